@@ -1,12 +1,12 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
-import { ErrorBanner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
+import { SaveRow } from '@/components/ui/save-row';
+import { useEdits } from '@/components/ui/use-edits';
 import { type WebSearchPolicy, webSearchPolicy } from '@/lib/protocol/web';
 
 const PATH = '/installation/web-search';
@@ -34,25 +34,24 @@ export function WebSearchSettings(): ReactNode {
 
 function PolicyForm({ saved }: { saved: WebSearchPolicy }): ReactNode {
   const client = useQueryClient();
-  const [changes, setChanges] = useState<Partial<WebSearchPolicy>>({});
-  const draft = { ...saved, ...changes };
-  const changed = Object.keys(changes).length > 0;
+  const { edits, changed, edit, settle } = useEdits<WebSearchPolicy>();
+  const draft = { ...saved, ...edits };
   const save = useMutation({
-    mutationFn: () => api.exchange('PUT', PATH, draft, webSearchPolicy),
-    onSuccess(policy) {
+    mutationFn: (sent: typeof edits) => api.exchange('PUT', PATH, { ...saved, ...sent }, webSearchPolicy),
+    onSuccess(policy, sent) {
       client.setQueryData(queryKey, policy);
-      setChanges({});
+      settle(sent);
     },
   });
   return (
     <div className="p-3">
-      <Form onSubmit={() => save.mutate()}>
+      <Form onSubmit={() => save.mutate(edits)}>
         <Field label="SearXNG address" hint="Every search goes there. It is tried when you save.">
           <Input
             type="url"
             placeholder="https://search.corp.example"
             value={draft.searxngUrl ?? ''}
-            onValue={(url) => setChanges({ ...changes, searxngUrl: url.trim() || null })}
+            onValue={(url) => edit({ searxngUrl: url.trim() || null })}
           />
         </Field>
         <Field
@@ -62,16 +61,10 @@ function PolicyForm({ saved }: { saved: WebSearchPolicy }): ReactNode {
           <Select
             options={ENDPOINTS}
             value={draft.modelEndpoints}
-            onValue={(modelEndpoints) => setChanges({ ...changes, modelEndpoints })}
+            onValue={(modelEndpoints) => edit({ modelEndpoints })}
           />
         </Field>
-        <ErrorBanner error={save.error} />
-        <div className="flex items-center gap-3">
-          <Button type="submit" disabled={!changed || save.isPending}>
-            {save.isPending ? 'Saving…' : 'Save'}
-          </Button>
-          <output className="text-muted">{save.isSuccess && !changed && 'Saved.'}</output>
-        </div>
+        <SaveRow changed={changed} save={save} />
       </Form>
     </div>
   );

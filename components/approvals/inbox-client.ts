@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { API_ROOT, api } from '@/components/state/api';
+import { api } from '@/components/state/api';
 import { backOff } from '@/components/state/session-back-off';
 import { FrameSocket } from '@/components/state/frame-socket';
 import { type InboxEntry, type InboxFrame, inbox, inboxFrame } from '@/lib/protocol/approvals';
@@ -50,8 +50,7 @@ async function stayConnected(): Promise<void> {
 function listen(): Promise<boolean> {
   return new Promise((resolve) => {
     let heard = false;
-    const url = `${location.origin.replace(/^http/, 'ws')}${API_ROOT}/approvals/live`;
-    new FrameSocket<InboxFrame>(url, inboxFrame, {
+    new FrameSocket<InboxFrame>('/approvals/live', inboxFrame, {
       onFrames(frames) {
         heard = true;
         for (const frame of frames) if (frame.type === 'approvals') show(frame.approvals);

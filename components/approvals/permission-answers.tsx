@@ -1,6 +1,7 @@
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { Button } from '@/components/ui/button';
+import { isComposing } from '@/components/ui/composing';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import type { Answering } from './answer';
@@ -26,7 +27,7 @@ export function PermissionAnswers({ suggested, maintainer, answering }: Props): 
     denyButton.current?.focus();
   };
   const backOnEscape = (event: KeyboardEvent): void => {
-    if (event.key !== 'Escape' || event.nativeEvent.isComposing) return;
+    if (event.key !== 'Escape' || isComposing(event.nativeEvent)) return;
     // Left alone, it would stop the turn.
     event.preventDefault();
     back();

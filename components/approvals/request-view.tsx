@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/chat/chat-context';
-import { countOf } from '@/components/chat/format';
 import { Fields } from '@/components/chat/tools/call-body';
 import { textField } from '@/components/chat/tools/call-input';
 import { CellCode } from '@/components/chat/tools/code-views';
 import { DiffStat, DiffView } from '@/components/chat/tools/diff-view';
 import { ExactText } from '@/components/ui/exact-text';
+import { countOf } from '@/components/ui/format';
 import type { AskingPart, PermissionRequest } from '@/lib/protocol/approvals';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { FileDiff } from '@/lib/protocol/tool-details';

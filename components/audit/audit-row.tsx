@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { transcriptPath } from '@/components/sessions/transcript-link';
 import { Link } from '@/components/shell/link';
 import { api } from '@/components/state/api';
 import { Button } from '@/components/ui/button';
@@ -9,7 +10,6 @@ import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { explainedAuditEntry, type NamedAuditEntry } from '@/lib/protocol/audit';
 import { deciderOf, inWords, linesOf, timeOf } from './audit-wording';
-import { transcriptPath } from './transcript-link';
 import type { ChangeFilter } from './use-audit-filter';
 
 type Props = { entry: NamedAuditEntry; change: ChangeFilter };

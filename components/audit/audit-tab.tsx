@@ -7,11 +7,11 @@ import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { Spinner } from '@/components/ui/spinner';
+import { useSettled } from '@/components/ui/use-settled';
 import { auditFormat, auditPage } from '@/lib/protocol/audit';
 import { AuditFilters } from './audit-filters';
 import { AuditRow } from './audit-row';
 import { inLocalDays, useAuditFilter } from './use-audit-filter';
-import { useSettled } from './use-settled';
 
 export function AuditTab(): ReactNode {
   const { filter, change, clear } = useAuditFilter();
@@ -20,13 +20,7 @@ export function AuditTab(): ReactNode {
     queryKey: ['audit', 'entries', sought],
     initialPageParam: 0,
     queryFn: ({ pageParam, signal }) =>
-      api.exchange(
-        'GET',
-        withQuery('/audit', { ...sought, before: pageParam || undefined }),
-        undefined,
-        auditPage,
-        signal,
-      ),
+      api.get(withQuery('/audit', { ...sought, before: pageParam || undefined }), auditPage, signal),
     getNextPageParam: ({ entries, more }) => (more ? entries.at(-1)?.id : undefined),
     select: ({ pages }) => pages.flatMap(({ entries }) => entries),
     placeholderData: keepPreviousData,

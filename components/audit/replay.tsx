@@ -2,10 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { transcriptPath } from '@/components/sessions/transcript-link';
 import { api } from '@/components/state/api';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { countOf } from '@/components/ui/format';
 import { TimeAgo } from '@/components/ui/time-ago';
+import { useSettled } from '@/components/ui/use-settled';
 import type { RuleSet } from '@/lib/protocol/permissions';
 import {
   type ReplayChange,
@@ -14,8 +17,6 @@ import {
   replayOutcome,
   replayResult,
 } from '@/lib/protocol/replay';
-import { transcriptPath } from './transcript-link';
-import { useSettled } from './use-settled';
 
 const FIRST_SHOWN = 10;
 const MORE_SHOWN = 100;
@@ -27,7 +28,7 @@ const WORDS: Record<ReplayOutcome, string> = {
   deny: 'denied',
 };
 
-const calls = (count: number): string => `${count.toLocaleString('en')} ${count === 1 ? 'call' : 'calls'}`;
+const calls = (count: number): string => countOf(count, 'call');
 
 type Props = { owner: { layer: 'organisation' } | { layer: 'project'; id: string }; rules: RuleSet };
 

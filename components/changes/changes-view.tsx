@@ -1,12 +1,12 @@
 import { FileDiff, RefreshCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useStore } from 'zustand';
-import { countOf } from '@/components/chat/format';
 import { DiffStat } from '@/components/chat/tools/diff-view';
 import { Banner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Input, Select } from '@/components/ui/field';
+import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { ViewFrame } from '@/components/workspace/view-frame';
 import { useWorkspace } from '@/components/workspace/workspace';

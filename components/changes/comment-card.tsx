@@ -1,8 +1,9 @@
 import { Pencil, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { useStore } from 'zustand';
-import { WritingBox } from '@/components/plan/writing-box';
 import { Button, IconButton } from '@/components/ui/button';
+import { isComposing } from '@/components/ui/composing';
+import { WritingBox } from '@/components/ui/writing-box';
 import type { Hunk } from '@/lib/protocol/changes';
 import { findQuote, type LineComment, lineOpposite, linesLabel } from './comments';
 import type { DiffView } from './monaco-diff';
@@ -60,7 +61,7 @@ export function CommentCard({ view, review, comment, lines, hunks = [] }: Props)
       <article
         aria-label={`Comment on ${linesLabel(comment)}`}
         className="flex max-w-xl flex-col gap-1 rounded-lg border border-line-strong bg-raised px-2.5 pt-1 pb-2"
-        onKeyDown={(event) => event.key === 'Escape' && !event.nativeEvent.isComposing && finish()}
+        onKeyDown={(event) => event.key === 'Escape' && !isComposing(event.nativeEvent) && finish()}
       >
         <div className="-mr-1.5 flex items-center text-xs text-muted">
           <span className="flex-1 first-letter:uppercase">

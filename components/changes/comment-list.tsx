@@ -1,10 +1,10 @@
 import { SendHorizontal, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
-import { countOf } from '@/components/chat/format';
 import { useSessionClient } from '@/components/state/session';
 import { nameOf } from '@/components/state/workspace-paths';
 import { Button, IconButton } from '@/components/ui/button';
+import { countOf } from '@/components/ui/format';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { inReadingOrder, linesLabel, messageFrom } from './comments';
 import type { Opening, Review } from './review';

@@ -2,8 +2,7 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { editorOptions, THEME } from '@/components/editor/appearance';
 import { monaco } from '@/components/editor/monaco';
-import { editsBetween } from '@/components/editor/text-edits';
-import { nameOf } from '@/components/state/workspace-paths';
+import { createModel, editsTo } from '@/components/editor/text-models';
 
 export type DiffView = monaco.editor.IStandaloneDiffEditor;
 
@@ -32,25 +31,9 @@ const diffOptions = {
   renderSideBySideInlineBreakpoint: 640,
 } satisfies monaco.editor.IDiffEditorConstructionOptions;
 
-let models = 0;
-
-function modelOf(path: string, text: string): monaco.editor.ITextModel {
-  const uri = monaco.Uri.file(`/diff-${models++}/${nameOf(path)}`);
-  const model = monaco.editor.createModel(text, undefined, uri);
-  model.setEOL(monaco.editor.EndOfLineSequence.LF);
-  return model;
-}
-
-/** Changes only the lines that differ, so that the reader keeps their place. */
 function setText(model: monaco.editor.ITextModel | undefined, text: string): void {
-  const edits = model ? editsBetween(model.getValue(), text) : [];
-  if (!model || edits.length === 0) return;
-  model.applyEdits(
-    edits.map((edit) => ({
-      range: monaco.Range.fromPositions(model.getPositionAt(edit.start), model.getPositionAt(edit.end)),
-      text: edit.text,
-    })),
-  );
+  const edits = model ? editsTo(model, text) : [];
+  if (edits.length > 0) model?.applyEdits(edits);
 }
 
 /** A diff clears its editors' names at every change of its options. */
@@ -68,7 +51,7 @@ export function MonacoDiff({ path, before, after, options, children }: DiffProps
 
   const create = useEffectEvent((parent: HTMLElement): DiffView => {
     const created = monaco.editor.createDiffEditor(parent, { ...diffOptions, ...options, theme: THEME });
-    created.setModel({ original: modelOf(path, before), modified: modelOf(path, after) });
+    created.setModel({ original: createModel(path, before), modified: createModel(path, after) });
     keepNamed(created.getOriginalEditor(), `${path}, before`);
     keepNamed(created.getModifiedEditor(), `${path}, after`);
     created.revealFirstDiff();

@@ -1,10 +1,5 @@
 import type { FileChange, FileVersion, FileVersions } from '@/lib/protocol/changes';
 
-export function formatBytes(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
-}
-
 /** What has changed that the lines do not show. */
 export function notesOn({ oldPath }: FileChange, { before, after }: FileVersions): string[] {
   const notes = oldPath ? [`Renamed from ${oldPath}.`] : [];

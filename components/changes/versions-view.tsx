@@ -2,13 +2,14 @@ import { FileQuestion } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { useStore } from 'zustand';
 import { EmptyState } from '@/components/ui/empty-state';
+import { formatBytes } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { FileChange, FileVersion, FileVersions, Hunk } from '@/lib/protocol/changes';
 import { DiffEditor } from './diff-editor';
 import { type DiffControls, DiffLayer } from './diff-layer';
 import type { DiffProps } from './monaco-diff';
 import type { Review } from './review';
-import { formatBytes, notesOn } from './version-notes';
+import { notesOn } from './version-notes';
 
 const NOT_SHOWN = {
   large: 'This file is too large to compare',

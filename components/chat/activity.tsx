@@ -3,9 +3,9 @@ import { type ReactNode, useState } from 'react';
 import { useSession } from '@/components/state/session';
 import type { SessionView } from '@/components/state/session-view';
 import { Banner } from '@/components/ui/banner';
+import { countOf, formatDuration } from '@/components/ui/format';
+import { useNow } from '@/components/ui/use-now';
 import type { EventOf } from '@/lib/protocol/events';
-import { countOf, formatDuration } from './format';
-import { useNow } from './use-now';
 
 /** The line under the transcript that says what the agent is doing, for as long as it is in a turn. */
 export function Activity(): ReactNode {

@@ -1,20 +1,19 @@
-'use client';
-
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { Rewinding } from '@/components/checkpoints/rewinding';
-import { JobPanel } from '@/components/jobs/job-panel';
-import { SetupPanel } from '@/components/setup/setup-panel';
 import type { SelectionStore } from '@/components/editor/selection';
+import { JobPanel } from '@/components/jobs/job-panel';
 import { ModelWarning } from '@/components/models/model-warning';
 import { useSessionRights } from '@/components/sessions/session-rights';
 import { ModelKeyPrompt } from '@/components/settings/model-key-prompt';
+import { SetupPanel } from '@/components/setup/setup-panel';
 import { useOutbox, useSession, useSessionClient } from '@/components/state/session';
 import type { SessionView } from '@/components/state/session-view';
+import { isComposing } from '@/components/ui/composing';
 import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
 import { useFileDrop } from './attachments/use-file-drop';
 import { createDisclosures, DisclosuresContext, type OpenFile, OpenFileContext } from './chat-context';
-import { Composer, isComposing } from './composer';
+import { Composer } from './composer';
 import { ConnectionBanner } from './connection-banner';
 import { TodoPanel } from './todo-panel';
 import { TranscriptList } from './transcript-list';

@@ -6,6 +6,7 @@ import { ModeSwitcher } from '@/components/modes/mode-switcher';
 import { useOutbox, useSession, useSessionClient } from '@/components/state/session';
 import { Banner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
+import { isComposing } from '@/components/ui/composing';
 import { AttachButton } from './attachments/attach-button';
 import { DraftAttachments } from './attachments/draft-attachments';
 import { activeOptionId, SuggestionList } from './completion/suggestion-list';
@@ -18,11 +19,6 @@ type Props = {
   onFiles: (files: File[]) => void;
   onStop: (() => void) | undefined;
 };
-
-/** Safari ends the composition before it reports the key that ended it, and marks that key only by its code. */
-export function isComposing({ isComposing, keyCode }: globalThis.KeyboardEvent): boolean {
-  return isComposing || keyCode === 229;
-}
 
 /** Enough to fill the box at its tallest. */
 const MIRRORED_CHARS = 5000;

@@ -4,10 +4,10 @@ import { ModelPicker } from '@/components/models/model-picker';
 import { useSessionMeters, useSessionModel } from '@/components/models/use-session-model';
 import { describeMeter } from '@/components/spending/meters';
 import { useSession } from '@/components/state/session';
+import { formatCost, formatTokens } from '@/components/ui/format';
 import { Tooltip } from '@/components/ui/tooltip';
 import { totalTokens } from '@/lib/protocol/content';
 import type { SessionState } from '@/lib/protocol/sessions';
-import { formatCost, formatTokens } from './format';
 
 const NEARLY_FULL = 80;
 

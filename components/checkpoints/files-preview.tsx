@@ -1,5 +1,6 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
+import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { ChangesSince } from '@/lib/protocol/checkpoints';
 
 const MAX_ROWS = 200;
@@ -58,9 +59,7 @@ function PathList({ label, rows, total }: { label: string; rows: Row[]; total: n
   return (
     <ul
       aria-label={label}
-      // It scrolls, so the keyboard must reach it.
-      // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex
-      tabIndex={0}
+      ref={keyboardScrollable}
       className="max-h-52 overflow-y-auto rounded-md border bg-panel px-2.5 py-1 text-xs"
     >
       {shown.map((row) => (

@@ -4,18 +4,10 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { nameOf } from '@/components/state/workspace-paths';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
+import { formatBytes } from '@/components/ui/format';
 import { Loading } from '@/components/ui/spinner';
 import { DownloadButton } from './tab-notices';
 import { type Image, svgImage, useImage } from './use-image';
-
-const sizeFormat = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
-
-function sizeOf(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 2 ** 20
-    ? `${sizeFormat.format(bytes / 1024)} KB`
-    : `${sizeFormat.format(bytes / 2 ** 20)} MB`;
-}
 
 function NoImage({ path, reason }: { path: string; reason: string }): ReactNode {
   return (
@@ -51,7 +43,7 @@ function Picture({ path, image }: { path: string; image: Image }): ReactNode {
       </section>
       <div className="flex h-8 shrink-0 items-center gap-3 border-t pr-1 pl-3 text-xs text-muted">
         <span>{dimensions}</span>
-        <span className="flex-1">{sizeOf(image.bytes)}</span>
+        <span className="flex-1">{formatBytes(image.bytes)}</span>
         <Button size="sm" variant="ghost" onClick={() => setFitted(!fitted)}>
           {fitted ? 'Actual size' : 'Fit'}
         </Button>

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { countOf } from '@/components/chat/format';
+import { countOf } from '@/components/ui/format';
 import type { FileDiagnostics } from '@/lib/protocol/diagnostics';
 
 type Props = { diagnostics: UseQueryResult<FileDiagnostics>; onShow: (line: number) => void };

@@ -2,7 +2,7 @@ import { nameOf } from '@/components/state/workspace-paths';
 import { monaco } from './monaco';
 import type { OpenFiles } from './open-files';
 import { activeTab, type EditorState, type Reveal, type Tab } from './tab';
-import { editsBetween } from './text-edits';
+import { createModel, editsTo } from './text-models';
 
 type Model = monaco.editor.ITextModel;
 /** `text` is what the store was last known to hold. */
@@ -28,13 +28,9 @@ function highlight(model: Model, ranges: monaco.IRange[]): void {
 
 /** Changes only the lines that differ, as one step that can be undone. */
 function replaceText(model: Model, text: string): void {
-  const edits = editsBetween(model.getValue(), text).map((edit) => ({
-    range: monaco.Range.fromPositions(model.getPositionAt(edit.start), model.getPositionAt(edit.end)),
-    text: edit.text,
-  }));
   let written: monaco.Range[] = [];
   model.pushStackElement();
-  model.pushEditOperations(null, edits, (inverse) => {
+  model.pushEditOperations(null, editsTo(model, text), (inverse) => {
     written = inverse.map(({ range }) => range);
     return null;
   });
@@ -86,12 +82,7 @@ export class TabModels {
 
   #create({ id, path, document }: Tab): Entry | undefined {
     if (!document) return undefined;
-    const model = monaco.editor.createModel(
-      document.text,
-      undefined,
-      monaco.Uri.file(`/${id}/${nameOf(path)}`),
-    );
-    model.setEOL(monaco.editor.EndOfLineSequence.LF);
+    const model = createModel(path, document.text);
     const entry = { model, kind: kindOf(path), text: document.text };
     model.onDidChangeContent(() => {
       if (this.#replacing) return;

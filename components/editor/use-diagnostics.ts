@@ -28,7 +28,7 @@ export function useDiagnostics(tab: Tab | undefined): UseQueryResult<FileDiagnos
   const url = withQuery(`/sessions/${sessionId}/diagnostics`, { path });
   return useQuery({
     queryKey: ['diagnostics', sessionId, path, document?.base.hash],
-    queryFn: ({ signal }) => api.exchange('GET', url, undefined, fileDiagnostics, signal),
+    queryFn: ({ signal }) => api.get(url, fileDiagnostics, signal),
     enabled: document !== undefined && !document.deleted && languageOfFile(path) !== undefined,
     staleTime: 0,
     retry: false,

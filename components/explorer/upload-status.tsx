@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { countOf } from '@/components/chat/format';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { countOf } from '@/components/ui/format';
 import type { Upload } from './use-upload';
 
 const LISTED = 5;

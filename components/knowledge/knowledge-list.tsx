@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { countOf } from '@/components/chat/format';
+import { countOf } from '@/components/ui/format';
 import type { LoadedInstruction, SessionKnowledge } from '@/lib/protocol/knowledge';
 
 const ROW = 'w-full rounded-md px-2 py-1 text-left -outline-offset-2 hover:bg-hover';

@@ -1,7 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { type ReactNode, useState } from 'react';
-import { WritingBox } from '@/components/plan/writing-box';
 import { Section } from '@/components/shell/page';
 import { useUser } from '@/components/state/account';
 import { api, hasStatus } from '@/components/state/api';
@@ -9,6 +8,7 @@ import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
+import { WritingBox } from '@/components/ui/writing-box';
 import { MAX_WRITTEN_CHARS, type WrittenInstructions, writtenInstructions } from '@/lib/protocol/knowledge';
 
 export function OrganisationInstructions(): ReactNode {

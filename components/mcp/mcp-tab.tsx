@@ -1,12 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { Plug, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { countOf } from '@/components/chat/format';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
+import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { type McpServer, mcpServerList } from '@/lib/protocol/mcp';
 import { ServerDialog } from './server-dialog';

@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { WritingBox } from '@/components/plan/writing-box';
 import { api } from '@/components/state/api';
 import { projectsQuery } from '@/components/state/projects';
 import { Checkbox } from '@/components/ui/checkbox';
@@ -9,7 +8,9 @@ import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
+import { Part } from '@/components/ui/part';
 import { Segmented } from '@/components/ui/segmented';
+import { WritingBox } from '@/components/ui/writing-box';
 import type { McpServer } from '@/lib/protocol/mcp';
 import { SecretFields } from './secret-fields';
 import { bodyOf, draftOf, type ServerDraft } from './server-draft';
@@ -57,15 +58,14 @@ export function ServerDialog({ server, onSaved, onClose }: Props): ReactNode {
                 onValue={(command) => edit({ command })}
               />
             </Field>
-            <div className="flex flex-col gap-1">
-              <span className="font-medium">Arguments, one a line</span>
+            <Part label="Arguments, one a line">
               <WritingBox
                 label="Arguments, one a line"
                 className="min-h-14 font-mono text-xs/5"
                 value={draft.args}
                 onValue={(args) => edit({ args })}
               />
-            </div>
+            </Part>
           </>
         ) : (
           <Field label="URL" hint="A host on your own network must also be named in the Network tab.">

@@ -1,13 +1,13 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { countOf } from '@/components/chat/format';
 import { refreshRules, trustQuery } from '@/components/rules/queries';
 import { TrustCard } from '@/components/rules/trust-card';
 import { useSessionRights } from '@/components/sessions/session-rights';
 import { api } from '@/components/state/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { countOf } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { Loaded } from '@/components/ui/loaded';
 import { mcpTrustName, parseMcpName, type SessionMcpServer } from '@/lib/protocol/mcp';

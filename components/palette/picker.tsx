@@ -1,5 +1,6 @@
 import { Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useId, useState } from 'react';
+import { isComposing } from '@/components/ui/composing';
 import { type Choice, ChoiceLabel } from './choice';
 import { commandChoices } from './command-choices';
 import type { Command } from './commands';
@@ -45,7 +46,7 @@ export function Picker({ initial, commands, onRun }: Props): ReactNode {
   }, [entered, busy]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.nativeEvent.isComposing) return;
+    if (isComposing(event.nativeEvent)) return;
     const step = STEPS[event.key];
     if (step) {
       const wrapped = (active + step + items.length) % items.length;

@@ -3,10 +3,10 @@ import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { DialogActions } from '@/components/ui/dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
+import { WritingBox } from '@/components/ui/writing-box';
 import type { LineRange, NewComment, PlanComment } from '@/lib/protocol/plans';
 import { nameLines } from './passages';
 import { usePlanChange } from './use-plan';
-import { WritingBox } from './writing-box';
 
 export function CommentCard({ comment: { person, lines, at, text } }: { comment: PlanComment }): ReactNode {
   return (

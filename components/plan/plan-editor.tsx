@@ -2,10 +2,10 @@ import { type ReactNode, useState } from 'react';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { DialogActions } from '@/components/ui/dialog';
+import { WritingBox } from '@/components/ui/writing-box';
 import type { PlanEdit, PlanState } from '@/lib/protocol/plans';
 import { usePlanChange } from './use-plan';
 import { TextDiff } from './version-diff';
-import { WritingBox } from './writing-box';
 
 type Props = { plan: PlanState; version: number; text: string; onClose: (savedVersion?: number) => void };
 

@@ -3,10 +3,10 @@ import { type ReactNode, useState } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { projectQuery } from '@/components/state/projects';
-import { Banner, ErrorBanner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
+import { Banner } from '@/components/ui/banner';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
+import { SaveRow } from '@/components/ui/save-row';
 import { MAX_PLAN_APPROVALS, type Project, project as projectSchema } from '@/lib/protocol/projects';
 
 export function PlanSettings({ project }: { project: Project }): ReactNode {
@@ -49,14 +49,8 @@ export function PlanSettings({ project }: { project: Project }): ReactNode {
               Sessions whose plan has fewer approvals will move to plan mode at once.
             </Banner>
           )}
-          <ErrorBanner error={save.error} />
           {maintains ? (
-            <div className="flex items-center gap-3">
-              <Button type="submit" variant="primary" disabled={!changed} busy={save.isPending}>
-                Save
-              </Button>
-              <output className="text-muted">{save.isSuccess && !changed && 'Saved.'}</output>
-            </div>
+            <SaveRow changed={changed} save={save} />
           ) : (
             <p className="text-muted">Only a maintainer can change this.</p>
           )}

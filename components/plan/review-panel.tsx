@@ -1,7 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { countOf } from '@/components/chat/format';
 import { allowedModesQuery } from '@/components/modes/allowed-modes';
 import { MODES } from '@/components/modes/modes';
 import { useSessionRights } from '@/components/sessions/session-rights';
@@ -9,7 +8,9 @@ import { api } from '@/components/state/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Field, Select } from '@/components/ui/field';
+import { countOf } from '@/components/ui/format';
 import { toastError } from '@/components/ui/toast';
+import { WritingBox } from '@/components/ui/writing-box';
 import {
   type NewReview,
   type NextMode,
@@ -20,7 +21,6 @@ import {
 import type { SessionState } from '@/lib/protocol/sessions';
 import type { Reading } from './plan-document';
 import { usePlanChange, usePlanPath } from './use-plan';
-import { WritingBox } from './writing-box';
 
 const DISCOUNTS = {
   owner: 'You own this session, so your approval does not count.',

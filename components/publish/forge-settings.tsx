@@ -2,11 +2,10 @@ import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
-import { ErrorBanner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
+import { SaveRow } from '@/components/ui/save-row';
 import type { Project } from '@/lib/protocol/projects';
 import {
   FORGES,
@@ -93,15 +92,7 @@ function ForgeForm({
             />
           </Field>
         )}
-        <ErrorBanner error={save.error} />
-        {maintains && (
-          <div className="flex items-center gap-3">
-            <Button type="submit" variant="primary" disabled={!typed} busy={save.isPending}>
-              Save host
-            </Button>
-            <output className="text-muted">{save.isSuccess && !typed && 'Saved.'}</output>
-          </div>
-        )}
+        {maintains && <SaveRow action="Save host" changed={typed !== undefined} save={save} />}
       </Form>
     </div>
   );

@@ -6,8 +6,9 @@ import { Loaded } from '@/components/ui/loaded';
 import { ViewFrame } from '@/components/workspace/view-frame';
 import { CommitStep } from './commit-step';
 import { DownloadStep } from './download-step';
-import { PushStep, UpdateStep } from './push-step';
+import { PushStep } from './push-step';
 import { RequestStep } from './request-step';
+import { UpdateStep } from './update-step';
 import { usePublishing } from './use-publishing';
 
 export default function PublishView(): ReactNode {

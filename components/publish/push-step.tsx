@@ -1,40 +1,11 @@
-import { ArrowDownToLine, ArrowUp, ArrowUpFromLine, Check } from 'lucide-react';
+import { ArrowUp, ArrowUpFromLine, Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { countOf } from '@/components/chat/format';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
+import { countOf } from '@/components/ui/format';
+import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { Outcome, Remark, Step, type StepProps } from './step';
-
-export function UpdateStep({ state, publishing }: StepProps): ReactNode {
-  const { base, branch, behindBase, behindBranch, operation } = state;
-  const disabled = publishing.pending !== undefined || operation !== undefined;
-  const busy = publishing.pending === 'update';
-  return (
-    <Step title="Update" note={behindBase > 0 ? `${countOf(behindBase, 'commit')} behind` : 'Up to date'}>
-      <Button
-        size="sm"
-        icon={ArrowDownToLine}
-        disabled={disabled}
-        busy={busy}
-        onClick={() => publishing.start('update')}
-      >
-        <span className="truncate">Update from {base}</span>
-      </Button>
-      {behindBranch > 0 && (
-        <Button
-          size="sm"
-          icon={ArrowDownToLine}
-          disabled={disabled}
-          onClick={() => publishing.start('update', { from: 'branch' })}
-        >
-          <span className="truncate">Update from {branch}</span>
-        </Button>
-      )}
-      <Outcome publishing={publishing} of={['update', 'fetch']} />
-    </Step>
-  );
-}
 
 export function PushStep({ state, publishing }: StepProps): ReactNode {
   const { branch, checkedOut, commits, unpushed, pushedCommit, head, behindBranch, remote } = state;
@@ -47,9 +18,7 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
       {commits.length === 0 ? (
         <Remark>No commits beyond {state.base}.</Remark>
       ) : (
-        // It scrolls, so the keyboard must be able to reach it.
-        // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex
-        <ul aria-label="Commits" tabIndex={0} className="max-h-40 overflow-y-auto">
+        <ul aria-label="Commits" ref={keyboardScrollable} className="max-h-40 overflow-y-auto">
           {commits.map(({ id, subject, pushed }) => (
             <li
               key={id}

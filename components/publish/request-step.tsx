@@ -1,8 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { ExternalLink, GitMerge, GitPullRequest } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { countOf } from '@/components/chat/format';
-import { WritingBox } from '@/components/plan/writing-box';
 import { useSessionRights } from '@/components/sessions/session-rights';
 import { Link } from '@/components/shell/link';
 import { useSession } from '@/components/state/session';
@@ -13,6 +11,8 @@ import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
+import { countOf } from '@/components/ui/format';
+import { WritingBox } from '@/components/ui/writing-box';
 import { FORGES } from '@/lib/protocol/publishing';
 import { Outcome, Remark, Step, type StepProps } from './step';
 

@@ -1,6 +1,6 @@
-import { countOf } from '@/components/chat/format';
 import { textField } from '@/components/chat/tools/call-input';
 import type { Description } from '@/components/chat/tools/call-summary';
+import { countOf } from '@/components/ui/format';
 import type { ToolItem } from '@/lib/transcript/items';
 
 export function describeDiffPage({ input, result }: ToolItem): Description {

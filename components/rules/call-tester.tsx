@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { useSettled } from '@/components/audit/use-settled';
 import { MODES } from '@/components/modes/modes';
 import { api } from '@/components/state/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Field, Input, Select } from '@/components/ui/field';
+import { useSettled } from '@/components/ui/use-settled';
 import { type Mode, mode as modes, type RuleSet } from '@/lib/protocol/permissions';
 import { type RuleTrial, type TrialResult, trialResult } from '@/lib/protocol/rules';
 import { ListBadge } from './list-badge';

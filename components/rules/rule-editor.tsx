@@ -1,11 +1,11 @@
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
 import { Replay } from '@/components/audit/replay';
-import { useSettled } from '@/components/audit/use-settled';
 import { api, hasStatus } from '@/components/state/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
+import { useSettled } from '@/components/ui/use-settled';
 import { ruleReview, type SavedRules, savedRules } from '@/lib/protocol/rules';
 import { differences, rebased } from '@/lib/rules/differences';
 import { CallTester } from './call-tester';

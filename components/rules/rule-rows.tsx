@@ -2,6 +2,7 @@ import { clsx } from 'clsx';
 import { X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useId, useRef } from 'react';
 import { IconButton } from '@/components/ui/button';
+import { isComposing } from '@/components/ui/composing';
 import type { RuleList } from '@/lib/protocol/permissions';
 import type { RuleNote } from '@/lib/protocol/rules';
 import type { Row } from './draft';
@@ -34,7 +35,7 @@ export function RuleRows({ list, rows, noteFor, offersMaintainer, readOnly, onRo
     lines.current?.querySelectorAll<HTMLElement>('input[type=text]')[index]?.focus();
 
   const onKey = (event: KeyboardEvent, index: number): void => {
-    if (event.nativeEvent.isComposing) return;
+    if (isComposing(event.nativeEvent)) return;
     const removes = event.key === 'Backspace' && shown[index]?.text === '' && !readOnly;
     if (removes) replace(index);
     if (removes || event.key === 'ArrowUp') focus(index - 1);

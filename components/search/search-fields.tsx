@@ -2,6 +2,7 @@ import { CaseSensitive, Regex, WholeWord } from 'lucide-react';
 import type { KeyboardEvent, ReactNode, Ref } from 'react';
 import { keysOf } from '@/components/palette/keys';
 import { IconButton } from '@/components/ui/button';
+import { isComposing } from '@/components/ui/composing';
 import { Input } from '@/components/ui/field';
 import type { TextSearch } from '@/lib/protocol/text-search';
 
@@ -28,7 +29,7 @@ export function SearchFields({ ref, search, onChange, onEnter, onDown }: Props):
   const flip = (name: (typeof SWITCHES)[number]['name']): void =>
     onChange({ ...search, [name]: !search[name] });
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.nativeEvent.isComposing) return;
+    if (isComposing(event.nativeEvent)) return;
     const pressed = SWITCHES.find(({ keys }) => keys === keysOf(event));
     if (pressed) flip(pressed.name);
     else if (event.key === 'Enter') onEnter();

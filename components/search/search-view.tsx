@@ -1,11 +1,11 @@
 import { keepPreviousData, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useRef, useState } from 'react';
 import { useStore } from 'zustand';
-import { useSettled } from '@/components/audit/use-settled';
-import { countOf } from '@/components/chat/format';
 import { useFileChanges } from '@/components/state/file-changes';
 import { Banner } from '@/components/ui/banner';
+import { countOf } from '@/components/ui/format';
 import { Spinner } from '@/components/ui/spinner';
+import { useSettled } from '@/components/ui/use-settled';
 import { useCalled } from '@/components/workspace/use-called';
 import { ViewFrame } from '@/components/workspace/view-frame';
 import { useWorkspace } from '@/components/workspace/workspace';

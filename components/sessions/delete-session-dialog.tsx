@@ -1,6 +1,5 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { countOf } from '@/components/chat/format';
 import { navigate } from '@/components/shell/link';
 import { useUser } from '@/components/state/account';
 import { api } from '@/components/state/api';
@@ -8,6 +7,7 @@ import { forget, workspaceStorage } from '@/components/state/browser-storage';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { countOf } from '@/components/ui/format';
 import { publication } from '@/lib/protocol/publishing';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { useArchiving } from './archive';

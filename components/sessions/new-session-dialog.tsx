@@ -4,11 +4,11 @@ import { ModelField } from '@/components/models/model-field';
 import { navigate } from '@/components/shell/link';
 import { api } from '@/components/state/api';
 import { ErrorBanner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
-import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Dialog } from '@/components/ui/dialog';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
+import { FormActions } from '@/components/ui/form-actions';
 import type { ModelChoice } from '@/lib/protocol/models';
 import type { Stance } from '@/lib/protocol/permissions';
 import { branchList, type Project } from '@/lib/protocol/projects';
@@ -62,13 +62,8 @@ export function NewSessionDialog({ project, onClose }: { project: Project; onClo
           onValue={setTeam}
         />
         <ModelField projectId={project.id} value={model} onValue={setModel} />
-        <ErrorBanner error={start.error ?? branches.error} />
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={start.isPending}>
-            Start session
-          </Button>
-        </DialogActions>
+        <ErrorBanner error={branches.error} />
+        <FormActions action="Start session" submission={start} onCancel={onClose} />
       </Form>
     </Dialog>
   );

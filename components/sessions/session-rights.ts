@@ -4,8 +4,6 @@ import type { User } from '@/lib/protocol/accounts';
 import type { SessionRights } from '@/lib/protocol/members';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 
-export type { SessionRights };
-
 /** Rename and delete, for a session that is only listed. */
 export function mayManage(user: User, session: SessionSummary): boolean {
   return user.role === 'admin' || user.id === session.owner.id;

@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { countOf } from '@/components/chat/format';
 import { MODES } from '@/components/modes/modes';
 import { api } from '@/components/state/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Field, Select } from '@/components/ui/field';
+import { countOf } from '@/components/ui/format';
 import { startingModes } from '@/lib/protocol/modes';
 import type { Stance } from '@/lib/protocol/permissions';
 import type { Project } from '@/lib/protocol/projects';

@@ -6,7 +6,7 @@ import { Button } from '@/components/ui/button';
 import { ModelDialog } from './model-dialog';
 
 /** Asks for a model key while the installation has none. */
-export function ModelKeyPrompt({ className }: { className?: string }): ReactNode {
+export function ModelKeyPrompt(): ReactNode {
   const status = useInstallation()?.model;
   const isAdmin = useUser().role === 'admin';
   const [editing, setEditing] = useState(false);
@@ -19,7 +19,7 @@ export function ModelKeyPrompt({ className }: { className?: string }): ReactNode
   );
   return (
     <>
-      <Banner className={className} actions={isAdmin && add}>
+      <Banner actions={isAdmin && add}>
         The agent needs a model API key.{' '}
         {isAdmin ? 'Everything else works without one.' : 'Ask an admin to add one.'}
       </Banner>

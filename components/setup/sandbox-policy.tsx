@@ -1,13 +1,14 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
+import { SaveRow } from '@/components/ui/save-row';
+import { useEdits } from '@/components/ui/use-edits';
 import { type SandboxPolicy, sandboxPolicy } from '@/lib/protocol/setup';
 import { LimitFields, type TypedLimits } from './limit-fields';
-import { SaveRow } from './save-row';
 
 const PATH = '/installation/sandboxes';
 const queryKey = ['sandbox-policy'];
@@ -26,7 +27,7 @@ const NETWORKS = [
 export function SandboxPolicySettings(): ReactNode {
   const query = useQuery({ queryKey, queryFn: () => api.get(PATH, sandboxPolicy) });
   return (
-    <Section title="Limits and images" description="What a project may choose. These apply on Docker only.">
+    <Section title="Limits and images" description="What a project may choose. bubblewrap has neither.">
       <Loaded query={query} what="limits">
         {(saved) => <PolicyForm saved={saved} />}
       </Loaded>
@@ -36,24 +37,23 @@ export function SandboxPolicySettings(): ReactNode {
 
 function PolicyForm({ saved: { ceiling, ...terms } }: { saved: SandboxPolicy }): ReactNode {
   const queries = useQueryClient();
-  const [changes, setChanges] = useState<Partial<TypedLimits & typeof terms>>({});
-  const change = (more: typeof changes): void => setChanges({ ...changes, ...more });
-  const draft = { memoryMb: String(ceiling.memoryMb), cpus: String(ceiling.cpus), ...terms, ...changes };
+  const { edits, changed, edit, settle } = useEdits<TypedLimits & typeof terms>();
+  const draft = { memoryMb: String(ceiling.memoryMb), cpus: String(ceiling.cpus), ...terms, ...edits };
   const save = useMutation({
-    mutationFn() {
-      const { memoryMb, cpus, ...rest } = draft;
+    mutationFn(sent: typeof edits) {
+      const { memoryMb, cpus, ...rest } = { ...draft, ...sent };
       const policy = { ...rest, ceiling: { memoryMb: Number(memoryMb), cpus: Number(cpus) } };
       return api.exchange('PUT', PATH, policy, sandboxPolicy);
     },
-    onSuccess(policy) {
+    onSuccess(policy, sent) {
       queries.setQueryData(queryKey, policy);
-      setChanges({});
+      settle(sent);
     },
   });
   return (
     <div className="p-3">
-      <Form onSubmit={() => save.mutate()}>
-        <LimitFields typed={draft} onTyped={change} hint={() => 'The most for one sandbox or build.'} />
+      <Form onSubmit={() => save.mutate(edits)}>
+        <LimitFields typed={draft} onTyped={edit} hint={() => 'The most for one sandbox or build.'} />
         <Field
           label="Who may write a Dockerfile"
           hint="It builds as root, outside the network rules. Whoever adds a project is its maintainer."
@@ -61,7 +61,7 @@ function PolicyForm({ saved: { ceiling, ...terms } }: { saved: SandboxPolicy }):
           <Select
             options={WRITERS}
             value={draft.dockerfiles}
-            onValue={(dockerfiles) => change({ dockerfiles })}
+            onValue={(dockerfiles) => edit({ dockerfiles })}
           />
         </Field>
         <Field
@@ -71,10 +71,10 @@ function PolicyForm({ saved: { ceiling, ...terms } }: { saved: SandboxPolicy }):
           <Select
             options={NETWORKS}
             value={draft.buildNetwork}
-            onValue={(buildNetwork) => change({ buildNetwork })}
+            onValue={(buildNetwork) => edit({ buildNetwork })}
           />
         </Field>
-        <SaveRow changed={Object.keys(changes).length > 0} save={save} />
+        <SaveRow changed={changed} save={save} />
       </Form>
     </div>
   );

@@ -1,17 +1,18 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
-import { WritingBox } from '@/components/plan/writing-box';
+import type { ReactNode } from 'react';
 import { useUser } from '@/components/state/account';
 import { api } from '@/components/state/api';
 import { Banner } from '@/components/ui/banner';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
+import { Part } from '@/components/ui/part';
+import { SaveRow } from '@/components/ui/save-row';
 import { Segmented } from '@/components/ui/segmented';
+import { useEdits } from '@/components/ui/use-edits';
+import { WritingBox } from '@/components/ui/writing-box';
 import { DEFAULT_LIMITS, type ProjectSetup, projectSetup, type SetupChoices } from '@/lib/protocol/setup';
 import { LimitFields, type TypedLimits } from './limit-fields';
-import { Part } from './part';
 import { setupQuery } from './queries';
-import { SaveRow } from './save-row';
 
 const KINDS = [
   { value: 'default', label: 'Default' },
@@ -50,17 +51,17 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
   const isAdmin = useUser().role === 'admin';
   const { choices, policy, inForce, takesImages } = setup;
   const { ceiling } = policy;
-  const [changes, setChanges] = useState<Partial<Draft>>({});
-  const change = (more: Partial<Draft>): void => setChanges({ ...changes, ...more });
-  const draft = { ...draftOf(choices), ...changes };
+  const { edits, changed, edit, settle } = useEdits<Draft>();
+  const draft = { ...draftOf(choices), ...edits };
   const save = useMutation({
-    mutationFn: () => api.exchange('PUT', `/projects/${projectId}/setup`, choicesOf(draft), projectSetup),
-    onSuccess(saved) {
+    mutationFn: (sent: typeof edits) =>
+      api.exchange('PUT', `/projects/${projectId}/setup`, choicesOf({ ...draft, ...sent }), projectSetup),
+    onSuccess(saved, sent) {
       queries.setQueryData(setupQuery(projectId).queryKey, saved);
-      setChanges({});
+      settle(sent);
     },
   });
-  const submit = (): void => save.mutate();
+  const submit = (): void => save.mutate(edits);
   const inherited = !choices.image && inForce.image?.kind === 'name' ? inForce.image.name : undefined;
   const usual = {
     memoryMb: Math.min(DEFAULT_LIMITS.memoryMb, ceiling.memoryMb),
@@ -80,14 +81,14 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
             spellCheck={false}
             placeholder={(!choices.command && inForce.command) || 'None. For example: npm ci'}
             value={draft.command}
-            onValue={(command) => change({ command })}
+            onValue={(command) => edit({ command })}
             onSubmit={submit}
           />
         </Part>
         {!takesImages && (
           <Banner>
-            This server uses bubblewrap, which has no images and no limits. Those below take effect only on
-            Docker.
+            This server uses bubblewrap, which has no images and no limits. Those below take effect on Docker
+            or Kubernetes.
           </Banner>
         )}
         <Part
@@ -99,16 +100,11 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
               : 'Berth’s own, with Node, Python, git and a C compiler.')
           }
         >
-          <Segmented label="Image" options={KINDS} value={draft.kind} onValue={(kind) => change({ kind })} />
+          <Segmented label="Image" options={KINDS} value={draft.kind} onValue={(kind) => edit({ kind })} />
         </Part>
         {draft.kind === 'name' && (
           <Field label="Image name" hint="It needs glibc, libstdc++, bash and git.">
-            <Input
-              required
-              placeholder="golang:1.25"
-              value={draft.name}
-              onValue={(name) => change({ name })}
-            />
+            <Input required placeholder="golang:1.25" value={draft.name} onValue={(name) => edit({ name })} />
           </Field>
         )}
         {draft.kind === 'dockerfile' && (
@@ -124,18 +120,18 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
               className={CODE}
               spellCheck={false}
               value={draft.dockerfile}
-              onValue={(dockerfile) => change({ dockerfile })}
+              onValue={(dockerfile) => edit({ dockerfile })}
               onSubmit={submit}
             />
           </Part>
         )}
         <LimitFields
           typed={draft}
-          onTyped={change}
+          onTyped={edit}
           usual={usual}
           hint={(limit) => `Admins allow up to ${ceiling[limit]}.`}
         />
-        {maintains && <SaveRow changed={Object.keys(changes).length > 0} save={save} />}
+        {maintains && <SaveRow changed={changed} save={save} />}
       </Form>
     </fieldset>
   );

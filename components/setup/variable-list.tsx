@@ -1,7 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Lock, Plus, Trash2, Variable as VariableIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { WritingBox } from '@/components/plan/writing-box';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { Button, IconButton } from '@/components/ui/button';
@@ -12,8 +11,9 @@ import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
+import { Part } from '@/components/ui/part';
+import { WritingBox } from '@/components/ui/writing-box';
 import { type Variable, variableList } from '@/lib/protocol/variables';
-import { Part } from './part';
 
 export function VariableList({ projectId, maintains }: { projectId: string; maintains: boolean }): ReactNode {
   const path = `/projects/${projectId}/variables`;

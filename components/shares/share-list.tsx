@@ -7,10 +7,11 @@ import { Button } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
+import { formatMoment } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { type Share, shareList } from '@/lib/protocol/shares';
-import { AUDIENCES, dateOf } from './wording';
+import { AUDIENCES } from './wording';
 
 export const SHARES_KEY = ['shares'];
 
@@ -44,7 +45,7 @@ export function ShareList({ path }: { path: string }): ReactNode {
 function standingOf({ state, expiresAt }: Share): string {
   if (state === 'forbidden') return 'closed by an admin';
   if (state === 'expired') return 'expired';
-  return expiresAt ? `until ${dateOf(expiresAt)}` : 'no expiry';
+  return expiresAt ? `until ${formatMoment(expiresAt)}` : 'no expiry';
 }
 
 function ShareRow({ share }: { share: Share }): ReactNode {

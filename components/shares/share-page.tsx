@@ -1,7 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Eye, EyeOff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { countOf } from '@/components/chat/format';
 import { Link } from '@/components/shell/link';
 import { PendingPage } from '@/components/shell/page';
 import { PageTitle } from '@/components/shell/page-title';
@@ -11,6 +10,7 @@ import { api } from '@/components/state/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
+import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
 import { sharePreview } from '@/lib/protocol/shares';

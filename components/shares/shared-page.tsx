@@ -8,12 +8,12 @@ import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
+import { formatMoment } from '@/components/ui/format';
 import { Menu } from '@/components/ui/menu';
 import { Loading } from '@/components/ui/spinner';
 import { sharedPage } from '@/lib/protocol/shares';
 import { exportItems } from './export-items';
 import { SnapshotView } from './snapshot-view';
-import { dateOf } from './wording';
 
 /** What a share's link opens. Its reader may have no account, so it has none of the app's frame. */
 export function SharedPage({ token }: { token: string }): ReactNode {
@@ -74,7 +74,7 @@ export function SharedPage({ token }: { token: string }): ReactNode {
         {shared ? (
           <SnapshotView
             snapshot={shared}
-            byline={`Shared ${dateOf(shared.createdAt)}${shared.expiresAt ? ` · until ${dateOf(shared.expiresAt)}` : ''}`}
+            byline={`Shared ${formatMoment(shared.createdAt)}${shared.expiresAt ? ` · until ${formatMoment(shared.expiresAt)}` : ''}`}
             linkedKey={linkedKey}
             action={linkButton}
             footer={

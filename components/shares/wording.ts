@@ -4,7 +4,3 @@ export const AUDIENCES: Record<Audience, { label: string; meaning: string }> = {
   team: { label: 'Team', meaning: 'Anyone who has the link and is signed in to this Berth.' },
   public: { label: 'Public', meaning: 'Anyone who has the link, without signing in.' },
 };
-
-export function dateOf(at: string): string {
-  return new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-}

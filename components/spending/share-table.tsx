@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/button';
+import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { Share } from '@/lib/protocol/spending';
 import { costOf, type Measure, sizeOf } from './measures';
 
@@ -22,8 +23,7 @@ export function ShareTable({ heading, shares, measure }: Props): ReactNode {
   const label = `Spending by ${heading.toLowerCase()}`;
   return (
     <>
-      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- a keyboard must be able to scroll it */}
-      <div tabIndex={0} className="overflow-x-auto -outline-offset-2">
+      <div ref={keyboardScrollable} className="overflow-x-auto -outline-offset-2">
         <table aria-label={label} className="w-full min-w-3xl table-fixed tabular-nums">
           <thead className="bg-panel text-xs text-muted">
             <tr className="*:font-medium">

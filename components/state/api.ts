@@ -86,8 +86,8 @@ async function exchange<Answer>(
 
 /** Paths are relative to `/api/v1`. Every failure is an `ApiError` whose message can be shown as it is. */
 export const api = {
-  get: <Answer>(path: string, answer: ZodType<Answer>): Promise<Answer> =>
-    exchange('GET', path, undefined, answer),
+  get: <Answer>(path: string, answer: ZodType<Answer>, signal?: AbortSignal): Promise<Answer> =>
+    exchange('GET', path, undefined, answer, signal),
   /** A change whose answer matters. */
   exchange,
   /** For bytes and headers. */

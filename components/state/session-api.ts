@@ -3,7 +3,7 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { headOf } from '@/lib/text/cut';
 import { type NewMessage, type SessionState, sessionState } from '@/lib/protocol/sessions';
 import type { Teammate } from '@/lib/protocol/team';
-import { API_ROOT, ApiError, api, hasStatus, withQuery } from './api';
+import { ApiError, api, hasStatus, withQuery } from './api';
 import { type LoggedPage, loggedPage } from './session-frames';
 
 const ANSWER_LIMIT_MS = 30_000;
@@ -16,7 +16,7 @@ export type SessionApi = {
   postMessage(message: NewMessage): Promise<void>;
   uploadImage(name: string, bytes: Blob, signal: AbortSignal): Promise<AttachedImage>;
   interrupt(): Promise<void>;
-  streamUrl(after: number): string;
+  streamPath(after: number): string;
 };
 
 export function sessionApi(id: string, teammate?: Pick<Teammate, 'id' | 'name'>): SessionApi {
@@ -37,8 +37,7 @@ export function sessionApi(id: string, teammate?: Pick<Teammate, 'id' | 'name'>)
         signal,
       ),
     interrupt: () => inTime(api.send('POST', `${path}/interrupt`)),
-    streamUrl: (after) =>
-      location.origin.replace(/^http/, 'ws') + withQuery(`${API_ROOT}${path}/stream`, { after }),
+    streamPath: (after) => withQuery(`${path}/stream`, { after }),
   };
 }
 

@@ -147,8 +147,8 @@ export class SessionClient {
         socket.close();
         reject(signal.reason);
       };
-      const url = this.#api.streamUrl(this.store.getState().transcript.lastSeq);
-      const socket = new FrameSocket(url, sessionFrame, {
+      const path = this.#api.streamPath(this.store.getState().transcript.lastSeq);
+      const socket = new FrameSocket(path, sessionFrame, {
         onOpen: () => this.#sendWatches(),
         onFrames: (frames) => {
           this.#receive(frames, first);

@@ -42,7 +42,7 @@ export function workspaceFiles(sessionId: string): WorkspaceFiles {
       api.raw('PUT', at('file', path), bytes, { signal, headers: replace ? {} : { 'if-none-match': '*' } }),
     async match(query, most, signal) {
       const url = withQuery(`/sessions/${sessionId}/paths`, { query, limit: most });
-      return (await api.exchange('GET', url, undefined, pathMatches, signal)).paths;
+      return (await api.get(url, pathMatches, signal)).paths;
     },
     search: (search, signal) =>
       api.exchange('POST', `/sessions/${sessionId}/find`, search, foundText, signal),

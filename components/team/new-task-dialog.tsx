@@ -1,13 +1,13 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { WritingBox } from '@/components/plan/writing-box';
 import { api } from '@/components/state/api';
-import { ErrorBanner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
-import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
+import { FormActions } from '@/components/ui/form-actions';
+import { Part } from '@/components/ui/part';
+import { WritingBox } from '@/components/ui/writing-box';
 import { useWorkspace } from '@/components/workspace/workspace';
 import type { NewTask, Task } from '@/lib/protocol/team';
 import { isOpen } from './stages';
@@ -37,10 +37,7 @@ export function NewTaskDialog({ tasks, onClose }: { tasks: Task[]; onClose: () =
         <Field label="Subject">
           <Input required maxLength={200} value={subject} onValue={setSubject} />
         </Field>
-        <div className="flex flex-col gap-1">
-          <p aria-hidden className="font-medium">
-            Description
-          </p>
+        <Part label="Description">
           <WritingBox
             label="Description"
             placeholder="A teammate has seen none of the chat. Say what to do, and how to tell that it is done."
@@ -49,7 +46,7 @@ export function NewTaskDialog({ tasks, onClose }: { tasks: Task[]; onClose: () =
             onValue={setDescription}
             onSubmit={submit}
           />
-        </div>
+        </Part>
         {candidates.length > 0 && (
           <fieldset className="min-w-0">
             <legend className="mb-1 font-medium">Comes after</legend>
@@ -67,13 +64,7 @@ export function NewTaskDialog({ tasks, onClose }: { tasks: Task[]; onClose: () =
             </div>
           </fieldset>
         )}
-        <ErrorBanner error={add.error} />
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={add.isPending}>
-            Add task
-          </Button>
-        </DialogActions>
+        <FormActions action="Add task" submission={add} onCancel={onClose} />
       </Form>
     </Dialog>
   );

@@ -1,8 +1,8 @@
 import { ListTodo, type LucideIcon, Mail } from 'lucide-react';
 import { isValidElement, type ReactElement, type ReactNode } from 'react';
 import { useStore } from 'zustand';
-import { formatCost } from '@/components/chat/format';
 import { Banner } from '@/components/ui/banner';
+import { formatCost } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { useIsWide } from '@/components/workspace/panes';
 import { useCalled } from '@/components/workspace/use-called';

@@ -1,7 +1,6 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { Terminal as Emulator } from '@xterm/xterm';
-import { API_ROOT } from '@/components/state/api';
 import { FrameSocket } from '@/components/state/frame-socket';
 import { backOff } from '@/components/state/session-back-off';
 import { onThemeChange } from '@/components/state/theme';
@@ -84,8 +83,7 @@ export class TerminalClient {
 
   #connect(): void {
     if (this.#over.signal.aborted) return;
-    const url = `${location.origin.replace(/^http/, 'ws')}${API_ROOT}${this.path}/live`;
-    this.#socket = new FrameSocket(url, terminalFrame, {
+    this.#socket = new FrameSocket(`${this.path}/live`, terminalFrame, {
       onFrames: (frames) => frames.forEach((frame) => this.#receive(frame)),
       onLost: (code) => {
         if (this.#over.signal.aborted) return;

@@ -2,9 +2,8 @@ import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { SearchX, TextSearch } from 'lucide-react';
 import { useSearchParams } from 'next/navigation';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { transcriptPath } from '@/components/audit/transcript-link';
-import { useSettled } from '@/components/audit/use-settled';
 import { titleOf } from '@/components/sessions/session-status';
+import { transcriptPath } from '@/components/sessions/transcript-link';
 import { Link, navigate } from '@/components/shell/link';
 import { Page } from '@/components/shell/page';
 import { api, withQuery } from '@/components/state/api';
@@ -14,6 +13,7 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Input } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
+import { useSettled } from '@/components/ui/use-settled';
 import { MAX_QUERY_CHARS, type TranscriptHit, transcriptHits } from '@/lib/protocol/transcript-search';
 
 const WHILE_INDEXING_MS = 3000;

@@ -1,5 +1,6 @@
 import { clsx } from 'clsx';
 import { type ReactNode, useEffect, useRef } from 'react';
+import { isComposing } from './composing';
 
 type Props = {
   label: string;
@@ -41,8 +42,7 @@ export function InlineInput({ label, initial, selectTo, maxLength, className, on
       onBlur={(event) => document.hasFocus() && finish(event.target.value)}
       onKeyDown={(event) => {
         event.stopPropagation();
-        // Safari ends a composition before the Enter that confirms it, and marks that key only with code 229.
-        if (event.nativeEvent.isComposing || event.keyCode === 229) return;
+        if (isComposing(event.nativeEvent)) return;
         if (event.key === 'Enter') finish(event.currentTarget.value);
         if (event.key === 'Escape') finish(initial);
       }}

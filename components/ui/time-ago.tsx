@@ -1,4 +1,5 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
+import { useNow } from './use-now';
 
 const MINUTE = 60_000;
 const relative = new Intl.RelativeTimeFormat('en', { style: 'narrow' });
@@ -13,11 +14,7 @@ function describe(date: Date, now: number): string {
 }
 
 export function TimeAgo({ at }: { at: string }): ReactNode {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), MINUTE);
-    return () => clearInterval(timer);
-  }, []);
+  const now = useNow(MINUTE);
   const date = new Date(at);
   return (
     <time dateTime={at} title={date.toLocaleString()} className="whitespace-nowrap">

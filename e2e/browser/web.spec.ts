@@ -1,4 +1,4 @@
-import { call, say } from '@/e2e/model/scripted-model';
+import { call, newGate, say } from '@/e2e/model/scripted-model';
 import { expect, test } from '@/e2e/support/fixtures';
 import { searchPage, startWebSite } from '@/e2e/support/web-site';
 import { ChatPane } from './pages/chat';
@@ -20,6 +20,16 @@ test('an admin names a SearXNG, and searches, pages, answers and cells show in t
     await settings.getByRole('button', { name: 'Save' }).click();
     await expect(settings).toContainText('SearXNG answered with the status 404');
     site.pages['/search'] = searchPage([{ url, title: 'Plot <b>guide</b>', content: 'How to draw a plot.' }]);
+    // A change that is made while a save is on its way stays, to be saved next.
+    const [gate, otherwise] = [newGate(), settings.getByLabel('Otherwise')];
+    await page.route('**/web-search', (route) => gate.pass().then(() => route.continue()), { times: 1 });
+    await settings.getByRole('button', { name: 'Save' }).click();
+    await gate.reached;
+    await otherwise.selectOption('none');
+    gate.open();
+    await expect(settings.getByRole('button', { name: 'Save' })).toBeEnabled();
+    await expect(otherwise).toHaveValue('none');
+    await otherwise.selectOption('anthropic');
     await settings.getByRole('button', { name: 'Save' }).click();
     await expect(settings).toContainText('Saved.');
 

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useProviderName } from '@/components/accounts/single-sign-on';
 import { api } from '@/components/state/api';
+import { formatMoment } from '@/components/ui/format';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { type PasswordLink, passwordLink, type User } from '@/lib/protocol/accounts';
 
@@ -18,10 +19,7 @@ export function LinkDialog({
   onClose: () => void;
 }): ReactNode {
   const provider = useProviderName();
-  const until = new Date(link.expiresAt).toLocaleString(undefined, {
-    dateStyle: 'medium',
-    timeStyle: 'short',
-  });
+  const until = formatMoment(link.expiresAt);
   return (
     <ShownOnceDialog
       title={`Send this link to ${user.name}`}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatTokens } from '@/components/chat/format';
+import { formatTokens } from '@/components/ui/format';
 import type { ContextPart, OutputOf, Share } from '@/lib/protocol/commands';
 
 const PARTS: Record<ContextPart, { label: string; colour: string }> = {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { countOf, formatTokens } from '@/components/chat/format';
+import { countOf, formatTokens } from '@/components/ui/format';
 import type { OutputOf } from '@/lib/protocol/commands';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '@/lib/protocol/content';
 

@@ -1,9 +1,9 @@
 import { Folder } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { CommandName } from '@/components/chat/commands/help-output';
-import { countOf } from '@/components/chat/format';
 import { FileIcon } from '@/components/explorer/file-icon';
 import { nameOf, parentOf } from '@/components/state/workspace-paths';
+import { countOf } from '@/components/ui/format';
 import { Spinner } from '@/components/ui/spinner';
 import type { Completion } from './use-completion';
 import type { Suggestion } from './use-suggestions';

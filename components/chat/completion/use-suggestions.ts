@@ -1,8 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { api, withQuery } from '@/components/state/api';
-import { useSession } from '@/components/state/session';
+import { api } from '@/components/state/api';
+import { useWorkspace } from '@/components/workspace/workspace';
 import { type CommandSummary, commandList } from '@/lib/protocol/commands';
-import { pathMatches } from '@/lib/protocol/files';
 import { bestMatches } from '@/lib/text/best-matches';
 import { unfinishedMention, writeMention } from '@/lib/text/mentions';
 
@@ -28,24 +27,17 @@ export function prefixOf(beforeCaret: string): Prefix | undefined {
 }
 
 export function useSuggestions(prefix: Prefix | undefined): Suggestions {
-  const id = useSession(({ state }) => state?.id);
+  const { sessionId: id, files } = useWorkspace();
   const query = prefix?.query ?? '';
   const commands = useQuery({
     queryKey: ['commands', id],
     queryFn: () => api.get(`/sessions/${id}/commands`, commandList),
-    enabled: id !== undefined && prefix?.kind === 'command',
+    enabled: prefix?.kind === 'command',
   });
   const paths = useQuery({
     queryKey: ['paths', id, query],
-    queryFn: ({ signal }) =>
-      api.exchange(
-        'GET',
-        withQuery(`/sessions/${id}/paths`, { query, limit: SHOWN }),
-        undefined,
-        pathMatches,
-        signal,
-      ),
-    enabled: id !== undefined && prefix?.kind === 'path',
+    queryFn: ({ signal }) => files.match(query, SHOWN, signal),
+    enabled: prefix?.kind === 'path',
     placeholderData: keepPreviousData,
     staleTime: 0,
     gcTime: 0,
@@ -60,7 +52,7 @@ export function useSuggestions(prefix: Prefix | undefined): Suggestions {
     };
   }
   // The answer to an earlier keystroke stands in meanwhile, as far as it fits what is typed now.
-  const fitting = prefix ? bestMatches(paths.data?.paths ?? [], query, SHOWN) : [];
+  const fitting = prefix ? bestMatches(paths.data ?? [], query, SHOWN) : [];
   return {
     items: fitting.map((path) => ({ path, text: completed(path, query), exact: path === query })),
     loading: paths.isFetching,

@@ -2,9 +2,9 @@ import { clsx } from 'clsx';
 import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/chat/chat-context';
-import { formatDuration } from '@/components/chat/format';
 import { terminalText } from '@/components/chat/text/terminal-text';
 import { ExactText } from '@/components/ui/exact-text';
+import { formatDuration } from '@/components/ui/format';
 import type { HookItem } from '@/lib/transcript/hook-items';
 import { RowHeader } from './row-header';
 

@@ -1,9 +1,9 @@
 import { Bell, type LucideIcon, Mail, Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/chat/chat-context';
-import { withoutMarks } from '@/components/chat/format';
 import { Markdown } from '@/components/chat/text/markdown';
 import { mailHeading } from '@/components/team/mail-wording';
+import { withoutMarks } from '@/components/ui/format';
 import { TASK_SOURCE } from '@/lib/protocol/agents';
 import { type MailHead, TEAM_SOURCE } from '@/lib/protocol/team';
 import { withoutFrames } from '@/lib/text/material';

@@ -21,16 +21,14 @@ import {
   Stethoscope,
   Wrench,
 } from 'lucide-react';
-import { countOf, formatDuration } from '@/components/chat/format';
-import { type FileReference, fileAt } from '@/components/chat/text/references';
+import type { FileReference } from '@/components/chat/text/references';
 import { mcpLabel } from '@/components/mcp/wording';
 import { describeDiffPage, describeReview } from '@/components/review/call-summaries';
-import { WORKTREES } from '@/lib/text/worktrees';
-import { firstChangedLine } from '@/lib/transcript/diff-lines';
+import { countOf, formatDuration } from '@/components/ui/format';
 import type { ToolItem } from '@/lib/transcript/items';
-import { workspacePath } from '@/lib/transcript/workspace-paths';
 import { fieldsOf, firstLine, textField, todosOf } from './call-input';
 import { cellNote, diagnosticsNote } from './code-summaries';
+import { describeFile, describeFolder, describeNotebookEdit, describeSearch } from './file-summaries';
 import { TEAM_DESCRIBERS } from './team-summaries';
 import { describeFetch, describeWebSearch } from './web-summaries';
 
@@ -143,64 +141,8 @@ export function isBusy({ callId, startedAt, result }: ToolItem): boolean {
   return callId === undefined || (startedAt !== undefined && !result);
 }
 
-function describeFile({ input, result }: ToolItem): Description {
-  const details = result?.details;
-  const path = details && 'path' in details ? details.path : textField(input, 'file_path');
-  const subject = shortPath(path);
-  switch (details?.kind) {
-    case 'read': {
-      const { startLine, lineCount } = details;
-      if (details.answeredBy) return { subject, verb: 'Asked about', file: fileAt(path) };
-      const whole = startLine <= 1 || lineCount === 0;
-      const unit = /\.ipynb$/i.test(path) ? 'cell' : 'line';
-      const note = whole ? countOf(lineCount, unit) : `${unit}s ${startLine}–${startLine + lineCount - 1}`;
-      return { subject, note, file: fileAt(path, whole ? undefined : startLine) };
-    }
-    case 'image':
-      return { subject, note: `${details.width} × ${details.height}`, file: fileAt(path) };
-    case 'diff': {
-      const file = fileAt(path, firstChangedLine(details.hunks));
-      return { subject, file, ...(details.created && { verb: 'Created', icon: FilePlus }) };
-    }
-    default:
-      // A relative path starts from the agent's working directory, which only a result accounts for.
-      return { subject, file: path.startsWith('/') && !result?.isError ? fileAt(path) : undefined };
-  }
-}
-
-/** Its diff counts the lines of one cell, so the link opens the file at its start. */
-function describeNotebookEdit({ input, result }: ToolItem): Description {
-  const details = result?.details;
-  const path = details?.kind === 'diff' ? details.path : textField(input, 'notebook_path');
-  const mode = textField(input, 'edit_mode');
-  const note = mode === 'insert' ? 'new cell' : mode === 'delete' ? 'cell deleted' : undefined;
-  return { subject: shortPath(path), ...(details && { file: fileAt(path), note }) };
-}
-
 function describeTask({ input }: ToolItem): Description {
   return { subject: firstLine(textField(input, 'description')), prose: true };
-}
-
-function describeFolder(call: ToolItem): Description {
-  const subject = call.callId === undefined ? '' : shortPath(textField(call.input, 'path')) || '.';
-  return { subject: subject && subject.replace(/\/?$/, '/'), note: matchesNote(call, 'entry', 'entries') };
-}
-
-function describeSearch(call: ToolItem): Description {
-  const { input, name } = call;
-  const scope = [shortPath(textField(input, 'path')), textField(input, 'glob')].filter((s) => s && s !== '.');
-  const pattern = firstLine(textField(input, 'pattern'));
-  return {
-    subject: scope.length > 0 ? `${pattern} in ${scope.join(' ')}` : pattern,
-    note: matchesNote(call, name === 'Glob' ? 'file' : 'result'),
-  };
-}
-
-function matchesNote({ result }: ToolItem, one: string, many = `${one}s`): string | undefined {
-  if (result?.details?.kind !== 'matches') return undefined;
-  const { count, truncated } = result.details;
-  if (count === 0) return `no ${many}`;
-  return countOf(count, one, many) + (truncated ? ', cut short' : '');
 }
 
 function describeCommand({ input, result }: ToolItem): Description {
@@ -260,10 +202,4 @@ function describePlan({ input, approval }: ToolItem): Description {
   const outcome = approval?.answered?.answer.decision;
   const note = outcome && (outcome === 'allow' ? 'approved' : 'not approved');
   return { subject: title.replace(/^#+\s*/, ''), prose: true, note };
-}
-
-function shortPath(path: string): string {
-  if (path.startsWith(`${WORKTREES}/`)) return path.slice(WORKTREES.length + 1);
-  const relative = workspacePath(path);
-  return relative === '' ? '.' : (relative ?? path);
 }

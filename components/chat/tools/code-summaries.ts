@@ -1,4 +1,4 @@
-import { countOf, formatDuration } from '@/components/chat/format';
+import { countOf, formatDuration } from '@/components/ui/format';
 import type { CellOutcome } from '@/lib/protocol/cells';
 import type { ToolItem } from '@/lib/transcript/items';
 

@@ -1,9 +1,9 @@
 import { clsx } from 'clsx';
 import { type ReactNode, useMemo } from 'react';
 import { useDisclosure } from '@/components/chat/chat-context';
-import { countOf } from '@/components/chat/format';
 import { languageOf, useHighlight } from '@/components/chat/text/use-highlight';
 import { ExactText } from '@/components/ui/exact-text';
+import { countOf } from '@/components/ui/format';
 import type { FileDiff } from '@/lib/protocol/tool-details';
 import { hasHiddenCharacters } from '@/lib/text/hidden-characters';
 import { type DiffLine, diffLines } from '@/lib/transcript/diff-lines';

@@ -1,5 +1,5 @@
 import { ClipboardList, ListPlus, ListTodo, type LucideIcon, Power, Send, UserPlus } from 'lucide-react';
-import { withoutMarks } from '@/components/chat/format';
+import { withoutMarks } from '@/components/ui/format';
 import { textOf } from '@/lib/protocol/content';
 import { EVERYONE } from '@/lib/protocol/team';
 import type { ToolItem } from '@/lib/transcript/items';

@@ -1,4 +1,4 @@
-import { countOf } from '@/components/chat/format';
+import { countOf } from '@/components/ui/format';
 import type { ToolItem } from '@/lib/transcript/items';
 import { textField } from './call-input';
 import type { Description } from './call-summary';

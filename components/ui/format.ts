@@ -26,3 +26,12 @@ export function countOf(count: number, one: string, many = `${one}s`): string {
 export function withoutMarks(markdown: string): string {
   return markdown.replace(/^#+ |\*\*|`/gm, '');
 }
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
+export function formatMoment(at: string): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
