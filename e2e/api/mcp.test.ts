@@ -5,7 +5,8 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test 
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
 import { startBerth } from '@/e2e/support/berth';
-import { ODD_SERVER, officialServers, startRemoteMcp, trustEverything } from '@/e2e/support/mcp-servers';
+import { trustAll } from '@/e2e/support/hooks';
+import { ODD_SERVER, officialServers, startRemoteMcp } from '@/e2e/support/mcp-servers';
 import { issueCertificate, startCompanyProxy, startSite } from '@/e2e/support/outside';
 import { createRepository } from '@/e2e/support/repository';
 import { until } from '@/e2e/support/until';
@@ -41,7 +42,7 @@ const node = (...args) => ({ command: 'node', args });
 
 async function trustedProject(servers, files = {}) {
   const projectId = await api.createProject({ ...files, ...mcpFile(servers) });
-  await trustEverything(api, projectId);
+  await trustAll(api, projectId);
   return projectId;
 }
 
@@ -140,7 +141,7 @@ describe('in the sandbox', () => {
     expect(await session.use('odd__pid')).toContain('no tool named');
     expect(await session.warnings()).toBe('MCP server "odd" waits for a maintainer\'s trust.');
 
-    await trustEverything(api, projectId);
+    await trustAll(api, projectId);
     const pid = await session.use('odd__pid');
     expect(pid).toMatch(/^\d+$/);
 

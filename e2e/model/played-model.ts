@@ -15,7 +15,7 @@ import {
 } from './scripted-model';
 
 /** Text, then one `@Tool {json}` for each call, each at the start of a line. */
-export function parseReply(source: string): Reply {
+function parseReply(source: string): Reply {
   const [text = '', ...calls] = `\n${source}`.split(/\n@(?=[\w-]+\s+\{)/);
   let parsed = text.trim() === '' ? reply() : reply().say(text.trim());
   for (const call of calls) {

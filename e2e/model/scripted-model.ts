@@ -14,7 +14,7 @@ import { sendError, sendRecording, sendReply } from './send-answer';
 export * from './script';
 export type { SeenRequest } from './seen-request';
 
-export const SCRIPTED_KEY = 'dummy-key';
+const SCRIPTED_KEY = 'dummy-key';
 
 export interface ScriptedModelOptions {
   /** `compatible` refuses all that is new in the API, and sends no signatures and hardly any usage. */

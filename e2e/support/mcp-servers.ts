@@ -6,9 +6,7 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { build } from 'esbuild';
-import { trustList } from '@/lib/protocol/trust';
 import { packageFile } from '@/server/platform/package-files';
-import type { ApiClient } from './api-client';
 import { listen } from './listen';
 import type { Files } from './repository';
 
@@ -38,12 +36,6 @@ export async function officialServers(): Promise<Files> {
 }
 
 export const ODD_SERVER: Files = { 'odd.mjs': readFileSync(packageFile('e2e/support/odd-mcp-server.mjs')) };
-
-export async function trustEverything(api: ApiClient, projectId: string): Promise<void> {
-  const path = `/projects/${projectId}/trust`;
-  for (const { name, hash } of (await api.json(trustList, 'GET', path)).pieces)
-    await api.request('POST', path, { name, hash });
-}
 
 export interface RemoteMcp {
   url: string;

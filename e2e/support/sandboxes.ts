@@ -34,8 +34,11 @@ export interface TestSandboxes extends Sandboxes {
   restart(changes?: Changes): Promise<void>;
 }
 
+let built: Promise<void> | undefined;
+
 export async function testSandboxes(backend: BackendName, changes: Changes = {}): Promise<TestSandboxes> {
-  await buildExecutor();
+  built ??= buildExecutor();
+  await built;
   const installationId = newId();
   const ids = new Set<string>();
   const dataDir = await mkdtemp(join(tmpdir(), 'berth-sandboxes-'));

@@ -6,11 +6,13 @@ export async function until<Value>(
   ask: () => Value | undefined | false | Promise<Value | undefined | false>,
   limitMs = 50_000,
 ): Promise<Value> {
-  const deadline = Date.now() + limitMs;
+  const start = Date.now();
   for (;;) {
     const answer = await ask();
     if (answer !== undefined && answer !== false) return answer;
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what} after ${limitMs / 1000} s.`);
-    await delay(25);
+    const waitedMs = Date.now() - start;
+    if (waitedMs > limitMs) throw new Error(`Gave up waiting for ${what} after ${limitMs / 1000} s.`);
+    // Asking takes CPU from what is waited for, so a long wait asks less often.
+    await delay(Math.min(15 + waitedMs / 10, 150));
   }
 }

@@ -4,6 +4,8 @@ import { expect, type Locator, type Page } from '@playwright/test';
 
 const PHONE = { width: 390, height: 800 };
 const GRAVE = new Set(['serious', 'critical']);
+/** A theme changes only colours, so the other rules are run in one theme. */
+const COLOUR_RULES = ['color-contrast', 'link-in-text-block'];
 
 /** Runs axe on what a page shows, in both themes. With `BERTH_SCREENSHOTS` it also saves pictures to look over. */
 export class Inspector {
@@ -17,7 +19,8 @@ export class Inspector {
     for (const colorScheme of ['dark', 'light'] as const) {
       await this.page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
       await this.untilPainted();
-      expect.soft(await this.violations(), `${name}, ${colorScheme}`).toEqual([]);
+      const rules = colorScheme === 'dark' ? COLOUR_RULES : undefined;
+      expect.soft(await this.violations(rules), `${name}, ${colorScheme}`).toEqual([]);
       await this.photograph(`${name}, ${colorScheme}`);
     }
   }
@@ -58,12 +61,12 @@ export class Inspector {
     }).toPass();
   }
 
-  private async violations(): Promise<string[]> {
+  private async violations(runOnly?: string[]): Promise<string[]> {
     // axe is sent once to a page, and its legacy mode saves opening another. A frame holds a user's app, not Berth.
     const axeSource = (await this.page.evaluate(() => 'axe' in window)) ? 'undefined' : undefined;
     const axe = new AxeBuilder({ page: this.page, axeSource })
       .setLegacyMode()
-      .options({ resultTypes: ['violations'], iframes: false });
+      .options({ resultTypes: ['violations'], iframes: false, runOnly });
     const { violations } = await axe.analyze();
     return violations
       .filter(({ impact }) => GRAVE.has(impact ?? ''))
