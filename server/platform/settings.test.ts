@@ -32,7 +32,7 @@ describe('settings', () => {
       sandbox: {
         backend: 'auto',
         idleSeconds: 900,
-        kubernetes: expect.objectContaining({ checksNetwork: true }),
+        kubernetes: expect.objectContaining({ checksNetwork: true, volumeGb: 24 }),
       },
       model: { model: 'claude-sonnet-5-6', smallModel: 'claude-haiku-5-5' },
       network: {},
@@ -54,6 +54,7 @@ describe('settings', () => {
     [{ BERTH_PUBLIC_URL: 'https://Berth.example.com:443/' }, { publicUrl: 'https://berth.example.com' }],
     [{ BERTH_DATA_DIR: '~/berth data' }, { dataDir: join(homedir(), 'berth data') }],
     [{ BERTH_SANDBOX: 'Docker' }, { sandbox: { backend: 'docker' } }],
+    [{ BERTH_WORKSPACE_MB: '4096' }, { sandbox: { kubernetes: { volumeGb: 6 } } }],
     [{ BERTH_CONTEXT_TOKENS: '128,000' }, { model: { contextTokens: 128_000 } }],
     [{ ANTHROPIC_BASE_URL: 'https://example.com/api/' }, { model: { baseUrl: 'https://example.com/api' } }],
     [{ https_proxy: 'proxy.example.com:3128' }, { network: { httpsProxy: 'http://proxy.example.com:3128' } }],

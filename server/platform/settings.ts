@@ -83,6 +83,8 @@ export function readSettings(env: Variables, cwd: string): Settings {
 function settingsFrom(cwd: string, read: Read): Settings {
   const host = read('HOST', formats.host) ?? '127.0.0.1';
   const port = read('PORT', formats.wholeNumber(1, 65_535)) ?? 3000;
+  const checkpointMb = read('BERTH_CHECKPOINT_MB', formats.wholeNumber(1, 1_000_000)) ?? 1024;
+  const workspaceMb = read('BERTH_WORKSPACE_MB', formats.wholeNumber(1, 100_000_000)) ?? 20_480;
   return {
     host,
     port,
@@ -90,10 +92,10 @@ function settingsFrom(cwd: string, read: Read): Settings {
     previewDomain: read('BERTH_PREVIEW_DOMAIN', formats.domain) ?? 'localhost',
     dataDir: read('BERTH_DATA_DIR', formats.folderIn(cwd)) ?? envPaths('berth', { suffix: '' }).data,
     adminToken: read('BERTH_ADMIN_TOKEN', formats.token),
-    checkpointMb: read('BERTH_CHECKPOINT_MB', formats.wholeNumber(1, 1_000_000)) ?? 1024,
+    checkpointMb,
     teammateIdleSeconds:
       read('BERTH_TEAMMATE_IDLE_SECONDS', formats.wholeNumber(1, MAX_TIMER_SECONDS)) ?? 1800,
-    workspaceMb: read('BERTH_WORKSPACE_MB', formats.wholeNumber(1, 100_000_000)) ?? 20_480,
+    workspaceMb,
     drainSeconds: read('BERTH_DRAIN_SECONDS', formats.wholeNumber(0, 3600)) ?? 8,
     sandbox: {
       backend: read('BERTH_SANDBOX', formats.oneOf('auto', 'docker', 'bubblewrap', 'kubernetes')) ?? 'auto',
@@ -104,7 +106,7 @@ function settingsFrom(cwd: string, read: Read): Settings {
       max: read('BERTH_MAX_SANDBOXES', formats.wholeNumber(1, 100_000)),
       warm: read('BERTH_WARM_SANDBOXES', formats.wholeNumber(0, 100)),
       idleSeconds: read('BERTH_SANDBOX_IDLE_SECONDS', formats.wholeNumber(1, MAX_TIMER_SECONDS)) ?? 900,
-      kubernetes: kubernetesSettingsFrom(cwd, read),
+      kubernetes: kubernetesSettingsFrom(cwd, read, workspaceMb + checkpointMb),
     },
     model: {
       apiKey: read(['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'], formats.token),
@@ -121,14 +123,15 @@ function settingsFrom(cwd: string, read: Read): Settings {
   };
 }
 
-function kubernetesSettingsFrom(cwd: string, read: Read): KubernetesSettings {
+function kubernetesSettingsFrom(cwd: string, read: Read, quotasMb: number): KubernetesSettings {
   const amount = formats.wholeNumber(1, 1_000_000);
   return {
     kubeconfig: read('KUBECONFIG', formats.pathsIn(cwd)),
     namespace: read('BERTH_KUBERNETES_NAMESPACE', formats.kubernetesName) ?? 'berth-sandboxes',
     storageClass: read('BERTH_KUBERNETES_STORAGE_CLASS', formats.kubernetesName),
     runtimeClass: read('BERTH_KUBERNETES_RUNTIME_CLASS', formats.kubernetesName),
-    volumeGb: read('BERTH_KUBERNETES_VOLUME_GB', amount) ?? 10,
+    // With room to spare, so that the quota stops a session before its disk is full.
+    volumeGb: read('BERTH_KUBERNETES_VOLUME_GB', amount) ?? Math.ceil((quotasMb * 1.1) / 1024),
     requestMb: read('BERTH_KUBERNETES_REQUEST_MB', amount) ?? 256,
     requestMillicpus: read('BERTH_KUBERNETES_REQUEST_MILLICPUS', amount) ?? 100,
     startSeconds: read('BERTH_KUBERNETES_START_SECONDS', formats.wholeNumber(1, 3600)) ?? 300,
