@@ -2,7 +2,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Scope } from '@/lib/protocol/sandbox';
-import { buildExecutor } from '@/scripts/build-executor.mjs';
+import { buildExecutor } from '@/scripts/build/bundles.mjs';
 import { newId } from '@/server/platform/ids';
 import { type KubernetesSettings, readSettings } from '@/server/platform/settings';
 import type { Backend } from '@/server/sandbox/backend';

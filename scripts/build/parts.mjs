@@ -4,82 +4,56 @@ import { packageProgram, root, run } from '../processes.mjs';
 import { buildIfStale } from './incremental.mjs';
 
 const SHARED_INPUTS = ['lib', 'package-lock.json', 'tsconfig.base.json', 'scripts/build/parts.mjs'];
+const BUNDLE_INPUTS = ['scripts/build/bundles.mjs', ...SHARED_INPUTS];
 
-/** Packages that find a native addon, a program, a worker's script or a module beside their own files. */
-const UNBUNDLED = ['better-sqlite3', 'sharp', '@vscode/ripgrep', 'dockerode', 'pino', 'jsonc-parser'];
-/** Large, and loaded only by the back end that needs it. */
-const LAZY = ['@kubernetes/client-node'];
+// Imported late: this file is loaded before the packages are installed.
+const bundles = () => import('./bundles.mjs');
 
-const COMMAND = 'server/cli/berth.ts';
+/** @typedef {import('./incremental.mjs').Part & { builtWith?: string }} Part */
 
 /**
+ * `dist/NAME.js`, which is built with the server.
+ * @param {string} name
  * @param {string} entry
- * @param {string} target
+ * @returns {Part}
  */
-async function bundle(entry, target) {
-  // Imported late: this file is loaded before the packages are installed.
-  const esbuild = await import('esbuild');
-  await esbuild.build({
-    absWorkingDir: root,
-    entryPoints: [entry],
-    outfile: target,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    target: 'node20.20',
-    // The command loads the server only to serve.
-    external: [...UNBUNDLED, ...LAZY, ...(entry === COMMAND ? ['./serve.js'] : [])],
-    // Bundled CommonJS packages still call require() for Node's own modules.
-    banner: {
-      js: "import { createRequire as requireFor } from 'node:module';\nconst require = requireFor(import.meta.url);",
-    },
-    logLevel: 'silent',
-  });
+function serverBundle(name, entry) {
+  return {
+    name,
+    builtWith: 'server',
+    inputs: ['server', ...BUNDLE_INPUTS],
+    output: `dist/${name}.js`,
+    build: async (target) => (await bundles()).buildForServer(entry, target),
+  };
 }
 
-/** @type {(import('./incremental.mjs').Part & { builtWith?: string })[]} */
+/** Each is loaded only when needed, so that neither a command nor a worker thread waits for the whole server. */
+const SERVER_BUNDLES = [
+  serverBundle('serve', 'server/cli/serve.ts'),
+  serverBundle('replay', 'server/permissions/replay/worker.ts'),
+  serverBundle('markdown', 'server/extensions/web/markdown-worker.ts'),
+];
+
+/** @type {Part[]} */
 const parts = [
-  {
-    name: 'server',
-    inputs: ['server', ...SHARED_INPUTS],
-    output: 'dist/serve.js',
-    build: (target) => bundle('server/cli/serve.ts', target),
-  },
+  ...SERVER_BUNDLES,
   {
     name: 'command',
     builtWith: 'server',
-    inputs: ['server/cli', 'server/platform', ...SHARED_INPUTS],
+    inputs: ['server', ...BUNDLE_INPUTS],
     output: 'dist/berth.js',
     async build(target) {
-      await bundle(COMMAND, target);
-      const code = readFileSync(target, 'utf8');
-      if (!code.startsWith('#!')) writeFileSync(target, `#!/usr/bin/env node\n${code}`);
+      const siblings = SERVER_BUNDLES.map(({ name }) => `./${name}.js`);
+      await (await bundles()).buildForServer('server/cli/berth.ts', target, siblings);
+      writeFileSync(target, `#!/usr/bin/env node\n${readFileSync(target, 'utf8')}`);
       chmodSync(target, 0o755);
     },
   },
   {
-    // A bundle of its own, so that a replay's thread does not load the whole server.
-    name: 'replay',
-    builtWith: 'server',
-    inputs: ['server', ...SHARED_INPUTS],
-    output: 'dist/replay.js',
-    build: (target) => bundle('server/permissions/replay/worker.ts', target),
-  },
-  {
-    name: 'markdown',
-    builtWith: 'server',
-    inputs: ['server/extensions/web', ...SHARED_INPUTS],
-    output: 'dist/markdown.js',
-    build: (target) => bundle('server/extensions/web/markdown-worker.ts', target),
-  },
-  {
     name: 'executor',
-    inputs: ['server/executor', 'scripts/build-executor.mjs', ...SHARED_INPUTS],
+    inputs: ['server/executor', ...BUNDLE_INPUTS],
     output: 'dist/executor',
-    async build(target) {
-      const { buildExecutor } = await import('../build-executor.mjs');
-      await buildExecutor(target);
-    },
+    build: async (target) => (await bundles()).buildExecutor(target),
   },
   {
     name: 'web',
@@ -87,6 +61,7 @@ const parts = [
       'app',
       'components',
       'public',
+      'instrumentation-client.ts',
       'next.config.mjs',
       'postcss.config.mjs',
       'tsconfig.json',
@@ -102,13 +77,14 @@ const parts = [
   },
 ];
 
+/** @param {Part} part */
+const nameOf = (part) => part.builtWith ?? part.name;
+
 /** @param {string[]} [names] Every part, if none is named. */
 export async function build(names = []) {
-  const known = parts.map((part) => part.name);
+  const known = [...new Set(parts.map(nameOf))];
   const unknown = names.find((name) => !known.includes(name));
   if (unknown) throw new Error(`There is no part named "${unknown}". The parts are: ${known.join(', ')}.`);
-  for (const part of parts) {
-    const isNamed = names.some((name) => name === part.name || name === part.builtWith);
-    if (names.length === 0 || isNamed) await buildIfStale(part, root);
-  }
+  for (const part of parts)
+    if (names.length === 0 || names.includes(nameOf(part))) await buildIfStale(part, root);
 }

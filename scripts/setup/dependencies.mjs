@@ -6,22 +6,31 @@ import { needs, provide } from './system-packages.mjs';
 
 /** @typedef {{ packages: Record<string, { version?: string, optional?: boolean }> }} LockFile */
 
+const INSTALL_LOCK = join(root, '.cache', 'install-lock');
+
 /** Installs the npm packages, unless those in the lock file are there and work with this Node. */
 export async function installDependencies() {
-  await withLock(join(root, '.cache', 'install-lock'), async () => {
-    if (!matchesLockFile(root)) {
-      say('Installing npm packages.');
-      // The build needs the development packages, which NODE_ENV=production would leave out.
-      await run('npm', [
-        'ci',
-        '--include=dev',
-        '--include=optional',
-        '--ignore-scripts',
-        '--no-audit',
-        '--no-fund',
-      ]);
-    }
+  await withLock(INSTALL_LOCK, async () => {
+    if (!matchesLockFile(root)) await installPackages();
     if (!sqliteLoads()) await buildSqlite();
+  });
+}
+
+/** The same without SQLite, which a build does not load. */
+export async function installBuildTools() {
+  await withLock(INSTALL_LOCK, async () => {
+    if (!matchesLockFile(root)) await installPackages();
+  });
+}
+
+async function installPackages() {
+  say('Installing npm packages.');
+  // The build needs the development packages, which NODE_ENV=production would leave out.
+  const wanted = ['--include=dev', '--include=optional'];
+  // An npm command that runs this script hands its own options down.
+  const here = ['--global=false', '--location=project', '--dry-run=false'];
+  await run('npm', ['ci', ...wanted, ...here, '--ignore-scripts', '--no-audit', '--no-fund'], {
+    env: { npm_config_allow_scripts: undefined },
   });
 }
 

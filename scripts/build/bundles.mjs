@@ -1,0 +1,60 @@
+// The bundles that Node runs: the server's, and the programs inside a sandbox.
+import { randomUUID } from 'node:crypto';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { root } from '../processes.mjs';
+
+/**
+ * package.json's `dependencies`. All but the last find a native addon, a program or a worker's script beside their
+ * own files. The last is large, and loaded only by the back end that needs it.
+ */
+const UNBUNDLED = [
+  'better-sqlite3',
+  'sharp',
+  '@vscode/ripgrep',
+  'dockerode',
+  'pino',
+  '@kubernetes/client-node',
+];
+
+/** @type {import('esbuild').BuildOptions} */
+const FOR_NODE = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  // Bundled CommonJS packages still call `require` for Node's own modules.
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  // Its default entry loads its parts in a way that a bundler cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  logLevel: 'silent',
+};
+
+/**
+ * @param {string} entry
+ * @param {string} target
+ * @param {string[]} [siblings] Other bundles in `dist/` that this one imports.
+ */
+export async function buildForServer(entry, target, siblings = []) {
+  await build({ ...FOR_NODE, entryPoints: [entry], outfile: target, external: [...UNBUNDLED, ...siblings] });
+}
+
+export async function buildExecutor(folder = join(root, 'dist', 'executor')) {
+  const { outputFiles } = await build({
+    ...FOR_NODE,
+    entryPoints: { executor: 'server/executor/main.ts', relay: 'server/executor/relay.ts' },
+    outdir: folder,
+    outExtension: { '.js': '.mjs' },
+    loader: { '.node': 'binary' },
+    write: false,
+  });
+  await mkdir(folder, { recursive: true });
+  for (const { path, contents } of outputFiles) {
+    // Renamed into place, because a server or another build may be reading the folder.
+    const draft = `${path}.${randomUUID()}`;
+    await writeFile(draft, contents);
+    await rename(draft, path);
+  }
+}
