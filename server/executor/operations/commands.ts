@@ -37,7 +37,15 @@ export const commandHandlers: Handler[] = [
     };
     try {
       await makeRoom();
-      const shell = runShell({ id, command, cwd: start, env, stop: stop.signal, onBytes });
+      const shell = runShell({
+        id,
+        command,
+        cwd: start,
+        env,
+        oneOfMany: byAgent,
+        stop: stop.signal,
+        onBytes,
+      });
       if (byAgent) ofAgents.set(stop, shell);
       const end = await shell;
       await makeRoom();
