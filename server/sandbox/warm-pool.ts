@@ -1,10 +1,10 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { resolvePaths } from '@/lib/executor/files';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
 import type { Capacity } from './capacity';
+import { rehearse } from './rehearse';
 import type { Sandbox } from './sandbox';
 
 /** The session that took one has its checkout to do, and should not share the machine with a start. */
@@ -79,7 +79,7 @@ export class WarmPool {
       const sandbox = this.dependencies.get(id);
       this.#warm.set(id, sandbox.hold());
       this.#write();
-      await sandbox.call(resolvePaths, { paths: [] });
+      await rehearse(sandbox);
     }
   }
 
