@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+import { statSync } from 'node:fs';
 import { matchPaths, pathKinds } from '@/lib/executor/paths';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { bestMatches } from '@/lib/text/best-matches';
@@ -7,16 +7,18 @@ import { PathList } from '@/server/executor/search/path-list';
 
 const workspace = new PathList(WORKSPACE);
 
-function kindOf(path: string): Promise<'file' | 'folder' | null> {
-  return stat(path).then(
-    (found) => (found.isDirectory() ? 'folder' : 'file'),
-    () => null,
-  );
+function kindOf(path: string): 'file' | 'folder' | null {
+  try {
+    const found = statSync(path, { throwIfNoEntry: false });
+    return found ? (found.isDirectory() ? 'folder' : 'file') : null;
+  } catch {
+    return null;
+  }
 }
 
 export const pathHandlers: Handler[] = [
   handle(matchPaths, async ({ query, limit }) => ({
     paths: bestMatches(await workspace.paths(), query, limit),
   })),
-  handle(pathKinds, async ({ paths }) => ({ kinds: await Promise.all(paths.map(kindOf)) })),
+  handle(pathKinds, ({ paths }) => ({ kinds: paths.map(kindOf) })),
 ];

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { listFolder, resolvePaths } from '@/lib/executor/files';
 import { type FailureCode, OperationFailure } from '@/lib/executor/operation';
+import { pathKinds } from '@/lib/executor/paths';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
@@ -29,7 +30,6 @@ export function workspaceFiles(sandbox: Executor): FileSource {
   }
 
   async function readOne(path: string): Promise<Reading> {
-    // Most paths are not there, and this order spends one call on those.
     const { bytes } = await downloadFile(sandbox, {
       path: posix.join(WORKSPACE, path),
       maxBytes: MAX_FILE_BYTES,
@@ -38,8 +38,17 @@ export function workspaceFiles(sandbox: Executor): FileSource {
     return real === undefined ? unread(path, 'it leads out of the workspace') : decoded(path, real, bytes);
   }
 
-  const read = async (paths: string[]): Promise<Reading> =>
-    joined(await Promise.all(paths.map((path) => readOne(path).catch((error) => explained(path, error)))));
+  async function read(paths: string[]): Promise<Reading> {
+    if (paths.length === 0) return NOTHING;
+    // Most paths are not there, and this spends one call on them all.
+    const { kinds } = await sandbox.call(pathKinds, {
+      paths: paths.map((path) => posix.join(WORKSPACE, path)),
+    });
+    const present = paths.filter((_path, index) => kinds[index] === 'file');
+    return joined(
+      await Promise.all(present.map((path) => readOne(path).catch((error) => explained(path, error)))),
+    );
+  }
 
   async function readFolder(folder: string, wanted: RegExp): Promise<Reading> {
     const paths: string[] = [];

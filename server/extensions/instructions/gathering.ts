@@ -16,6 +16,10 @@ const MAX_FILES = 200;
 /** Anything else after an `@` may be a person or a package, and is no fault if it is not there. */
 const MEANT_AS_FILE = /^(\.\.?|~)\/|\.(md|mdx|txt)$/i;
 
+export function filesOfFolder(folder: string): string[] {
+  return [...CLAUDE_FILES, ...AGENTS_FILES, LOCAL_FILE].map((name) => posix.join(folder, name));
+}
+
 type Origin = Pick<Instruction, 'layer' | 'touched'>;
 
 /** Collects instruction files with their imports, each text once. */
@@ -34,9 +38,7 @@ export class Gathering {
   /** AGENTS.md stands in where the folder has no CLAUDE.md. */
   async addFolder(folder: string, origin: Origin): Promise<void> {
     const inFolder = (names: string[]): string[] => names.map((name) => posix.join(folder, name));
-    const { files, warnings } = await this.source.read(
-      inFolder([...CLAUDE_FILES, ...AGENTS_FILES, LOCAL_FILE]),
-    );
+    const { files, warnings } = await this.source.read(filesOfFolder(folder));
     this.warnings.push(...warnings);
     const hasOwn = files.some(
       ({ path, text }) => inFolder(CLAUDE_FILES).includes(path) && text.trim() !== '',

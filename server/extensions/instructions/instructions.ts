@@ -13,6 +13,7 @@ import { CHARACTERS_PER_TOKEN } from '@/server/model/tokens';
 import { prompt } from '@/server/platform/prompts';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Extension } from '@/server/session/extension';
+import { bareFolders } from './bare-folders';
 import { Gathering } from './gathering';
 import { type Instruction, instructionsSection, type Worded, worded } from './instruction';
 import { inPrompt, inReminders } from './loaded';
@@ -62,6 +63,8 @@ class Briefing {
       session.log,
       agentId,
       earlier.flatMap(({ touched }) => touched ?? []),
+      // A review's instructions come from the mirror, whatever its pull request has deleted.
+      async (folders) => (session.row.review ? [] : bareFolders(session.workspace, folders)),
     );
   }
 

@@ -6,6 +6,7 @@ import { asInWorkspace } from '@/lib/text/worktrees';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 
 const FOLDER_TOOLS = ['LS', 'Glob', 'Grep'];
+export const LOOKING_TOOLS = ['Read', ...FOLDER_TOOLS];
 const MAX_PATHS_OF_COMMAND = 10;
 
 /** The absolute paths that a call names. What may be a folder ends with a slash. */

@@ -2,7 +2,7 @@ import type { Due } from '@/server/agent/agent';
 import { stillTold } from '@/server/agent/reminders';
 import type { AgentState } from '@/server/agent/state';
 import type { SessionLog } from '@/server/log/session-log';
-import { foldersTo, inProject, pathsOf } from './touches';
+import { foldersTo, inProject, LOOKING_TOOLS, pathsOf } from './touches';
 
 export interface Stretch {
   /** Not looked at since the history was last replaced, the latest first. */
@@ -21,11 +21,18 @@ export class Trail {
   #lastDue: Due[] = [];
 
   /** `earlier` are the paths that brought instructions before the session was last loaded. */
-  constructor(log: SessionLog, agentId: string, earlier: string[]) {
+  constructor(
+    log: SessionLog,
+    agentId: string,
+    earlier: string[],
+    private readonly findBare: (folders: string[]) => Promise<string[]>,
+  ) {
     this.#touched = new Set(earlier);
     log.subscribe((frame) => {
       if (!('seq' in frame) || frame.agentId !== agentId) return;
       if (frame.type === 'tool.started') this.#touch(pathsOf(frame));
+      if (frame.type === 'tool.started' && LOOKING_TOOLS.includes(frame.name))
+        void this.#scout(pathsOf(frame));
       if (frame.type === 'history.reset' && frame.reason === 'cleared') this.#touched.clear();
     });
   }
@@ -55,6 +62,14 @@ export class Trail {
         return due;
       },
     };
+  }
+
+  /** Most folders hold no instructions. Learning that while the tool runs saves the next request a wait. */
+  async #scout(paths: string[]): Promise<void> {
+    const folders = paths.flatMap((path) => foldersTo(inProject(path) ?? ''));
+    const unknown = [...new Set(folders)].filter((folder) => !this.#folders.has(folder));
+    if (unknown.length === 0) return;
+    for (const folder of await this.findBare(unknown)) this.#folders.add(folder);
   }
 
   #touch(paths: string[]): void {
