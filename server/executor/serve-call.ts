@@ -6,25 +6,38 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { toFailure } from './failures';
 import type { Call, Handler } from './handler';
 
+const utf8 = new TextDecoder();
+
 /** Runs one call: frames from the stream become the handler's input and body, and its outcome goes back. */
 export function serveCall(stream: ServerHttp2Stream, run: Handler['run']): void {
   const cancellation = new AbortController();
-  const { signal } = cancellation;
-  const body = new Readable({ read: () => stream.resume() });
+  let body: Readable | undefined;
+  let bodyEnded = false;
   const decoder = new FrameDecoder();
   let answered = false;
   const isOpen = () => !answered && stream.writable && !stream.closed;
 
+  // The headers leave with the first frame, since each write costs a trip through the engine.
+  const begun = (): ServerHttp2Stream => {
+    if (!stream.headersSent) stream.respond();
+    return stream;
+  };
+
   const call: Call = {
-    signal,
-    body,
+    // Both are costly to make, and the quickest operations use neither.
+    get signal() {
+      return cancellation.signal;
+    },
+    get body() {
+      return openBody();
+    },
     progress(update) {
-      if (isOpen()) stream.write(jsonFrame('progress', update));
+      if (isOpen()) begun().write(jsonFrame('progress', update));
     },
     async send(bytes) {
       for (const frame of encodeBytes(bytes)) {
         if (!isOpen()) throw new Error('The call is over.');
-        if (!stream.write(frame)) await once(stream, 'drain', { signal });
+        if (!begun().write(frame)) await once(stream, 'drain', { signal: call.signal });
       }
     },
   };
@@ -36,26 +49,35 @@ export function serveCall(stream: ServerHttp2Stream, run: Handler['run']): void 
         const { code, message } = toFailure(error);
         return encodeFrame('failure', Buffer.from(JSON.stringify({ code, message })));
       });
-    if (isOpen()) stream.end(last);
+    if (isOpen()) begun().end(last);
     answered = true;
     // The stream cannot close while part of the body is unread.
     stream.resume();
   }
 
   function receive({ kind, payload }: Frame): void {
-    if (kind === 'input') void answer(JSON.parse(new TextDecoder().decode(payload)));
-    else if (kind === 'end') body.push(null);
-    else if (!body.push(payload)) stream.pause();
+    if (kind === 'input') void answer(JSON.parse(utf8.decode(payload)));
+    else if (kind === 'end') {
+      bodyEnded = true;
+      body?.push(null);
+    } else if (!openBody().push(payload)) stream.pause();
   }
 
-  // `close` follows every error. A handler that reads the body gets its error from the read.
+  function openBody(): Readable {
+    if (body) return body;
+    // A handler that reads the body gets its error from the read.
+    body = new Readable({ read: () => stream.resume() }).on('error', () => {});
+    if (bodyEnded) body.push(null);
+    return body;
+  }
+
+  // `close` follows every error.
   stream.on('error', () => {});
-  body.on('error', () => {});
   stream.on('close', () => {
     // Work that outlives a finished call, such as a job started with `&`, must not see an abort.
     if (answered) return;
     cancellation.abort(new Error('The call was cancelled.'));
-    body.destroy(signal.reason);
+    openBody().destroy(call.signal.reason);
   });
   stream.on('data', (chunk: Buffer) => {
     try {
@@ -64,7 +86,6 @@ export function serveCall(stream: ServerHttp2Stream, run: Handler['run']): void 
       stream.destroy();
     }
   });
-  if (!stream.closed) stream.respond();
 }
 
 function jsonFrame(kind: 'progress' | 'result', value: unknown): Uint8Array {

@@ -25,6 +25,7 @@ type Reply<Output, Progress> =
   | { kind: 'result'; output: Output }
   | { kind: 'failure'; failure: OperationFailure };
 
+const utf8 = new TextDecoder();
 const END = encodeFrame('end');
 /** A reply above this size could hold enough values, or faults, to use up the server's memory. */
 const LARGE_REPLY_BYTES = 64 * 1024;
@@ -140,7 +141,7 @@ function* readReplies<Output, Progress>(
 
 function parse<T>(schema: z.ZodType<T>, kind: string, payload: Uint8Array): T {
   try {
-    const json = new TextDecoder().decode(payload);
+    const json = utf8.decode(payload);
     const large = payload.length > LARGE_REPLY_BYTES;
     if (large && exceededLimit(json, REPLY_LIMITS)) throw new RangeError();
     const value: unknown = JSON.parse(json);

@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import type { RawData, WebSocket } from 'ws';
 import type { Author } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
@@ -21,6 +22,9 @@ import { FolderWatch } from './folder-watch';
 /** A client this far behind is dropped. It loses nothing: it catches up from the log when it returns. */
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 
+/** Less than one picture of a screen. A quick step's frames then leave in one write, after the step. */
+const GATHER_MS = 15;
+
 export interface Viewer {
   session: Session;
   person: Author;
@@ -42,6 +46,8 @@ export class SessionStream {
 
   constructor(
     private readonly socket: WebSocket,
+    /** What the socket writes to. */
+    private readonly connection: Writable,
     private readonly database: Database,
     private readonly viewer: Viewer,
   ) {
@@ -90,16 +96,16 @@ export class SessionStream {
     this.#endings.push(session.log.subscribe((frame) => this.#send(frame)));
   }
 
-  /** Frames leave after the agent has sent its next request or call, so that watchers never hold up a step. */
   #send(frame: ServerFrame): void {
-    if (this.#outbox.push(frame) === 1) setImmediate(() => this.#flush());
+    if (this.#outbox.push(frame) === 1) setTimeout(() => this.#flush(), GATHER_MS);
   }
 
   #flush(): void {
-    for (const frame of this.#outbox.splice(0)) {
-      if (this.socket.bufferedAmount > MAX_BACKLOG_BYTES) return this.socket.terminate();
-      this.socket.send(JSON.stringify(frame));
-    }
+    const frames = this.#outbox.splice(0);
+    if (this.socket.bufferedAmount > MAX_BACKLOG_BYTES) return this.socket.terminate();
+    this.connection.cork();
+    for (const frame of frames) this.socket.send(JSON.stringify(frame));
+    this.connection.uncork();
   }
 
   #sendStateSoon(): void {

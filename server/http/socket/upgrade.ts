@@ -79,7 +79,7 @@ export function serveSockets(server: Server, dependencies: Dependencies): void {
 
 /** Refuses the caller, or gives what serves their socket. `ids` are the parameters of the path. */
 type Admission = (dependencies: Dependencies, caller: Caller, ids: string[], url: URL) => Serve;
-type Serve = (socket: WebSocket) => void;
+type Serve = (socket: WebSocket, request: IncomingMessage) => void;
 
 const ADMISSIONS: [RegExp, Admission][] = [
   [STREAM_PATH, admitViewer],
@@ -138,7 +138,7 @@ function admitViewer(
     rights,
     accessChanges: auth.changes,
   };
-  return (socket) => new SessionStream(socket, database, viewer).start();
+  return (socket, request) => new SessionStream(socket, request.socket, database, viewer).start();
 }
 
 function refuse(connection: Duplex, error: unknown): void {
