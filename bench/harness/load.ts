@@ -86,14 +86,25 @@ async function measure(berth: Berth, model: TimedModel): Promise<Figures> {
   for (const session of live) events += await check(berth, session);
   const pss = ((await totalPss(berth)) - pssBefore) / SESSIONS;
 
-  const all = live.flatMap(({ conversation }) => turnaroundsOf(conversation));
+  const all = live.flatMap(({ conversation }) =>
+    turnaroundsOf(conversation).map((time, index) => ({
+      time,
+      allLive: (conversation.steps[index]?.answeredAt ?? 0) >= from,
+    })),
+  );
+  const spread = (steps: typeof all): string => {
+    const times = steps.map(({ time }) => time);
+    return `${[50, 95, 99].map((rank) => ms(percentile(times, rank))).join(', ')} (${times.length} steps)`;
+  };
   const perMinute = 60_000 / SAMPLE_MS;
   const minutes = Array.from({ length: HOLD_MS / 60_000 }, (_, minute) =>
     percentile(memory.slice(minute * perMinute, (minute + 1) * perMinute), 50).toFixed(0),
   );
   return {
     'Steps, and events that each reached 3 sockets': `${all.length}, ${events}`,
-    'Turnaround: median, p95, p99': [50, 95, 99].map((rank) => ms(percentile(all, rank))).join(', '),
+    'Turnaround: median, p95, p99': spread(all),
+    'The same, in the five minutes with all live': spread(all.filter(({ allLive }) => allLive)),
+    'The same, while sessions were still starting': spread(all.filter(({ allLive }) => !allLive)),
     "The server's RSS in each minute": `${minutes.join(', ')} MiB`,
     "The server's share of one core": `${(cpuShare * 100).toFixed(0)}%`,
     'More PSS per session, server and sandbox': `${pss.toFixed(0)} MiB`,
