@@ -10,7 +10,7 @@ const checkpointId = z
   .describe('They sort from oldest to newest');
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
-export const storeTerms = z.object({ base: commit.nullable(), maxBytes: z.number() });
+const storeTerms = z.object({ base: commit.nullable(), maxBytes: z.number() });
 export type StoreTerms = z.infer<typeof storeTerms>;
 
 const inStore = storeTerms.extend({ id: checkpointId });

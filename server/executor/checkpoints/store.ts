@@ -13,7 +13,7 @@ const BASE_FILE = `${STORE}/base`;
 /** Outranks the repository's .gitattributes, so that bytes are stored and restored as they are. */
 const NO_CONVERSION = '* -text -eol -crlf -filter -ident -working-tree-encoding\n';
 
-export const refOf = (id: string): string => `${REFS}/${id}`;
+const refOf = (id: string): string => `${REFS}/${id}`;
 
 let queue: Promise<unknown> = Promise.resolve();
 
