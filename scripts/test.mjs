@@ -72,6 +72,7 @@ async function runSteps() {
     needs.sshServer,
     needs.testTools,
     needs.chromium,
+    needs.nginx,
     ...docker.needs,
   ]);
   rmSync(reports, { recursive: true, force: true });

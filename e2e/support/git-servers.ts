@@ -30,11 +30,11 @@ export interface Certificate {
   file: string;
 }
 
-/** Self-signed, for 127.0.0.1. */
-export function createCertificate(parent: string): Certificate {
+/** Self-signed. */
+export function createCertificate(parent: string, name = 'IP:127.0.0.1'): Certificate {
   const cwd = mkdtempSync(join(parent, 'certificate-'));
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -out cert';
-  const subject = '-subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  const subject = `-subj /CN=test -addext subjectAltName=${name}`;
   execFileSync('openssl', `${request} ${subject}`.split(' '), { cwd, stdio: 'pipe' });
   const file = join(cwd, 'cert');
   return { key: readFileSync(join(cwd, 'key'), 'utf8'), cert: readFileSync(file, 'utf8'), file };

@@ -65,6 +65,10 @@ export const needs = {
       existsSync('/usr/lib/cni/ptp') &&
       ['containerd', 'runc', 'ip', 'iptables', 'cc'].every((program) => findProgram(program)),
   },
+  nginx: need('nginx, to test behind a proxy (apt may start its service)', ['nginx-light'], ['nginx']),
+  caddy: need('Caddy, to test behind a proxy (apt may start its service)', ['caddy'], ['caddy']),
+  podman: need('Podman', ['podman', 'catatonit', 'runc'], ['podman', 'catatonit', 'runc']),
+  dockerClient: need("Docker's command", ['docker.io'], ['docker']),
   chromium: {
     what: 'Chromium, for browser tests (or set BERTH_CHROMIUM to its path)',
     packages: [isUbuntu ? 'chromium-browser' : 'chromium'],

@@ -2,7 +2,14 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { messageOf } from '@/lib/protocol/errors';
 
+/**
+ * Longer than a reverse proxy keeps an idle connection (Caddy: two minutes). If Berth closed it first,
+ * a request that the proxy sent at that moment would fail with 502.
+ */
+const KEEP_ALIVE_MS = 125_000;
+
 export async function listen(server: Server, { host, port }: { host: string; port: number }): Promise<void> {
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
