@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import Docker from 'dockerode';
 import { z } from 'zod';
+import { LABEL } from '@/server/sandbox/labels';
 import type { Berth } from '@/e2e/support/berth';
 import { installationOf } from '@/e2e/support/remove-from-docker';
-import { LABEL } from '@/server/sandbox/docker/names';
 
 const processTable = z.object({ Processes: z.array(z.array(z.string())) });
 

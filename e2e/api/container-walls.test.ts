@@ -9,7 +9,7 @@ import { startCompanyProxy, startPackageHost, startSite } from '@/e2e/support/ou
 import { openDatabase } from '@/server/db/database';
 import { findSession } from '@/server/db/sessions';
 import { connectEngine } from '@/server/sandbox/docker/engine';
-import { LABEL } from '@/server/sandbox/docker/names';
+import { LABEL } from '@/server/sandbox/labels';
 
 const IMAGE_BUILD_MS = 900_000;
 const HOST = '127.0.0.2';

@@ -4,7 +4,7 @@ import type Docker from 'dockerode';
 import { openDatabase } from '@/server/db/database';
 import { installationId } from '@/server/db/installation';
 import { connectEngine } from '@/server/sandbox/docker/engine';
-import { LABEL } from '@/server/sandbox/docker/names';
+import { LABEL } from '@/server/sandbox/labels';
 
 export function installationOf(dataDir: string): string {
   const database = openDatabase(dataDir);

@@ -2,6 +2,9 @@ import { HOME } from '@/lib/executor/operation';
 import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import type { Scope } from '@/lib/protocol/sandbox';
 
+/** The user and the group of all that runs in a container or a pod. */
+export const USER_ID = 1000;
+
 export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 const PNPM_HOME = `${HOME}/.local/share/pnpm`;
 

@@ -5,8 +5,9 @@ import { eagerStream } from '@/server/sandbox/eager-stream';
 import { errorText } from '@/server/sandbox/error-text';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
+import { writerTo } from '@/server/sandbox/writer-to';
 import { CONFLICT, MISSING, unless } from './engine';
-import { readLog, writerTo } from './logs';
+import { readLog } from './logs';
 import { LAUNCHER } from './runtime';
 
 /** The engine learns of a container's exit a little after its streams close. */

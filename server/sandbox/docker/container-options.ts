@@ -3,9 +3,10 @@ import type { ContainerCreateOptions } from 'dockerode';
 import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
-import { executorEnvironment } from '@/server/sandbox/environment';
+import { executorEnvironment, USER_ID } from '@/server/sandbox/environment';
+import { LABEL } from '@/server/sandbox/labels';
 import type { EngineInfo } from './engine';
-import { LABEL, type Names, USER_ID } from './names';
+import type { Names } from './names';
 import { LAUNCHER } from './runtime';
 import { volumeMount } from './volumes';
 

@@ -1,16 +1,8 @@
-import { PassThrough, Writable } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import type { OutputTail } from '@/server/sandbox/output-tail';
-
-export function writerTo(write: (chunk: Buffer) => void): Writable {
-  return new Writable({
-    write(chunk: Buffer, _encoding, done) {
-      write(chunk);
-      done();
-    },
-  });
-}
+import { writerTo } from '@/server/sandbox/writer-to';
 
 /** Adds the last lines that the container printed, after `from` if that is given. */
 export async function readLog(container: Docker.Container, tail: OutputTail, from?: string): Promise<void> {

@@ -1,18 +1,6 @@
 import { HOME } from '@/lib/executor/operation';
 import { type Scope, WORKSPACE } from '@/lib/protocol/sandbox';
-
-export const LABEL = {
-  installation: 'berth.installation',
-  sandbox: 'berth.sandbox',
-  scope: 'berth.scope',
-  /** A hash of a container's whole configuration. */
-  version: 'berth.version',
-  runtime: 'berth.runtime',
-  /** On an image that was built for a project: the installation's id. */
-  projectImage: 'berth.project-image',
-};
-
-export const USER_ID = 1000;
+import { LABEL } from '@/server/sandbox/labels';
 
 export interface Names {
   container: string;

@@ -1,8 +1,9 @@
+import { USER_ID } from '@/server/sandbox/environment';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import type { Engine } from './engine';
 import { errandWalls, exitCodeOf } from './errand';
 import { readLog } from './logs';
-import { namesOf, USER_ID } from './names';
+import { namesOf } from './names';
 
 /** Runs a script that looks around in an image whose recipe is not Berth's, and gives what it printed. */
 export async function probeImage(

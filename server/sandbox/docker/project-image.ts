@@ -4,17 +4,16 @@ import type { Settings } from '@/server/platform/settings';
 import type { ImageSource, ImageWork } from '@/server/sandbox/backend';
 import { errorText } from '@/server/sandbox/error-text';
 import { BUILT_IMAGES } from '@/server/sandbox/image-name';
+import { FIND_REQUIRED, IMAGE_NEEDS, refuseUnfitImage } from '@/server/sandbox/image-needs';
+import { LABEL } from '@/server/sandbox/labels';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { archive } from './archive';
 import { buildNetwork } from './build-network';
 import { type Engine, follow } from './engine';
 import { has, pull } from './image';
-import { LABEL } from './names';
 import { probeImage } from './probe';
 
 const CPU_PERIOD = 100_000;
-const REQUIRED = ['bash', 'git'];
-const NEEDS = 'An image needs glibc, libstdc++, bash and git, so Alpine and distroless ones do not work.';
 
 interface Site {
   engine: Engine;
@@ -27,14 +26,12 @@ interface Site {
 export async function ensureProjectImage(site: Site, source: ImageSource, work: ImageWork): Promise<string> {
   const name =
     'name' in source ? await fetched(site.engine, source.name, work) : await built(site, source, work);
-  const script = REQUIRED.map((program) => `command -v ${program} >/dev/null && echo has-${program}`).join(
-    '\n',
+  const found = await probeImage(site.engine, name, site.installationId, FIND_REQUIRED).catch(
+    (error: unknown) => {
+      throw new SandboxError(`The image cannot run /bin/sh (${errorText(error)}). ${IMAGE_NEEDS}`);
+    },
   );
-  const found = await probeImage(site.engine, name, site.installationId, script).catch((error: unknown) => {
-    throw new SandboxError(`The image cannot run /bin/sh (${errorText(error)}). ${NEEDS}`);
-  });
-  const missing = REQUIRED.filter((program) => !found.includes(`has-${program}`));
-  if (missing.length > 0) throw new SandboxError(`The image has no ${missing.join(' and no ')}. ${NEEDS}`);
+  refuseUnfitImage(found);
   return name;
 }
 

@@ -4,6 +4,7 @@ import type Docker from 'dockerode';
 import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import type { Preparation } from '@/server/sandbox/backend';
 import { errorText } from '@/server/sandbox/error-text';
+import { LABEL } from '@/server/sandbox/labels';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { runtimeScripts, serverBinaries } from '@/server/sandbox/runtime-files';
 import { SandboxError } from '@/server/sandbox/sandbox';
@@ -11,7 +12,7 @@ import { archive } from './archive';
 import { CONFLICT, type Engine, engineArch, MISSING, unless } from './engine';
 import { errandWalls, exitCodeOf } from './errand';
 import { readLog } from './logs';
-import { LABEL, namesOf } from './names';
+import { namesOf } from './names';
 import { volumeMount } from './volumes';
 
 /** Node under another name, so that an agent's `pkill -f node` does not match the container's init. */

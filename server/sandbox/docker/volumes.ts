@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
+import { USER_ID } from '@/server/sandbox/environment';
 import { archive } from './archive';
-import { type Names, USER_ID } from './names';
+import type { Names } from './names';
 
 /** The engine creates the volume, empty and with these labels, if it is not there. */
 export function volumeMount(

@@ -2,7 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { scope as scopes } from '@/lib/protocol/sandbox';
 import type { Settings } from '@/server/platform/settings';
 import type { Backend } from '@/server/sandbox/backend';
-import { LABEL } from '@/server/sandbox/docker/names';
+import { LABEL } from '@/server/sandbox/labels';
 import { PROBE, type Program, programsIn } from '@/server/sandbox/programs';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { openChannel } from './channel';

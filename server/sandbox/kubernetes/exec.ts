@@ -3,9 +3,9 @@ import { PassThrough } from 'node:stream';
 import type { V1Status } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { orAbort } from '@/server/platform/abort';
-import { writerTo } from '@/server/sandbox/docker/logs';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
+import { writerTo } from '@/server/sandbox/writer-to';
 import { ANSWER_MS, APPLY_MANIFESTS, type Cluster } from './cluster';
 
 const SCRIPT_MS = 120_000;

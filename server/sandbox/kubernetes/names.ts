@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Scope } from '@/lib/protocol/sandbox';
-import { LABEL } from '@/server/sandbox/docker/names';
+import { LABEL } from '@/server/sandbox/labels';
 
 /** An annotation, since not every id fits in a label. Trial pods have none. */
 export const SANDBOX_ID = 'berth.sandbox-id';

@@ -2,7 +2,7 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
 import { NODE_PATH } from '@/lib/executor/runtime';
 import { scope } from '@/lib/protocol/sandbox';
-import { LABEL } from '@/server/sandbox/docker/names';
+import { LABEL } from '@/server/sandbox/labels';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { APPLY_MANIFESTS } from './cluster';
 import { runCommand } from './exec';

@@ -4,8 +4,8 @@ import { NODE_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
 import type { KubernetesSettings } from '@/server/platform/settings';
-import { LABEL, USER_ID } from '@/server/sandbox/docker/names';
-import { executorEnvironment } from '@/server/sandbox/environment';
+import { executorEnvironment, USER_ID } from '@/server/sandbox/environment';
+import { LABEL } from '@/server/sandbox/labels';
 import { digest, type Names } from './names';
 
 export const CONTAINER = 'sandbox';

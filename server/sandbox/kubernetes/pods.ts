@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { Preparation } from '@/server/sandbox/backend';
-import { LABEL } from '@/server/sandbox/docker/names';
+import { LABEL } from '@/server/sandbox/labels';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { type Cluster, MISSING, unless } from './cluster';
 import { CONTAINER, INSTALLER, type PodPlan, podSpec } from './pod-spec';

@@ -1,19 +1,16 @@
 // Fills a new pod's /opt/berth through its init container, so that an image needs nothing of Berth's.
 import { readFile } from 'node:fs/promises';
+import { FIND_REQUIRED, refuseUnfitImage } from '@/server/sandbox/image-needs';
 import { runtimeScripts, serverBinaries } from '@/server/sandbox/runtime-files';
-import { SandboxError } from '@/server/sandbox/sandbox';
 import { type Place, runCommand, shell } from './exec';
 import { digest } from './names';
 import { DELIVERED, INCOMING } from './pod-spec';
-
-export const IMAGE_NEEDS =
-  'An image needs glibc, libstdc++, bash and git, so Alpine and distroless ones do not work.';
 
 // Node is 100 MB, and would cross the API server at each start. So the image's own is taken if a copy of it runs.
 const SURVEY = `take() { cp -L "$(command -v $1)" ${INCOMING}/$1 && ${INCOMING}/"$@"; }
 take node -e 'process.getBuiltinModule("http2")' >/dev/null 2>&1 && echo has-node
 take rg --version >/dev/null 2>&1 && echo has-rg
-for program in bash git; do command -v $program >/dev/null && echo has-$program; done
+${FIND_REQUIRED}
 uname -m`;
 
 export async function runtimeVersion(): Promise<string> {
@@ -22,15 +19,12 @@ export async function runtimeVersion(): Promise<string> {
 
 /** It may be repeated, as when a server died half-way. */
 export async function deliverRuntime(installer: Place, signal: AbortSignal): Promise<void> {
-  const found = (await runCommand(installer, shell(SURVEY), signal)).split(/\s+/);
-  const lacks = (program: string): boolean => !found.includes(`has-${program}`);
-  const missing = ['bash', 'git'].filter(lacks);
-  if (missing.length > 0)
-    throw new SandboxError(`The image has no ${missing.join(' and no ')}. ${IMAGE_NEEDS}`);
+  const found = await runCommand(installer, shell(SURVEY), signal);
+  refuseUnfitImage(found);
 
   const files = await runtimeScripts();
   for (const [name, path] of serverBinaries(found.includes('aarch64') ? 'arm64' : 'x64'))
-    if (lacks(name)) files.push({ name, content: await readFile(path) });
+    if (!found.includes(`has-${name}`)) files.push({ name, content: await readFile(path) });
   await Promise.all(files.map(({ name, content }) => upload(installer, name, Buffer.from(content), signal)));
   // The container may end before this command's status is out. Whether it worked shows in the pod.
   await runCommand(installer, shell(`: > ${DELIVERED}`), signal).catch(() => {});

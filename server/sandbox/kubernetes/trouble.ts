@@ -1,9 +1,9 @@
 // Reads from a pod's status, in plain words, why it has ended or does not run yet.
 import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
+import { IMAGE_NEEDS } from '@/server/sandbox/image-needs';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import type { Cluster } from './cluster';
 import { INSTALLER } from './pod-spec';
-import { IMAGE_NEEDS } from './runtime';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 
