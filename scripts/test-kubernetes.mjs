@@ -4,9 +4,11 @@ import { delimiter, join } from 'node:path';
 import { build } from './build/parts.mjs';
 import { withLock } from './lock.mjs';
 import { exitStatus, findProgram, main, packageProgram, root, run, say } from './processes.mjs';
+import { installFromCondaForge } from './setup/conda-forge.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
 import { isRoot, needs, provide } from './setup/system-packages.mjs';
 import { dockerForTests } from './testing/docker-for-tests.mjs';
+import { namedSuites, runSuites } from './testing/suites.mjs';
 
 const PROGRAMS = [
   'etcd',
@@ -27,8 +29,6 @@ const SUITES = {
   'main-job': [packageProgram('playwright'), 'test', 'main-job.spec'],
 };
 
-const named = process.argv.slice(2);
-const chosen = Object.entries(SUITES).filter(([name]) => named.length === 0 || named.includes(name));
 const folder = process.env.BERTH_TEST_CLUSTER_DIR || '/var/cache/berth-tests-kubernetes';
 const state = join(folder, 'cluster-state');
 
@@ -37,20 +37,7 @@ async function installKubernetes() {
   const prefix = join(folder, 'programs');
   process.env.PATH = [process.env.PATH, '/usr/sbin', join(prefix, 'bin')].join(delimiter);
   if (PROGRAMS.every((program) => findProgram(program))) return;
-  const conda = findProgram('micromamba', 'mamba', 'conda');
-  if (!conda) throw new Error(`Install micromamba, or put these on PATH: ${PROGRAMS.join(', ')}.`);
-  say(`Installing Kubernetes from conda-forge into ${prefix}.`);
-  await run(conda, [
-    'create',
-    '-q',
-    '-y',
-    '-p',
-    prefix,
-    '--override-channels',
-    '-c',
-    'conda-forge',
-    ...PACKAGES,
-  ]);
+  await installFromCondaForge(prefix, PACKAGES);
 }
 
 /**
@@ -62,8 +49,11 @@ function inCluster(command, env) {
   return exitStatus(CLUSTER, ['run', folder, ...command], { env });
 }
 
-/** @param {string} images */
-async function runTests(images) {
+/**
+ * @param {[string, string[]][]} chosen
+ * @param {string} images
+ */
+async function runTests(chosen, images) {
   say('Starting the cluster.');
   await run(CLUSTER, ['up', folder]);
   await run(CLUSTER, ['import', folder, images]);
@@ -72,15 +62,11 @@ async function runTests(images) {
     throw new Error('The manifests could not be applied.');
 
   const env = { BERTH_TEST_CLUSTER: folder, NODE_ENV: 'test' };
-  const failed = [];
-  for (const [name, command] of chosen) if ((await inCluster(command, env)) !== 0) failed.push(name);
-  say(failed.length > 0 ? `Failed: ${failed.join(', ')}.` : 'All passed.');
-  return failed.length > 0 ? 1 : 0;
+  return runSuites(chosen, async (command) => (await inCluster(command, env)) === 0);
 }
 
 await main(async () => {
-  if (named.some((name) => !Object.hasOwn(SUITES, name)))
-    throw new Error(`Name no suite, or some of these: ${Object.keys(SUITES).join(', ')}.`);
+  const chosen = namedSuites(SUITES);
   if (!isRoot || !existsSync('/sys/fs/cgroup/memory'))
     throw new Error('The local cluster needs root, on Linux with cgroup v1.');
   await installDependencies();
@@ -97,7 +83,7 @@ await main(async () => {
       await docker.use((env) =>
         run(process.execPath, ['--import', 'tsx', 'e2e/kubernetes/save-images.ts', images], { env }),
       );
-      return await runTests(images);
+      return await runTests(chosen, images);
     } finally {
       say(`Taking the cluster down. Its logs stay in ${join(folder, 'cluster-logs')}.`);
       // Not with `run`, which starts nothing after Ctrl-C.

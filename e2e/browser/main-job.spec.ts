@@ -25,7 +25,8 @@ for (const backend of BACKENDS) {
 
     test.beforeAll(async () => {
       model = await startScriptedModel();
-      berth = await startBerth({ backend, model });
+      // With the sandboxes that a default installation starts ahead.
+      berth = await startBerth({ backend, model, env: { BERTH_WARM_SANDBOXES: undefined } });
       // The code is on the branch alone, so a session that started anywhere else has nothing to fix.
       const repository = createRepository(berth.folder, { 'README.md': 'Nothing here yet.\n' });
       repository.git('switch', '--quiet', '--create', BRANCH);
