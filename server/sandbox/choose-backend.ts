@@ -1,5 +1,5 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Settings } from '@/server/platform/settings';
 import type { Backend } from './backend';
 import { bubblewrapBackend } from './bubblewrap/backend';
@@ -25,7 +25,9 @@ export async function chooseBackend(
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await writeFile(record, `${name}\n`);
   if (name === 'kubernetes') return kubernetesBackend(settings, installationId);
-  return name === 'docker' ? dockerBackend(settings, installationId) : bubblewrapBackend(folder);
+  return name === 'docker'
+    ? dockerBackend(settings, installationId)
+    : bubblewrapBackend(folder, [settings.dataDir, resolve('.env')]);
 }
 
 async function detect(settings: SandboxSettings): Promise<Backend['name']> {

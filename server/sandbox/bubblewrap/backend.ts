@@ -30,8 +30,8 @@ const LACKS = [
   'Running programs end when the server stops.',
 ];
 
-/** Sandboxes as child processes of the server, with their files under `root`. */
-export function bubblewrapBackend(root: string): Backend {
+/** Sandboxes as child processes of the server, with their files under `root`. They cannot see `secrets`. */
+export function bubblewrapBackend(root: string, secrets: string[]): Backend {
   const running = new Map<string, { child: ChildProcess; exited: Promise<string> }>();
   let prepared: { host: Host; executor: Buffer } | undefined;
   let programs: Program[] | undefined;
@@ -90,7 +90,7 @@ export function bubblewrapBackend(root: string): Backend {
       return programs;
     },
     async prepare() {
-      prepared = { host: await inspectHost(), executor: await readProgram('executor.mjs') };
+      prepared = { host: { ...(await inspectHost()), secrets }, executor: await readProgram('executor.mjs') };
       try {
         const trial = await Connection.open(await start(TRIAL, 'writable'));
         const probing = trial.call(runCommand, { id: TRIAL, command: PROBE, cwd: '/' }, {});
@@ -112,7 +112,7 @@ export function bubblewrapBackend(root: string): Backend {
   };
 }
 
-async function inspectHost(): Promise<Host> {
+async function inspectHost(): Promise<Omit<Host, 'secrets'>> {
   const { stdout: help } = await promisify(execFile)('bwrap', ['--help']).catch(() => {
     throw new SandboxError(
       'Sessions need Docker or bubblewrap. Start Docker, or on Debian or Ubuntu run: sudo apt-get install -y bubblewrap',

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HOME } from '@/lib/executor/operation';
 import { NODE_PATH, RIPGREP_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
@@ -25,6 +25,8 @@ export interface Host {
   ripgrep: string;
   /** Older versions of bubblewrap cannot limit a tmpfs. */
   sizesTmpfs: boolean;
+  /** The server's own files and folders, which may lie in /usr. */
+  secrets: string[];
 }
 
 /** bubblewrap's options for the sandbox whose files `layOutFiles` put in `folder`. */
@@ -48,6 +50,7 @@ export function wallOptions(host: Host, folder: string, scope: Scope, user: Sand
     ['/etc/ssl', '/home', `${RUNTIME_FOLDER}/bin`].flatMap((path) => ['--dir', path]),
     ['--ro-bind', '/usr', '/usr'],
     ['/bin', '/sbin', '/lib', '/lib32', '/lib64'].flatMap(systemFolder),
+    host.secrets.flatMap(covered),
     FROM_ETC.flatMap((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
     ['passwd', 'group', 'hosts'].flatMap((name) => ['--ro-bind', join(folder, scope, name), `/etc/${name}`]),
     ['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', SHM_BYTES), ...tmpfs('/tmp', TMP_BYTES)],
@@ -70,6 +73,14 @@ export function executorCommand(user: SandboxUser, streamFd: number): string[] {
     ['/usr/bin/prlimit', `--nproc=${MAX_PROCESSES}`, '--core=0'],
     [NODE_PATH, `${RUNTIME_FOLDER}/executor.mjs`, `--fd=${streamFd}`],
   ].flat();
+}
+
+function covered(secret: string): string[] {
+  const path = existsSync(secret) ? realpathSync(secret) : '';
+  if (!path.startsWith('/usr/')) return [];
+  return lstatSync(path).isDirectory()
+    ? ['--tmpfs', path, '--remount-ro', path]
+    : ['--ro-bind', '/dev/null', path];
 }
 
 function systemFolder(path: string): string[] {
