@@ -75,8 +75,15 @@ export function serverFor(language: Language, path: string, root: string): Serve
   }
   // TypeScript 7 has no tsserver, and reads the settings of earlier versions differently.
   const tsserver = nearest(['node_modules/typescript/lib/tsserver.js'], dirname(path), root);
-  if (!tsserver)
-    return { name: 'TypeScript', command: ['tsc', '--lsp', '--stdio'], problemsOf: pullProblems };
+  if (!tsserver) {
+    return {
+      name: 'TypeScript',
+      command: ['tsc', '--lsp', '--stdio'],
+      // It would run npm to fetch types, where there is no network.
+      settings: { 'js/ts': { tsserver: { automaticTypeAcquisition: { enabled: false } } } },
+      problemsOf: pullProblems,
+    };
+  }
   return {
     name: "The project's TypeScript",
     command: ['typescript-language-server', '--stdio'],
