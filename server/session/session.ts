@@ -122,7 +122,12 @@ export class Session {
         })),
       queuedForTeammates: queued
         .filter(({ agentId, author }) => agentId !== MAIN_AGENT && author)
-        .map(({ agentId, messageId, text, author }) => ({ agentId, messageId, text, author })),
+        .map(({ agentId, messageId, text, author }) => ({
+          agentId,
+          messageId,
+          text: cutMiddle(text, QUEUED_CHARS),
+          author,
+        })),
       atWork: this.agents.withWork(),
       model: { endpointId, size: modelSize },
       usage: this.#usage,
@@ -139,6 +144,11 @@ export class Session {
     return () => {
       if (this.#watchers.delete(watcher) && watcher.person && !this.closed) this.#changed();
     };
+  }
+
+  /** Keeps it in memory until the returned function is called. */
+  hold(): () => void {
+    return this.watch({ changed() {}, closed() {} });
   }
 
   /** Called when a person presses Stop, also while no turn runs. */

@@ -29,7 +29,7 @@ export class Dispatcher {
   readonly #equipped = new Set<string>();
   #due = false;
   #idleTimer?: NodeJS.Timeout;
-  #unwatch?: () => void;
+  #letGo?: () => void;
 
   constructor(
     private readonly team: Team,
@@ -127,10 +127,10 @@ export class Dispatcher {
   #keepWatch(): void {
     const { session, roster } = this.team;
     const active = roster.active();
-    if (active.length > 0) this.#unwatch ??= session.watch({ changed() {}, closed() {} });
+    if (active.length > 0) this.#letGo ??= session.hold();
     else {
-      this.#unwatch?.();
-      this.#unwatch = undefined;
+      this.#letGo?.();
+      this.#letGo = undefined;
     }
     clearTimeout(this.#idleTimer);
     const left = active.filter(({ id }) => !session.agents.hasWork(id)).map((each) => this.#idleLeftMs(each));

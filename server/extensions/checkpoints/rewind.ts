@@ -88,12 +88,12 @@ export async function rewind(
   }
 
   // Watched, it stays in memory however long this takes.
-  const unwatch = session.watch({ changed() {}, closed() {} });
+  const release = session.hold();
   try {
     await session.stop();
     return await session.agents.whileHalted(() => session.workspace.alone(carryOut));
   } finally {
-    unwatch();
+    release();
   }
 }
 

@@ -110,11 +110,7 @@ export class SessionJobs {
   /** While it does, the session stays in memory and the sandbox stays up. */
   #follow(started: Started, starting: Promise<unknown>, place?: CommandPlace): void {
     const sandbox = this.#sandbox(started.scope);
-    const releases = [
-      sandbox.hold(),
-      this.session.watch({ changed() {}, closed() {} }),
-      () => place?.leave(),
-    ];
+    const releases = [sandbox.hold(), this.session.hold(), () => place?.leave()];
     const following = starting
       .then(() => this.#endOf(sandbox, started.processId))
       .catch(() => LOST)

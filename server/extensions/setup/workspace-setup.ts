@@ -143,7 +143,7 @@ export class WorkspaceSetup {
     const running = { stop: new AbortController(), log: '' };
     this.#running = running;
     // A session that is watched stays in memory.
-    const unwatch = session.watch({ changed() {}, closed() {} });
+    const release = session.hold();
     const add = (text: string, last = false): void => {
       running.log = tailOf(running.log + session.log.mask.piece('set-up', text, { last }), LIVE_CHARS);
     };
@@ -157,7 +157,7 @@ export class WorkspaceSetup {
       if (!session.closed) this.#record(ending);
     } finally {
       this.#running = undefined;
-      unwatch();
+      release();
     }
   }
 

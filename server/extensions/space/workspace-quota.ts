@@ -56,7 +56,7 @@ export class WorkspaceQuota implements Extension {
 
   async #watch(session: Session, signal: AbortSignal): Promise<void> {
     // A daemon can write for as long as the sandbox runs, so the session stays in memory.
-    const release = session.watch({ changed() {}, closed() {} });
+    const release = session.hold();
     while (!signal.aborted) {
       try {
         await this.#stop(session, await this.#untilOutgrown(session, signal));
