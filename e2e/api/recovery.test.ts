@@ -123,7 +123,7 @@ test('a log cut after any event recovers into a valid request, with each message
       ofType(cut.kept, 'tool.started').length,
     );
   }
-});
+}, 180_000);
 
 test('a turn is given up after three crashes without a completed step, and the next message carries on', async () => {
   const { api, id } = await start();

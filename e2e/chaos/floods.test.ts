@@ -38,7 +38,8 @@ afterAll(async () => {
 
 /** Sends a body that states no length and never ends. Gives the answer, and how much had been sent by then. */
 async function sendForEver(method, path) {
-  const headers = { authorization: `Bearer ${berth.adminToken}` };
+  // Without keep-alive Node closes at once, and a failed write can come before the answer is read.
+  const headers = { authorization: `Bearer ${berth.adminToken}`, connection: 'keep-alive' };
   const sending = request(`${berth.url}/api/v1${path}`, { method, headers, agent: false });
   const chunk = Buffer.alloc(MB, ' ');
   let sentMb = 0;
