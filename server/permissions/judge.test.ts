@@ -280,3 +280,22 @@ test.each([
 ])('the rule %j is refused by name', (rule) =>
   expect(() => compile({ deny: [rule] })).toThrow(JSON.stringify(rule)),
 );
+
+test.each([
+  ['Edit(/config/keys/prod.pem)', 'rm -rf config', 'deny'],
+  ['Edit(config/prod.pem)', 'cd config && rm --recursive .', 'deny'],
+  ['Read(/config/*.pem)', 'mv config elsewhere', 'deny'],
+  ['Edit(/src/**/*.gen.ts)', 'rm -fR ./src/', 'deny'],
+  ['Read(.env)', 'rm -r /workspace', 'deny'],
+  ['Edit(/packages/*/key)', 'rm -r packages/app', 'ask'],
+  ['Edit(/config/key)', 'rm -r con*', 'ask'],
+  ['Edit(/config/key)', 'rm -r config/cache configs', 'none'],
+  ['Edit(/config/key)', 'rm -f config', 'none'],
+  ['Edit(/config/key)', 'mv notes.txt config/', 'none'],
+  ['Read(.env)', 'rm -rf node_modules', 'none'],
+])(
+  'a folder that is taken away whole meets the rules for what is in it: %s, %s',
+  (rule, command, expected) => {
+    expect(shell({ deny: [rule] }, command)).toBe(expected);
+  },
+);

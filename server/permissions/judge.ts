@@ -7,7 +7,7 @@ import { inputField, isFileNeed, needsOf } from './call-needs';
 import type { FileNeed, Need } from './need';
 import { isProtected } from './protected-paths';
 import type { Rules } from './rules/compile';
-import { couldFitPath } from './rules/path-pattern';
+import { couldFitPath, couldShareName, leadsInto } from './rules/path-pattern';
 import type { Rule } from './rules/rule';
 
 /** `none` leaves it to the mode. */
@@ -80,7 +80,7 @@ function restrains(rule: Rule, need: Need, tool: string): boolean {
   const { reach } = rule;
   if (isFileNeed(need)) {
     if (!governsFile(rule, need)) return false;
-    const fits = need.ifFolder ? fitsAsFolder : fitsPath;
+    const fits = need.ifFolder ? fitsAsFolder : need.whole ? fitsWhole : fitsPath;
     return reach.kind !== 'path' || need.paths.some((path) => fits(reach.pattern, path));
   }
   if (need.kind === 'host') return reach.kind === 'host' && reach.fits(need.host);
@@ -94,6 +94,10 @@ function fitsAsFolder(pattern: PathPattern, path: string): boolean {
   return fitsPath(pattern, path) && !fitsPath(pattern, posix.join(path, '../..', posix.basename(path)));
 }
 
+function fitsWhole(pattern: PathPattern, path: string): boolean {
+  return fitsPath(pattern, path) || leadsInto(pattern, path);
+}
+
 /** For what is known only at run time: could the rule turn out to fit? */
 function mightRestrain(rule: Rule, need: Need): boolean {
   const { reach } = rule;
@@ -104,6 +108,7 @@ function mightRestrain(rule: Rule, need: Need): boolean {
     return need.openEnded.some((start) => head.startsWith(start) || `${head} ` === start);
   }
   if (!isFileNeed(need) || reach.kind !== 'path' || !governsFile(rule, need)) return false;
+  if (need.whole && need.paths.some((path) => leadsInto(reach.pattern, path, couldShareName))) return true;
   if (need.certainty === 'exact')
     return need.ifFolder === true && need.paths.some((path) => fitsPath(reach.pattern, path));
   return need.certainty === 'unknown' || need.paths.some((glob) => couldFitPath(reach.pattern, glob));

@@ -32,6 +32,8 @@ export interface FileNeed extends Basics {
   certainty: 'exact' | 'glob' | 'unknown';
   /** It happens only if the path's parent is a folder, as for `b/a` in `cp a b`. */
   ifFolder?: boolean;
+  /** If it is a folder, all that it holds goes with it, as in `rm -r` and `mv`. */
+  whole?: boolean;
 }
 
 /** Shell text that cannot be parsed, or a command that is known only at run time. */

@@ -27,7 +27,22 @@ export function couldFitPath(pattern: PathPattern, glob: string): boolean {
   return fitsSequence(pattern, segmentsOf(glob), '**', couldShareName);
 }
 
-function couldShareName(ruleGlob: string, shellGlob: string): boolean {
+/**
+ * Whether the pattern names a place in this folder. One for any folder does not: it would fit every folder there is.
+ * `fits` compares one name of the pattern with the folder's; by default they must be the same.
+ */
+export function leadsInto(
+  pattern: PathPattern,
+  folder: string,
+  fits = (name: string, own: string): boolean => name === own,
+): boolean {
+  return segmentsOf(folder).every((own, at) => {
+    const name = pattern[at] ?? '**';
+    return name !== '**' && fits(name, own);
+  });
+}
+
+export function couldShareName(ruleGlob: string, shellGlob: string): boolean {
   if (!hasWildcard(shellGlob)) return fitsName(ruleGlob, shellGlob);
   // The shell's wildcards never stand for a leading dot.
   if (ruleGlob.startsWith('.') && !shellGlob.startsWith('.')) return false;

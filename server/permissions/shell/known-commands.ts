@@ -68,19 +68,24 @@ interface FileArguments {
   edits: ShellWord[];
   /** Written only if the folder that each is in turns out to be a folder. */
   editsIfFolder?: ShellWord[];
+  /** Taken away with all that they hold. */
+  removes?: ShellWord[];
 }
+
+const isRecursive = ({ value }: ShellWord): boolean => /^(-[a-zA-Z]*[rR]|--r)/.test(value);
 
 export function fileArguments(words: readonly ShellWord[]): FileArguments {
   const program = programOf(words);
   const args = words.slice(1);
   const operands = operandsOf(args);
   if (READS_FILES.has(program)) return { reads: operands, edits: [] };
+  if (program === 'rm' && args.some(isRecursive)) return { reads: [], edits: [], removes: operands };
   if (EDITS_FILES.has(program)) return { reads: [], edits: operands };
   if (program === 'cp' || program === 'mv') {
     const { sources, targets, ifFolder: editsIfFolder } = transferOf(args);
     return program === 'cp'
       ? { reads: sources, edits: targets, editsIfFolder }
-      : { reads: [], edits: [...sources, ...targets], editsIfFolder };
+      : { reads: [], edits: targets, editsIfFolder, removes: sources };
   }
   if (!READS_AFTER_PATTERN.has(program)) return { reads: [], edits: [] };
 

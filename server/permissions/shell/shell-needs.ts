@@ -79,8 +79,9 @@ class ShellReader {
       if (text && isExact(text)) this.readScript(text.value);
       else if (text) this.#unknown(need.text);
 
-      const { reads, edits, editsIfFolder = [] } = fileArguments(command);
+      const { reads, edits, editsIfFolder = [], removes = [] } = fileArguments(command);
       for (const word of reads) this.#file('read', word, { implied: true });
+      for (const word of removes) this.#file('edit', word, { implied: true, whole: true });
       for (const word of edits) this.#file('edit', word, { implied: true });
       for (const word of editsIfFolder) this.#file('edit', word, { implied: true, ifFolder: true });
       if (program === 'cd' || program === 'pushd')
@@ -97,7 +98,11 @@ class ShellReader {
     if (operator.includes('>')) this.#file('edit', word, { implied: false });
   }
 
-  #file(kind: FileNeed['kind'], word: ShellWord, marks: Pick<FileNeed, 'implied' | 'ifFolder'>): void {
+  #file(
+    kind: FileNeed['kind'],
+    word: ShellWord,
+    marks: Pick<FileNeed, 'implied' | 'ifFolder' | 'whole'>,
+  ): void {
     if (word.source.startsWith('<(') || (isExact(word) && NOT_FILES.test(word.value))) return;
     const paths = this.#resolve(word.value);
     const certainty = paths.length === 0 ? 'unknown' : word.certainty;
