@@ -229,6 +229,7 @@ test('a message that a hook drops, or has not passed when Stop comes, reaches no
   model.chore('title', ({ opening }) => say(opening.includes('hunter2') ? 'Leaked' : 'Clean'));
   await session.turn('It is hunter2');
   expect(await session.events('hook.ran')).toMatchObject([{ decision: 'block', reason: 'No passwords.' }]);
+  expect((await api.session(session.id)).title).toBeNull();
 
   await api.send(session.id, 'Be slow');
   await api.send(session.id, 'Again: hunter2');

@@ -176,7 +176,7 @@ export class Session {
     this.log.append(MAIN_AGENT, [{ type: 'files.edited', paths }], userId);
   }
 
-  rename(title: string): void {
+  rename(title: string | null): void {
     updateSession(this.database, this.id, { title });
     this.#changed();
   }
@@ -212,7 +212,7 @@ export class Session {
   }
 }
 
-function titleFrom(text: string): string {
+export function titleFrom(text: string): string {
   const line = text.trimStart().slice(0, 1000).split('\n', 1).join('').trim();
   const letters = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment);
   return letters.length > TITLE_CHARS ? `${letters.slice(0, TITLE_CHARS - 1).join('')}…` : line;

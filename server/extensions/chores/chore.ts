@@ -4,6 +4,7 @@ import { cutMiddle, headOf } from '@/lib/text/cut';
 import { endingOf } from '@/server/agent/stop-reasons';
 import { askOnce } from '@/server/model/ask-once';
 import type { Models } from '@/server/model/models';
+import { logger } from '@/server/platform/logger';
 import { prompt } from '@/server/platform/prompts';
 import type { Session } from '@/server/session/session';
 
@@ -49,4 +50,11 @@ export function oneLine(answer: string, maxChars: number): string {
   const [line = ''] = answer.split('\n');
   const bare = line.replace(/^[#*"“\s]+|[*"”.…\s]+$/g, '');
   return bare.length > maxChars ? `${headOf(bare, maxChars - 1)}…` : bare;
+}
+
+/** Of a title or a status. */
+export const LINE_CHARS = 80;
+
+export function inBackground(chore: Promise<void>): void {
+  chore.catch((error: unknown) => logger.debug({ err: error }, 'A chore failed'));
 }

@@ -3,12 +3,11 @@ import { isToolCall, textOf } from '@/lib/protocol/content';
 import { type EventOf, MAIN_AGENT } from '@/lib/protocol/events';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Models } from '@/server/model/models';
-import { logger } from '@/server/platform/logger';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-import { doChore, oneLine } from './chore';
+import { doChore, inBackground, LINE_CHARS, oneLine } from './chore';
+import { writeTitle } from './title';
 
-const LINE_CHARS = 80;
 /** A short turn is over before a status could help. */
 const STEPS_BEFORE_STATUS = 3;
 const STATUS_INTERVAL_MS = 15_000;
@@ -28,36 +27,6 @@ export function chores(models: Models): Extension {
       };
     },
   };
-}
-
-function inBackground(chore: Promise<void>): void {
-  chore.catch((error: unknown) => logger.debug({ err: error }, 'A chore failed'));
-}
-
-/** Replaces the first message's first line as the title, unless a person has chosen one meanwhile. */
-function writeTitle(models: Models, session: Session, signal: AbortSignal): () => void {
-  let first: { text?: string; title?: string | null } | undefined;
-
-  async function write(text: string, stopgap: string | null): Promise<void> {
-    const title = oneLine(
-      await doChore(models, session, { name: 'title', material: cutMiddle(text, 4000) }, signal),
-      LINE_CHARS,
-    );
-    if (title && !signal.aborted && session.row.title === stopgap) session.rename(title);
-  }
-
-  return session.log.subscribe((frame) => {
-    if (frame.type === 'message.queued' && frame.text.trim() && !first && session.row.title === null)
-      first = {};
-    // A message that was kept from the agent, as by a hook, is kept from this model too.
-    if (frame.type === 'message.delivered' && first && frame.text.trim() && frame.content?.length !== 0)
-      first.text ??= frame.text;
-    if (frame.type === 'turn.started' && first) first.title ??= session.row.title;
-    // By the first reply the endpoint is known to work, and a local one is no longer busy with the agent's request.
-    if (frame.type !== 'model.replied' || first?.title === undefined || first.text === undefined) return;
-    inBackground(write(first.text, first.title));
-    first = undefined;
-  });
 }
 
 function keepStatus(models: Models, session: Session, closing: AbortSignal): () => void {
