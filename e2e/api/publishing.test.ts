@@ -187,17 +187,23 @@ test('work is committed, downloaded and pushed over HTTPS, and each rejected pus
   expect(entries.filter(({ action }) => action === 'push.failed')).toHaveLength(5);
 });
 
-test('a conflict with the base can be abandoned, handed to the agent, or settled by hand', async () => {
+test("a conflict with the base can be abandoned, handed to the agent, or settled by hand, and the base's changes are not the session's", async () => {
   const remote = createRepository(root, { 'a.txt': 'alpha\n' });
   const session = await openHosted(remote);
   await session.write('a.txt', 'ours\n');
-  remote.commit('Theirs', { 'a.txt': 'theirs\n' });
+  remote.commit('Theirs', { 'a.txt': 'theirs\n', 'b.txt': 'only theirs\n' });
+  const changed = async () =>
+    (await ask(member.api, 'GET', `/sessions/${session.id}/changes`)).files.map(({ path }) => path);
   expect(await session.state('?fetch=true')).toMatchObject({ behindBase: 1 });
   expect(await session.post('/publish/update')).toMatchObject({ status: 409, code: 'uncommitted' });
   const { head } = await session.commit({});
 
   const conflicted = { operation: 'merge', files: [{ path: 'a.txt', change: 'conflicted' }] };
-  expect(await session.post('/publish/update')).toMatchObject(conflicted);
+  expect(await session.post('/publish/update')).toMatchObject({
+    ...conflicted,
+    files: [...conflicted.files, { path: 'b.txt', change: 'added' }],
+  });
+  expect(await changed()).toEqual(['a.txt']);
   expect((await session.post('/publish/commit')).message).toMatch(/conflict markers:\na.txt/);
   expect(await session.post('/publish/push')).toMatchObject({ code: 'unfinished' });
   await session.write('a.txt', 'half done\n');
@@ -207,6 +213,7 @@ test('a conflict with the base can be abandoned, handed to the agent, or settled
     behindBase: 1,
   });
   expect(await session.read('a.txt')).toBe('ours\n');
+  expect(await changed()).toEqual(['a.txt']);
 
   await session.post('/publish/update');
   model.script('conflicts of the open merge', [
@@ -218,6 +225,10 @@ test('a conflict with the base can be abandoned, handed to the agent, or settled
   await member.api.untilIdle(session.id);
   expect(JSON.stringify(await member.api.events(session.id))).toContain('half done');
   expect(await session.state()).toMatchObject({ behindBase: 0, unpushed: 2, uncommitted: 0 });
+  expect(await changed()).toEqual(['a.txt']);
+  expect(await ask(member.api, 'GET', `/sessions/${session.id}/changes/file?path=a.txt`)).toMatchObject({
+    before: { text: 'theirs\n' },
+  });
 
   remote.commit('Again', { 'a.txt': 'again\n' });
   expect(await session.post('/publish/update')).toMatchObject(conflicted);

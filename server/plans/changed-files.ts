@@ -1,4 +1,4 @@
-// Compares the workspace with the commit that the session began at. Git runs in the sandbox.
+// Lists the files that a session has changed, against those that its plan names. Git runs in the sandbox.
 import { runCommand } from '@/lib/executor/commands';
 import { readFile, removePath } from '@/lib/executor/files';
 import { OperationFailure } from '@/lib/executor/operation';
@@ -6,6 +6,7 @@ import type { ChangedFile, ChangedFiles } from '@/lib/protocol/plans';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
+import { workBase } from '@/server/projects/work-base';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import { mentionsIn } from './mentions';
 
@@ -70,7 +71,7 @@ async function list(sandbox: Executor, baseCommit: string | null): Promise<strin
   const failure = (cause: string): Refusal =>
     new Refusal(409, 'git_failed', `The changed files could not be listed: ${cause}`);
   try {
-    const env = { BASE: baseCommit ?? '', LISTING: path };
+    const env = { BASE: (await workBase(sandbox, baseCommit)) ?? '', LISTING: path };
     const ran = await sandbox.call(runCommand, { id, command: SCRIPT, cwd: WORKSPACE, env }, { signal });
     if (ran.exitCode !== 0) throw failure(ran.output.trim().split('\n', 1).join(''));
     const chunks: Uint8Array[] = [];

@@ -33,7 +33,7 @@ export class LanguageServers {
     return (await this.#sandbox(signal)).call(checkFiles, { ...input, timeoutMs: TIMEOUT_MS }, { signal });
   }
 
-  /** The files that differ from the commit that the session began at, relative to the workspace. */
+  /** The files that the session has changed, relative to the workspace. */
   async changedFiles(signal: AbortSignal): Promise<string[]> {
     const listing = changedFilesOf(await this.#sandbox(signal), this.session.row.baseCommit, '');
     const { files } = await orAbort(listing, signal);

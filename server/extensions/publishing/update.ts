@@ -5,6 +5,7 @@ import { tryLargeFiles } from '@/server/projects/check-out';
 import { sendCommits } from '@/server/projects/send-commits';
 import { bringSubmodules } from '@/server/projects/submodules/check-out';
 import type { ProjectMirror } from '@/server/projects/upstream';
+import { UPDATED_BASE_REF } from '@/server/projects/work-base';
 import { runScript, SNAPSHOT } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { requireSettled } from './commit';
@@ -13,6 +14,7 @@ import type { Standing } from './standing';
 // Conflicts are no failure: the merge stays open. Sessions of an empty project share no first commit.
 const MERGE = `
 git update-ref "refs/remotes/origin/$NAME" "$COMMIT"
+if [ "$FROM" = base ]; then git update-ref ${UPDATED_BASE_REF} "$COMMIT"; fi
 git merge --quiet --ff --no-edit --no-overwrite-ignore --allow-unrelated-histories \\
   -m "Merge origin/$NAME" "refs/remotes/origin/$NAME" ||
   [ -n "$(git ls-files --unmerged)" ]
@@ -46,7 +48,7 @@ export async function mergeFrom(
   const problems = await tryLargeFiles(workspace, mirror, commit);
   await runScript(workspace, {
     text: MERGE,
-    env: { NAME: name, COMMIT: commit },
+    env: { FROM: from, NAME: name, COMMIT: commit },
     failure: `${name} could not be merged.`,
   });
   return [...problems, ...(await bringSubmodules(workspace, mirror, commit))];

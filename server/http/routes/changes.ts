@@ -17,6 +17,7 @@ import { listCheckpoints, requireFiles } from '@/server/extensions/checkpoints/c
 import { defineRoute, type Route } from '@/server/http/route';
 import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';
+import { workBase } from '@/server/projects/work-base';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 
@@ -36,7 +37,8 @@ export function changeRoutes({ database, sessions }: { database: Database; sessi
   /** Waits for a checkpoint or a rewind that is under way. */
   async function baselineOf(session: Session, scope: ChangeScope): Promise<Baseline> {
     await session.workspace.settled();
-    if (scope !== 'turn') return { commit: scope === 'session' ? session.row.baseCommit : 'HEAD' };
+    if (scope === 'uncommitted') return { commit: 'HEAD' };
+    if (scope === 'session') return { commit: await workBase(session.workspace, session.row.baseCommit) };
     const checkpoint = lastTurn(session.id);
     if (!checkpoint) throw notFound('turn');
     requireFiles(checkpoint);
