@@ -70,6 +70,9 @@ test('only a team session has the tools, and a teammate can start no other agent
   const { checkpoints } = await (await api.request('GET', `/sessions/${id}/checkpoints`)).json();
   const rewind = { checkpointId: checkpoints[0].id, scope: 'both' };
   expect((await api.request('POST', `/sessions/${id}/rewind`, rewind)).status).toBe(409);
+  const { commands } = await (await api.request('GET', `/sessions/${id}/commands`)).json();
+  const names = commands.map(({ name }) => name);
+  expect([names.includes('clear'), names.includes('rewind')]).toEqual([true, false]);
 });
 
 test("a person's task is claimed and merged; path rules hold in its worktree; a summary does not lose it", async () => {

@@ -3,6 +3,7 @@ import type { CommandOutput, CommandSummary } from '@/lib/protocol/commands';
 import type { EventPayload } from '@/lib/protocol/events';
 import type { Promised } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
+import type { SessionRow } from '@/server/db/sessions';
 import type { Session } from '@/server/session/session';
 
 export interface Invocation {
@@ -32,6 +33,8 @@ export interface Command extends CommandSummary {
   answer?(invocation: Invocation): Promised<Answer | undefined>;
   /** Runs as the message leaves the inbox. Without it, the arguments reach the agent as an ordinary message. */
   deliver?(args: string, state: AgentState, session: Session): Effect;
+  /** Where it is listed; by default everywhere. Typed elsewhere, its `answer` says why not. */
+  suits?(session: SessionRow): boolean;
   /** It stays in the inbox until the agent has answered all that came before it. */
   afterWork?: boolean;
   /** Whether the model gets a message of it, which images can go with. */

@@ -32,7 +32,8 @@ export class Commands {
   /** Berth's own, and then those of the repository whose names are free. */
   async list(session: SessionRow): Promise<CommandSummary[]> {
     const theirs = (await this.skills.invocable(session)).filter(({ name }) => !this.find(name));
-    return [...this.#own, ...theirs].map(({ name, description, argumentHint, path }) => ({
+    const own = this.#own.filter((command) => command.suits?.(session) ?? true);
+    return [...own, ...theirs].map(({ name, description, argumentHint, path }) => ({
       name,
       description,
       argumentHint,
