@@ -220,7 +220,7 @@ test('the inbox holds what each person can answer, and follows the session live'
   const inboxes = () => socket.frames.flatMap(({ approvals }) => (approvals ? [approvals] : []));
   await expect.poll(inboxes).toMatchObject([[], [entry], []]);
   await api.request('PATCH', `/users/${owner.id}`, { disabled: true });
-  expect(await socket.closed).toBe(4404);
+  expect(await socket.closed).toBe(4401);
 });
 
 test('a maintainer answers what only they may, and sees no more of a private session than the card', async () => {

@@ -67,6 +67,14 @@ function routesOf({ paths }) {
   );
 }
 
+test("a socket's frames are published as its request and its answer 101", async () => {
+  const { paths } = await (await berth.as().request('GET', '/openapi.json')).json();
+  const { requestBody, responses } = paths['/api/v1/sessions/{id}/stream'].get;
+  expect(JSON.stringify(requestBody)).toContain('"watch"');
+  for (const type of ['turn.ended', 'reply.delta'])
+    expect(JSON.stringify(responses[101])).toContain(`"${type}"`);
+});
+
 /** A route about one project or session must state an access that looks at which one it is. */
 function lacksAccess({ path, access }) {
   const about = /^\/(project|session|approval)s\/\{/.exec(path)?.[1];

@@ -23,8 +23,10 @@ const NO_SPACE = ['SQLITE_FULL', 'ENOSPC', 'EDQUOT'];
 
 function refusalOf(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  if (error instanceof OperationFailure)
-    return new Refusal(FAILURE_STATUS[error.code], error.code, error.message);
+  if (error instanceof OperationFailure) {
+    const { code, message } = error;
+    return new Refusal(FAILURE_STATUS[code], code === 'invalid' ? 'invalid_request' : code, message);
+  }
   if (error instanceof SandboxError) return new Refusal(503, 'sandbox_unavailable', error.message);
   return isOutOfSpace(error) ? diskFull() : undefined;
 }

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
+import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
 import { exceededLimit } from '@/server/platform/json-shape';
 import { Refusal } from '@/server/platform/refusal';
 
@@ -81,4 +82,9 @@ export function validate<Value>(schema: z.ZodType<Value>, value: unknown, whole:
     .slice(0, ISSUES_SHOWN)
     .map((issue) => `${issue.path.join('.') || whole}: ${issue.message}`);
   throw new Refusal(400, 'invalid_request', problems.join('; '));
+}
+
+export function requireMessageSize(text: string): void {
+  if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES)
+    throw new Refusal(413, 'too_large', 'A message can be at most 1 MB. Put longer text in a file.');
 }

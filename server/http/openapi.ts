@@ -14,6 +14,11 @@ function content(
 
 function operationOf(route: Route): RouteConfig {
   const params = [...route.path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
+  const { frames } = route;
+  const body = frames?.client ?? route.body;
+  const success: RouteConfig['responses'] = frames
+    ? { 101: { description: 'Each frame that the server sends', content: content(frames.server) } }
+    : { [statusOf(route)]: { description: 'Done', content: route.response && content(route.response) } };
   return {
     method: route.method,
     path: API_PREFIX + route.path,
@@ -23,10 +28,10 @@ function operationOf(route: Route): RouteConfig {
     request: {
       params: z.object(Object.fromEntries(params)),
       query: route.query,
-      body: route.body && { content: content(route.body) },
+      body: body && { description: frames && 'Each frame that the client sends', content: content(body) },
     },
     responses: {
-      [statusOf(route)]: { description: 'Done', content: route.response && content(route.response) },
+      ...success,
       default: { description: 'Refused; the message names the cause', content: content(errorBody) },
     },
   };

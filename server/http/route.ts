@@ -35,6 +35,8 @@ interface Description<Path, Stated, Query, Body, Reply> {
   response?: Reply;
   /** By default 200, or 204 where there is no response. */
   status?: 200 | 201 | 202 | 302;
+  /** Of a WebSocket: what each side sends. */
+  frames?: { server: z.ZodType; client?: z.ZodType };
 }
 
 export interface Route extends Description<string, Access, z.ZodObject, BodyKind, BodyKind> {

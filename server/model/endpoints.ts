@@ -124,7 +124,7 @@ export class Endpoints {
   /** Asks each model of the endpoint as it would be with these settings, and stores nothing. */
   async test({ id, ...changes }: EndpointTrial, signal: AbortSignal): Promise<TrialResults> {
     if (id === undefined && (changes.baseUrl === undefined || changes.model === undefined)) {
-      throw new Refusal(400, 'invalid', "Give an endpoint's `id`, or a `baseUrl` and a `model`.");
+      throw new Refusal(400, 'invalid_request', "Give an endpoint's `id`, or a `baseUrl` and a `model`.");
     }
     const row = id === undefined ? blankRow(newId()) : this.#require(id).row;
     const { main, small } = withChanges(row, changes, this.surroundings).models;

@@ -85,7 +85,7 @@ export class Review {
     const count = this.text(version).split('\n').length;
     if (lines && (lines.first > lines.last || lines.last > count)) {
       const message = `Version ${version} has lines 1 to ${count}, and ${lines.first} to ${lines.last} is not a range of them.`;
-      throw new Refusal(400, 'invalid', message);
+      throw new Refusal(400, 'invalid_request', message);
     }
     if (!this.#takesComments) {
       throw new Refusal(409, 'review_closed', 'The review is over, so this plan takes no more comments.');

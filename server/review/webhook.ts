@@ -76,7 +76,7 @@ function pullEventIn(body: Buffer): PullEvent {
   } catch (error) {
     const fault =
       error instanceof z.ZodError ? `${error.issues[0]?.path.join('.')} does not fit` : 'it is not JSON';
-    throw new Refusal(400, 'invalid', `The body is not a pull request event: ${fault}.`);
+    throw new Refusal(400, 'invalid_request', `The body is not a pull request event: ${fault}.`);
   }
 }
 

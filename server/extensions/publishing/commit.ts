@@ -27,6 +27,6 @@ export async function commitAll(workspace: Executor, standing: Standing, message
   if (standing.uncommitted === 0 && !standing.operation) {
     throw new Refusal(409, 'nothing_to_commit', 'There are no changes to commit.');
   }
-  if (!message && !standing.operation) throw new Refusal(400, 'invalid', 'A commit needs a message.');
+  if (!message && !standing.operation) throw new Refusal(400, 'invalid_request', 'A commit needs a message.');
   await runScript(workspace, { text: SCRIPT, env: { MESSAGE: message }, failure: 'Nothing was committed.' });
 }

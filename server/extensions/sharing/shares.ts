@@ -50,7 +50,7 @@ export class Shares {
     const { database } = this.services;
     const expiresAt = wanted.expiresAt ? new Date(wanted.expiresAt).toISOString() : null;
     if (expiresAt !== null && Date.parse(expiresAt) <= Date.now()) {
-      throw new Refusal(400, 'invalid', '`expiresAt` must be in the future.');
+      throw new Refusal(400, 'invalid_request', '`expiresAt` must be in the future.');
     }
     this.#requireAllowed(session, wanted, user);
     const { title, plan, todos, items, upTo, warnings } = await this.preview(session, wanted, user);

@@ -76,7 +76,7 @@ export async function redactedSnapshot(
     await setImmediate();
   }
   const [unknown] = hidden;
-  if (unknown) throw new Refusal(400, 'invalid', `The transcript has no row ${unknown} to hide.`);
+  if (unknown) throw new Refusal(400, 'invalid_request', `The transcript has no row ${unknown} to hide.`);
   return { ...mapText(transcriptHead, head, redact), items };
 }
 

@@ -49,7 +49,8 @@ export class Previews {
   /** For a caller who may see the session. `headers` are those of their request. */
   async ticketTo(target: Target, path: string, headers: Headers): Promise<PreviewTicket> {
     requireUsable(this.#site);
-    if (target.port === PROXY_PORT) throw new Refusal(400, 'invalid', `Port ${PROXY_PORT} is Berth's own.`);
+    if (target.port === PROXY_PORT)
+      throw new Refusal(400, 'invalid_request', `Port ${PROXY_PORT} is Berth's own.`);
     const origin = originOf(this.#site, target);
     const ticket = await this.#passes.issueTicket(headers, origin, path);
     return { url: origin + ENTRANCE + ticket, framable: isSecure(this.#site) };

@@ -5,16 +5,17 @@ import { matchPaths } from '@/lib/executor/paths';
 import { attachedImage, MAX_IMAGE_UPLOAD_BYTES } from '@/lib/protocol/attachments';
 import { acceptedMessage, commandList } from '@/lib/protocol/commands';
 import { pathMatches } from '@/lib/protocol/files';
-import { MAX_MESSAGE_BYTES, newMessage } from '@/lib/protocol/sessions';
+import { newMessage } from '@/lib/protocol/sessions';
 import type { Database } from '@/server/db/database';
 import { findImage } from '@/server/db/images';
 import { namedImages, storeImage } from '@/server/extensions/attachments/images';
 import { requireReadable } from '@/server/extensions/attachments/selection';
 import type { Commands } from '@/server/extensions/commands/commands';
+import { requireMessageSize } from '@/server/http/input';
 import { defineRoute, type Route } from '@/server/http/route';
 import { targetPath } from '@/server/http/workspace-path';
 import type { RuleBook } from '@/server/permissions/rule-book';
-import { notFound, Refusal } from '@/server/platform/refusal';
+import { notFound } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
 
 interface Dependencies {
@@ -35,9 +36,7 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
       response: acceptedMessage,
       status: 202,
       async handle({ user, params, body: { text, id, imageIds = [], selection } }) {
-        if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES) {
-          throw new Refusal(413, 'too_large', 'A message can be at most 1 MB. Put longer text in a file.');
-        }
+        requireMessageSize(text);
         const session = sessions.get(params.id);
         // What was accepted once must not be refused when it is repeated, though the rules may have changed.
         if (selection && !(id && session.log.hasMessage(id))) {

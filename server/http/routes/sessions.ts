@@ -103,7 +103,7 @@ export function sessionRoutes({ database, sessions }: { database: Database; sess
       handle({ session, query: { after, before, limit, agentId } }) {
         if (before === undefined) return pageAfter(database, session.id, after ?? 0, limit, agentId);
         if (after !== undefined)
-          throw new Refusal(400, 'invalid', 'Give either `after` or `before`, not both.');
+          throw new Refusal(400, 'invalid_request', 'Give either `after` or `before`, not both.');
         return pageBefore(database, session.id, before, limit, agentId);
       },
     }),

@@ -22,9 +22,9 @@ import { Refusal } from '@/server/platform/refusal';
 export function spendingRoutes({ database, models }: { database: Database; models: Models }): Route[] {
   function report({ from, to = dayOf(new Date()) }: Partial<Period>, userId?: string): SpendingReport {
     const period = { from: from ?? monthUpTo(to).from, to };
-    if (daysIn(period) < 1) throw new Refusal(400, 'invalid', 'The period ends before it begins.');
+    if (daysIn(period) < 1) throw new Refusal(400, 'invalid_request', 'The period ends before it begins.');
     if (daysIn(period) > MAX_PERIOD_DAYS)
-      throw new Refusal(400, 'invalid', 'A period can be two years at most.');
+      throw new Refusal(400, 'invalid_request', 'A period can be two years at most.');
     const found = reportSpending(database, period, userId);
     const nameOf = (id: string): string => models.endpoints.find(id)?.facts.name ?? 'a deleted endpoint';
     return {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { acceptedMessage } from '@/lib/protocol/commands';
-import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
 import { LEAD, mailPage, newTask, type Teammate, task, taskList, teamState } from '@/lib/protocol/team';
 import type { Database } from '@/server/db/database';
 import { listTasks } from '@/server/db/team';
 import { mailEvents } from '@/server/db/team-events';
+import { requireMessageSize } from '@/server/http/input';
 import { defineRoute, type Route } from '@/server/http/route';
 import { notFound } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
@@ -74,16 +74,16 @@ export function teamRoutes(services: { database: Database; sessions: Sessions; t
       path: '/sessions/{id}/teammates/{name}/messages',
       summary: 'Send a teammate a message; one that has shut down comes back for it',
       access: 'session:drive',
-      maxBodyBytes: MAX_MESSAGE_BYTES,
       body: z.object({
         text: z.string().refine((text) => text.trim() !== '', 'A message needs some text'),
         id: z.string().min(1).max(200).optional().describe('The same id twice is one message'),
       }),
       response: acceptedMessage,
       status: 202,
-      handle: ({ params, user: { id, name }, body }) => ({
-        id: teamOf(params.id).tell(teammateOf(params), body, { id, name }),
-      }),
+      handle({ params, user: { id, name }, body }) {
+        requireMessageSize(body.text);
+        return { id: teamOf(params.id).tell(teammateOf(params), body, { id, name }) };
+      },
     }),
     defineRoute({
       method: 'post',

@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import type { InboxFrame } from '@/lib/protocol/approvals';
-import { CLOSE_NO_ACCESS } from '@/lib/protocol/frames';
+import { CLOSE_SIGNED_OUT } from '@/lib/protocol/frames';
 import type { Caller } from '@/server/auth/callers';
 import type { ApprovalInbox } from '@/server/http/approval-inbox';
 import { logger } from '@/server/platform/logger';
@@ -20,7 +20,7 @@ export function streamInbox(socket: WebSocket, inbox: ApprovalInbox, caller: Cal
       if (outline !== sent) send({ type: 'approvals', approvals });
       sent = outline;
     } catch (error) {
-      if (error instanceof Refusal) return socket.close(CLOSE_NO_ACCESS, 'You are no longer signed in.');
+      if (error instanceof Refusal) return socket.close(CLOSE_SIGNED_OUT, 'You are no longer signed in.');
       logger.error({ err: error }, 'An inbox stream failed');
       socket.close(1011, 'The server could not go on with this stream.');
     }

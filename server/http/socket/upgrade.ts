@@ -1,7 +1,6 @@
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { z } from 'zod';
 import type { SessionRights } from '@/lib/protocol/members';
 import { requireSession, rightsIn } from '@/server/auth/access';
 import type { Auth } from '@/server/auth/auth';
@@ -12,7 +11,7 @@ import type { ApprovalInbox } from '@/server/http/approval-inbox';
 import { errorReply } from '@/server/http/errors';
 import { requireOwnOrigin } from '@/server/http/origin';
 import type { Previews } from '@/server/http/previews/previews';
-import { API_PREFIX, defineRoute, type Route } from '@/server/http/route';
+import { API_PREFIX } from '@/server/http/route';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
 import { streamInbox } from './inbox-stream';
@@ -33,37 +32,6 @@ interface Dependencies {
   previews: Previews;
   publicUrl: string;
 }
-
-function refusePlainRequest(): never {
-  const message = 'This is a WebSocket. A proxy in front of Berth must pass the Upgrade header on.';
-  throw new Refusal(400, 'not_a_socket', message);
-}
-
-/** Publishes the sockets among the routes. An upgrade never gets here. */
-export const socketRoutes: Route[] = [
-  defineRoute({
-    method: 'get',
-    path: '/sessions/{id}/stream',
-    summary: "A WebSocket of the session's events after `after`, and of what is in progress",
-    access: 'session:view',
-    query: z.object({ after: z.string().optional() }),
-    handle: refusePlainRequest,
-  }),
-  defineRoute({
-    method: 'get',
-    path: '/sessions/{id}/terminals/{terminalId}/live',
-    summary: 'A WebSocket of one of your terminals: its screen, then its output, and your keys',
-    access: 'session:drive',
-    handle: refusePlainRequest,
-  }),
-  defineRoute({
-    method: 'get',
-    path: '/approvals/live',
-    summary: 'A WebSocket of your inbox, which is sent at the start and whenever it changes',
-    access: 'user',
-    handle: refusePlainRequest,
-  }),
-];
 
 /** Serves Berth's sockets, behind the same checks as the routes, and those of previewed apps. */
 export function serveSockets(server: Server, dependencies: Dependencies): void {
@@ -130,7 +98,7 @@ function admitViewer(
   rights();
 
   const after = url.searchParams.get('after') ?? '0';
-  if (!/^\d{1,15}$/.test(after)) throw new Refusal(400, 'invalid', '`after` must be a whole number.');
+  if (!/^\d{1,15}$/.test(after)) throw new Refusal(400, 'invalid_request', '`after` must be a whole number.');
   const viewer = {
     session: sessions.get(sessionId),
     person: caller.user(),

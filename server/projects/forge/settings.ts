@@ -74,7 +74,7 @@ function parseApiUrl(typed: string): string {
   if (!url || !destinationOf(url) || url.search || url.hash) {
     const message =
       'The API address must be like https://git.example.com/api/v4, with no login and no "?" part.';
-    throw new Refusal(400, 'invalid', message);
+    throw new Refusal(400, 'invalid_request', message);
   }
   return url.origin + url.pathname.replace(/\/+$/, '');
 }
