@@ -48,6 +48,18 @@ test("the small model writes the title without tools, at the session's expense, 
   expect(await eventsOf(id, 'usage.metered')).toMatchObject([{ model: 'claude-haiku-5-5' }]);
 });
 
+test("a project's secret in the first message is masked in the title", async () => {
+  const project = await api.createProject({ 'a.txt': 'alpha' });
+  await api.request('PUT', `/projects/${project}/variables/KEY`, { value: 'not-for-lists', secret: true });
+  const id = await api.createSession(project);
+  const gate = newGate();
+  model.script('Try the key', [reply().wait(gate)]);
+  await api.send(id, 'Try the key not-for-lists');
+  await gate.reached;
+  expect((await api.session(id)).title).toBe('Try the key [masked secret: KEY]');
+  await api.interrupt(id);
+});
+
 test('a title that a person chose meanwhile stays', async () => {
   const gate = newGate();
   answer('title', reply().wait(gate).say('Too late'));

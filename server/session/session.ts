@@ -165,7 +165,8 @@ export class Session {
     if (this.row.archivedAt) throw archived();
     if (!this.log.hasMessage(messageId)) {
       this.log.append(MAIN_AGENT, [{ type: 'message.queued', messageId, ...message, author }], author.id);
-      if (this.row.title === null && message.text.trim()) this.rename(titleFrom(message.text));
+      if (this.row.title === null && message.text.trim())
+        this.rename(titleFrom(this.log.mask.secrets().mask(message.text)));
     }
     this.wake();
     return messageId;
