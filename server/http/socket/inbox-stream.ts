@@ -1,11 +1,8 @@
 import type { WebSocket } from 'ws';
 import type { InboxFrame } from '@/lib/protocol/approvals';
-import { CLOSE_SIGNED_OUT } from '@/lib/protocol/frames';
 import type { Caller } from '@/server/auth/callers';
 import type { ApprovalInbox } from '@/server/http/approval-inbox';
-import { logger } from '@/server/platform/logger';
-import { Refusal } from '@/server/platform/refusal';
-import { keepBeating } from './heartbeat';
+import { closingFor, keepBeating } from './connection';
 
 /** Sends one person their inbox, and again whenever it changes. They are identified anew each time. */
 export function streamInbox(socket: WebSocket, inbox: ApprovalInbox, caller: Caller): void {
@@ -20,9 +17,7 @@ export function streamInbox(socket: WebSocket, inbox: ApprovalInbox, caller: Cal
       if (outline !== sent) send({ type: 'approvals', approvals });
       sent = outline;
     } catch (error) {
-      if (error instanceof Refusal) return socket.close(CLOSE_SIGNED_OUT, 'You are no longer signed in.');
-      logger.error({ err: error }, 'An inbox stream failed');
-      socket.close(1011, 'The server could not go on with this stream.');
+      socket.close(...closingFor(error));
     }
   };
 

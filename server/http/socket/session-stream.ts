@@ -2,21 +2,14 @@ import type { Writable } from 'node:stream';
 import type { RawData, WebSocket } from 'ws';
 import type { Author } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
-import {
-  CLOSE_NO_ACCESS,
-  CLOSE_SIGNED_OUT,
-  clientFrame,
-  HEARTBEAT_MS,
-  type ServerFrame,
-} from '@/lib/protocol/frames';
+import { CLOSE_NO_ACCESS, clientFrame, type ServerFrame } from '@/lib/protocol/frames';
 import type { SessionRights } from '@/lib/protocol/members';
 import type { AccessChanges } from '@/server/auth/access-changes';
 import type { Database } from '@/server/db/database';
 import { parseJson, validate } from '@/server/http/input';
 import { pageAfter } from '@/server/log/pages';
-import { logger } from '@/server/platform/logger';
-import { Refusal } from '@/server/platform/refusal';
 import type { Closing, Session } from '@/server/session/session';
+import { closingFor, keepBeating, textOfFrame } from './connection';
 import { FolderWatch } from './folder-watch';
 
 /** A client this far behind is dropped. It loses nothing: it catches up from the log when it returns. */
@@ -42,7 +35,6 @@ export class SessionStream {
   #rights?: SessionRights;
   #sentState = '';
   #stateDue?: NodeJS.Immediate;
-  #answeredPing = true;
 
   constructor(
     private readonly socket: WebSocket,
@@ -59,23 +51,19 @@ export class SessionStream {
   start(): void {
     const { socket } = this;
     const { session, person } = this.viewer;
-    const heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
+    keepBeating(socket, () => this.#beat());
     this.#endings.push(
       () => this.#folders.close(),
-      () => clearInterval(heartbeat),
       () => clearImmediate(this.#stateDue),
       this.viewer.accessChanges.subscribe(() => this.#checkAccess()),
       session.watch({ person, changed: () => this.#sendStateSoon(), closed: (why) => this.#dismiss(why) }),
     );
     socket.on('message', (data) => this.#receive(data));
-    socket.on('pong', () => {
-      this.#answeredPing = true;
-    });
     // `ws` has already sent the reason and closes the socket.
     socket.on('error', () => this.#end());
     socket.on('close', () => this.#end());
     this.#checkAccess();
-    if (this.#rights) this.#catchUp().catch((error) => this.#fail(error));
+    if (this.#rights) this.#catchUp().catch((error) => this.#close(...closingFor(error)));
   }
 
   async #catchUp(): Promise<void> {
@@ -126,8 +114,7 @@ export class SessionStream {
     // A client can go on sending after it has been told to close.
     if (this.#endings.length === 0) return;
     try {
-      const text = new TextDecoder().decode(Array.isArray(data) ? Buffer.concat(data) : data);
-      this.#folders.follow(validate(clientFrame, parseJson(text), 'The frame').folders);
+      this.#folders.follow(validate(clientFrame, parseJson(textOfFrame(data)), 'The frame').folders);
     } catch (error) {
       this.#send({
         type: 'error',
@@ -138,9 +125,8 @@ export class SessionStream {
   }
 
   #beat(): void {
-    if (!this.#answeredPing) return this.socket.terminate();
-    this.#answeredPing = false;
-    this.socket.ping();
+    // It may be closing, and its session gone.
+    if (this.#endings.length === 0) return;
     this.#send({ type: 'heartbeat' });
     // A sign-in can expire without anyone announcing it.
     this.#checkAccess();
@@ -151,20 +137,13 @@ export class SessionStream {
       this.#rights = this.viewer.rights();
       this.#sendStateSoon();
     } catch (error) {
-      if (!(error instanceof Refusal)) this.#fail(error);
-      else if (error.status === 401) this.#close(CLOSE_SIGNED_OUT, 'You are no longer signed in.');
-      else this.#close(CLOSE_NO_ACCESS, 'You may no longer see this session.');
+      this.#close(...closingFor(error));
     }
   }
 
   #dismiss(why: Closing): void {
     if (why === 'deleted') this.#close(CLOSE_NO_ACCESS, 'The session was deleted.');
     else this.#close(1012, 'The server is stopping.');
-  }
-
-  #fail(error: unknown): void {
-    logger.error({ err: error }, 'A session stream failed');
-    this.#close(1011, 'The server could not go on with this stream.');
   }
 
   #close(code: number, reason: string): void {

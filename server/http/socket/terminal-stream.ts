@@ -1,11 +1,9 @@
 import { PassThrough } from 'node:stream';
 import type { RawData, WebSocket } from 'ws';
-import { CLOSE_NO_ACCESS, CLOSE_SIGNED_OUT } from '@/lib/protocol/frames';
 import { type TerminalFrame, type TerminalInput, terminalInput } from '@/lib/protocol/terminals';
 import type { AccessChanges } from '@/server/auth/access-changes';
 import type { OpenTerminal } from '@/server/extensions/terminals/open-terminal';
-import { errorReply } from '@/server/http/errors';
-import { keepBeating } from './heartbeat';
+import { closingFor, keepBeating, textOfFrame } from './connection';
 
 /** An honest executor and client stay far below this. */
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
@@ -39,8 +37,7 @@ export function streamTerminal(socket: WebSocket, terminal: OpenTerminal | undef
     try {
       typist.checkAccess();
     } catch (error) {
-      const signedOut = errorReply(error).status === 401;
-      close(signedOut ? CLOSE_SIGNED_OUT : CLOSE_NO_ACCESS, 'You may no longer use this terminal.');
+      close(...closingFor(error));
     }
   };
 
@@ -74,9 +71,7 @@ export function streamTerminal(socket: WebSocket, terminal: OpenTerminal | undef
 
 function parseInput(data: RawData): TerminalInput | undefined {
   try {
-    return terminalInput.parse(
-      JSON.parse(new TextDecoder().decode(Array.isArray(data) ? Buffer.concat(data) : data)),
-    );
+    return terminalInput.parse(JSON.parse(textOfFrame(data)));
   } catch {
     return undefined;
   }

@@ -11,6 +11,7 @@ import type { ApprovalInbox } from '@/server/http/approval-inbox';
 import { errorReply } from '@/server/http/errors';
 import { requireOwnOrigin } from '@/server/http/origin';
 import type { Previews } from '@/server/http/previews/previews';
+import { requestLimit } from '@/server/http/request-limit';
 import { API_PREFIX } from '@/server/http/route';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
@@ -36,11 +37,14 @@ interface Dependencies {
 /** Serves Berth's sockets, behind the same checks as the routes, and those of previewed apps. */
 export function serveSockets(server: Server, dependencies: Dependencies): void {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, clientTracking: false });
+  const countRequest = requestLimit();
   server.on('upgrade', (request, connection, head) => {
     connection.on('error', () => connection.destroy());
     const serving =
       dependencies.previews.upgrade(request, connection, head) ??
-      admit(request, dependencies).then((serve) => sockets.handleUpgrade(request, connection, head, serve));
+      admit(request, dependencies, countRequest).then((serve) =>
+        sockets.handleUpgrade(request, connection, head, serve),
+      );
     serving.catch((error: unknown) => refuse(connection, error));
   });
 }
@@ -55,7 +59,11 @@ const ADMISSIONS: [RegExp, Admission][] = [
   [INBOX_PATH, admitToInbox],
 ];
 
-async function admit(request: IncomingMessage, dependencies: Dependencies): Promise<Serve> {
+async function admit(
+  request: IncomingMessage,
+  dependencies: Dependencies,
+  countRequest: (userId: string) => Promise<void>,
+): Promise<Serve> {
   const { auth, publicUrl } = dependencies;
   const headers = new Headers();
   for (const [name, value] of Object.entries(request.headers)) headers.set(name, String(value));
@@ -64,13 +72,14 @@ async function admit(request: IncomingMessage, dependencies: Dependencies): Prom
     const ids = url?.pathname.match(path)?.slice(1);
     if (!url || !ids) continue;
     requireOwnOrigin(publicUrl, headers);
-    return admission(dependencies, await auth.callerOf(headers), ids, url);
+    const caller = await auth.callerOf(headers);
+    await countRequest(caller.user().id);
+    return admission(dependencies, caller, ids, url);
   }
   throw notFound('socket');
 }
 
 function admitToInbox({ inbox }: Dependencies, caller: Caller): Serve {
-  caller.user();
   return (socket) => streamInbox(socket, inbox, caller);
 }
 
