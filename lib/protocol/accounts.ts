@@ -10,6 +10,9 @@ export type User = z.infer<typeof user>;
 export const author = z.object({ id: z.string(), name: z.string() });
 export type Author = z.infer<typeof author>;
 
+/** Events store a person, and must not take their email or role along. */
+export const authorOf = ({ id, name }: Author): Author => ({ id, name });
+
 const name = z.string().trim().min(1).max(100);
 const email = z.string().trim().toLowerCase().max(254).pipe(z.email());
 export const password = z.string().min(10, 'A password needs at least 10 characters').max(128);

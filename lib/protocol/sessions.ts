@@ -73,7 +73,6 @@ export const newSession = z.object({
 export type NewSession = z.infer<typeof newSession>;
 
 export const sessionChanges = z.object({ title: z.string().trim().min(1).max(200).optional() });
-export type SessionChanges = z.infer<typeof sessionChanges>;
 
 export const newMessage = z
   .object({

@@ -15,7 +15,6 @@ export type Audience = z.infer<typeof audience>;
 export const sharePolicy = z.object({
   allowPublic: z.boolean().describe('While it is off, existing public links answer 404 too'),
 });
-export type SharePolicy = z.infer<typeof sharePolicy>;
 
 /** All of a transcript but its rows. */
 export const transcriptHead = z.object({

@@ -1,15 +1,7 @@
-/** Tells whatever stays open, such as a socket, to run its access check again. */
-export class AccessChanges {
-  readonly #listeners = new Set<() => void>();
+import { Listeners } from '@/server/platform/listeners';
 
-  /** Call it once a change to who may do what is stored. The listeners have run when it returns. */
-  announce(): void {
-    for (const listener of this.#listeners) listener();
-  }
-
-  /** Returns the function that unsubscribes. */
-  subscribe(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
-}
+/**
+ * Tells whatever stays open, such as a socket, to run its access check again.
+ * Announce a change to who may do what once it is stored.
+ */
+export class AccessChanges extends Listeners {}

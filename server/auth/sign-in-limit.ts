@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { Refusal } from '@/server/platform/refusal';
 
@@ -11,11 +12,11 @@ export type SignInLimit = <Result>(
 
 export function signInLimit(): SignInLimit {
   const failures = new RateLimiterMemory({ points: FAILURES_A_MINUTE, duration: 60 });
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
 
   // One at a time: guesses sent together are all counted, and hashing never fills Node's thread pool.
-  return (email, attempt) => {
-    const turn = queue.then(async () => {
+  return (email, attempt) =>
+    inTurn(async () => {
       const past = await failures.get(email);
       if (past?.remainingPoints === 0) {
         const seconds = Math.max(1, Math.ceil(past.msBeforeNext / 1000));
@@ -26,7 +27,4 @@ export function signInLimit(): SignInLimit {
       if (result === undefined) await failures.penalty(email);
       return result;
     });
-    queue = turn.catch(() => {});
-    return turn;
-  };
 }

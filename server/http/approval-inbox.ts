@@ -7,6 +7,7 @@ import type { Database } from '@/server/db/database';
 import { toPending } from '@/server/log/waits';
 import { readPlan } from '@/server/plans/plan';
 import { approvers, discount, quorumOf } from '@/server/plans/tally';
+import { Listeners } from '@/server/platform/listeners';
 import { Refusal } from '@/server/platform/refusal';
 
 type Rights = InboxEntry['rights'];
@@ -15,7 +16,7 @@ type Concern = 'yours' | 'others' | 'none';
 
 /** What waits across all sessions, as far as each person can act on it. */
 export class ApprovalInbox {
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Listeners();
   #waiting?: WaitingApproval[];
   #tellingSoon = false;
 
@@ -49,13 +50,12 @@ export class ApprovalInbox {
 
   /** Somebody's entries may have changed. Returns the function that unsubscribes. */
   onChange(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.subscribe(listener);
   }
 
   #tell(): void {
     this.#tellingSoon = false;
-    for (const listener of this.#listeners) listener();
+    this.#listeners.announce();
   }
 
   #rightsOf(user: User, { session }: WaitingApproval): Rights {

@@ -1,5 +1,5 @@
 import type { EventOf } from '@/lib/protocol/events';
-import { setOpenToProject } from '@/server/auth/sharing';
+import { setOpenToProject } from '@/server/auth/session-people';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow } from '@/server/db/sessions';

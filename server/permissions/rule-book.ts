@@ -7,6 +7,7 @@ import type { Database } from '@/server/db/database';
 import { findRuleSet, type RuleOwner, saveRuleSet } from '@/server/db/rule-sets';
 import { findSession } from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
+import { Listeners } from '@/server/platform/listeners';
 import { Refusal } from '@/server/platform/refusal';
 import { type Repositories, RepositoryLayer, type RepositorySettings } from './repository-layer';
 import { compileRules, type Layers, type Rules } from './rules/compile';
@@ -31,7 +32,7 @@ export class RuleBook {
   readonly trust: Trust;
   readonly repository: RepositoryLayer;
   readonly #compiled = new Map<string, { settings: RepositorySettings; rules: Rules }>();
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Listeners();
 
   constructor(
     private readonly database: Database,
@@ -98,10 +99,6 @@ export class RuleBook {
     return rules;
   }
 
-  layersFor({ id }: { id: string }): Promise<Layers> {
-    return this.layersAround({ layer: 'session', id });
-  }
-
   /** The owner's own layer, and those that apply wherever it does. */
   async layersAround(owner: RuleOwner): Promise<Layers> {
     const place = this.#placeOf(owner);
@@ -118,8 +115,7 @@ export class RuleBook {
 
   /** Returns the function that unsubscribes. */
   onChange(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.subscribe(listener);
   }
 
   #layers({ projectId, sessionId }: Place, settings: RepositorySettings | undefined): Layers {
@@ -138,7 +134,7 @@ export class RuleBook {
 
   #changed(): void {
     this.#compiled.clear();
-    for (const listener of this.#listeners) listener();
+    this.#listeners.announce();
   }
 }
 

@@ -5,6 +5,7 @@ import type { TrustPiece } from '@/lib/protocol/trust';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { deleteTrusted, findTrusted, saveTrusted } from '@/server/db/trusted-content';
+import { Listeners } from '@/server/platform/listeners';
 import { notFound, Refusal } from '@/server/platform/refusal';
 
 /** Its `grants` are both what a maintainer is shown and what is hashed, so they must hold all that matters. */
@@ -21,7 +22,7 @@ function hashOf({ grants }: Offer): string {
 /** A feature adds its source once, and asks `holds` before it acts on an offer. */
 export class Trust {
   readonly #sources: OfferSource[] = [];
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Listeners();
 
   constructor(private readonly database: Database) {}
 
@@ -30,7 +31,7 @@ export class Trust {
   }
 
   onChange(listener: () => void): void {
-    this.#listeners.add(listener);
+    this.#listeners.subscribe(listener);
   }
 
   holds(projectId: string, offer: Offer): boolean {
@@ -96,6 +97,6 @@ export class Trust {
 
   #change(write: () => void): void {
     this.database.transaction(write);
-    for (const listener of this.#listeners) listener();
+    this.#listeners.announce();
   }
 }

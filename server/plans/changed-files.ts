@@ -1,92 +1,21 @@
-// Lists the files that a session has changed, against those that its plan names. Git runs in the sandbox.
-import { runCommand } from '@/lib/executor/commands';
-import { readFile, removePath } from '@/lib/executor/files';
-import { OperationFailure } from '@/lib/executor/operation';
 import type { ChangedFile, ChangedFiles } from '@/lib/protocol/plans';
-import { WORKSPACE } from '@/lib/protocol/sandbox';
-import { newId } from '@/server/platform/ids';
-import { Refusal } from '@/server/platform/refusal';
-import { workBase } from '@/server/projects/work-base';
-import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
+import { changedFiles } from '@/server/projects/changed-files';
+import type { Executor } from '@/server/sandbox/sandbox';
 import { mentionsIn } from './mentions';
 
-const TIMEOUT_MS = 60_000;
-const MAX_LISTING_BYTES = 16 * 1024 * 1024;
 const MAX_FILES = 1000;
-
-// A command's output is cut and cleaned for the model, so the listing goes to a file. It has three parts, each
-// closed by an empty entry. Commits and the index count too: a change can be in them and not in the files.
-const SCRIPT = `
-set -eu
-export GIT_OPTIONAL_LOCKS=0
-base=\${BASE:-$(git hash-object -t tree /dev/null)}
-changes() { git -c core.fsmonitor=false diff --name-status --no-renames -z "$@" --; }
-files() { git -c core.fsmonitor=false ls-files -z "$@"; }
-{
-  if git rev-parse --quiet --verify HEAD >/dev/null; then changes "$base" HEAD; fi
-  changes --cached "$base"
-  changes "$base"
-  printf '\\0'
-  files --others --exclude-standard
-  printf '\\0'
-  files
-} >"$LISTING"
-`;
-
-const CHANGES: Record<string, ChangedFile['change']> = { A: 'added', D: 'deleted' };
 const ORDER: ChangedFile['named'][] = ['no', 'folder', 'file'];
 
+/** The files that a session has changed, and whether its plan names each. */
 export async function changedFilesOf(
   sandbox: Executor,
   baseCommit: string | null,
   plan: string,
 ): Promise<ChangedFiles> {
-  const [differences = [], untracked = [], tracked = []] = partsOf(await list(sandbox, baseCommit));
-  const changes = new Map<string, ChangedFile['change']>();
-  for (const [index, path] of differences.entries()) {
-    if (index % 2 === 1) changes.set(path, CHANGES[differences[index - 1] ?? ''] ?? 'modified');
-  }
-  for (const path of untracked) changes.set(path, 'added');
-
+  const { changes, tracked } = await changedFiles(sandbox, baseCommit);
   const named = mentionsIn(plan, new Set([...tracked, ...changes.keys()]));
   const files = [...changes]
     .map(([path, change]) => ({ path, change, named: named(path) }))
     .sort((a, b) => ORDER.indexOf(a.named) - ORDER.indexOf(b.named) || (a.path < b.path ? -1 : 1));
   return { files: files.slice(0, MAX_FILES), total: files.length };
-}
-
-function partsOf(listing: string): string[][] {
-  const parts: string[][] = [[]];
-  for (const entry of listing.split('\0')) {
-    if (entry === '') parts.push([]);
-    else parts.at(-1)?.push(entry);
-  }
-  return parts;
-}
-
-async function list(sandbox: Executor, baseCommit: string | null): Promise<string> {
-  const id = newId();
-  const path = `/tmp/berth-changes-${id}`;
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const failure = (cause: string): Refusal =>
-    new Refusal(409, 'git_failed', `The changed files could not be listed: ${cause}`);
-  try {
-    const env = { BASE: (await workBase(sandbox, baseCommit)) ?? '', LISTING: path };
-    const ran = await sandbox.call(runCommand, { id, command: SCRIPT, cwd: WORKSPACE, env }, { signal });
-    if (ran.exitCode !== 0) throw failure(ran.output.trim().split('\n', 1).join(''));
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    const onBytes = (bytes: Uint8Array): void => {
-      size += bytes.length;
-      if (size > MAX_LISTING_BYTES) throw failure('there are too many.');
-      chunks.push(bytes);
-    };
-    await sandbox.call(readFile, { path, maxBytes: MAX_LISTING_BYTES }, { signal, onBytes });
-    return Buffer.concat(chunks).toString();
-  } catch (error) {
-    if (signal.aborted) throw failure('git took more than a minute.');
-    throw error instanceof OperationFailure || error instanceof SandboxError ? failure(error.message) : error;
-  } finally {
-    sandbox.call(removePath, { path }, { passive: true }).catch(() => undefined);
-  }
 }

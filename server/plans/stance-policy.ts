@@ -1,6 +1,6 @@
 // Every start of a session and every change of its mode passes through here.
 import { isDeepStrictEqual } from 'node:util';
-import type { Author } from '@/lib/protocol/accounts';
+import { type Author, authorOf } from '@/lib/protocol/accounts';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import type { ModeChoice } from '@/lib/protocol/modes';
 import { type Mode, mode as modeSchema, type Stance } from '@/lib/protocol/permissions';
@@ -66,7 +66,7 @@ export class StancePolicy {
 
   #person(userId: string | undefined): Author | undefined {
     const user = userId === undefined ? undefined : findUser(this.database, userId);
-    return user && { id: user.id, name: user.name };
+    return user && authorOf(user);
   }
 
   #correction(row: SessionRow, person: Author | undefined): EventPayload[] {

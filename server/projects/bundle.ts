@@ -31,7 +31,7 @@ const badBundle = (cause: string): Refusal =>
   new Refusal(409, 'bad_bundle', `The commits did not pass git's checks, and nothing was pushed.\n${cause}`);
 
 /** Takes in a bundle's objects and none of its refs. It must name this commit alone, and hold all that it needs. */
-export async function unbundle(folder: string, file: string, commit: string): Promise<void> {
+async function unbundle(folder: string, file: string, commit: string): Promise<void> {
   const start = await buffer(createReadStream(file, { end: MAX_HEADER_BYTES }));
   const end = start.indexOf('\n\n');
   const [signature, ...lines] = start.toString('latin1', 0, Math.max(end, 0)).split('\n');

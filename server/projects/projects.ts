@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { User } from '@/lib/protocol/accounts';
 import type { GitCredential, NewProject } from '@/lib/protocol/projects';
 import { recordAudit } from '@/server/db/audit';
-import { deleteDeployKey, findDeployKey, insertDeployKey } from '@/server/db/deploy-keys';
 import { saveMember } from '@/server/db/project-members';
 import {
   deleteProject,
@@ -14,10 +13,10 @@ import {
 import { sessionIdsOfProject } from '@/server/db/sessions';
 import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
+import { remembered } from '@/server/platform/remembered';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { Archives } from './archives';
 import { type Checkout, checkOut, packOfBase } from './check-out';
-import { generateKeyPair, secretFor } from './credentials';
 import {
   describeCommit,
   findCommit,
@@ -28,7 +27,7 @@ import {
 } from './mirror-contents';
 import { type MirrorObjects, mirrorObjects } from './mirror-objects';
 import { type Dependencies, type Mirrors, openMirrors } from './mirrors';
-import { parseGitUrl } from './remote';
+import { createDeployKey, originOf, takeOverKey } from './origins';
 import type { ProjectMirror } from './upstream';
 
 export type { Checkout, Overview };
@@ -86,7 +85,7 @@ export interface Projects {
 const MAX_FILE_BYTES = 1024 * 1024;
 
 export function openProjects(dependencies: Dependencies): Projects {
-  const { database, vault, settings } = dependencies;
+  const { database, settings } = dependencies;
   const archives = new Archives(join(settings.dataDir, 'archives'));
   const tips = new Map<string, Promise<string | null>>();
   const fetchListeners: (() => void)[] = [];
@@ -112,34 +111,11 @@ export function openProjects(dependencies: Dependencies): Projects {
     return (await findCommit(folder, defaultBranch)) ?? null;
   }
 
-  function originOf(
-    user: User,
-    { gitUrl, credential }: NewProject,
-  ): Pick<ProjectRow, 'gitUrl' | 'credential'> {
-    if (!gitUrl) {
-      if (credential) throw new Refusal(400, 'bad_credential', 'A credential needs a git URL to go with it.');
-      return { gitUrl: null, credential: null };
-    }
-    const parsed = parseGitUrl(gitUrl);
-    const secret = secretFor(parsed, credential, (id) => {
-      const key = findDeployKey(database, id, user.id);
-      if (!key)
-        throw new Refusal(400, 'bad_credential', 'That deploy key is unknown or in use. Generate another.');
-      return vault.open(key.privateKey);
-    });
-    return { gitUrl: parsed.remote.url, credential: secret ? vault.seal(JSON.stringify(secret)) : null };
-  }
-
-  function takeOverKey(credential?: GitCredential): void {
-    if (typeof credential === 'object' && 'deployKeyId' in credential)
-      deleteDeployKey(database, credential.deployKeyId);
-  }
-
   return {
     async add(user, details, signal) {
       const { name, credential } = details;
       const id = newId();
-      const origin = { ...originOf(user, details), addedAs: user.role };
+      const origin = { ...originOf(dependencies, user, details), addedAs: user.role };
       const defaultBranch = await mirrors.create(id, origin, signal);
       const project = {
         id,
@@ -154,7 +130,7 @@ export function openProjects(dependencies: Dependencies): Projects {
           insertProject(database, project);
           saveMember(database, { projectId: id, userId: user.id, role: 'maintainer' });
           audit('project.added', project, user);
-          takeOverKey(credential);
+          takeOverKey(database, credential);
         });
       } catch (error) {
         await mirrors.remove(id);
@@ -178,22 +154,20 @@ export function openProjects(dependencies: Dependencies): Projects {
     },
 
     async replaceCredential(user, project, credential) {
-      const origin = originOf(user, { name: project.name, gitUrl: project.gitUrl ?? undefined, credential });
+      const origin = originOf(dependencies, user, {
+        name: project.name,
+        gitUrl: project.gitUrl ?? undefined,
+        credential,
+      });
       await mirrors.tryOrigin(project.id, { ...origin, addedAs: project.addedAs });
       database.transaction(() => {
         setCredential(database, project.id, origin.credential);
         audit('credential.replaced', project, user);
-        takeOverKey(credential);
+        takeOverKey(database, credential);
       });
     },
 
-    async createDeployKey(user) {
-      const { privateKey, publicKey } = await generateKeyPair(mirrors.scratchFolder);
-      const id = newId();
-      const createdAt = new Date().toISOString();
-      insertDeployKey(database, { id, userId: user.id, privateKey: vault.seal(privateKey), createdAt });
-      return { id, publicKey };
-    },
+    createDeployKey: (user) => createDeployKey(dependencies, user, mirrors.scratchFolder),
 
     async branches(projectId) {
       await mirrors.refresh(projectId);
@@ -214,14 +188,7 @@ export function openProjects(dependencies: Dependencies): Projects {
       throw new Refusal(400, 'unknown_ref', warning ? `${message} ${warning}` : message);
     },
 
-    defaultCommit(projectId) {
-      const known = tips.get(projectId);
-      if (known) return known;
-      const tip = findTip(projectId);
-      tips.set(projectId, tip);
-      tip.catch(() => tips.delete(projectId));
-      return tip;
-    },
+    defaultCommit: (projectId) => remembered(tips, projectId, () => findTip(projectId)),
 
     onFetched: (listener) => void fetchListeners.push(listener),
 

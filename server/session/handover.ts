@@ -3,7 +3,7 @@ import type { Author, User } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
-import { requireNewOwner, reseat } from '@/server/auth/sharing';
+import { requireNewOwner, reseat } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
 import { findUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';

@@ -9,7 +9,7 @@ import { prompt } from '@/server/platform/prompts';
 import type { Session } from '@/server/session/session';
 
 /** Chores are cheap only while their input is small. */
-export const MAX_MATERIAL_CHARS = 120_000;
+const MAX_MATERIAL_CHARS = 120_000;
 const TIME_LIMIT_MS = 60_000;
 
 /** Has the session's small model do what `server/prompts/chores/NAME.md` says. Rejects with the cause. */

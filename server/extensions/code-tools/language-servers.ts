@@ -1,7 +1,7 @@
 import { type CheckedFile, checkFiles } from '@/lib/executor/diagnostics';
 import { type Language, language as languageNames, languageOfFile } from '@/lib/protocol/diagnostics';
-import { changedFilesOf } from '@/server/plans/changed-files';
 import { orAbort } from '@/server/platform/abort';
+import { changedFiles } from '@/server/projects/changed-files';
 import type { Sandbox, Sandboxes } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
 
@@ -35,9 +35,9 @@ export class LanguageServers {
 
   /** The files that the session has changed, relative to the workspace. */
   async changedFiles(signal: AbortSignal): Promise<string[]> {
-    const listing = changedFilesOf(await this.#sandbox(signal), this.session.row.baseCommit, '');
-    const { files } = await orAbort(listing, signal);
-    return files.filter(({ change }) => change !== 'deleted').map(({ path }) => path);
+    const listing = changedFiles(await this.#sandbox(signal), this.session.row.baseCommit);
+    const { changes } = await orAbort(listing, signal);
+    return [...changes.keys()].filter((path) => changes.get(path) !== 'deleted').sort();
   }
 
   async #sandbox(signal: AbortSignal): Promise<Sandbox> {

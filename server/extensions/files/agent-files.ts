@@ -1,9 +1,9 @@
 // The one way to a repository's agent files. They come from the mirror, so nothing waits for a sandbox.
 import type { SessionRow } from '@/server/db/sessions';
+import { remembered } from '@/server/platform/remembered';
 import type { Projects } from '@/server/projects/projects';
 import { CommitFiles } from './commit-files';
 import type { FileSource } from './file-source';
-import { remembered } from './remembered';
 
 const MAX_CACHED_COMMITS = 100;
 

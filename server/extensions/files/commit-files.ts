@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { segmentsOf } from '@/lib/text/wildcards';
+import { remembered } from '@/server/platform/remembered';
 import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
 import {
   decoded,
@@ -12,7 +13,6 @@ import {
   tooMany,
   unread,
 } from './file-source';
-import { remembered } from './remembered';
 
 const MAX_LINK_HOPS = 10;
 const MAX_LINK_BYTES = 4096;

@@ -1,9 +1,9 @@
 // Reads `hooks` and `env` from settings files. It never throws: what it cannot use becomes a warning.
-import { type ParseError, parse } from 'jsonc-parser';
 import { z } from 'zod';
-import { messageOf } from '@/lib/protocol/errors';
 import { type HookEvent, hookEvent } from '@/lib/protocol/hooks';
 import type { AgentFile } from '@/server/extensions/files/file-source';
+import { parseJsonc } from '@/server/extensions/files/jsonc';
+import { problemOf } from '@/server/extensions/files/problem';
 import { compileRule } from '@/server/permissions/rules/compile';
 import { compileMatcher, type Hook, TOOL_EVENTS } from './hook';
 
@@ -58,12 +58,9 @@ export function readHookSettings(files: Pick<AgentFile, 'path' | 'text'>[]): Hoo
 }
 
 function rootOf(text: string): Record<string, unknown> | undefined {
-  const errors: ParseError[] = [];
   try {
-    const root: unknown = parse(text, errors, { allowTrailingComma: true });
-    return errors.length === 0 ? object.safeParse(root).data : undefined;
+    return object.safeParse(parseJsonc(text)).data;
   } catch {
-    // The parser recurses, so deep nesting overflows the stack.
     return undefined;
   }
 }
@@ -135,12 +132,6 @@ function commandHook(event: HookEvent, matcher: string, handler: unknown): Omit<
     background: Boolean(manner.async || manner.asyncRewake),
     status: statusMessage,
   };
-}
-
-export function problemOf(error: unknown): string {
-  const [issue] = error instanceof z.ZodError ? error.issues : [];
-  if (!issue) return messageOf(error);
-  return issue.path.length > 0 ? `"${issue.path.join('.')}": ${issue.message}.` : `${issue.message}.`;
 }
 
 function variablesIn(value: unknown, warn: Warn): Record<string, string> {

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import type { HookEvent, HookRun } from '@/lib/protocol/hooks';
 import { cutMiddle } from '@/lib/text/cut';
+import { problemOf } from '@/server/extensions/files/problem';
 import type { Exit } from './execute';
-import { problemOf } from './hook-settings';
 
 const BLOCKING_CODE = 2;
 const MAX_TEXT_CHARS = 10_000;

@@ -6,6 +6,7 @@ import type { Database } from '@/server/db/database';
 import { deleteMcpServer, listMcpServers, type McpServerRow, saveMcpServer } from '@/server/db/mcp';
 import { findProject } from '@/server/db/projects';
 import { newId } from '@/server/platform/ids';
+import { Listeners } from '@/server/platform/listeners';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { digestOf, faultOf } from './definition';
@@ -13,7 +14,7 @@ import type { Configured } from './repository-servers';
 
 /** The servers that admins provide. Their variables and headers are stored sealed. */
 export class AdminServers {
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Listeners();
   #rows: McpServerRow[];
 
   constructor(
@@ -73,8 +74,7 @@ export class AdminServers {
 
   /** Returns the function that unsubscribes. */
   onChange(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.subscribe(listener);
   }
 
   #require(id: string): McpServerRow {
@@ -124,7 +124,7 @@ export class AdminServers {
       });
     });
     this.#rows = listMcpServers(database);
-    for (const listener of this.#listeners) listener();
+    this.#listeners.announce();
   }
 }
 

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type McpLaunch, mcpLaunch, mcpTimeout } from '@/lib/protocol/mcp';
 import { cutLine } from '@/lib/text/cut';
 import { parseJsonc } from '@/server/extensions/files/jsonc';
+import { problemOf } from '@/server/extensions/files/problem';
 import { decodeText } from '@/server/platform/decode-text';
 import type { Definition } from './definition';
 import { serverName } from './names';
@@ -109,6 +110,5 @@ function launchOf({ type, command, args, url }: z.infer<typeof written>): McpLau
 function checked<Value>(schema: z.ZodType<Value>, value: unknown): Value {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const [{ path, message } = { path: [], message: 'Invalid' }] = result.error.issues;
-  throw new Unusable(path.length > 0 ? `"${path.join('.')}": ${message}.` : `${message}.`);
+  throw new Unusable(problemOf(result.error));
 }

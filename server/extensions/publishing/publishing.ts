@@ -1,6 +1,6 @@
 // What a person does with a session's work, from a commit to a pull request. Agents can do none of it that leaves the sandbox.
 import type { FileHandle } from 'node:fs/promises';
-import type { Author } from '@/lib/protocol/accounts';
+import { type Author, authorOf } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
 import {
   type DownloadFormat,
@@ -23,6 +23,7 @@ import { runScript } from '@/server/projects/workspace-script';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { Sessions } from '@/server/session/sessions';
 import type { Workspace } from '@/server/session/workspace';
+import { plural } from '@/server/tools/wording';
 import { commitAll, requireSettled } from './commit';
 import { packWork } from './download';
 import type { Exclusive } from './exclusive';
@@ -85,8 +86,9 @@ export class Publishing {
     if (operation !== 'merge' || !files.some(isConflicted)) {
       throw new Refusal(409, 'no_merge', 'No merge has conflicts.');
     }
-    const { id, name } = this.person;
-    this.services.sessions.get(this.row.id).send({ text: prompt('publishing/conflicts') }, { id, name });
+    this.services.sessions
+      .get(this.row.id)
+      .send({ text: prompt('publishing/conflicts') }, authorOf(this.person));
   }
 
   push(replacing?: string): Promise<Publication> {
@@ -204,7 +206,7 @@ export class Publishing {
     const { database } = this.services;
     if (hasRequiredApprovals(database, this.row)) return undefined;
     const required = requiredApprovals(database, this.row.projectId);
-    return `This project publishes nothing until the session's plan has ${required} ${required === 1 ? 'approval' : 'approvals'}.`;
+    return `This project publishes nothing until the session's plan has ${plural(required, 'approval')}.`;
   }
 
   #requireApprovals(): void {

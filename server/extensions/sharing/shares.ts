@@ -1,4 +1,4 @@
-import type { Author, User } from '@/lib/protocol/accounts';
+import { type Author, type User, authorOf } from '@/lib/protocol/accounts';
 import type { SharedItem } from '@/lib/protocol/shared-items';
 import type { NewShare, Share, ShareContent, SharePreview } from '@/lib/protocol/shares';
 import { requireSession } from '@/server/auth/access';
@@ -67,7 +67,7 @@ export class Shares {
       createdAt: new Date().toISOString(),
       expiresAt,
     };
-    const listed = { share, creator: { id: user.id, name: user.name }, projectId: session.projectId };
+    const listed = { share, creator: authorOf(user), projectId: session.projectId };
     database.transaction(() => {
       // The session or the policy may have changed while the snapshot was made.
       this.#requireAllowed(session, wanted, user);

@@ -29,7 +29,7 @@ export interface Expansion {
 }
 
 /** A skill's command was refused or failed. The message names both, and suits people and the model alike. */
-export class ExpansionFailure extends ToolFailure {}
+class ExpansionFailure extends ToolFailure {}
 
 /** The skills and commands of each session's repository, and what they grant. */
 export class Skills {

@@ -9,20 +9,19 @@ import {
 } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { html } from 'hono/html';
 import { splice } from '@/lib/executor/tunnels';
 import { HEARTBEAT_MS } from '@/lib/protocol/frames';
 import type { PreviewTicket } from '@/lib/protocol/previews';
 import { requireSession } from '@/server/auth/access';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
-import { errorReply } from '@/server/http/errors';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { PROXY_PORT } from '@/server/sandbox/network/proxy-environment';
 import type { Sessions } from '@/server/session/sessions';
 import { AppConnections } from './app-connections';
-import { framingPolicy, passCookie, passIn, towardsApp, towardsBrowser } from './headers';
+import { showError } from './error-page';
+import { passCookie, passIn, towardsApp, towardsBrowser } from './headers';
 import { isSecure, originOf, requireUsable, type Site, type Target, targetOf } from './hosts';
 import { Passes } from './passes';
 
@@ -59,7 +58,8 @@ export class Previews {
   /** Gives false, and does nothing, if the request is not for a preview's host. */
   serve(request: IncomingMessage, response: ServerResponse): boolean {
     const target = targetOf(this.#site, request.headers.host);
-    if (target) this.#answer(target, request, response).catch((error) => this.#explain(response, error));
+    if (target)
+      this.#answer(target, request, response).catch((error) => showError(this.#site, response, error));
     return target !== undefined;
   }
 
@@ -153,17 +153,6 @@ export class Previews {
     if (app.destroyed) asking.destroy();
     return asking.on('error', () => app.destroy());
   }
-
-  async #explain(response: ServerResponse, error: unknown): Promise<void> {
-    if (response.headersSent || response.destroyed) return void response.destroy();
-    const { status, body } = errorReply(error);
-    response.writeHead(status, {
-      'content-type': 'text/html; charset=utf-8',
-      'content-security-policy': `default-src 'none'; style-src 'unsafe-inline'; ${framingPolicy(this.#site)}`,
-      'cache-control': 'no-store',
-    });
-    response.end(String(await errorPage(body.error.message)));
-  }
 }
 
 /** The pass is sent from any frame, so other pages, other previews among them, may only link here. */
@@ -187,16 +176,4 @@ async function replyTo(asking: ClientRequest, event: string, target: Target): Pr
   const [reply] = await Promise.race([once(asking, event), closed]).catch(() => []);
   if (!reply) throw unreadable(target);
   return reply;
-}
-
-function errorPage(message: string): ReturnType<typeof html> {
-  return html`<!doctype html>
-    <html lang="en">
-      <meta name="color-scheme" content="light dark" />
-      <meta name="viewport" content="width=device-width" />
-      <title>Berth preview</title>
-      <main style="margin: 30vh auto 0; padding: 0 24px; max-width: 24rem; font: 14px/1.5 system-ui; text-align: center">
-        ${message}
-      </main>
-    </html>`;
 }

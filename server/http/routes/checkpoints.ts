@@ -1,3 +1,4 @@
+import { authorOf } from '@/lib/protocol/accounts';
 import {
   checkpointList,
   forkRequest,
@@ -49,7 +50,7 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
       response: rewindOutcome,
       handle({ session, user, body }) {
         requireOneAgent(session);
-        return rewind(services, sessions.get(session.id), body, { id: user.id, name: user.name });
+        return rewind(services, sessions.get(session.id), body, authorOf(user));
       },
     }),
     defineRoute({

@@ -2,6 +2,7 @@
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { matchPaths } from '@/lib/executor/paths';
+import { authorOf } from '@/lib/protocol/accounts';
 import { attachedImage, MAX_IMAGE_UPLOAD_BYTES } from '@/lib/protocol/attachments';
 import { acceptedMessage, commandList } from '@/lib/protocol/commands';
 import { pathMatches } from '@/lib/protocol/files';
@@ -44,8 +45,7 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
           requireReadable(selection, resolved, await ruleBook.rulesFor(session.row));
         }
         const images = imageIds.length > 0 ? namedImages(database, params.id, imageIds) : undefined;
-        const person = { id: user.id, name: user.name };
-        return commands.accept(sessions.get(params.id), { text, id, images, selection }, person);
+        return commands.accept(sessions.get(params.id), { text, id, images, selection }, authorOf(user));
       },
     }),
     defineRoute({

@@ -1,4 +1,4 @@
-import type { Author } from '@/lib/protocol/accounts';
+import { type Author, authorOf } from '@/lib/protocol/accounts';
 import {
   changedFiles,
   newComment,
@@ -19,7 +19,7 @@ import type { Sessions } from '@/server/session/sessions';
 export function planRoutes({ database, sessions }: { database: Database; sessions: Sessions }): Route[] {
   const reviewOf = (id: string): Review => new Review(database, sessions.get(id));
   const act = (id: string, user: Author, step: (review: Review, person: Author) => void): PlanState => {
-    step(reviewOf(id), { id: user.id, name: user.name });
+    step(reviewOf(id), authorOf(user));
     return reviewOf(id).stateFor(user.id);
   };
 

@@ -10,22 +10,18 @@ import {
   newUpdate,
   publication,
 } from '@/lib/protocol/publishing';
-import { sessionState } from '@/lib/protocol/sessions';
 import { requireProject } from '@/server/auth/access';
 import type { SessionRow } from '@/server/db/sessions';
-import {
-  type ArchivingServices,
-  archiveSession,
-  restoreSession,
-} from '@/server/extensions/publishing/archiving';
+import type { ArchivingServices } from '@/server/extensions/publishing/archiving';
 import { Exclusive } from '@/server/extensions/publishing/exclusive';
 import { Publishing, type PublishingServices } from '@/server/extensions/publishing/publishing';
 import { defineRoute, type Route } from '@/server/http/route';
+import { archivingRoutes } from './archiving';
 
 const MEDIA_TYPES = { patch: 'text/x-diff', zip: 'application/zip' };
 
 export function publishingRoutes(services: PublishingServices & ArchivingServices): Route[] {
-  const { database, projects, sessions } = services;
+  const { database, projects } = services;
   const exclusive = new Exclusive();
   const publishing = ({ session, user }: { session: SessionRow; user: User }): Publishing =>
     new Publishing(services, exclusive, session, user);
@@ -124,27 +120,6 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
         return new Response(Readable.toWeb(file.createReadStream()), { headers });
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/archive',
-      summary: "Save a session's work on the server, and free its sandbox and volume",
-      access: 'session:manage',
-      response: sessionState,
-      async handle({ session, user }) {
-        await exclusive.run(session.id, 'being archived', () => archiveSession(services, session, user));
-        return sessions.get(session.id).state();
-      },
-    }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/restore',
-      summary: 'Give an archived session its workspace again, without waiting for it',
-      access: 'session:manage',
-      response: sessionState,
-      async handle({ session, user }) {
-        await exclusive.run(session.id, 'being restored', () => restoreSession(services, session, user));
-        return sessions.get(session.id).state();
-      },
-    }),
+    ...archivingRoutes(services, exclusive),
   ];
 }

@@ -2,7 +2,7 @@ import type { User } from '@/lib/protocol/accounts';
 import { type SessionAccess, sessionAccess, sessionOpening } from '@/lib/protocol/members';
 import { requireSession, rightsIn } from '@/server/auth/access';
 import type { AccessChanges } from '@/server/auth/access-changes';
-import { inviteDriver, removeDriver, setOpenToProject } from '@/server/auth/sharing';
+import { inviteDriver, removeDriver, setOpenToProject } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
 import { listDrivers } from '@/server/db/session-drivers';
 import { defineRoute, type Route } from '@/server/http/route';

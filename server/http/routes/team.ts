@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { authorOf } from '@/lib/protocol/accounts';
 import { acceptedMessage } from '@/lib/protocol/commands';
 import { LEAD, mailPage, newTask, type Teammate, task, taskList, teamState } from '@/lib/protocol/team';
 import type { Database } from '@/server/db/database';
@@ -80,9 +81,9 @@ export function teamRoutes(services: { database: Database; sessions: Sessions; t
       }),
       response: acceptedMessage,
       status: 202,
-      handle({ params, user: { id, name }, body }) {
+      handle({ params, user, body }) {
         requireMessageSize(body.text);
-        return { id: teamOf(params.id).tell(teammateOf(params), body, { id, name }) };
+        return { id: teamOf(params.id).tell(teammateOf(params), body, authorOf(user)) };
       },
     }),
     defineRoute({

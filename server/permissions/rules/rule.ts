@@ -42,7 +42,7 @@ export class RuleSyntaxError extends Error {
 }
 
 /** Splits `Tool` or `Tool(specifier)`. */
-export function splitRule(text: string): { tool: string; specifier?: string } {
+function splitRule(text: string): { tool: string; specifier?: string } {
   const rule = text.trim();
   if (rule.length > MAX_RULE_CHARS)
     throw new RuleSyntaxError(text, `it is over ${MAX_RULE_CHARS} characters`);

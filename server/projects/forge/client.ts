@@ -20,7 +20,11 @@ const complaint = z.object({
   error_description: z.string().optional(),
   errors: z
     .array(
-      z.object({ message: z.string().optional(), field: z.string().optional(), code: z.string().optional() }),
+      z.union([
+        // As GitHub gives them for a review.
+        z.string().transform((message) => ({ message, field: undefined, code: undefined })),
+        z.object({ message: z.string(), field: z.string(), code: z.string() }).partial(),
+      ]),
     )
     .optional(),
 });
