@@ -157,6 +157,10 @@ describe.each(BACKENDS)('%s', (backend) => {
       expect(await shell(sandboxes.create(), 'ls -A . ~ /tmp')).not.toContain('mine');
     });
 
+    test('no crash can leave a core dump', async () => {
+      expect(await sh('ulimit -Hc')).toBe('0');
+    });
+
     test('ripgrep is in its place', async () => {
       expect(await sh('/opt/berth/bin/rg --version')).toMatch(/^ripgrep/);
     });

@@ -26,7 +26,8 @@ export function containerOptions(template: Template, names: Names, limits: Limit
   const options = {
     name: names.container,
     Image: template.imageId,
-    Entrypoint: [LAUNCHER],
+    // Not with `Ulimits`: given one, Podman drops all that its admin has set.
+    Entrypoint: ['/bin/sh', '-c', 'ulimit -c 0; exec "$@"', 'init', LAUNCHER],
     Cmd: [`${RUNTIME_FOLDER}/lib/executor.mjs`],
     Env: Object.entries(executorEnvironment(template.path, names.scope)).map(
       ([name, value]) => `${name}=${value}`,
@@ -46,7 +47,6 @@ export function containerOptions(template: Template, names: Names, limits: Limit
       ...(info.MemoryLimit && { Memory: memory, MemorySwap: memory }),
       ...(info.CpuCfsQuota && { NanoCpus: Math.round(Math.min(limits.cpus, info.NCPU) * 1e9) }),
       ...(info.PidsLimit && { PidsLimit: MAX_PROCESSES }),
-      Ulimits: [{ Name: 'core', Soft: 0, Hard: 0 }],
       Tmpfs: { '/tmp': 'rw,exec,nosuid,nodev,size=1g,mode=1777' },
       ShmSize: 256 * 1024 ** 2,
       Mounts: [
