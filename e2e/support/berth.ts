@@ -30,6 +30,11 @@ export interface BerthOptions {
 /** A first start on Docker builds the sandbox image. */
 const START_LIMIT_MS = 15 * 60_000;
 
+/** `npm run test:shipping` names an installed `berth` in place of the checkout's. */
+const COMMAND: [string, ...string[]] = process.env.BERTH_TEST_COMMAND
+  ? [process.env.BERTH_TEST_COMMAND]
+  : [process.execPath, packageFile('dist', 'berth.js')];
+
 let built: Promise<unknown> | undefined;
 
 /** Starts the built server, as `npm start` would, with a data folder and a port of its own. */
@@ -119,7 +124,8 @@ export class Berth {
   async restart(env: BerthOptions['env'] = {}): Promise<void> {
     await this.stop();
     this.env = { ...this.env, ...env };
-    const server = spawn(process.execPath, [packageFile('dist', 'berth.js'), 'serve'], {
+    const [program, ...args] = COMMAND;
+    const server = spawn(program, [...args, 'serve'], {
       cwd: this.folder,
       env: this.env,
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import Docker from 'dockerode';
 import { z } from 'zod';
@@ -30,8 +31,18 @@ export async function connectEngine(dockerHost: string | undefined): Promise<Eng
     return { docker: new Docker(options), info };
   } catch (error) {
     const denied = errorText(error).includes('EACCES');
-    const advice = denied ? 'Add this user to the docker group.' : 'Start Docker, or set DOCKER_HOST.';
+    const advice = denied ? accessAdvice(options.socketPath) : 'Start Docker, or set DOCKER_HOST.';
     throw new SandboxError(`No Docker engine answers at ${address} (${errorText(error)}). ${advice}`);
+  }
+}
+
+/** By number, since the group has another name or none inside a container. */
+function accessAdvice(socketPath = ''): string {
+  try {
+    const { gid } = statSync(socketPath);
+    return `Add this user to the socket's group ${gid}, which is usually named docker. With compose, set DOCKER_GID=${gid}.`;
+  } catch {
+    return 'Let this user into the folder of the socket.';
   }
 }
 
