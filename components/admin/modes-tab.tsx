@@ -1,15 +1,16 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { allowedModesQuery } from '@/components/modes/allowed-modes';
 import { MODES } from '@/components/modes/modes';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
-import { Banner, ErrorBanner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
+import { Banner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
-import { ALWAYS_ALLOWED, allowedModes } from '@/lib/protocol/modes';
+import { SaveRow } from '@/components/ui/save-row';
+import { useEdits } from '@/components/ui/use-edits';
+import { allowedModes, ALWAYS_ALLOWED } from '@/lib/protocol/modes';
 import { type Mode, mode } from '@/lib/protocol/permissions';
 
 export function ModesTab(): ReactNode {
@@ -17,7 +18,7 @@ export function ModesTab(): ReactNode {
   return (
     <Section title="Allowed modes" description="The modes that sessions may use, in every project.">
       <Loaded query={query} what="modes">
-        {(saved) => <ModesForm key={saved.join()} saved={saved} />}
+        {(saved) => <ModesForm saved={saved} />}
       </Loaded>
     </Section>
   );
@@ -25,16 +26,20 @@ export function ModesTab(): ReactNode {
 
 function ModesForm({ saved }: { saved: Mode[] }): ReactNode {
   const queries = useQueryClient();
-  const [allowed, setAllowed] = useState(saved);
+  const { edits, edit, settle } = useEdits<{ allowed: Mode[] }>();
+  const { allowed = saved } = edits;
   const save = useMutation({
-    mutationFn: () => api.exchange('PUT', '/modes', { allowed }, allowedModes),
-    onSuccess: (answer) => queries.setQueryData(allowedModesQuery.queryKey, answer.allowed),
+    mutationFn: (sent: typeof edits) => api.exchange('PUT', '/modes', sent, allowedModes),
+    onSuccess(answer, sent) {
+      queries.setQueryData(allowedModesQuery.queryKey, answer.allowed);
+      settle(sent);
+    },
   });
   const dropped = saved.filter((option) => !allowed.includes(option));
   const changed = dropped.length > 0 || allowed.length !== saved.length;
   return (
     <div className="p-4">
-      <Form onSubmit={save.mutate}>
+      <Form onSubmit={() => save.mutate({ allowed })}>
         {mode.options.map((option) => (
           <Checkbox
             key={option}
@@ -43,7 +48,7 @@ function ModesForm({ saved }: { saved: Mode[] }): ReactNode {
             checked={allowed.includes(option)}
             disabled={ALWAYS_ALLOWED.includes(option)}
             onValue={(on) =>
-              setAllowed(on ? [...allowed, option] : allowed.filter((other) => other !== option))
+              edit({ allowed: on ? [...allowed, option] : allowed.filter((other) => other !== option) })
             }
           />
         ))}
@@ -53,16 +58,7 @@ function ModesForm({ saved }: { saved: Mode[] }): ReactNode {
             stricter mode at once.
           </Banner>
         )}
-        <ErrorBanner error={save.error} />
-        <Button
-          type="submit"
-          variant="primary"
-          className="self-start"
-          disabled={!changed}
-          busy={save.isPending}
-        >
-          Save
-        </Button>
+        <SaveRow changed={changed} save={save} />
       </Form>
     </div>
   );

@@ -43,7 +43,7 @@ function PrivateHosts({ hosts }: { hosts: string[] }): ReactNode {
   });
   const add = (): void =>
     save.mutate((current) => [...current, ...(draft.match(/[^\s,]+/g) ?? [])], {
-      onSuccess: () => setDraft(''),
+      onSuccess: () => setDraft((typed) => (typed === draft ? '' : typed)),
     });
 
   return (

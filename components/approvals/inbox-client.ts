@@ -1,8 +1,8 @@
 import { create } from 'zustand';
 import { api } from '@/components/state/api';
-import { backOff } from '@/components/state/session-back-off';
+import { backOff } from '@/components/state/back-off';
 import { FrameSocket } from '@/components/state/frame-socket';
-import { type InboxEntry, type InboxFrame, inbox, inboxFrame } from '@/lib/protocol/approvals';
+import { inbox, type InboxEntry, type InboxFrame, inboxFrame } from '@/lib/protocol/approvals';
 import { announce, retract } from './notifications';
 
 type InboxView = {

@@ -1,5 +1,6 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
+import { countOf } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { ChangesSince } from '@/lib/protocol/checkpoints';
 
@@ -24,9 +25,7 @@ export function FilesPreview({ changes: { files, total, uncovered } }: { changes
       <p>
         {total === 0
           ? 'No file has changed since then.'
-          : total === 1
-            ? '1 file changes.'
-            : `${total} files change.`}
+          : `${countOf(total, 'file changes', 'files change')}.`}
       </p>
       {total > 0 && (
         <PathList

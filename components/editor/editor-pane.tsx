@@ -15,8 +15,9 @@ import type { OpenFiles } from './open-files';
 import { ProblemCount } from './problem-count';
 import { activeTab, type Tab } from './tab';
 import { TabBar } from './tab-bar';
-import { TabBanner, TabPlaceholder, UnsavedDialog } from './tab-notices';
+import { TabBanner, TabPlaceholder } from './tab-notices';
 import { TabStrip } from './tab-strip';
+import { UnsavedDialog } from './unsaved-dialog';
 import { useDiagnostics } from './use-diagnostics';
 import { useTabCommands } from './use-tab-commands';
 

@@ -5,7 +5,6 @@ import { hasStatus } from '@/components/state/api';
 import { nameOf } from '@/components/state/workspace-paths';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
 import { useWorkspace } from '@/components/workspace/workspace';
@@ -108,32 +107,5 @@ export function TabPlaceholder({ editor, tab }: Props): ReactNode {
       error={error}
       onRetry={() => editor.refresh([tab.path])}
     />
-  );
-}
-
-export function UnsavedDialog({ editor, tab, onClose }: Props & { onClose: () => void }): ReactNode {
-  const discard = (): void => {
-    editor.close(tab.id);
-    onClose();
-  };
-  const save = async (): Promise<void> => {
-    if (await editor.save(tab.id)) editor.close(tab.id);
-    else void editor.open(tab.path);
-    onClose();
-  };
-  return (
-    <Dialog
-      title={`Save ${nameOf(tab.path)}?`}
-      description="Your changes are lost if you close it unsaved."
-      onClose={onClose}
-    >
-      <DialogActions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button onClick={discard}>Don't save</Button>
-        <Button variant="primary" busy={tab.saving} onClick={save}>
-          Save
-        </Button>
-      </DialogActions>
-    </Dialog>
   );
 }

@@ -4,7 +4,6 @@ import {
   Download,
   FilePlus2,
   FileUp,
-  FolderOpen,
   FolderPlus,
   FolderUp,
   Pencil,
@@ -15,14 +14,11 @@ import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { activeTab } from '@/components/editor/tab';
 import { useCommands } from '@/components/palette/commands';
-import { useSession } from '@/components/state/session';
 import { parentOf } from '@/components/state/workspace-paths';
 import { IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { ConfirmDialog } from '@/components/ui/dialog';
-import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { ContextMenu, Menu, type MenuItem } from '@/components/ui/menu';
-import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
 import { useCalled } from '@/components/workspace/use-called';
 import { ViewFrame } from '@/components/workspace/view-frame';
@@ -32,6 +28,7 @@ import { DropZone } from './drop-zone';
 import { entryChanges } from './entry-changes';
 import { FileTree } from './file-tree';
 import { pickLocal } from './local-files';
+import { NoFiles } from './no-files';
 import { type Entry, type NewEntry, rowsOf } from './rows';
 import type { TreeCommand } from './tree-keys';
 import { UploadStatus } from './upload-status';
@@ -186,24 +183,5 @@ export function Explorer(): ReactNode {
         />
       )}
     </ViewFrame>
-  );
-}
-
-function NoFiles({
-  empty,
-  error,
-  onRetry,
-}: {
-  empty: boolean;
-  error?: Error | null;
-  onRetry: () => unknown;
-}): ReactNode {
-  const starting = useSession((view) => view.state?.sandbox.phase === 'starting');
-  if (error) return <ErrorState title="The files could not be listed" error={error} onRetry={onRetry} />;
-  if (!empty) return <Loading label={starting ? 'Starting the sandbox…' : 'Loading files…'} />;
-  return (
-    <EmptyState icon={FolderOpen} title="No files yet">
-      Create one, drop some here, or ask the agent to.
-    </EmptyState>
   );
 }

@@ -26,7 +26,7 @@ export function JobRow({ sessionId, job }: { sessionId: string; job: Job }): Rea
   const path = `/sessions/${sessionId}/jobs/${job.jobId}`;
   const stop = useMutation({
     mutationFn: () => api.send('POST', `${path}/stop`),
-    onError: (error) => toastError(error),
+    onError: toastError,
   });
   const mayStop = useSessionRights()?.drive && !job.end;
   const { label, dot } = stateOf(job);

@@ -6,6 +6,7 @@ import { api } from '@/components/state/api';
 import { useSession } from '@/components/state/session';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
+import { StatusPopover } from '@/components/workspace/status-popover';
 import { type SessionKnowledge, sessionKnowledge } from '@/lib/protocol/knowledge';
 import { KnowledgeList } from './knowledge-list';
 
@@ -37,20 +38,11 @@ export function KnowledgeStatus({ sessionId, onOpenFile }: Props): ReactNode {
         <BookOpen aria-hidden size={13} />
         <span className="max-md:sr-only">{labelOf(query.data)}</span>
       </Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content
-          side="top"
-          align="start"
-          sideOffset={4}
-          collisionPadding={8}
-          aria-label="Instructions and skills"
-          className="z-50 max-h-[70vh] w-112 max-w-[calc(100vw-1rem)] animate-appear overflow-y-auto rounded-lg border bg-raised p-1.5 shadow-float outline-none"
-        >
-          <Loaded query={query} what="instructions and skills">
-            {(knowledge) => <KnowledgeList knowledge={knowledge} onOpenFile={openFile} />}
-          </Loaded>
-        </Popover.Content>
-      </Popover.Portal>
+      <StatusPopover label="Instructions and skills" className="w-112 p-1.5">
+        <Loaded query={query} what="instructions and skills">
+          {(knowledge) => <KnowledgeList knowledge={knowledge} onOpenFile={openFile} />}
+        </Loaded>
+      </StatusPopover>
     </Popover.Root>
   );
 }

@@ -101,7 +101,7 @@ function InstructionsForm({
           {draft && <Button onClick={discard}>Discard</Button>}
           <output className="text-xs text-muted">{save.isSuccess && !draft && 'Saved'}</output>
           <span className={clsx('ml-auto text-xs tabular-nums', tooLong ? 'text-danger' : 'text-muted')}>
-            {text.length.toLocaleString()} of {MAX_WRITTEN_CHARS.toLocaleString()} characters
+            {text.length.toLocaleString('en')} of {MAX_WRITTEN_CHARS.toLocaleString('en')} characters
           </span>
         </div>
       </Form>

@@ -60,7 +60,7 @@ function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
   const path = `/projects/${project.id}/members/${member.id}`;
   const change = useMutation({
     mutationFn: (role: ProjectRole) => api.send('PUT', path, { role }).then(onChanged),
-    onError: (error) => toastError(error),
+    onError: toastError,
   });
   const remove = async (): Promise<void> => {
     await api.send('DELETE', path);

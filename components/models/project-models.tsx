@@ -1,11 +1,12 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { projectModelsQuery, useRefreshModels } from '@/components/state/models';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
+import { useEdits } from '@/components/ui/use-edits';
 import type { ProjectModels } from '@/lib/protocol/models';
 import type { Project } from '@/lib/protocol/projects';
 import { EndpointTitle } from './endpoint-title';
@@ -27,16 +28,16 @@ const box = 'size-4 shrink-0 accent-accent';
 function AllowedEndpoints({ project, models }: { project: Project; models: ProjectModels }): ReactNode {
   const refresh = useRefreshModels();
   const ticked = models.endpoints.filter((endpoint) => endpoint.allowed).map(({ id }) => id);
-  const [draft, setDraft] = useState<{ allowed: string[] | null }>();
-  const { allowed } = draft ?? { allowed: models.restricted ? ticked : null };
+  const { edits, changed, edit, settle } = useEdits<{ allowed: string[] | null }>();
+  const { allowed = models.restricted ? ticked : null } = edits;
   const save = useMutation({
-    mutationFn: () => api.send('PUT', `/projects/${project.id}/models`, { allowed }).then(refresh),
-    onSuccess: () => setDraft(undefined),
+    mutationFn: (sent: typeof edits) => api.send('PUT', `/projects/${project.id}/models`, sent).then(refresh),
+    onSuccess: (_answer, sent) => settle(sent),
   });
   const mayEdit = project.role === 'maintainer';
   const toggle = (id: string): void => {
     const ids = allowed ?? models.endpoints.map((endpoint) => endpoint.id);
-    setDraft({ allowed: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
+    edit({ allowed: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
   };
 
   return (
@@ -46,7 +47,7 @@ function AllowedEndpoints({ project, models }: { project: Project; models: Proje
           type="checkbox"
           className={box}
           checked={allowed === null}
-          onChange={() => setDraft({ allowed: allowed === null ? ticked : null })}
+          onChange={() => edit({ allowed: allowed === null ? ticked : null })}
         />
         Allow every endpoint, also those added later
       </label>
@@ -78,8 +79,8 @@ function AllowedEndpoints({ project, models }: { project: Project; models: Proje
             <Button
               variant="primary"
               busy={save.isPending}
-              disabled={!draft || allowed?.length === 0}
-              onClick={() => save.mutate()}
+              disabled={!changed || allowed?.length === 0}
+              onClick={() => save.mutate(edits)}
             >
               Save
             </Button>

@@ -54,7 +54,7 @@ function Choices({ sessionId, stance }: { sessionId: string; stance: Stance }): 
   });
   const { mutate: change } = useMutation({
     mutationFn: (changes: Partial<Stance>) => api.send('PUT', `${path}/mode`, changes),
-    onError: (error) => toastError(error),
+    onError: toastError,
   });
   const planning = stance.mode === 'plan';
 

@@ -2,7 +2,7 @@ import { Command as CommandIcon, FileSearch } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { IconButton } from '@/components/ui/button';
-import { useViews } from '@/components/workspace/view-slot';
+import { useViews } from '@/components/workspace/use-views';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { addedCommands, type Command } from './commands';
 import { COMMANDS_KEYS, GO_TO_FILE_KEYS, keysOf } from './keys';

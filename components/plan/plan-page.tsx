@@ -2,45 +2,30 @@ import { useQuery } from '@tanstack/react-query';
 import { ClipboardList } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ConnectionBanner } from '@/components/chat/connection-banner';
+import { OpenedSession, useOpenedSession } from '@/components/sessions/opened-session';
 import { titleOf } from '@/components/sessions/session-status';
 import { Link, navigate } from '@/components/shell/link';
-import { MissingPage, PendingPage } from '@/components/shell/page';
 import { PageTitle } from '@/components/shell/page-title';
 import { Crumb, TopBar } from '@/components/shell/top-bar';
 import { projectQuery } from '@/components/state/projects';
-import { SessionProvider, useSession } from '@/components/state/session';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
-import type { SessionState } from '@/lib/protocol/sessions';
 import { PlanReview } from './plan-review';
 import { usePlan } from './use-plan';
 
 export function PlanPage({ id }: { id: string }): ReactNode {
   return (
-    <SessionProvider id={id}>
-      <OpenedPlan />
-    </SessionProvider>
-  );
-}
-
-function OpenedPlan(): ReactNode {
-  const session = useSession((view) => view.state);
-  const gone = useSession((view) => view.connection === 'gone');
-  const problem = useSession((view) => view.problem);
-  if (gone) return <MissingPage what="plan" />;
-  if (session) return <Frame session={session} />;
-  return (
-    <PendingPage
-      what="plan"
-      query={{ error: problem ? new Error(problem) : null, refetch: () => location.reload() }}
-    />
+    <OpenedSession id={id} what="plan">
+      <Frame />
+    </OpenedSession>
   );
 }
 
 const CRUMB = 'truncate rounded text-muted hover:text-ink';
 
-function Frame({ session }: { session: SessionState }): ReactNode {
+function Frame(): ReactNode {
+  const session = useOpenedSession((state) => state);
   const project = useQuery(projectQuery(session.projectId)).data;
   const query = usePlan();
   const chat = `/sessions/${session.id}`;

@@ -1,5 +1,5 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { projectQuery } from '@/components/state/projects';
@@ -7,17 +7,20 @@ import { Banner } from '@/components/ui/banner';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { SaveRow } from '@/components/ui/save-row';
+import { useEdits } from '@/components/ui/use-edits';
 import { MAX_PLAN_APPROVALS, type Project, project as projectSchema } from '@/lib/protocol/projects';
 
 export function PlanSettings({ project }: { project: Project }): ReactNode {
   const queries = useQueryClient();
-  const [typed, setTyped] = useState<string>();
-  const planApprovals = Number(typed ?? project.planApprovals);
+  const { edits, edit, settle } = useEdits<{ typed: string }>();
+  const { typed = String(project.planApprovals) } = edits;
+  const planApprovals = Number(typed);
   const save = useMutation({
-    mutationFn: () => api.exchange('PATCH', `/projects/${project.id}`, { planApprovals }, projectSchema),
-    onSuccess(saved) {
+    mutationFn: (sent: string) =>
+      api.exchange('PATCH', `/projects/${project.id}`, { planApprovals: Number(sent) }, projectSchema),
+    onSuccess(saved, sent) {
       queries.setQueryData(projectQuery(project.id).queryKey, saved);
-      setTyped(undefined);
+      settle({ typed: sent });
     },
   });
   const maintains = project.role === 'maintainer';
@@ -28,7 +31,7 @@ export function PlanSettings({ project }: { project: Project }): ReactNode {
       description="Whether an agent needs an approved plan before it changes anything."
     >
       <div className="p-4">
-        <Form onSubmit={save.mutate}>
+        <Form onSubmit={() => save.mutate(typed)}>
           <Field
             label="Required approvals"
             hint="Above 0, sessions start in plan mode and stay there until this many people approve. The session’s owner and the plan’s editors do not count."
@@ -40,8 +43,8 @@ export function PlanSettings({ project }: { project: Project }): ReactNode {
               max={MAX_PLAN_APPROVALS}
               className="max-w-24"
               disabled={!maintains}
-              value={typed ?? project.planApprovals}
-              onValue={setTyped}
+              value={typed}
+              onValue={(text) => edit({ typed: text })}
             />
           </Field>
           {planApprovals > project.planApprovals && (

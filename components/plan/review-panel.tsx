@@ -105,7 +105,7 @@ function NextModeChoice({ current }: { current: NextMode }): ReactNode {
   const drives = useSessionRights()?.drive;
   const choose = useMutation({
     mutationFn: (mode: NextMode) => api.send('PUT', path, { mode }),
-    onError: (error) => toastError(error),
+    onError: toastError,
   });
   const options = nextMode.options
     .filter((mode) => mode === current || allowed.includes(mode))

@@ -3,6 +3,7 @@ import { AppWindow, ChevronDown, ExternalLink, RotateCw, Unplug, X } from 'lucid
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/state/api';
 import { Button, IconButton } from '@/components/ui/button';
+import { isComposing } from '@/components/ui/composing';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Menu } from '@/components/ui/menu';
 import { Loading } from '@/components/ui/spinner';
@@ -70,8 +71,10 @@ export default function PreviewView(): ReactNode {
           spellCheck={false}
           autoCapitalize="none"
           className="h-6 w-0 flex-1 rounded-md border bg-canvas px-2 text-xs -outline-offset-1"
-          onKeyDown={({ key, currentTarget: { value } }) =>
-            key === 'Enter' && show(place.port, value.trim().replace(/^\/?/, '/'))
+          onKeyDown={({ key, nativeEvent, currentTarget: { value } }) =>
+            key === 'Enter' &&
+            !isComposing(nativeEvent) &&
+            show(place.port, value.trim().replace(/^\/?/, '/'))
           }
         />
         <IconButton size="sm" label="Reload the preview" icon={RotateCw} onClick={() => show(place.port)} />

@@ -1,19 +1,18 @@
 import { useMutation } from '@tanstack/react-query';
 import { clsx } from 'clsx';
-import { Bot, Check, Sparkles, TriangleAlert, Undo2 } from 'lucide-react';
+import { Check, Sparkles, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { z } from 'zod';
 import { StatusMark } from '@/components/changes/status-mark';
 import { api } from '@/components/state/api';
-import { useSession } from '@/components/state/session';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/dialog';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { draft } from '@/lib/protocol/chores';
 import type { Publication } from '@/lib/protocol/publishing';
+import { OpenMerge } from './open-merge';
 import { Outcome, Remark, Step, type StepProps } from './step';
 
 export function CommitStep({ state, publishing }: StepProps): ReactNode {
@@ -109,63 +108,6 @@ function Message({ publishing }: StepProps): ReactNode {
         </Button>
       </div>
       <ErrorBanner error={drafting.error} />
-    </>
-  );
-}
-
-function OpenMerge({ state, publishing }: StepProps): ReactNode {
-  const { sessionId, layout } = useWorkspace();
-  const [abandoning, setAbandoning] = useState(false);
-  const working = useSession((view) => view.state?.status === 'running');
-  const conflicts = state.files.filter(({ change }) => change === 'conflicted').length;
-  const handOver = useMutation({
-    mutationFn: () => api.send('POST', `/sessions/${sessionId}/publish/update/hand-over`),
-    onSuccess: () => layout.bringToFront('chat'),
-  });
-  const disabled = working || publishing.pending !== undefined;
-  return (
-    <>
-      <Banner tone={conflicts > 0 ? 'warning' : 'info'}>
-        {conflicts > 0
-          ? `The merge has conflicts in ${countOf(conflicts, 'file')}. Your commits are safe. Settle the marked lines, then finish it.`
-          : 'The conflicts are settled. Finish the merge to commit it.'}
-      </Banner>
-      {conflicts > 0 && (
-        <Button
-          size="sm"
-          variant="primary"
-          icon={Bot}
-          disabled={disabled}
-          busy={handOver.isPending}
-          onClick={() => handOver.mutate()}
-        >
-          Ask the agent to resolve
-        </Button>
-      )}
-      <div className="flex flex-wrap gap-1.5 *:flex-1">
-        <Button
-          size="sm"
-          icon={Check}
-          disabled={disabled}
-          busy={publishing.pending === 'commit'}
-          onClick={() => publishing.start('commit', {})}
-        >
-          Finish merge
-        </Button>
-        <Button size="sm" icon={Undo2} disabled={disabled} onClick={() => setAbandoning(true)}>
-          Abandon
-        </Button>
-      </div>
-      <ErrorBanner error={handOver.error} />
-      {abandoning && (
-        <ConfirmDialog
-          title="Abandon this merge?"
-          description="The files go back to your last commit. Edits made since the merge began are kept in the git ref refs/berth/abandoned."
-          action="Abandon merge"
-          onConfirm={() => publishing.run('update/abandon')}
-          onClose={() => setAbandoning(false)}
-        />
-      )}
     </>
   );
 }

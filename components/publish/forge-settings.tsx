@@ -1,17 +1,18 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { SaveRow } from '@/components/ui/save-row';
+import { useEdits } from '@/components/ui/use-edits';
 import type { Project } from '@/lib/protocol/projects';
 import {
-  FORGES,
   type ForgeKind,
-  type ForgeSettings,
   forgeKind,
+  FORGES,
+  type ForgeSettings,
   forgeSettings,
 } from '@/lib/protocol/publishing';
 
@@ -39,7 +40,7 @@ export function ProjectForge({ project }: { project: Project }): ReactNode {
   );
 }
 
-type Typed = { kind?: ForgeKind | ''; apiUrl?: string; token?: string };
+type Draft = { kind: ForgeKind | ''; apiUrl: string; token: string };
 
 function ForgeForm({
   path,
@@ -51,25 +52,28 @@ function ForgeForm({
   maintains: boolean;
 }): ReactNode {
   const queries = useQueryClient();
-  const [typed, setTyped] = useState<Typed>();
-  const { kind = stored.kind ?? '', apiUrl = stored.apiUrl ?? '', token = '' } = typed ?? {};
+  const { edits, changed, edit, settle } = useEdits<Draft>();
+  const draft: Draft = { kind: stored.kind ?? '', apiUrl: stored.apiUrl ?? '', token: '', ...edits };
+  const { kind, apiUrl, token } = draft;
   const save = useMutation({
-    mutationFn: () =>
-      kind ? api.send('PUT', path, { kind, apiUrl, token: token || undefined }) : api.send('DELETE', path),
-    async onSuccess() {
+    mutationFn: (sent: Draft) =>
+      sent.kind
+        ? api.send('PUT', path, { ...sent, token: sent.token || undefined })
+        : api.send('DELETE', path),
+    async onSuccess(_answer, sent) {
       await queries.invalidateQueries({ queryKey: ['forge', path] });
-      setTyped(undefined);
+      settle(sent);
     },
   });
   return (
     <div className="max-w-xl p-4">
-      <Form onSubmit={save.mutate}>
+      <Form onSubmit={() => save.mutate(draft)}>
         <Field label="Host">
           <Select
             options={KINDS}
             value={kind}
             disabled={!maintains}
-            onValue={(next) => setTyped({ token, kind: next, apiUrl: '' })}
+            onValue={(next) => edit({ kind: next, apiUrl: '' })}
           />
         </Field>
         {kind && (
@@ -78,7 +82,7 @@ function ForgeForm({
               type="url"
               disabled={!maintains}
               value={apiUrl}
-              onValue={(next) => setTyped({ ...typed, apiUrl: next })}
+              onValue={(next) => edit({ apiUrl: next })}
             />
           </Field>
         )}
@@ -88,11 +92,11 @@ function ForgeForm({
               type="password"
               autoComplete="off"
               value={token}
-              onValue={(next) => setTyped({ ...typed, token: next })}
+              onValue={(next) => edit({ token: next })}
             />
           </Field>
         )}
-        {maintains && <SaveRow action="Save host" changed={typed !== undefined} save={save} />}
+        {maintains && <SaveRow action="Save host" changed={changed} save={save} />}
       </Form>
     </div>
   );

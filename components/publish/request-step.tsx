@@ -1,7 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
-import { ExternalLink, GitMerge, GitPullRequest } from 'lucide-react';
+import { ExternalLink, GitPullRequest } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useSessionRights } from '@/components/sessions/session-rights';
 import { Link } from '@/components/shell/link';
 import { useSession } from '@/components/state/session';
 import { Banner } from '@/components/ui/banner';
@@ -14,7 +13,8 @@ import { FormActions } from '@/components/ui/form-actions';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
 import { FORGES } from '@/lib/protocol/publishing';
-import { Outcome, Remark, Step, type StepProps } from './step';
+import { MergeStep } from './merge-step';
+import { Remark, Step, type StepProps } from './step';
 
 export function RequestStep({ state, publishing }: StepProps): ReactNode {
   const [opening, setOpening] = useState(false);
@@ -114,28 +114,5 @@ function RequestDialog({
         <FormActions action={`Open ${request}`} submission={open} onCancel={onClose} />
       </Form>
     </Dialog>
-  );
-}
-
-/** With no remote, this is how later sessions come to start from the work. */
-function MergeStep({ state, publishing }: StepProps): ReactNode {
-  const maintains = useSessionRights()?.maintain === true;
-  const { pushedCommit, defaultBranch, isMerged, blocked } = state;
-  return (
-    <Step title="Merge" note={isMerged ? 'Merged' : pushedCommit ? undefined : 'Push first'}>
-      <Button
-        size="sm"
-        icon={GitMerge}
-        disabled={!maintains || !pushedCommit || isMerged || Boolean(blocked ?? publishing.pending)}
-        busy={publishing.pending === 'fast-forward'}
-        onClick={() => publishing.start('fast-forward', { commit: pushedCommit })}
-      >
-        Merge into {defaultBranch}
-      </Button>
-      <Remark>
-        New sessions start from {defaultBranch}.{!maintains && ' Only a maintainer can merge into it.'}
-      </Remark>
-      <Outcome publishing={publishing} of={['fast-forward']} />
-    </Step>
   );
 }

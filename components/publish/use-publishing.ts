@@ -2,7 +2,7 @@ import { useMutation, useQuery, useQueryClient, type UseQueryResult } from '@tan
 import { useEffect, useRef } from 'react';
 import { api, withQuery } from '@/components/state/api';
 import { useSession } from '@/components/state/session';
-import { useShownView } from '@/components/workspace/view-slot';
+import { useShownView } from '@/components/workspace/use-views';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { type Publication, publication } from '@/lib/protocol/publishing';
 

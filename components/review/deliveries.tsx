@@ -35,7 +35,7 @@ export function Deliveries({ path, maintains }: { path: string; maintains: boole
   const ask = useMutation({
     mutationFn: (number: number) => api.send('POST', path, { number }),
     onSuccess: () => query.refetch(),
-    onError: (error) => toastError(error.message),
+    onError: toastError,
   });
 
   function actionFor(delivery: Delivery, all: Delivery[]): ReactNode {

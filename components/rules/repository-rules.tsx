@@ -22,7 +22,7 @@ export function RepositoryRules({ projectId, maintains }: Props): ReactNode {
   const trust = useQuery(trustQuery(projectId));
   const fetchNow = useMutation({
     mutationFn: () => api.send('POST', `/projects/${projectId}/repository/fetch`),
-    onError: (error) => toastError(error),
+    onError: toastError,
     onSettled: () => refreshRules(queries),
   });
   const data = repository.data && trust.data && { ...repository.data, pieces: trust.data };

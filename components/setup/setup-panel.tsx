@@ -28,7 +28,7 @@ export function SetupPanel(): ReactNode {
   });
   const act = useMutation({
     mutationFn: (action: 'run' | 'stop') => api.send('POST', `${path}/${action}`),
-    onError: (error) => toastError(error),
+    onError: toastError,
     onSettled: () => refetch(),
   });
   const drives = useSessionRights()?.drive;

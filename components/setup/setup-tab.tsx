@@ -23,7 +23,7 @@ export function SetupTab({ project: { id, role } }: { project: Project }): React
   const { warnings = [], takesImages, inForce, build } = query.data ?? {};
   const rebuild = useMutation({
     mutationFn: () => api.send('POST', `/projects/${id}/setup/build`),
-    onError: (error) => toastError(error),
+    onError: toastError,
     onSettled: () => query.refetch(),
   });
   return (

@@ -1,19 +1,14 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { Lock, Plus, Trash2, Variable as VariableIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
 import { Button, IconButton } from '@/components/ui/button';
-import { Checkbox } from '@/components/ui/checkbox';
-import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
+import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Field, Input } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
-import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
-import { Part } from '@/components/ui/part';
-import { WritingBox } from '@/components/ui/writing-box';
 import { type Variable, variableList } from '@/lib/protocol/variables';
+import { VariableDialog } from './variable-dialog';
 
 export function VariableList({ projectId, maintains }: { projectId: string; maintains: boolean }): ReactNode {
   const path = `/projects/${projectId}/variables`;
@@ -108,57 +103,5 @@ function Summary({ name, secret, value, fault }: Variable): ReactNode {
         <code className="truncate text-muted">{value}</code>
       )}
     </div>
-  );
-}
-
-type DialogProps = {
-  before?: Variable;
-  onSave: (variable: Variable) => Promise<unknown>;
-  onClose: () => void;
-};
-
-function VariableDialog({ before, onSave, onClose }: DialogProps): ReactNode {
-  const [draft, setDraft] = useState({ name: '', secret: true, ...before, value: before?.value ?? '' });
-  const save = useMutation({
-    mutationFn: () => onSave({ ...draft, name: draft.name.trim() }),
-    onSuccess: onClose,
-  });
-  return (
-    <Dialog
-      title={before ? `Change ${before.name}` : 'Add a variable'}
-      description="Commands get it from now on, also in sessions that are open."
-      onClose={onClose}
-    >
-      <Form onSubmit={() => save.mutate()} focusFirst={!before}>
-        {!before && (
-          <Field label="Name">
-            <Input
-              required
-              placeholder="NPM_TOKEN"
-              value={draft.name}
-              onValue={(name) => setDraft({ ...draft, name })}
-            />
-          </Field>
-        )}
-        <Part label="Value">
-          <WritingBox
-            label="Value"
-            className="max-h-64 min-h-16 font-mono text-xs/5 wrap-anywhere"
-            spellCheck={false}
-            takesFocus={before !== undefined}
-            value={draft.value}
-            onValue={(value) => setDraft({ ...draft, value })}
-            onSubmit={() => save.mutate()}
-          />
-        </Part>
-        <Checkbox
-          label="Secret"
-          hint="Never shown here again, and masked in transcripts. Whoever can run a command in a session can still read it."
-          checked={draft.secret}
-          onValue={(secret) => setDraft({ ...draft, secret })}
-        />
-        <FormActions action="Save" submission={save} onCancel={onClose} />
-      </Form>
-    </Dialog>
   );
 }

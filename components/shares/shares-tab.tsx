@@ -18,7 +18,7 @@ export function SharesTab(): ReactNode {
       queries.setQueryData(sharePolicyQuery.queryKey, saved);
       return queries.invalidateQueries({ queryKey: SHARES_KEY });
     },
-    onError: (error) => toastError(error),
+    onError: toastError,
   });
   return (
     <>

@@ -1,9 +1,9 @@
 import { createStore } from 'zustand/vanilla';
 import { type AttachedImage, MAX_IMAGE_UPLOAD_BYTES, MAX_IMAGES } from '@/lib/protocol/attachments';
 import { messageOf } from '@/lib/protocol/errors';
+import { backOff } from './back-off';
 import { isRefusal, type SessionApi } from './session-api';
-import { backOff } from './session-back-off';
-import type { TypedText } from './session-storage';
+import type { TypedText } from './typed-text';
 
 type Upload = { key: number; name: string; control: AbortController };
 

@@ -3,13 +3,12 @@ import { messageOf } from '@/lib/protocol/errors';
 import { CLOSE_NO_ACCESS } from '@/lib/protocol/frames';
 import { NO_PROGRESS } from '@/lib/transcript/progress';
 import { hasMessage, prependPage } from '@/lib/transcript/transcript';
+import { backOff } from './back-off';
 import { FrameSocket } from './frame-socket';
 import { isGone, type SessionApi } from './session-api';
-import { backOff } from './session-back-off';
 import { type AgentEdit, agentEditIn, type FilesChange, filesChangeIn } from './session-files';
 import { sessionFrame } from './session-frames';
 import { Outbox } from './session-outbox';
-import type { TypedText } from './session-storage';
 import {
   applyEvent,
   applyFrame,
@@ -19,6 +18,7 @@ import {
   stateOf,
   UNOPENED,
 } from './session-view';
+import type { TypedText } from './typed-text';
 
 type Unsubscribe = () => void;
 

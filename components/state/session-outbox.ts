@@ -2,10 +2,10 @@ import { createStore } from 'zustand/vanilla';
 import type { Attachments, Selection } from '@/lib/protocol/attachments';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
+import { backOff } from './back-off';
 import { DraftImages } from './draft-images';
 import { isRefusal, type SessionApi } from './session-api';
-import { backOff } from './session-back-off';
-import type { TypedText, UnsentMessage } from './session-storage';
+import type { TypedText, UnsentMessage } from './typed-text';
 
 export type OutgoingMessage = UnsentMessage & {
   /** The server has it, and the stream has yet to say so. */

@@ -6,8 +6,8 @@ import { workspaceStorage } from './browser-storage';
 import { sessionApi } from './session-api';
 import { SessionClient } from './session-client';
 import type { OutboxView } from './session-outbox';
-import { typedTextIn } from './session-storage';
 import type { SessionView } from './session-view';
+import { typedTextIn } from './typed-text';
 
 const ClientContext = createContext<SessionClient | undefined>(undefined);
 

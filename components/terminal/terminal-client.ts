@@ -1,8 +1,8 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { Terminal as Emulator } from '@xterm/xterm';
+import { backOff } from '@/components/state/back-off';
 import { FrameSocket } from '@/components/state/frame-socket';
-import { backOff } from '@/components/state/session-back-off';
 import { onThemeChange } from '@/components/state/theme';
 import { styleOf } from '@/components/ui/style-of';
 import { CLOSE_NO_ACCESS, CLOSE_SIGNED_OUT } from '@/lib/protocol/frames';
@@ -11,8 +11,8 @@ import {
   SCROLLBACK_LINES,
   type Terminal,
   type TerminalFrame,
-  type TerminalInput,
   terminalFrame,
+  type TerminalInput,
 } from '@/lib/protocol/terminals';
 import { headOf } from '@/lib/text/cut';
 import { terminalTheme } from './theme';

@@ -4,7 +4,8 @@ import { useStore } from 'zustand';
 import { EditorPane } from '@/components/editor/editor-pane';
 import { Fallible } from '@/components/ui/fallible';
 import { Divider, useIsWide } from './panes';
-import { useShownView, ViewSlot } from './view-slot';
+import { useShownView } from './use-views';
+import { ViewSlot } from './view-slot';
 import { useWorkspace } from './workspace';
 
 /** The editor, with whatever is open over, beside and below it. */

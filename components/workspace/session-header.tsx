@@ -32,7 +32,7 @@ export function SessionHeader({ projectName }: { projectName: string | undefined
   const [mode, setMode] = useState<'renaming' | 'sharing' | 'archiving' | 'deleting'>();
   const rename = useMutation({
     mutationFn: (title: string) => api.send('PATCH', `/sessions/${session?.id}`, { title }),
-    onError: (error) => toastError(error),
+    onError: toastError,
   });
   if (!session) return null;
 

@@ -4,49 +4,40 @@ import { useStore } from 'zustand';
 import { Chat } from '@/components/chat/chat';
 import { useOpenFiles } from '@/components/editor/use-open-files';
 import { KnowledgeStatus } from '@/components/knowledge/knowledge-status';
-import { PortOffers } from '@/components/preview/port-offers';
 import { Palette } from '@/components/palette/palette';
+import { PortOffers } from '@/components/preview/port-offers';
 import { ArchivedBanner } from '@/components/sessions/archive';
+import { OpenedSession, useOpenedSession } from '@/components/sessions/opened-session';
 import { useSessionRights } from '@/components/sessions/session-rights';
-import { MissingPage, PendingPage } from '@/components/shell/page';
 import { SandboxBanner } from '@/components/shell/sandbox-banner';
 import { useUser } from '@/components/state/account';
 import { workspaceStorage } from '@/components/state/browser-storage';
 import { projectQuery } from '@/components/state/projects';
-import { SessionProvider, useSession } from '@/components/state/session';
 import { workspaceFiles } from '@/components/state/workspace-files';
 import { Fallible } from '@/components/ui/fallible';
 import { EditorArea } from './editor-area';
 import { Layout } from './layout';
 import { Panes } from './panes';
+import { Rail } from './rail';
 import { SessionHeader } from './session-header';
 import { StatusBar } from './status-bar';
-import { Rail, ViewSlot } from './view-slot';
+import { ViewSlot } from './view-slot';
 import { type Workspace, WorkspaceContext } from './workspace';
 
 export function SessionPage({ id }: { id: string }): ReactNode {
   return (
-    <SessionProvider id={id}>
-      <OpenedSession id={id} />
-    </SessionProvider>
+    <OpenedSession id={id} what="session">
+      <Ide sessionId={id} />
+    </OpenedSession>
   );
 }
 
-function OpenedSession({ id }: { id: string }): ReactNode {
-  const projectId = useSession((view) => view.state?.projectId);
-  const gone = useSession((view) => view.connection === 'gone');
-  const problem = useSession((view) => view.problem);
-  if (gone) return <MissingPage what="session" />;
-  if (projectId) return <Ide sessionId={id} projectId={projectId} />;
-  const failure = problem ? { error: new Error(problem), refetch: () => location.reload() } : undefined;
-  return <PendingPage what="session" query={failure} />;
-}
-
-function Ide({ sessionId, projectId }: { sessionId: string; projectId: string }): ReactNode {
+function Ide({ sessionId }: { sessionId: string }): ReactNode {
+  const projectId = useOpenedSession((state) => state.projectId);
   const user = useUser();
   const project = useQuery(projectQuery(projectId)).data;
   const readOnly = useSessionRights()?.drive === false;
-  const archived = useSession((view) => Boolean(view.state?.archivedAt));
+  const archived = useOpenedSession((state) => Boolean(state.archivedAt));
   const [files] = useState(() => workspaceFiles(sessionId));
   const [storage] = useState(() => workspaceStorage(user.id, sessionId));
   const editor = useOpenFiles(files, storage);

@@ -1,23 +1,9 @@
 import { clsx } from 'clsx';
-import { Box, TriangleAlert } from 'lucide-react';
-import { Popover } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { SessionServers } from '@/components/mcp/session-servers';
 import { StatusLabel } from '@/components/sessions/session-status';
-import { backendLabel, SandboxLacks } from '@/components/settings/sandbox-facts';
-import { useInstallation } from '@/components/state/installation';
 import { useSession } from '@/components/state/session';
-import { Spinner } from '@/components/ui/spinner';
-
-const phases = {
-  stopped: { label: 'asleep', meaning: 'It starts again when it is needed. Its files are kept.' },
-  starting: { label: 'starting', meaning: 'Files and commands wait until it is up.' },
-  running: {
-    label: 'running',
-    meaning: "This session's files and commands live in it, apart from the server.",
-  },
-  failed: { label: 'failed', meaning: 'It could not start. The next message or file action tries again.' },
-};
+import { SandboxStatus } from './sandbox-status';
 
 const connections = {
   connecting: { label: 'Connecting…', dot: 'bg-muted' },
@@ -42,50 +28,5 @@ export function StatusBar({ children }: { children: ReactNode }): ReactNode {
         {connection.label}
       </output>
     </footer>
-  );
-}
-
-function SandboxStatus(): ReactNode {
-  const backend = useInstallation()?.sandbox;
-  const sandbox = useSession((view) => view.state?.sandbox);
-  if (!backend || !sandbox) return null;
-  const { label, meaning } = phases[sandbox.phase];
-  const name = `${backendLabel(backend)} sandbox`;
-  const lacking = backend.lacks.length > 0;
-
-  return (
-    <Popover.Root>
-      <Popover.Trigger className="flex h-full min-w-0 items-center gap-1.5 px-2 -outline-offset-2 hover:bg-hover">
-        {sandbox.phase === 'starting' ? <Spinner /> : <Box aria-hidden size={13} className="shrink-0" />}
-        <span className={clsx('truncate', sandbox.phase === 'failed' && 'text-danger')}>
-          {name} {label}
-        </span>
-        {lacking && (
-          <span className="flex shrink-0 items-center gap-1 text-warning md:ml-2">
-            <TriangleAlert aria-hidden size={13} className="shrink-0" />
-            <span className="max-md:sr-only">
-              {backend.lacks.length} {backend.lacks.length === 1 ? 'limitation' : 'limitations'}
-            </span>
-          </span>
-        )}
-      </Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content
-          side="top"
-          align="start"
-          sideOffset={4}
-          collisionPadding={8}
-          aria-label={name}
-          className="z-50 flex w-96 max-w-[calc(100vw-1rem)] animate-appear flex-col gap-1 rounded-lg border bg-raised p-3 shadow-float outline-none"
-        >
-          <p className="font-medium">
-            {name} {label}
-          </p>
-          <p className="text-muted wrap-anywhere">{sandbox.detail ?? meaning}</p>
-          {lacking && <p className="mt-2 font-medium">What it lacks</p>}
-          <SandboxLacks backend={backend} />
-        </Popover.Content>
-      </Popover.Portal>
-    </Popover.Root>
   );
 }

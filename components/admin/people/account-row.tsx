@@ -39,11 +39,11 @@ export function AccountRow({
     await queries.invalidateQueries({ queryKey: ['me'] });
     await onChanged();
   };
-  const change = useMutation({ mutationFn: save, onError: (error) => toastError(error) });
+  const change = useMutation({ mutationFn: save, onError: toastError });
   const link = useMutation({
     mutationFn: () => createLink(account),
     onSuccess: () => onChanged(),
-    onError: (error) => toastError(error),
+    onError: toastError,
     gcTime: 0,
   });
 
