@@ -1,6 +1,7 @@
 import { Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useId, useState } from 'react';
 import { isComposing } from '@/components/ui/composing';
+import { Listbox, optionId } from '@/components/ui/listbox';
 import { type Choice, ChoiceLabel } from './choice';
 import { commandChoices } from './command-choices';
 import type { Command } from './commands';
@@ -23,10 +24,7 @@ export function Picker({ initial, commands, onRun }: Props): ReactNode {
     0,
     items.findIndex(({ key }) => key === movedTo),
   );
-  const activeId = items[active] && `${id}-${active}`;
-  useEffect(() => {
-    if (activeId) document.getElementById(activeId)?.scrollIntoView({ block: 'nearest' });
-  }, [activeId]);
+  const activeId = items[active] && optionId(id, active);
 
   const type = (text: string): void => {
     setTyped(text);
@@ -81,31 +79,19 @@ export function Picker({ initial, commands, onRun }: Props): ReactNode {
           onKeyDown={onKeyDown}
         />
       </div>
-      <div
+      <Listbox
         id={id}
-        role="listbox"
-        tabIndex={-1}
         hidden={items.length === 0}
         aria-label={wantsCommand ? 'Commands' : 'Files'}
         aria-busy={Boolean(busy)}
-        className="max-h-[min(24rem,60vh)] scroll-py-1 overflow-y-auto p-1"
-        onMouseDown={(event) => event.preventDefault()}
+        className="max-h-[min(24rem,60vh)]"
+        items={items}
+        keyOf={(choice) => choice.key}
+        active={active}
+        onChoose={choose}
       >
-        {items.map((choice, index) => (
-          <button
-            key={choice.key}
-            id={`${id}-${index}`}
-            type="button"
-            role="option"
-            tabIndex={-1}
-            aria-selected={index === active}
-            className="flex h-7 w-full items-center gap-2 rounded px-2 text-left whitespace-nowrap hover:bg-hover aria-selected:bg-accent-soft pointer-coarse:h-9"
-            onClick={() => choose(choice)}
-          >
-            <ChoiceLabel choice={choice} query={query} />
-          </button>
-        ))}
-      </div>
+        {(choice) => <ChoiceLabel choice={choice} query={query} />}
+      </Listbox>
       <output className="block px-3 py-2.5 text-muted empty:hidden">{items.length === 0 && note}</output>
     </>
   );

@@ -1,29 +1,25 @@
 import { Folder } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import type { ReactNode } from 'react';
 import { CommandName } from '@/components/chat/commands/help-output';
 import { FileIcon } from '@/components/explorer/file-icon';
 import { nameOf, parentOf } from '@/components/state/workspace-paths';
 import { countOf } from '@/components/ui/format';
+import { Listbox, optionId } from '@/components/ui/listbox';
 import { Spinner } from '@/components/ui/spinner';
 import type { Completion } from './use-completion';
 import type { Suggestion } from './use-suggestions';
 
 /** The text box keeps the focus, and names the active option by this id. */
 export function activeOptionId({ kind, items, listId, active }: Completion): string | undefined {
-  return kind && items[active] ? `${listId}-${active}` : undefined;
+  return kind && items[active] ? optionId(listId, active) : undefined;
 }
 
 export function SuggestionList({ completion }: { completion: Completion }): ReactNode {
   const { kind, items, error, listId, active, accept } = completion;
-  const activeId = activeOptionId(completion);
-  useEffect(() => {
-    if (activeId) document.getElementById(activeId)?.scrollIntoView({ block: 'nearest' });
-  }, [activeId]);
-
   return (
     <>
       <span aria-live="polite" className="sr-only">
-        {activeId && countOf(items.length, 'suggestion')}
+        {activeOptionId(completion) && countOf(items.length, 'suggestion')}
       </span>
       {kind && (
         <div className="absolute inset-x-0 bottom-full z-10 mb-1.5 animate-appear overflow-hidden rounded-lg border bg-raised shadow-float">
@@ -33,30 +29,18 @@ export function SuggestionList({ completion }: { completion: Completion }): Reac
               {error?.message ?? 'Looking…'}
             </output>
           ) : (
-            /* oxlint-disable jsx-a11y/prefer-tag-over-role -- a native list cannot be steered from a text box */
-            <div
+            <Listbox
               id={listId}
-              role="listbox"
               tabIndex={0}
               aria-label={kind === 'command' ? 'Commands' : 'Files and folders'}
-              className="max-h-[min(18rem,40vh)] scroll-py-1 overflow-y-auto p-1"
-              onMouseDown={(event) => event.preventDefault()}
+              className="max-h-[min(18rem,40vh)]"
+              items={items}
+              keyOf={(item) => item.text}
+              active={active}
+              onChoose={accept}
             >
-              {items.map((item, index) => (
-                <button
-                  key={item.text}
-                  id={`${listId}-${index}`}
-                  type="button"
-                  role="option"
-                  tabIndex={-1}
-                  aria-selected={index === active}
-                  className="flex h-7 w-full items-center gap-2 rounded px-2 text-left whitespace-nowrap hover:bg-hover aria-selected:bg-accent-soft pointer-coarse:h-9"
-                  onClick={() => accept(item)}
-                >
-                  <Label item={item} />
-                </button>
-              ))}
-            </div>
+              {(item) => <Label item={item} />}
+            </Listbox>
           )}
         </div>
       )}
