@@ -1,5 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { findChromium } from './scripts/setup/system-packages.mjs';
+import { findLightestChromium } from './scripts/setup/system-packages.mjs';
 
 export default defineConfig({
   testDir: 'e2e/browser',
@@ -17,7 +17,7 @@ export default defineConfig({
     actionTimeout: 30_000,
     screenshot: 'only-on-failure',
     launchOptions: {
-      executablePath: findChromium(),
+      executablePath: findLightestChromium(),
       // Chromium otherwise calls its maker's servers at every start.
       args: [
         '--disable-background-networking',

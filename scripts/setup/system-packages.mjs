@@ -31,6 +31,11 @@ export function findChromium() {
   return process.env.BERTH_CHROMIUM || findProgram('chromium', 'chromium-browser', 'google-chrome');
 }
 
+/** The same engine without the browser's own windows, which cost a second of CPU in every test. */
+export function findLightestChromium() {
+  return process.env.BERTH_CHROMIUM || (findProgram('chromium-headless-shell') ?? findChromium());
+}
+
 export const needs = {
   compiler: need('a compiler, to build SQLite', ['g++', 'make', 'python3'], ['c++', 'make', 'python3']),
   bubblewrap: need('bubblewrap, for sandboxes without Docker', ['bubblewrap'], ['bwrap']),
@@ -71,7 +76,7 @@ export const needs = {
   dockerClient: need("Docker's command", ['docker.io'], ['docker']),
   chromium: {
     what: 'Chromium, for browser tests (or set BERTH_CHROMIUM to its path)',
-    packages: [isUbuntu ? 'chromium-browser' : 'chromium'],
+    packages: isUbuntu ? ['chromium-browser'] : ['chromium', 'chromium-headless-shell'],
     isMet: () => findChromium() !== undefined,
   },
 };
