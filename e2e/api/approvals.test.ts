@@ -1,23 +1,10 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
-import { startBerth } from '@/e2e/support/berth';
 import { addPerson } from '@/e2e/support/people';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 
-let model;
-let berth;
-let api;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+const { model, berth, api } = await sharedBerth();
 
 const run = (command) => call('Bash', { command });
 

@@ -1,15 +1,13 @@
 import sharp from 'sharp';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hang, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call, hang, say } from '@/e2e/model/scripted-model';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
-let model, berth, api, projectId;
+const { model, api } = await sharedBerth();
+let projectId;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
   projectId = await api.createProject({
     '.gitignore': 'build/',
     'src/sum.js': 'one\r\ntwo\r\nthree\r\nfour\r\n',
@@ -24,11 +22,6 @@ beforeAll(async () => {
     ask: [],
     deny: ['Read(secret.txt)'],
   });
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 const picture = (width, height) =>

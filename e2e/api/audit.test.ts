@@ -1,13 +1,11 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
-import { startBerth } from '@/e2e/support/berth';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { auditPage, explainedAuditEntry } from '@/lib/protocol/audit';
 import { replayResult } from '@/lib/protocol/replay';
 
-let model;
-let berth;
-let api;
+const { model, berth, api } = await sharedBerth();
 let projectId;
 let maintainer;
 let developer;
@@ -37,9 +35,6 @@ async function play(caller, marker, steps, options, answers = []) {
 }
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
   projectId = await api.createProject({ 'a.txt': 'alpha\n' }, 'shop');
   [maintainer, developer] = [await api.createUser(), await api.createUser()];
   await api.request('PUT', `/projects/${projectId}/members/${maintainer.id}`, { role: 'maintainer' });
@@ -55,11 +50,6 @@ beforeAll(async () => {
     ],
   );
   unseen = await play(developer.api, 'private job', [run('touch private'), run('mkdir private-folder')]);
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 describe('the audit log', () => {

@@ -1,23 +1,12 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { call, type ScriptedModel, startScriptedModel } from '@/e2e/model/scripted-model';
+import { expect, test } from 'vitest';
+import { call } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
-import { type Berth, startBerth } from '@/e2e/support/berth';
 import { playTurn } from '@/e2e/support/play-turn';
 import type { Files } from '@/e2e/support/repository';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { changeList, fileVersions } from '@/lib/protocol/changes';
 
-let model: ScriptedModel;
-let berth: Berth;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-});
-
-afterAll(async () => {
-  await berth?.dispose();
-  await model.close();
-});
+const { model, berth } = await sharedBerth();
 
 const POEM = Array.from({ length: 12 }, (_, line) => `line ${line} of the poem\n`).join('');
 const ODD = '-资料 [id] *\t<b>\n.txt';

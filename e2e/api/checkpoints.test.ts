@@ -1,9 +1,9 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hang, newGate, say, startScriptedModel, think, wait } from '@/e2e/model/scripted-model';
+import { beforeAll, expect, test } from 'vitest';
+import { call, hang, newGate, say, think, wait } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
-import { startBerth } from '@/e2e/support/berth';
 import { addPerson } from '@/e2e/support/people';
 import { noticesOf } from '@/e2e/support/play-turn';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
 const FILES = {
@@ -19,18 +19,11 @@ const FILES = {
 const FINGERPRINT = `find . -name .git -prune -o \\( -type l -printf '%p -> %l\\n' -o -type f -printf '%m ' -exec md5sum {} \\; -o -printf '%p/\\n' \\) | LC_ALL=C sort | cat -v`;
 const GIT_STATE = `find .git -type f -printf '%p %s %T@\\n' | sort | md5sum`;
 
-let model, berth, api, project;
+const { model, berth, api } = await sharedBerth({ env: { BERTH_CHECKPOINT_MB: '3' } });
+let project;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model, env: { BERTH_CHECKPOINT_MB: '3' } });
-  api = berth.api;
   project = await api.createProject(FILES);
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 async function answer(method, path, body, caller = api) {

@@ -1,23 +1,13 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, httpError, newGate, reply, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call, httpError, newGate, reply, say } from '@/e2e/model/scripted-model';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
-let model;
-let berth;
-let api;
+const { model, api } = await sharedBerth();
 let projectId;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
   projectId = await api.createProject({ 'a.txt': 'alpha\n' });
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 /** Answers a chore, and gives the list that its requests join. */

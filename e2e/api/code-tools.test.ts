@@ -1,24 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { imageSize } from 'image-size';
-import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
-import { startBerth } from '@/e2e/support/berth';
 import { startSite } from '@/e2e/support/outside';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { textOf } from '@/lib/protocol/content';
 
-let model;
-let berth;
-let api;
+const { model, berth, api } = await sharedBerth({ backend: 'docker' });
 let projectId;
 let id;
 let marker;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model, backend: 'docker' });
-  api = berth.api;
   projectId = await api.createProject({
     'tsconfig.json': '{"compilerOptions": {"strict": true, "module": "preserve"}}',
     'price.ts': 'export const price = 1;\n',
@@ -30,11 +25,6 @@ beforeAll(async () => {
   });
   id = await api.createSession(projectId);
   marker = randomUUID();
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 /** One call in a turn of its own. `meanwhile` runs once the message is in. */

@@ -3,19 +3,18 @@ import { once } from 'node:events';
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, httpError, newGate, say, startScriptedModel, wait } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { afterEach, beforeAll, expect, test } from 'vitest';
+import { call, httpError, newGate, say, wait } from '@/e2e/model/scripted-model';
 import { listen } from '@/e2e/support/listen';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { packageFile } from '@/server/platform/package-files';
 
-let model, berth, project, command;
+const { model, berth } = await sharedBerth();
+let project, command;
 const started = [];
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   project = ['--project', await berth.api.createProject({ 'a.txt': 'alpha' })];
   // Alone in a folder, with neither the server's bundle nor any package to load.
   mkdirSync(join(berth.folder, 'dist'));
@@ -26,10 +25,6 @@ beforeAll(async () => {
 afterEach(() => {
   for (const child of started.splice(0)) child.kill('SIGKILL');
   model.assertClean();
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 /** Standard input stays open unless there is `input`. */

@@ -1,6 +1,6 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hang, newGate, say, startScriptedModel, wait } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call, hang, newGate, say, wait } from '@/e2e/model/scripted-model';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
 const FILES = {
@@ -13,17 +13,11 @@ const FILES = {
   '.claude/commands/clear.md': 'Never used.',
 };
 
-let model, berth, projectId;
+const { model, berth } = await sharedBerth();
+let projectId;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   projectId = await berth.api.createProject(FILES);
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 const sent = (request) => JSON.stringify(request.body.messages);

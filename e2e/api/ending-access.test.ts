@@ -1,30 +1,25 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { drizzle } from 'drizzle-orm/better-sqlite3';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { beforeAll, expect, test } from 'vitest';
+import { say } from '@/e2e/model/scripted-model';
 import { auditTrail } from '@/e2e/support/audit-trail';
-import { startBerth } from '@/e2e/support/berth';
 import { addPerson, signInAs } from '@/e2e/support/people';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
-let model, berth, admin, projectId, owner, sessionId, bystander;
+const { model, berth } = await sharedBerth();
+let admin, projectId, owner, sessionId, bystander;
 
 const open = (openToProject) =>
   owner.api.request('PATCH', `/sessions/${sessionId}/access`, { openToProject });
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   admin = berth.api;
   projectId = await admin.createProject();
   owner = await addPerson(admin, { name: 'Owner', projectId });
   sessionId = await owner.api.createSession(projectId);
   bystander = await owner.api.stream(sessionId);
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 const member = ({ id }) => `/projects/${projectId}/members/${id}`;

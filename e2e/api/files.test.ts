@@ -1,18 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { call, type ScriptedModel, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { type Berth, startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { editorText, folderListing, MAX_UPLOAD_BYTES } from '@/lib/protocol/files';
 
-let model: ScriptedModel;
-let berth: Berth;
+const { model, berth } = await sharedBerth();
 let session: string;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   session = await berth.api.createSession(await berth.api.createProject({ 'src/a.txt': 'a\n' }));
   model.script([
     call('Bash', { command: 'ln -s /etc out; ln -s src in; ln -s src/a.txt link; mkfifo pipe' }),
@@ -20,11 +17,6 @@ beforeAll(async () => {
   ]);
   await berth.api.send(session, 'Make the links.');
   await berth.api.untilIdle(session);
-});
-
-afterAll(async () => {
-  await berth?.dispose();
-  await model.close();
 });
 
 const route = (kind: string, path: string) => `/sessions/${session}/${kind}?path=${encodeURIComponent(path)}`;

@@ -1,24 +1,13 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { expect, test } from 'vitest';
 import { playTurn } from '@/e2e/support/play-turn';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 
 const TOOLS =
   `Agent AskUserQuestion Bash BashOutput Compact Diagnostics Edit ExecuteCode ExitPlanMode Glob Grep
   KillShell LS MultiEdit NotebookEdit Read Skill TodoWrite WebFetch WebSearch Write`.split(/\s+/);
 
-let model;
-let berth;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  // Only the image has the programs behind ExecuteCode and Diagnostics.
-  berth = await startBerth({ model, backend: 'docker' });
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+// Only the image has the programs behind ExecuteCode and Diagnostics.
+const { model, berth } = await sharedBerth({ backend: 'docker' });
 
 test('the first request has every default tool and the worked examples in 7,000 tokens', async ({
   annotate,
@@ -36,5 +25,4 @@ test('the first request has every default tool and the worked examples in 7,000 
   expect(body.tools.map(({ name }) => name).sort()).toEqual(TOOLS);
   expect(system.match(/<example>[^<]*\nGood: [^<]*\nBad: [^<]*<\/example>/g)).toHaveLength(3);
   expect(tokens).toBeLessThanOrEqual(7000);
-  model.assertClean();
 });

@@ -1,25 +1,21 @@
 // What other features do in a workspace that was copied or brought back.
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call } from '@/e2e/model/scripted-model';
 import { addPerson } from '@/e2e/support/people';
 import { playTurn } from '@/e2e/support/play-turn';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { TerminalSocket } from '@/e2e/support/terminal';
 
-let model, berth, api, projectId;
+const { model, api } = await sharedBerth();
+let projectId;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
   projectId = await api.createProject({ '.gitignore': '.env\nbuild/\n', 'version.txt': 'one\n' });
   await api.request('PUT', `/projects/${projectId}/setup`, {
     command: 'mkdir -p build; cp version.txt build',
   });
   await api.request('PUT', `/projects/${projectId}/variables/REGION`, { value: 'north' });
 });
-afterEach(() => model.assertClean());
-afterAll(() => Promise.all([berth?.dispose(), model?.close()]));
 
 async function answer(method, path, body) {
   const response = await api.request(method, path, body);

@@ -1,24 +1,11 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { answering, hook, trustAll } from '@/e2e/support/hooks';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { auditPage } from '@/lib/protocol/audit';
 
-let model;
-let berth;
-let api;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model, env: { SERVER_ONLY: 'of the server' } });
-  api = berth.api;
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+const { model, berth, api } = await sharedBerth({ env: { SERVER_ONLY: 'of the server' } });
 
 const run = (command) => call('Bash', { command });
 const KEEP_INPUT = 'cat >> "$CLAUDE_PROJECT_DIR/inputs"';

@@ -1,25 +1,14 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { addPerson } from '@/e2e/support/people';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { createRepository } from '@/e2e/support/repository';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { instructionsIn } from '@/server/extensions/instructions/instruction';
 
-let model;
-let berth;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+const { model, berth } = await sharedBerth();
 
 const json = async (...request) => (await berth.api.request(...request)).json();
 const turn = (session, ...steps) => playTurn(model, berth.api, session, steps);

@@ -1,25 +1,17 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { beforeAll, expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
-import { startBerth } from '@/e2e/support/berth';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 
-let model;
-let berth;
+const { model, berth } = await sharedBerth();
 let admin;
 let owner;
 let reviewer;
 let second;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   admin = berth.api;
   [owner, reviewer, second] = [await admin.createUser(), await admin.createUser(), await admin.createUser()];
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 const PLAN = '# Plan\n\n1. Change a.txt\n2. Run the tests';

@@ -1,27 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '@/e2e/model/scripted-model';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { agentShell } from '@/e2e/support/agent-shell';
-import { startBerth } from '@/e2e/support/berth';
 import { trustAll } from '@/e2e/support/hooks';
 import { startSite } from '@/e2e/support/outside';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { connectEngine } from '@/server/sandbox/docker/engine';
 
 const FROM = 'ARG BERTH_IMAGE\nFROM ${BERTH_IMAGE}\nUSER root\n';
 
-let model, berth, api, docker;
+const { model, berth, api } = await sharedBerth({ backend: 'docker' });
+let docker;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model, backend: 'docker' });
-  api = berth.api;
   ({ docker } = await connectEngine(process.env.DOCKER_HOST));
   await api.request('PUT', '/installation/sandboxes', { buildNetwork: 'none' });
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 const buildOf = (project) =>

@@ -1,30 +1,19 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
-import { startBerth } from '@/e2e/support/berth';
 import { hook, trustAll } from '@/e2e/support/hooks';
 import { startSite } from '@/e2e/support/outside';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { createRepository } from '@/e2e/support/repository';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
 const SECRET = 'pw_live_Zq81xTr4vN0c';
 const MASK = '[masked secret: TOKEN]';
 
-let model, berth, api;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+const { model, berth, api } = await sharedBerth();
 
 const get = async (path) => (await api.request('GET', path)).json();
 const runOf = async (session) => (await get(`/sessions/${session}/setup`)).run;

@@ -1,9 +1,9 @@
 // Tries every route of the OpenAPI document as every kind of caller. A new route needs nothing here;
 // a new kind of access needs a row in EXPECTED, which is written from the docs and shares no code with the guards.
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { call, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call } from '@/e2e/model/scripted-model';
 import { addPerson } from '@/e2e/support/people';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 
 /** The owner and the driver are developers. The stranger is signed in but not in the project; nobody is signed out. */
 const CALLERS = 'admin maintainer owner driver developer reviewer stranger nobody'.split(' ');
@@ -36,12 +36,11 @@ const EXPECTED = {
   },
 };
 
-let model, berth, routes;
+const { model, berth } = await sharedBerth();
+let routes;
 const people = {};
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   for (const name of CALLERS.slice(0, -1)) {
     people[name] = await addPerson(berth.api, {
       name,
@@ -50,10 +49,6 @@ beforeAll(async () => {
   }
   people.nobody = { api: berth.as() };
   routes = routesOf(await (await berth.as().request('GET', '/openapi.json')).json());
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 function routesOf({ paths }) {

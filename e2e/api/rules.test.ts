@@ -1,28 +1,15 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import cases from '@/e2e/cases/rules.json';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { call, say } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
-import { startBerth } from '@/e2e/support/berth';
 import { createRepository } from '@/e2e/support/repository';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 
 const SETTINGS = '.claude/settings.json';
 
-let model;
-let berth;
-let api;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+const { model, berth, api } = await sharedBerth();
 
 const run = (command) => call('Bash', { command });
 const settings = (permissions) => ({ [SETTINGS]: JSON.stringify({ permissions }) });

@@ -1,12 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import sharp from 'sharp';
-import { call, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
+import { call, reply, say, think } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
-import { startBerth } from '@/e2e/support/berth';
 import { addPerson } from '@/e2e/support/people';
 import { playTurn } from '@/e2e/support/play-turn';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { sharedPage } from '@/lib/protocol/shares';
 import { openDatabase } from '@/server/db/database';
@@ -15,11 +15,10 @@ import { openVault } from '@/server/platform/vault';
 
 const KEY = `ghp_${'aB3dE6gH9'.repeat(4)}`;
 
-let model, berth, admin, nobody, project, owner, colleague;
+const { model, berth } = await sharedBerth();
+let admin, nobody, project, owner, colleague;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
   [admin, nobody] = [berth.api, berth.as()];
   project = await admin.createProject({
     'a.txt': 'alpha\n',
@@ -27,11 +26,6 @@ beforeAll(async () => {
   });
   owner = await addPerson(admin, { name: 'Owner', projectId: project });
   colleague = await addPerson(admin, { name: 'Colleague', projectId: project });
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 const bash = (command) => call('Bash', { command });

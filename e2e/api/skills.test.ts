@@ -1,23 +1,12 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { expect, test } from 'vitest';
+import { call } from '@/e2e/model/scripted-model';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { createRepository } from '@/e2e/support/repository';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 
-let model;
-let berth;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
-});
+const { model, berth } = await sharedBerth();
 
 const skill = (name, fields, body) => ({
   [`.claude/skills/${name}/SKILL.md`]: `---\n${fields}\n---\n${body}`,

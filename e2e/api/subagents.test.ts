@@ -1,16 +1,6 @@
-import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import {
-  call,
-  hang,
-  httpError,
-  newGate,
-  reply,
-  say,
-  startScriptedModel,
-  think,
-  wait,
-} from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { call, hang, httpError, newGate, reply, say, think, wait } from '@/e2e/model/scripted-model';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
 const FILES = {
@@ -31,21 +21,11 @@ Check twice.`.replaceAll('\n', '\r\n'),
   '.claude/agents/broken.md': '---\nname: broken\n',
 };
 
-let model;
-let berth;
-let api;
+const { model, berth, api } = await sharedBerth();
 let project;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
   project = await api.createProject(FILES);
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model.close();
 });
 
 const bash = (command) => call('Bash', { command });

@@ -1,8 +1,8 @@
 // A whole team's job, played by a model that reacts to what each agent is told.
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { call, newGate, reply, say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { expect, test } from 'vitest';
+import { call, newGate, reply, say } from '@/e2e/model/scripted-model';
 import { textIn } from '@/e2e/model/seen-request';
-import { startBerth } from '@/e2e/support/berth';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { senderOf, tasksOf } from '@/e2e/support/team';
 import { until } from '@/e2e/support/until';
 
@@ -21,17 +21,7 @@ echo "total $(sh parts/12.sh)"
 `,
 };
 
-let model, berth;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model.close();
-  model.assertClean();
-});
+const { model, berth } = await sharedBerth();
 
 function lead({ step, text, results }) {
   if (step === 0) {

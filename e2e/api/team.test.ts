@@ -1,22 +1,11 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hang, httpError, newGate, say, startScriptedModel, wait } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { expect, test } from 'vitest';
+import { call, hang, httpError, newGate, say, wait } from '@/e2e/model/scripted-model';
 import { hook, trustAll } from '@/e2e/support/hooks';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { scriptTeam, senderOf, tasksOf, teamOf } from '@/e2e/support/team';
 import { until } from '@/e2e/support/until';
 
-let model, berth, api;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model.close();
-});
+const { model, berth, api } = await sharedBerth();
 
 const hire = (name, more) => ['SpawnTeammate', { name, role: 'helper', prompt: 'Help.', ...more }];
 const TASK = ['TaskCreate', { subject: 'The job', description: 'Do it well.' }];

@@ -1,20 +1,10 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { addPerson } from '@/e2e/support/people';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
-let model, berth;
-
-beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-});
-afterAll(async () => {
-  await berth?.dispose();
-  await model.close();
-  model.assertClean();
-});
+const { model, berth } = await sharedBerth();
 
 async function team(planApprovals = 0) {
   const projectId = await berth.api.createProject({ 'a.txt': 'alpha' });

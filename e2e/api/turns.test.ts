@@ -1,26 +1,16 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, httpError, newGate, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
-import { startBerth } from '@/e2e/support/berth';
+import { beforeAll, expect, test } from 'vitest';
+import { call, httpError, newGate, reply, say, think } from '@/e2e/model/scripted-model';
+import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
-let model;
-let berth;
-let api;
+const { model, api } = await sharedBerth();
 let projectId;
 
 beforeAll(async () => {
-  model = await startScriptedModel();
-  berth = await startBerth({ model });
-  api = berth.api;
   projectId = await api.createProject({
     'CLAUDE.md': 'Indent with tabs. {{root}} $&\n',
     'src/a.txt': 'alpha\n',
   });
-});
-afterEach(() => model.assertClean());
-afterAll(async () => {
-  await berth?.dispose();
-  await model?.close();
 });
 
 async function begin(text, steps, project = projectId) {

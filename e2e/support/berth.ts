@@ -37,14 +37,18 @@ const COMMAND: [string, ...string[]] = process.env.BERTH_TEST_COMMAND
 
 let built: Promise<unknown> | undefined;
 
-/** Starts the built server, as `npm start` would, with a data folder and a port of its own. */
-export async function startBerth(options: BerthOptions = {}): Promise<Berth> {
+export async function buildServer(): Promise<void> {
   built ??= promisify(execFile)(process.execPath, [
     packageFile('scripts', 'build.mjs'),
     'server',
     'executor',
   ]);
   await built;
+}
+
+/** Starts the built server, as `npm start` would, with a data folder and a port of its own. */
+export async function startBerth(options: BerthOptions = {}): Promise<Berth> {
+  await buildServer();
   const berth = new Berth(await freePort(), options);
   try {
     await berth.restart();
@@ -164,7 +168,7 @@ export class Berth {
       await this.stop();
     } finally {
       if (this.env.BERTH_SANDBOX === 'kubernetes') await emptyCluster();
-      else if (this.env.BERTH_SANDBOX !== 'bubblewrap')
+      else if (['docker', 'auto'].includes(this.env.BERTH_SANDBOX ?? 'auto'))
         await removeFromDocker(this.dataDir, this.env.DOCKER_HOST);
       await removeFiles(this.folder);
     }
