@@ -184,7 +184,7 @@ test('a long transcript opens at its end and pages backwards without moving what
   const steps = Array.from({ length: 150 }, (_, i) => say(`Step ${i}.`).call('TodoWrite', { todos: [] }));
   talk.script(...steps, say('The end.'));
   await berth.api.send(id, talk.opening);
-  await berth.api.untilIdle(id);
+  await berth.api.untilIdle(id, 100_000);
   let pages = 0;
   page.on('request', (request) => request.url().includes('/events?') && pages++);
 

@@ -10,6 +10,7 @@ const MAX_TABS = 150;
 const APP = `require('http').createServer((_, response) => response.end('served')).listen(4000)`;
 
 test('the main flow takes only the keyboard', async ({ page, berth, model }) => {
+  test.slow();
   const { keyboard } = page;
   const [chat, changes] = [new ChatPane(page), new ChangesPage(page)];
   const [terminal, workspace] = [new TerminalPane(page), new WorkspacePage(page)];

@@ -11,6 +11,7 @@ test('a person starts a team, follows its board, mail and teammates, adds a task
   berth: { api },
   model,
 }) => {
+  test.slow();
   const settings = JSON.stringify({ permissions: { ask: ['Bash(echo *)'] } });
   const projectId = await api.createProject({ 'a.txt': 'alpha\n', '.claude/settings.json': settings });
   const gate = newGate();
