@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { openAuth } from './auth/auth';
 import { claimDataFolder } from './db/data-folder';
-import { openDatabase } from './db/database';
+import { openDatabase, requireKnownSchema } from './db/database';
 import { DiskReserve } from './db/disk-reserve';
 import { installationId } from './db/installation';
 import { readPolicy } from './db/policies';
@@ -35,7 +35,7 @@ import { web } from './extensions/web/web';
 import { createApp } from './http/app';
 import { ApprovalInbox } from './http/approval-inbox';
 import { mindingTheDisk } from './http/full-disk';
-import { listen } from './http/listen';
+import { listen, requireFreePort } from './http/listen';
 import { Previews } from './http/previews/previews';
 import { allRoutes } from './http/routes';
 import { serveSockets } from './http/socket/upgrade';
@@ -70,7 +70,10 @@ export async function startServer(
   settings: Settings,
   report: (line: string) => void,
 ): Promise<RunningServer> {
+  // What can refuse the start comes before anything is written.
+  await requireFreePort(settings);
   const releaseDataFolder = claimDataFolder(settings.dataDir);
+  requireKnownSchema(settings.dataDir);
   const disk = new DiskReserve(settings.dataDir);
   const database = openDatabase(settings.dataDir);
   const vault = openVault(settings.dataDir);

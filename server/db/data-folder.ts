@@ -1,13 +1,44 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { messageOf } from '@/lib/protocol/errors';
+
+/** What the server writes at the top of its folder. Anything else there, such as `lost+found`, is not its business. */
+const WRITTEN = /^(?:(?:berth|search)\.db(?:-wal|-shm)?|server\.lock|mirrors|sandboxes|archives)$/;
+const CAUSES: Record<string, string> = {
+  EACCES: 'this user may not write to',
+  EPERM: 'this user may not write to',
+  EROFS: 'a read-only file system holds',
+};
+
+
+
+/** Refuses a folder that this user can neither write to nor make, and changes nothing. */
+export function requireWritable(dataDir: string): void {
+  let path = dataDir;
+  try {
+    while (!existsSync(path)) path = dirname(path);
+    accessSync(path, constants.W_OK);
+    const names = path === dataDir ? readdirSync(dataDir).filter((name) => WRITTEN.test(name)) : [];
+    for (const name of names) {
+      path = join(dataDir, name);
+      // SQLite opens a file that it cannot write without a word, and fails at the first change.
+      accessSync(path, constants.R_OK | constants.W_OK);
+    }
+  } catch (cause) {
+    const known = cause instanceof Error && 'code' in cause && CAUSES[String(cause.code)];
+    throw new Error(unusable(dataDir, `${known ? `${known} ${path}` : messageOf(cause)}. Make it writable`), {
+      cause,
+    });
+  }
+}
 
 /**
  * Makes the data folder and takes it for this process, since two servers would both resume every turn.
  * The lock is SQLite's, which the system drops when the process dies. Returns the function that releases it.
  */
 export function claimDataFolder(dataDir: string): () => void {
+  requireWritable(dataDir);
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     const lock = new Sqlite(join(dataDir, 'server.lock'), { timeout: 2000 });
@@ -15,12 +46,12 @@ export function claimDataFolder(dataDir: string): () => void {
     lock.exec('BEGIN EXCLUSIVE');
     return () => void lock.close();
   } catch (cause) {
-    const busy = cause instanceof Sqlite.SqliteError && cause.code === 'SQLITE_BUSY';
-    const problem = busy
-      ? 'Another Berth is using it. Stop that one'
-      : `${messageOf(cause)}. Make it writable`;
-    throw new Error(`The data folder ${dataDir} cannot be used: ${problem}, or set BERTH_DATA_DIR.`, {
-      cause,
-    });
+    if (cause instanceof Sqlite.SqliteError && cause.code === 'SQLITE_BUSY')
+      throw new Error(unusable(dataDir, 'Another Berth is using it. Stop that one'), { cause });
+    throw new Error(unusable(dataDir, `${messageOf(cause)}. Make it writable`), { cause });
   }
+}
+
+function unusable(dataDir: string, problem: string): string {
+  return `The data folder ${dataDir} cannot be used: ${problem}, or set BERTH_DATA_DIR.`;
 }

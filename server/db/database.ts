@@ -1,19 +1,59 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { type BetterSQLite3Database, drizzle } from 'drizzle-orm/better-sqlite3';
-import { migrate } from 'drizzle-orm/better-sqlite3/migrator';
-import { packageFile } from '@/server/platform/package-files';
+import { messageOf } from '@/lib/protocol/errors';
+import { packageVersion } from '@/server/platform/package-files';
+import { MIGRATIONS, type SchemaAge, schemaAge, upgrade } from './migrations';
 
 export type Database = BetterSQLite3Database & { $client: Sqlite.Database };
 
+export const DATABASE_FILE = 'berth.db';
+
 /** Opens and migrates the database in a data folder, or one in memory. */
-export function openDatabase(dataDir?: string): Database {
-  const client = new Sqlite(dataDir === undefined ? ':memory:' : join(dataDir, 'berth.db'));
-  client.pragma('journal_mode = WAL');
-  // An acknowledged event must survive a power cut, which WAL's default of NORMAL does not promise.
-  client.pragma('synchronous = FULL');
-  client.pragma('foreign_keys = ON');
-  const database = drizzle(client);
-  migrate(database, { migrationsFolder: packageFile('drizzle') });
-  return database;
+export function openDatabase(dataDir?: string, migrationsFolder = MIGRATIONS): Database {
+  const client = new Sqlite(dataDir === undefined ? ':memory:' : join(dataDir, DATABASE_FILE));
+  try {
+    if (dataDir !== undefined) requireKnownSchema(dataDir, migrationsFolder);
+    client.pragma('journal_mode = WAL');
+    // An acknowledged event must survive a power cut, which WAL's default of NORMAL does not promise.
+    client.pragma('synchronous = FULL');
+    upgrade(client, migrationsFolder);
+    client.pragma('foreign_keys = ON');
+    return drizzle(client);
+  } catch (error) {
+    client.close();
+    throw error;
+  }
+}
+
+/** Opens it as it is, to be read. Its schema may be another version's, and a server may be using it. */
+export function peekAtDatabase(dataDir: string): Database {
+  const file = join(dataDir, DATABASE_FILE);
+  // On closing, a writer would fold a write-ahead log into the file, and a reader would leave a new one behind.
+  const client = new Sqlite(file, { fileMustExist: true, readonly: existsSync(`${file}-wal`) });
+  client.pragma('query_only = ON');
+  return drizzle(client);
+}
+
+/** Refuses a database that is damaged or from a newer version, and changes nothing. */
+export function requireKnownSchema(dataDir: string, migrationsFolder = MIGRATIONS): Exclude<SchemaAge, 'newer'> {
+  const file = join(dataDir, DATABASE_FILE);
+  if (!existsSync(file)) return 'empty';
+  let client: Sqlite.Database | undefined;
+  let age: SchemaAge;
+  try {
+    client = peekAtDatabase(dataDir).$client;
+    age = schemaAge(client, migrationsFolder);
+  } catch (cause) {
+    const remedy = 'Restore a backup into an empty folder with berth restore.';
+    throw new Error(`${file} cannot be read: ${messageOf(cause)}. ${remedy}`, { cause });
+  } finally {
+    client?.close();
+  }
+  if (age !== 'newer') return age;
+  throw new Error(
+    `${file} is from a newer version of Berth than this one, ${packageVersion()}, and was left untouched. ` +
+      'Install that version again, or restore a backup from before the upgrade.',
+  );
 }

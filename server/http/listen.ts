@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import { createServer, type Server } from 'node:net';
 import { messageOf } from '@/lib/protocol/errors';
 
 /**
@@ -19,4 +19,10 @@ export async function listen(server: Server, { host, port }: { host: string; por
       : `${messageOf(cause)}. Check HOST and PORT`;
     throw new Error(`Berth cannot listen on ${host}:${port}: ${problem}.`, { cause });
   }
+}
+
+export async function requireFreePort(address: { host: string; port: number }): Promise<void> {
+  const trial = createServer((socket) => socket.destroy());
+  await listen(trial, address);
+  await once(trial.close(), 'close');
 }
