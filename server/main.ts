@@ -40,6 +40,10 @@ import { Previews } from './http/previews/previews';
 import { allRoutes } from './http/routes';
 import { serveSockets } from './http/socket/upgrade';
 import { openModels } from './model/models';
+import { serveUpkeep } from './operations/control-socket';
+import { Metrics } from './operations/metrics';
+import { enforceRetention } from './operations/retention';
+import { upkeepOf } from './operations/upkeep';
 import { RuleBook } from './permissions/rule-book';
 import { planning } from './plans/planning';
 import { StancePolicy } from './plans/stance-policy';
@@ -105,11 +109,13 @@ export async function startServer(
   const commands = new Commands([...builtInCommands(core), reviewCommand], skills);
   const search = new TranscriptSearch(database, settings.dataDir);
   const drain = new Drain();
+  const metrics = new Metrics(core);
   const sessions = new Sessions({
     ...core,
     setups,
     extensions: [
       // In the order in which they see a message or a call.
+      metrics,
       drain,
       fullDisk(disk),
       new WorkspaceQuota(settings.workspaceMb),
@@ -157,19 +163,21 @@ export async function startServer(
     inbox: new ApprovalInbox(database, auth.changes),
   };
   const routes = allRoutes(services).map((route) => mindingTheDisk(route, disk));
-  const respond = getRequestListener(createApp({ ...services, routes }).fetch);
+  const respond = getRequestListener(createApp({ ...services, routes, metrics }).fetch);
   const server = createServer((request, response) => {
     if (!services.previews.serve(request, response)) drain.track(respond(request, response));
   });
   serveSockets(server, { ...services, publicUrl: settings.publicUrl });
   // The last server may have stopped between a change of policy and its last session.
   stances.enforce(sessions);
+  const stopUpkeep = await serveUpkeep(settings.dataDir, upkeepOf(services));
   await listen(server, settings);
   sessions.resume();
   jobs.resume(sessions);
   services.terminals.resume();
   teams.resume(sessions);
   services.reviews.resume();
+  const stopRetention = enforceRetention(services);
 
   return {
     setupLink: auth.setupLink(),
@@ -180,6 +188,7 @@ export async function startServer(
     async close() {
       server.close();
       services.reviews.close();
+      await Promise.all([stopUpkeep(), stopRetention()]);
       await sessions.close();
       server.closeAllConnections();
       await projects.close();

@@ -69,7 +69,7 @@ export class Berth {
   readonly api: ApiClient;
   /** What the server has printed on both streams, over all its starts. */
   output = '';
-  private env: Record<string, string | undefined>;
+  env: Record<string, string | undefined>;
   private running?: ChildProcess;
   private readonly onOutput: BerthOptions['onOutput'];
 

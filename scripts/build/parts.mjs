@@ -30,6 +30,7 @@ function serverBundle(name, entry) {
 /** Each is loaded only when needed, so that neither a command nor a worker thread waits for the whole server. */
 const SERVER_BUNDLES = [
   serverBundle('serve', 'server/cli/serve.ts'),
+  serverBundle('operate', 'server/cli/operate.ts'),
   serverBundle('replay', 'server/permissions/replay/worker.ts'),
   serverBundle('markdown', 'server/extensions/web/markdown-worker.ts'),
 ];

@@ -13,10 +13,17 @@ export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
 /** Ends the command with this message and code. */
 export class Failure extends Error {
+  override readonly name = 'Failure';
+
   constructor(
     readonly exitCode: ExitCode,
     message: string,
   ) {
     super(message);
   }
+}
+
+/** By name, since each bundle has a class of its own. */
+export function isFailure(error: unknown): error is Failure {
+  return error instanceof Error && error.name === 'Failure';
 }

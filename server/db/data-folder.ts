@@ -3,6 +3,8 @@ import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { messageOf } from '@/lib/protocol/errors';
 
+export const LOCK_FILE = 'server.lock';
+
 /** What the server writes at the top of its folder. Anything else there, such as `lost+found`, is not its business. */
 const WRITTEN = /^(?:(?:berth|search)\.db(?:-wal|-shm)?|server\.lock|mirrors|sandboxes|archives)$/;
 const CAUSES: Record<string, string> = {
@@ -10,8 +12,6 @@ const CAUSES: Record<string, string> = {
   EPERM: 'this user may not write to',
   EROFS: 'a read-only file system holds',
 };
-
-
 
 /** Refuses a folder that this user can neither write to nor make, and changes nothing. */
 export function requireWritable(dataDir: string): void {
@@ -41,7 +41,7 @@ export function claimDataFolder(dataDir: string): () => void {
   requireWritable(dataDir);
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    const lock = new Sqlite(join(dataDir, 'server.lock'), { timeout: 2000 });
+    const lock = new Sqlite(join(dataDir, LOCK_FILE), { timeout: 2000 });
     lock.pragma('journal_mode = MEMORY');
     lock.exec('BEGIN EXCLUSIVE');
     return () => void lock.close();

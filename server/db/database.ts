@@ -10,6 +10,8 @@ export type Database = BetterSQLite3Database & { $client: Sqlite.Database };
 
 export const DATABASE_FILE = 'berth.db';
 
+export class NewerDatabase extends Error {}
+
 /** Opens and migrates the database in a data folder, or one in memory. */
 export function openDatabase(dataDir?: string, migrationsFolder = MIGRATIONS): Database {
   const client = new Sqlite(dataDir === undefined ? ':memory:' : join(dataDir, DATABASE_FILE));
@@ -37,7 +39,10 @@ export function peekAtDatabase(dataDir: string): Database {
 }
 
 /** Refuses a database that is damaged or from a newer version, and changes nothing. */
-export function requireKnownSchema(dataDir: string, migrationsFolder = MIGRATIONS): Exclude<SchemaAge, 'newer'> {
+export function requireKnownSchema(
+  dataDir: string,
+  migrationsFolder = MIGRATIONS,
+): Exclude<SchemaAge, 'newer'> {
   const file = join(dataDir, DATABASE_FILE);
   if (!existsSync(file)) return 'empty';
   let client: Sqlite.Database | undefined;
@@ -52,7 +57,7 @@ export function requireKnownSchema(dataDir: string, migrationsFolder = MIGRATION
     client?.close();
   }
   if (age !== 'newer') return age;
-  throw new Error(
+  throw new NewerDatabase(
     `${file} is from a newer version of Berth than this one, ${packageVersion()}, and was left untouched. ` +
       'Install that version again, or restore a backup from before the upgrade.',
   );

@@ -9,3 +9,8 @@ export function installationId(database: Database): string {
     database.insert(installation).values({ id: newId() }).returning().get();
   return row.id;
 }
+
+/** Parts a restored copy from the original, which may still run on the same engine. */
+export function renewInstallationId(database: Database): void {
+  database.update(installation).set({ id: newId() }).run();
+}

@@ -1,4 +1,13 @@
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -89,5 +98,7 @@ test('a database from a newer version is refused untouched, also after a crash',
 
 test('a file that is no database is named, with the remedy', () => {
   writeFileSync(join(dataDir, 'berth.db'), 'Not a database. '.repeat(100));
-  expect(() => openDatabase(dataDir)).toThrow(/berth\.db cannot be read: file is not a database\. Restore a backup/);
+  expect(() => openDatabase(dataDir)).toThrow(
+    /berth\.db cannot be read: file is not a database\. Restore a backup/,
+  );
 });

@@ -34,7 +34,9 @@ export function upgrade(client: Sqlite.Database, migrationsFolder = MIGRATIONS):
     migrate(drizzle(client), { migrationsFolder });
   } catch (error) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
-    throw new Error(`${client.name} could not be migrated, and is as it was: ${messageOf(cause)}.`, { cause });
+    throw new Error(`${client.name} could not be migrated, and is as it was: ${messageOf(cause)}.`, {
+      cause,
+    });
   }
 }
 

@@ -3,11 +3,13 @@ import { compress } from 'hono/compress';
 import { secureHeaders } from 'hono/secure-headers';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
+import type { Metrics } from '@/server/operations/metrics';
 import { packageFile } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
 import { API_POLICY } from './content-policy';
 import { errorReply } from './errors';
+import { serveMetrics } from './metrics';
 import { openApiRoute } from './openapi';
 import { requestLimit } from './request-limit';
 import { API_PREFIX, type Route } from './route';
@@ -19,7 +21,8 @@ interface Dependencies {
   routes: Route[];
   auth: Auth;
   database: Database;
-  settings: Pick<Settings, 'publicUrl' | 'previewDomain'>;
+  settings: Pick<Settings, 'publicUrl' | 'previewDomain' | 'metricsToken'>;
+  metrics?: Metrics;
   /** The exported web app. */
   webFolder?: string;
 }
@@ -30,7 +33,8 @@ export function createApp({
   routes,
   auth,
   database,
-  settings: { publicUrl, previewDomain },
+  settings: { publicUrl, previewDomain, metricsToken },
+  metrics,
   webFolder = packageFile('dist', 'web'),
 }: Dependencies): Hono {
   const app = new Hono();
@@ -50,6 +54,7 @@ export function createApp({
     context.res.headers.set('content-security-policy', API_POLICY);
     if (!context.res.headers.has('cache-control')) context.res.headers.set('cache-control', 'no-store');
   });
+  if (metrics) serveMetrics(app, metrics, auth, metricsToken);
 
   for (const route of [...routes, openApiRoute(routes)]) {
     const path = API_PREFIX + route.path.replaceAll(/\{(\w+)\}/g, ':$1');

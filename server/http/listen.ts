@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:net';
+import { createServer, type Server } from 'node:http';
 import { messageOf } from '@/lib/protocol/errors';
 
 /**
@@ -22,7 +22,7 @@ export async function listen(server: Server, { host, port }: { host: string; por
 }
 
 export async function requireFreePort(address: { host: string; port: number }): Promise<void> {
-  const trial = createServer((socket) => socket.destroy());
+  const trial = createServer().on('connection', (socket) => socket.destroy());
   await listen(trial, address);
   await once(trial.close(), 'close');
 }

@@ -13,6 +13,8 @@ export interface Settings {
   previewDomain: string;
   dataDir: string;
   adminToken?: string;
+  metricsToken?: string;
+  retentionDays?: number;
   checkpointMb: number;
   teammateIdleSeconds: number;
   workspaceMb: number;
@@ -92,6 +94,8 @@ function settingsFrom(cwd: string, read: Read): Settings {
     previewDomain: read('BERTH_PREVIEW_DOMAIN', formats.domain) ?? 'localhost',
     dataDir: read('BERTH_DATA_DIR', formats.folderIn(cwd)) ?? envPaths('berth', { suffix: '' }).data,
     adminToken: read('BERTH_ADMIN_TOKEN', formats.token),
+    metricsToken: read('BERTH_METRICS_TOKEN', formats.token),
+    retentionDays: read('BERTH_RETENTION_DAYS', formats.wholeNumber(1, 36_500)),
     checkpointMb,
     teammateIdleSeconds:
       read('BERTH_TEAMMATE_IDLE_SECONDS', formats.wholeNumber(1, MAX_TIMER_SECONDS)) ?? 1800,

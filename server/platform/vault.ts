@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:cr
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+export const KEY_FILE = 'secret.key';
 const CIPHER = 'aes-256-gcm';
 const KEY_BYTES = 32;
 
@@ -24,7 +25,7 @@ function loadKey(file: string): Buffer {
 }
 
 export function openVault(dataDir: string): Vault {
-  const file = join(dataDir, 'secret.key');
+  const file = join(dataDir, KEY_FILE);
   const key = loadKey(file);
   return {
     seal(secret) {

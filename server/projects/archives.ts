@@ -2,6 +2,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { unpackFiles } from '@/lib/executor/backup';
 import { writeFile } from '@/lib/executor/files';
 import { STATE_FOLDER } from '@/lib/executor/operation';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
@@ -57,11 +58,18 @@ rm ${OWN_OBJECTS}
 ${SET_IDENTITY} || true
 `;
 
+export const ARCHIVES_FOLDER = 'archives';
+
+/** `restored` is a whole sandbox from a backup, until its first use. If both exist, `archived` is the newer. */
+export function archiveNames(sessionId: string): { archived: string; restored: string } {
+  return { archived: `${sessionId}.tar.gz`, restored: `${sessionId}.tar` };
+}
+
 export class Archives {
   constructor(private readonly folder: string) {}
 
   has(sessionId: string): boolean {
-    return existsSync(this.#fileOf(sessionId));
+    return existsSync(this.#fileOf(sessionId)) || existsSync(this.#fileOf(sessionId, 'restored'));
   }
 
   /** Resolves once the whole archive is on the disk. */
@@ -94,6 +102,11 @@ export class Archives {
     { folder, commit }: Start,
     owner: Checkout['author'],
   ): Promise<void> {
+    if (!existsSync(this.#fileOf(sessionId))) {
+      const body = createReadStream(this.#fileOf(sessionId, 'restored'));
+      await executor.call(unpackFiles, {}, { body }).finally(() => body.destroy());
+      return;
+    }
     await withTransitFile(executor, async (path) => {
       const body = createReadStream(this.#fileOf(sessionId));
       await executor.call(writeFile, { path }, { body }).finally(() => body.destroy());
@@ -109,11 +122,12 @@ export class Archives {
 
   async remove(sessionId: string): Promise<void> {
     const file = this.#fileOf(sessionId);
-    await Promise.all([rm(file, { force: true }), rm(`${file}.part`, { force: true })]);
+    const files = [file, `${file}.part`, this.#fileOf(sessionId, 'restored')];
+    await Promise.all(files.map((each) => rm(each, { force: true })));
   }
 
-  #fileOf(sessionId: string): string {
-    return join(this.folder, `${sessionId}.tar.gz`);
+  #fileOf(sessionId: string, kind: 'archived' | 'restored' = 'archived'): string {
+    return join(this.folder, archiveNames(sessionId)[kind]);
   }
 }
 

@@ -15,7 +15,7 @@ import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import { remembered } from '@/server/platform/remembered';
 import type { Executor } from '@/server/sandbox/sandbox';
-import { Archives } from './archives';
+import { ARCHIVES_FOLDER, Archives } from './archives';
 import { type Checkout, checkOut, packOfBase } from './check-out';
 import {
   describeCommit,
@@ -86,7 +86,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
 
 export function openProjects(dependencies: Dependencies): Projects {
   const { database, settings } = dependencies;
-  const archives = new Archives(join(settings.dataDir, 'archives'));
+  const archives = new Archives(join(settings.dataDir, ARCHIVES_FOLDER));
   const tips = new Map<string, Promise<string | null>>();
   const fetchListeners: (() => void)[] = [];
   const mirrors = openMirrors(dependencies, (projectId) => {

@@ -36,7 +36,7 @@ export function sendCall<Input, Output, Progress>(
   session: ClientHttp2Session,
   operation: Operation<Input, Output, Progress>,
   input: Input,
-  { signal, body, onBytes, onProgress }: CallOptions<Progress>,
+  { signal, body, onBytes, onProgress, pipeTo }: CallOptions<Progress>,
 ): Promise<Output> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -52,6 +52,8 @@ export function sendCall<Input, Output, Progress>(
       settled = true;
       signal?.removeEventListener('abort', onAbort);
       upload?.abort();
+      // A paused stream never closes.
+      if (pipeTo) stream.resume();
       // An answered call closes by itself. Resetting each one would trip HTTP/2's guard against reset floods.
       if (cancel || !stream.writableEnded) stream.close(constants.NGHTTP2_CANCEL);
     }
@@ -67,7 +69,11 @@ export function sendCall<Input, Output, Progress>(
     }
 
     function receive(reply: Reply<Output, Progress>): void {
-      if (reply.kind === 'bytes') return onBytes?.(reply.bytes);
+      if (reply.kind === 'bytes') {
+        onBytes?.(reply.bytes);
+        if (pipeTo && !pipeTo.write(reply.bytes)) stream.pause();
+        return;
+      }
       if (reply.kind === 'progress') return onProgress?.(reply.update);
       settle(false);
       if (reply.kind === 'result') resolve(reply.output);
@@ -86,6 +92,7 @@ export function sendCall<Input, Output, Progress>(
     // A stream also ends when the executor dies, so only a result frame is success.
     for (const event of ['end', 'error', 'close']) stream.on(event, () => settled || fail(new Unanswered()));
     signal?.addEventListener('abort', onAbort);
+    pipeTo?.on('drain', () => stream.resume());
 
     if (body && upload) {
       stream.write(request);

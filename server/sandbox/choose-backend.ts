@@ -9,25 +9,33 @@ import { kubernetesBackend } from './kubernetes/backend';
 
 type SandboxSettings = Pick<Settings, 'dataDir' | 'sandbox' | 'network'>;
 
+const recordIn = ({ dataDir }: SandboxSettings): string => join(dataDir, 'sandboxes', 'backend.txt');
+
 export async function chooseBackend(
   settings: SandboxSettings,
   installationId: string,
   hasSandboxes: boolean,
 ): Promise<Backend> {
   const folder = join(settings.dataDir, 'sandboxes');
-  const record = join(folder, 'backend.txt');
-  let name: string = settings.sandbox.backend;
-  // Each back end keeps its own files. If `auto` changed its mind, say because Docker was slow to
-  // start after a reboot, every session would open on an empty workspace.
-  if (name === 'auto' && hasSandboxes) name = (await readFile(record, 'utf8').catch(() => 'auto')).trim();
-  if (!['docker', 'bubblewrap', 'kubernetes'].includes(name)) name = await detect(settings);
-
+  const name = await backendName(settings, hasSandboxes);
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(record, `${name}\n`);
+  await writeFile(recordIn(settings), `${name}\n`);
   if (name === 'kubernetes') return kubernetesBackend(settings, installationId);
   return name === 'docker'
     ? dockerBackend(settings, installationId)
     : bubblewrapBackend(folder, [settings.dataDir, resolve('.env')]);
+}
+
+export async function backendName(
+  settings: SandboxSettings,
+  hasSandboxes: boolean,
+): Promise<Backend['name']> {
+  let name: string = settings.sandbox.backend;
+  // Each back end keeps its own files. If `auto` changed its mind, say because Docker was slow to
+  // start after a reboot, every session would open on an empty workspace.
+  if (name === 'auto' && hasSandboxes)
+    name = (await readFile(recordIn(settings), 'utf8').catch(() => 'auto')).trim();
+  return name === 'docker' || name === 'bubblewrap' || name === 'kubernetes' ? name : detect(settings);
 }
 
 async function detect(settings: SandboxSettings): Promise<Backend['name']> {

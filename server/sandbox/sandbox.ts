@@ -1,4 +1,4 @@
-import type { Duplex } from 'node:stream';
+import type { Duplex, Writable } from 'node:stream';
 import type { TunnelTarget } from '@/lib/executor/tunnels';
 import type { Operation } from '@/lib/executor/operation';
 import type { BackendStatus, SandboxState, Scope } from '@/lib/protocol/sandbox';
@@ -12,6 +12,8 @@ export interface CallOptions<Progress> {
   onProgress?: (update: Progress) => void;
   /** Throwing from it ends the call with that error. */
   onBytes?: (bytes: Uint8Array) => void;
+  /** Also gets the bytes, and the executor waits while it is full. It is not ended. */
+  pipeTo?: Writable;
   /** A passive call, such as a file watch, neither starts the sandbox nor keeps it from going idle. */
   passive?: boolean;
 }
@@ -28,6 +30,8 @@ export interface Executor {
 /** One session's sandbox. A call starts it if need be, and it stops when idle; its files outlive it. */
 export interface Sandbox extends Executor {
   readonly state: SandboxState;
+  /** Since when nothing has called or held it, if so. */
+  readonly idleSince?: number;
   /** The same object for as long as one connection is open, and nothing between two. */
   readonly link: object | undefined;
   /** Returns the function that unsubscribes. */

@@ -190,6 +190,8 @@ export class Sessions {
       const text = (await projects.checkOut(sandbox, checkout)).join('\n');
       if (text) this.find(id)?.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
       updateSession(database, id, { checkedOut: true });
+      // If that fails, it goes with the session.
+      await projects.archives.remove(id).catch(() => undefined);
     });
   }
 

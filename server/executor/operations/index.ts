@@ -1,5 +1,6 @@
 import type { Handler } from '@/server/executor/handler';
 import { tunnelHandlers } from '@/server/executor/tunnels';
+import { backupHandlers } from './backup';
 import { cellHandlers } from './cells';
 import { changeHandlers } from './changes';
 import { checkFilesHandler } from './check-files';
@@ -40,6 +41,7 @@ export const handlers: Handler[] = [
   ...cellHandlers,
   checkFilesHandler,
   ...checkpointHandlers,
+  ...backupHandlers,
   watchHandler,
   measureSpaceHandler,
   ...tunnelHandlers,

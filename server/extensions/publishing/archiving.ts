@@ -69,7 +69,7 @@ export async function restoreSession(
   row: SessionRow,
   person: Author,
 ): Promise<void> {
-  const { database, projects, sandboxes, sessions } = services;
+  const { database, sandboxes, sessions } = services;
   const { id } = row;
   if (!row.archivedAt) return;
   if (!row.checkedOut) await sandboxes.remove(row.sandboxId);
@@ -84,6 +84,5 @@ export async function restoreSession(
   sessions
     .get(id)
     .workspace.ready()
-    .then(() => projects.archives.remove(id))
     .catch(() => undefined);
 }

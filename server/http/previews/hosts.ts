@@ -10,7 +10,7 @@ export interface Target {
   port: number;
 }
 
-const isLocal = (name: string): boolean => /(^|\.)localhost$|^127(\.\d+){3}$|^\[::1\]$/.test(name);
+export const isLocal = (name: string): boolean => /(^|\.)localhost$|^127(\.\d+){3}$|^\[::1\]$/.test(name);
 
 /** `label` may be a policy's `*`. */
 export function originUnder({ publicUrl, previewDomain }: Site, label: string): string {

@@ -1,0 +1,22 @@
+import { and, eq, inArray, lt, sql } from 'drizzle-orm';
+import type { Database } from './database';
+import { events, sessions } from './schema/sessions';
+
+/** The sessions outside a turn in which nothing has happened since that time. With `id`, at most that one. */
+export function sessionsQuietSince(database: Database, time: string, id?: string): string[] {
+  const lastEventAt = sql`(select ${events.at} from ${events} where ${events.sessionId} = ${sessions.id}
+    order by ${events.seq} desc limit 1)`;
+  return database
+    .select({ id: sessions.id })
+    .from(sessions)
+    .where(
+      and(
+        id === undefined ? undefined : eq(sessions.id, id),
+        inArray(sessions.status, ['idle', 'error']),
+        lt(sessions.updatedAt, time),
+        sql`coalesce(${lastEventAt}, '') < ${time}`,
+      ),
+    )
+    .all()
+    .map((row) => row.id);
+}

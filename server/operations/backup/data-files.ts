@@ -1,0 +1,53 @@
+// Copies files of a data folder that a server may be changing.
+import { open, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { BackupWriter } from './writer';
+
+const UNFINISHED = /\.lock$|^objects\/.*\/\.?tmp[-_]/;
+
+function unlessGone(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}
+
+/** Gives false if there is no such file. */
+export async function addFile(writer: BackupWriter, name: string, path: string): Promise<boolean> {
+  const handle = await open(path).catch(unlessGone);
+  if (handle) await writer.add(name, handle.createReadStream());
+  return handle !== undefined;
+}
+
+export async function addMirrors(writer: BackupWriter, dataDir: string): Promise<void> {
+  const names = (await readdir(join(dataDir, 'mirrors')).catch(unlessGone)) ?? [];
+  for (const name of names) if (name.endsWith('.git')) await addMirror(writer, dataDir, `mirrors/${name}`);
+}
+
+/**
+ * Git writes objects before the refs to them, and a packed copy before it deletes a loose one. Reading in the
+ * opposite order, until no new object appears, gives a whole repository even during a fetch or a repack.
+ */
+async function addMirror(writer: BackupWriter, dataDir: string, mirror: string): Promise<void> {
+  const folder = join(dataDir, mirror);
+  const seen = new Set<string>();
+  const addNew = async (under: string, skipped?: string): Promise<boolean> => {
+    const files = (await filesIn(folder, under, skipped)).filter((file) => !seen.has(file));
+    for (const file of files) {
+      seen.add(file);
+      if (!UNFINISHED.test(file)) await addFile(writer, `${mirror}/${file}`, join(folder, file));
+    }
+    return files.length > 0;
+  };
+  await addNew('refs');
+  await addNew('', 'objects');
+  while (await addNew('objects'));
+}
+
+async function filesIn(root: string, under: string, skipped?: string): Promise<string[]> {
+  const entries = (await readdir(join(root, under), { withFileTypes: true }).catch(unlessGone)) ?? [];
+  const files: string[][] = [];
+  for (const entry of entries) {
+    const path = join(under, entry.name);
+    if (entry.isFile()) files.push([path]);
+    else if (entry.isDirectory() && path !== skipped) files.push(await filesIn(root, path));
+  }
+  return files.flat();
+}
