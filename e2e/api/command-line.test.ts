@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { call, httpError, newGate, say, wait } from '@/e2e/model/scripted-model';
+import { hook, trustAll } from '@/e2e/support/hooks';
 import { listen } from '@/e2e/support/listen';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
@@ -113,6 +114,20 @@ test('the exit code tells a failure, Ctrl-C, a Stop from elsewhere and a closed 
   expect(await unheard.ended).toMatchObject({ code: 141, stderr: expect.stringContaining('was closed') });
 });
 
+test('a prompt that never reaches the agent is a failure, with its cause', async () => {
+  const screen = hook('if grep -q hunter2; then echo No passwords. >&2; exit 2; fi');
+  const id = await berth.api.createProject({
+    '.claude/settings.json': JSON.stringify({ hooks: { UserPromptSubmit: [screen] } }),
+    '.claude/commands/broken.md': 'Look: !`ls no-such-folder`',
+  });
+  await trustAll(berth.api, id);
+  const causes = { 'It is hunter2': 'blocked the prompt. No passwords.', '/broken': '/broken did not run' };
+  for (const [prompt, cause] of Object.entries(causes)) {
+    const ended = await run(['--project', id, prompt]).ended;
+    expect(ended).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(cause) });
+  }
+});
+
 test('--json prints every event once across a kill of the server, and a second Ctrl-C leaves at once', async () => {
   const patient = await runUntilAsked('survive', newGate(), ['--json']);
   const hasty = await runUntilAsked('hasty');
@@ -155,7 +170,9 @@ test('bad flags, settings and answers are named, and start no session', async ()
     [hi, { env: { BERTH_TOKEN: '' } }, 2, 'BERTH_TOKEN must be'],
     [hi, { env: { BERTH_TOKEN: 'wrong' } }, 3, 'BERTH_TOKEN was refused'],
     [hi, { env: { BERTH_URL: otherUrl } }, 3, 'not as Berth does'],
-    [['--project', 'nonesuch', 'hi'], {}, 3, 'No such project'],
+    [['--project', 'nonesuch', 'hi'], {}, 3, 'No such project.\n--project takes'],
+    [hi, { env: { BERTH_URL: `${berth.url}/projects/x` } }, 3, "not a page's"],
+    [hi, { env: { BERTH_URL: otherUrl.replace('http', 'https') } }, 3, 'does not speak HTTPS'],
     [[...hi, '--ref', 'nonesuch'], {}, 3, 'no branch, tag or commit'],
   ];
   const outcomes = await Promise.all(cases.map(([args, options]) => run(args, options).ended));

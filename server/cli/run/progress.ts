@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { ApprovalRequest } from '@/lib/protocol/approvals';
 import { isToolCall, type ToolCall, textOf } from '@/lib/protocol/content';
 import { MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
+import type { HookRun } from '@/lib/protocol/hooks';
 import { cutLine } from '@/lib/text/cut';
 import { withHiddenRevealed } from '@/lib/text/hidden-characters';
 
@@ -42,6 +43,8 @@ export class Progress {
         return [`Asking the model again (${event.attempt} of ${event.maxAttempts}): ${event.reason}`];
       case 'turn.recovered':
         return ['The server restarted, and the turn goes on.'];
+      case 'hook.ran':
+        return hookLines(event);
       case 'notice.posted':
         return [event.text];
       default:
@@ -64,6 +67,17 @@ function callLine({ name, input }: Pick<ToolCall, 'name' | 'input'>): string {
   const given = fields.parse(input);
   const subject = SUBJECTS.map((field) => given[field]).find((value) => typeof value === 'string');
   return oneLine(`${name} ${subject ?? ''}`);
+}
+
+function hookLines({ event, hook, failure, decision, reason = '', message = '' }: HookRun): string[] {
+  const name = `! The ${event} hook "${oneLine(hook)}"`;
+  // A call that a hook blocks says so in its result.
+  const blocked = decision === 'block' && event === 'UserPromptSubmit';
+  return [
+    failure ? `${name} ${failure}.` : '',
+    blocked ? `${name} blocked the prompt. ${reason}` : '',
+    message,
+  ];
 }
 
 function wanted(request: ApprovalRequest): string {

@@ -15,17 +15,23 @@ export class Outage extends Failure {
   }
 }
 
+/** The server is Berth, and has no such thing that this token may see. */
+export class Unknown extends Failure {}
+
 export function unreachable({ url }: Server, error: unknown): Outage {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   // With several addresses to try, Node reports an error for each and no message.
   const first: unknown = cause instanceof AggregateError ? cause.errors[0] : cause;
-  return new Outage(`${url} cannot be reached (${messageOf(first).trim()}).`);
+  const said = messageOf(first).trim();
+  const why = said.includes('wrong version number') ? 'it does not speak HTTPS' : said;
+  return new Outage(`${url} cannot be reached (${why}).`);
 }
 
 export function refusalOf({ url }: Server, status: number, body: unknown): Failure {
   const said = errorBody.safeParse(body).data?.error.message;
   const message = said ?? `${url} answered ${status}, and not as Berth does. Check BERTH_URL.`;
   if (status === 429 || status >= 500) return new Outage(message);
+  if (said && status === 404) return new Unknown(EXIT.server, said);
   return new Failure(EXIT.server, said && status === 401 ? `BERTH_TOKEN was refused: ${said}` : message);
 }
 

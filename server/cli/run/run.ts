@@ -8,7 +8,7 @@ import { EXIT, type ExitCode, Failure } from '@/server/cli/exit';
 import { flush, jsonLine, print, printable, tell } from '@/server/cli/terminal';
 import { follow } from './follow';
 import { Progress } from './progress';
-import { Outage, patiently, post } from './requests';
+import { Outage, patiently, post, Unknown } from './requests';
 import { readTask, type Task, USAGE } from './task';
 
 const withId = z.object({ id: z.string().regex(/^[\w-]+$/) });
@@ -16,7 +16,13 @@ const withId = z.object({ id: z.string().regex(/^[\w-]+$/) });
 export async function run(args: string[]): Promise<void> {
   const task = await readTask(args, process.env);
   if (!task) return console.log(USAGE);
-  const { id } = await post(task.server, '/sessions', task.session, withId);
+  const { id } = await post(task.server, '/sessions', task.session, withId).catch((error: unknown) => {
+    if (!(error instanceof Unknown)) throw error;
+    const advice =
+      "--project takes the last part of the project page's address, the token's user must be a member there, " +
+      "and BERTH_URL is the server's address and not a page's.";
+    throw new Failure(error.exitCode, `${error.message}\n${advice}`);
+  });
   process.exit(await new Run(task, id).toEnd());
 }
 
@@ -26,6 +32,8 @@ class Run {
   readonly #progress: Progress;
   /** Set by the first signal. */
   #stoppedWith?: ExitCode;
+  /** A hook blocked the prompt, or its slash command gave the agent nothing to do. */
+  #withheld = false;
 
   constructor(
     private readonly task: Task,
@@ -67,11 +75,17 @@ class Run {
     for (const line of this.#progress.take(event)) tell(line);
     if (event.type === 'command.answered' && event.messageId === this.#messageId)
       return this.#answer(event.output);
+    if (event.type === 'message.delivered' && event.messageId === this.#messageId)
+      this.#withheld = event.content?.length === 0;
     // The session is new, so its first turn is this one, also if that fails before it takes the message.
     if (event.type !== 'turn.ended' || event.agentId !== MAIN_AGENT) return undefined;
 
     this.#reply(this.#progress.reply);
-    if (event.outcome === 'finished') return EXIT.finished;
+    if (event.outcome === 'finished') {
+      if (!this.#withheld) return EXIT.finished;
+      tell('The prompt did not reach the agent.');
+      return EXIT.failed;
+    }
     if (event.outcome === 'error') {
       tell(`The turn failed: ${event.error?.message ?? 'no reason was given.'}`);
       return EXIT.failed;
