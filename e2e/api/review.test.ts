@@ -302,6 +302,14 @@ test('bad signatures, other repositories, drafts and outsiders start nothing unt
     detail: expect.stringContaining('No good'),
   });
 
+  model.script(pull.title, [submit('Fine.'), say('Done.')]);
+  const pending = { message: 'Unprocessable Entity', errors: ['User can only have one pending review'] };
+  pull.intercept = (name, serve) => (name === 'POST pulls/reviews' ? [422, pending] : serve());
+  expect(await askForReview()).toMatchObject({
+    status: 'failed',
+    detail: expect.stringContaining('one pending review'),
+  });
+
   // GitHub refuses a comment that its own diff seemed to allow, and then the labels.
   model.script(pull.title, [submit('Risky.', [at('a.js', 1)], ['high-risk']), say('Done.')]);
   const refusals = {
@@ -372,6 +380,63 @@ test('a push replaces a review in progress, and kills and rate limits leave exac
   expect(await berth.api.events(deliveries[2].sessionId)).toContainEqual(
     expect.objectContaining({ outcome: 'interrupted' }),
   );
+});
+
+test('three reviews run at once, and a closed pull request gives its place to the next', async () => {
+  const project = await setUp({ 'a.js': 'one\n' });
+  const pulls = ['first', 'second', 'third', 'fourth'].map((name) => {
+    const [pull, gate] = [project.open(`The ${name} in line`, { 'a.js': `${name}\n` }), newGate()];
+    model.script(pull.title, [wait(gate)]);
+    return { pull, gate };
+  });
+  const statuses = async () => (await project.deliveries()).map(({ status }) => status).reverse();
+  for (const { pull, gate } of pulls.slice(0, 3)) {
+    await project.send(pull.event('opened'));
+    await gate.reached;
+  }
+  await project.send(pulls[3].pull.event('opened'));
+  await expect.poll(statuses).toEqual(['reviewing', 'reviewing', 'reviewing', 'queued']);
+  // Starting would have asked GitHub a second time.
+  expect(pulls[3].pull.requests).toEqual(['GET pulls']);
+
+  await project.send(pulls[0].pull.event('closed'));
+  await pulls[3].gate.reached;
+  expect(await statuses()).toEqual(['skipped', 'reviewing', 'reviewing', 'reviewing', 'skipped']);
+  await ask('DELETE', `/projects/${project.id}/review`);
+  for (const { sessionId } of await project.settled()) if (sessionId) await berth.api.untilIdle(sessionId);
+  expect(pulls.flatMap(({ pull }) => pull.reviews)).toEqual([]);
+});
+
+test('a review ends at its limits of steps, findings, diff size and attempts, and says which', async () => {
+  const project = await setUp({ 'a.js': 'one\n' });
+  const huge = 'x'.repeat(5 * 1024 * 1024);
+  expect((await deliver(project.webhookUrl, project.secret, 'pull_request', { huge })).status).toBe(413);
+
+  const limited = project.open('Never answered', { 'a.js': 'two\n' });
+  limited.intercept = () => [429, { message: 'Slow down' }, { 'retry-after': '0' }];
+  const endless = project.open('Never done', { 'a.js': 'three\n', 'huge.txt': `${huge}\n` });
+  model.script(endless.title, [
+    call('ReadDiff', { path: 'huge.txt' }),
+    submit('Too many.', Array(51).fill(at('a.js', 1))),
+    ...Array(98).fill(call('ReadDiff', { path: 'unchanged' })),
+    submit('Too late.'),
+  ]);
+  for (const pull of [limited, endless]) await project.send(pull.event('opened'));
+  const unknown = project.open('Mistyped', { 'a.js': 'four\n' });
+  unknown.intercept = () => [404, { message: 'Not Found' }];
+  await ask('POST', `/projects/${project.id}/review/deliveries`, { number: unknown.number });
+
+  expect(await project.settled()).toMatchObject([
+    { status: 'failed', detail: expect.stringContaining('no pull request 3') },
+    { status: 'failed', detail: expect.stringContaining('100 steps') },
+    { status: 'failed', detail: expect.stringContaining('Slow down') },
+  ]);
+  expect(limited.requests).toHaveLength(11);
+  const requests = model.requestsFor(endless.title);
+  expect(requests[1].results[0].text).toContain('too large to show');
+  expect(requests[2].results[0]).toMatchObject({ isError: true, text: expect.stringContaining('50') });
+  expect(requests).toHaveLength(101);
+  expect(endless.reviews).toEqual([]);
 });
 
 test("/review has a read-only subagent review the session's own changes", async () => {

@@ -6,7 +6,7 @@ import { type Reminder, TurnFailure } from './agent';
 import { stillTold } from './reminders';
 import type { AgentState } from './state';
 
-const STEP_LIMIT = 'step-limit';
+export const STEP_LIMIT = 'step-limit';
 
 export function stepLimitReminder(maxSteps: number): Reminder {
   return (state) =>

@@ -84,7 +84,14 @@ export function pullClient(forge: Forge, outbound: Outbound, number: number): Pu
 
   return {
     async get() {
-      const { data } = await octokit('GET /repos/{owner}/{repo}/pulls/{pull_number}', target).catch(fail);
+      const { data } = await octokit('GET /repos/{owner}/{repo}/pulls/{pull_number}', target).catch(
+        (error: unknown) => {
+          if (answered.safeParse(error).data?.response.status !== 404) return fail(error);
+          throw new Error(
+            `GitHub has no pull request ${number} in ${forge.repository} that the token may see.`,
+          );
+        },
+      );
       return understood(forge, pull, data);
     },
     files: () => paged('files', file),

@@ -2,6 +2,7 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { cutMiddle, headOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
+import { STEP_LIMIT } from '@/server/agent/step-limit';
 import type { AgentFiles } from '@/server/extensions/files/agent-files';
 import { statusOf } from '@/server/log/standing';
 import { orAbort } from '@/server/platform/abort';
@@ -9,10 +10,11 @@ import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
 import type { Session } from '@/server/session/session';
 import { describeFile } from './changes';
+import { checkOutPull, trustedPaths } from './check-out-pull';
 import { commitChanges } from './commit-changes';
 import type { Pull } from './github';
-import { checkOutPull, type PullCommits, trustedPaths } from './pull-commits';
-import { REVIEW_SOURCE } from './reviewer';
+import type { PullCommits } from './pull-commits';
+import { MAX_STEPS, REVIEW_SOURCE } from './reviewer';
 import { submittedIn } from './submit-review';
 
 const TASK_ID = 'review-task';
@@ -83,5 +85,8 @@ export async function untilReviewed(session: Session, signal: AbortSignal): Prom
   const events = session.log.eventsOf(MAIN_AGENT);
   const end = events.findLast((event) => event.type === 'turn.ended');
   if (end?.outcome === 'interrupted') throw new Error('It was stopped.');
-  if (!submittedIn(events)) throw new Error(end?.error?.message ?? 'The agent ended without a review.');
+  if (submittedIn(events)) return;
+  const outOfSteps = events.some((event) => event.type === 'reminder.added' && event.kind === STEP_LIMIT);
+  const how = outOfSteps ? `used its ${MAX_STEPS} steps` : 'ended';
+  throw new Error(end?.error?.message ?? `The agent ${how} without submitting a review.`);
 }

@@ -18,7 +18,7 @@ import { submitReview, submittedIn } from './submit-review';
 import { workspaceChanges } from './workspace-changes';
 
 export const REVIEW_SOURCE = 'review';
-const MAX_STEPS = 100;
+export const MAX_STEPS = 100;
 const STEPS_TO_SUBMIT = 5;
 /** Starts the id of the message that asks for the review, so that a turn's own list of messages shows it. */
 const NUDGE = 'submit:';
