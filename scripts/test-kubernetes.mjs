@@ -26,6 +26,7 @@ const SUITES = {
   contract: [...VITEST, 'contract.test'],
   pods: [...VITEST, 'pods.cluster'],
   network: [...VITEST, 'network.cluster'],
+  backup: [...VITEST, 'backup.test', '-t', '^kubernetes'],
   'main-job': [packageProgram('playwright'), 'test', 'main-job.spec'],
 };
 
