@@ -39,5 +39,7 @@ export async function removeFromDocker(dataDir: string, dockerHost: string | und
   await Promise.all(containers.map((container) => container.remove({ force: true })));
   await Promise.all(volumes.map((volume) => volume.remove()));
   const label = [`${LABEL.projectImage}=${installationOf(dataDir)}`];
-  await engine.docker.pruneImages({ filters: { label, dangling: ['false'] } });
+  // Podman refuses a prune of tagged images.
+  for (const { Id } of await engine.docker.listImages({ filters: { label } }))
+    await engine.docker.getImage(Id).remove({ force: true });
 }
