@@ -4,5 +4,5 @@ export const errorBody = z.object({ error: z.object({ code: z.string(), message:
 export type ErrorBody = z.infer<typeof errorBody>;
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return (error instanceof Error ? error.message : String(error)).trim();
 }

@@ -11,8 +11,8 @@ import {
   MAX_FRAME_BYTES,
 } from '@/lib/executor/frames';
 import { type Operation, OperationFailure } from '@/lib/executor/operation';
+import { messageOf } from '@/lib/protocol/errors';
 import { exceededLimit } from '@/server/platform/json-shape';
-import { errorText } from './error-text';
 import { Pace } from './pace';
 import { type CallOptions, SandboxError } from './sandbox';
 
@@ -142,7 +142,7 @@ function* readReplies<Output, Progress>(
       } else throw new Error(`an unexpected ${kind} frame`);
     }
   } catch (error) {
-    throw new SandboxError(`The sandbox answered ${operation.name} with ${errorText(error)}.`);
+    throw new SandboxError(`The sandbox answered ${operation.name} with ${messageOf(error)}.`);
   }
 }
 

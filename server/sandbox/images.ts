@@ -3,13 +3,13 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import { messageOf } from '@/lib/protocol/errors';
 import { type ImageBuild, imageBuild } from '@/lib/protocol/setup';
 import { tailOf } from '@/lib/text/cut';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
 import { type ImageSource, type ImageWork, NotPrepared } from './backend';
-import { errorText } from './error-text';
 import { registryOf } from './image-name';
 import { permittedAddressesOf } from './network/private-hosts';
 import type { Readiness } from './readiness';
@@ -56,9 +56,9 @@ export class Images {
     if (build.phase === 'building') onWait();
     return image.catch((error: unknown) => {
       // Whoever waits then asks anew which image it is to be.
-      if (control.signal.aborted) throw new NotPrepared(errorText(error));
+      if (control.signal.aborted) throw new NotPrepared(messageOf(error));
       const advice = "A maintainer can mend that on the project's Set-up tab.";
-      throw new SandboxError(`The project's image is not usable. ${errorText(error)} ${advice}`);
+      throw new SandboxError(`The project's image is not usable. ${messageOf(error)} ${advice}`);
     });
   }
 
@@ -128,7 +128,7 @@ export class Images {
       return image;
     } catch (error) {
       build.phase = 'failed';
-      build.failure = errorText(signal.aborted ? signal.reason : error);
+      build.failure = messageOf(signal.aborted ? signal.reason : error);
       throw new SandboxError(build.failure, { cause: error });
     } finally {
       clearTimeout(timer);

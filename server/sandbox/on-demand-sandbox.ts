@@ -1,13 +1,13 @@
 import type { Duplex } from 'node:stream';
 import type { TunnelTarget } from '@/lib/executor/tunnels';
 import type { Operation } from '@/lib/executor/operation';
+import { messageOf } from '@/lib/protocol/errors';
 import type { SandboxState, Scope } from '@/lib/protocol/sandbox';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { type Backend, NotPrepared, type Spec } from './backend';
 import type { Capacity, Tenant } from './capacity';
 import { Connection } from './connection';
-import { errorText } from './error-text';
 import type { Images, WantedImage } from './images';
 import type { Readiness } from './readiness';
 import { type CallOptions, type Sandbox, SandboxError } from './sandbox';
@@ -169,7 +169,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
         return attempt();
       });
     } catch (error) {
-      const detail = this.retired ?? `The sandbox could not start. ${errorText(error)}`;
+      const detail = this.retired ?? `The sandbox could not start. ${messageOf(error)}`;
       this.setState(this.retired ? { phase: 'stopped' } : { phase: 'failed', detail });
       throw new SandboxError(detail, { cause: error });
     }

@@ -1,6 +1,6 @@
+import { messageOf } from '@/lib/protocol/errors';
 import type { BackendStatus } from '@/lib/protocol/sandbox';
 import type { Backend } from './backend';
-import { errorText } from './error-text';
 import { SandboxError } from './sandbox';
 
 /** Prepares a back end once for everyone who waits, and again on the next use if that failed. */
@@ -48,8 +48,8 @@ export class Readiness {
       this.set({ phase: 'ready' });
     } catch (error) {
       this.attempt = undefined;
-      this.set({ phase: 'failed', detail: errorText(error) });
-      throw new SandboxError(errorText(error), { cause: error });
+      this.set({ phase: 'failed', detail: messageOf(error) });
+      throw new SandboxError(messageOf(error), { cause: error });
     }
   }
 

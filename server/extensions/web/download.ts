@@ -2,9 +2,9 @@
 import type { IncomingMessage } from 'node:http';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { createBrotliDecompress, createUnzip, constants as zlib } from 'node:zlib';
+import { messageOf } from '@/lib/protocol/errors';
 import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
-import { errorText } from '@/server/sandbox/error-text';
 import type { Destination } from '@/server/sandbox/network/destination';
 import { destinationOf, requestOver, trafficOf } from '@/server/sandbox/network/http-over';
 import type { Link, Traffic } from '@/server/sandbox/network/outbound';
@@ -80,7 +80,7 @@ async function get(url: URL, way: Way): Promise<Download | URL> {
     return { url: url.href, status, type, charset, body };
   } catch (error) {
     way.signal.throwIfAborted();
-    const cause = late.aborted ? `It took over ${way.limitMs / 1000} seconds.` : errorText(error);
+    const cause = late.aborted ? `It took over ${way.limitMs / 1000} seconds.` : messageOf(error);
     throw new Refusal(502, 'unreachable', cause);
   } finally {
     link.socket.destroy();

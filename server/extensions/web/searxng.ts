@@ -1,7 +1,7 @@
 import { fetch } from 'undici';
 import { z } from 'zod';
+import { messageOf } from '@/lib/protocol/errors';
 import { dispatcherFor, type Network } from '@/server/model/dispatcher';
-import { errorText } from '@/server/sandbox/error-text';
 import { ToolFailure } from '@/server/tools/tool';
 import { readUpTo } from './read-up-to';
 import type { Query, Search } from './search';
@@ -70,7 +70,7 @@ async function ask(url: string, network: Network, stop: AbortSignal): Promise<z.
     }
     const cause = late.aborted
       ? 'no answer in time'
-      : errorText((error instanceof Error && error.cause) || error);
+      : messageOf((error instanceof Error && error.cause) || error);
     throw new ToolFailure(`SearXNG could not be reached (${cause}).`);
   } finally {
     await dispatcher.destroy();

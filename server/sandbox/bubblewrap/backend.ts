@@ -4,11 +4,11 @@ import { Duplex, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { runCommand } from '@/lib/executor/commands';
+import { messageOf } from '@/lib/protocol/errors';
 import type { Scope } from '@/lib/protocol/sandbox';
 import { type Backend, type Channel, NotPrepared } from '@/server/sandbox/backend';
 import { Connection } from '@/server/sandbox/connection';
 import { eagerStream } from '@/server/sandbox/eager-stream';
-import { errorText } from '@/server/sandbox/error-text';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { PROBE, type Program, programsIn } from '@/server/sandbox/programs';
 import { packagedRipgrep, readProgram } from '@/server/sandbox/runtime-files';
@@ -98,7 +98,7 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
       } catch (error) {
         throw new SandboxError(
           'bubblewrap cannot make a sandbox on this machine; it needs the right to create namespaces. ' +
-            `Allow that, or start Docker. ${errorText(error)}`,
+            `Allow that, or start Docker. ${messageOf(error)}`,
         );
       } finally {
         await remove(TRIAL, { keepFiles: false });

@@ -1,8 +1,8 @@
 import type Docker from 'dockerode';
 import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { messageOf } from '@/lib/protocol/errors';
 import type { Channel } from '@/server/sandbox/backend';
 import { eagerStream } from '@/server/sandbox/eager-stream';
-import { errorText } from '@/server/sandbox/error-text';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { writerTo } from '@/server/sandbox/writer-to';
@@ -26,7 +26,7 @@ export async function openChannel(container: Docker.Container): Promise<Channel>
     })
     .then((exec) => exec.start({ hijack: true, stdin: true }))
     .catch(async (error: unknown) => {
-      relayOutput.write(errorText(error));
+      relayOutput.write(messageOf(error));
       throw new SandboxError(await postMortem(container, relayOutput));
     });
 
@@ -56,6 +56,6 @@ async function postMortem(
       `Its container exited with code ${state.ExitCode}${state.OOMKilled ? ', out of memory' : ''}.`,
     );
   } catch (error) {
-    return `The Docker engine stopped answering (${errorText(error)}).`;
+    return `The Docker engine stopped answering (${messageOf(error)}).`;
   }
 }

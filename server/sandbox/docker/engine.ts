@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import Docker from 'dockerode';
 import { z } from 'zod';
-import { errorText } from '@/server/sandbox/error-text';
+import { messageOf } from '@/lib/protocol/errors';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { findEndpoint } from './endpoint';
 
@@ -30,9 +30,9 @@ export async function connectEngine(dockerHost: string | undefined): Promise<Eng
     if (info.OSType !== 'linux') throw new Error('it does not run Linux containers');
     return { docker: new Docker(options), info };
   } catch (error) {
-    const denied = errorText(error).includes('EACCES');
+    const denied = messageOf(error).includes('EACCES');
     const advice = denied ? accessAdvice(options.socketPath) : 'Start Docker, or set DOCKER_HOST.';
-    throw new SandboxError(`No Docker engine answers at ${address} (${errorText(error)}). ${advice}`);
+    throw new SandboxError(`No Docker engine answers at ${address} (${messageOf(error)}). ${advice}`);
   }
 }
 
@@ -49,7 +49,7 @@ function accessAdvice(socketPath = ''): string {
 /** Rethrows. An engine that has stopped since it was found would otherwise show as a missing file. */
 export function nameAbsentEngine(error: unknown): never {
   if (!(error instanceof Error && 'syscall' in error && error.syscall === 'connect')) throw error;
-  throw new SandboxError(`The Docker engine does not answer (${errorText(error)}). Try again once it runs.`);
+  throw new SandboxError(`The Docker engine does not answer (${messageOf(error)}). Try again once it runs.`);
 }
 
 /** The engine's processor, by the name that Node gives it. */

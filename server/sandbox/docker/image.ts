@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
+import { messageOf } from '@/lib/protocol/errors';
 import { packageFile } from '@/server/platform/package-files';
 import type { Settings } from '@/server/platform/settings';
 import type { Preparation } from '@/server/sandbox/backend';
-import { errorText } from '@/server/sandbox/error-text';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { archive, type Entry } from './archive';
@@ -45,7 +45,7 @@ export async function ensureImage(
     if (await has(engine, fallback)) return fallback;
   }
   const made = await debianBase(engine, network, preparation).catch((error: unknown) => {
-    throw pullFailure ? new SandboxError(`${pullFailure} ${errorText(error)}`) : error;
+    throw pullFailure ? new SandboxError(`${pullFailure} ${messageOf(error)}`) : error;
   });
   return build(engine, { recipe, base: made, tag: fallback, network }, preparation);
 }
@@ -92,7 +92,7 @@ export async function pull(
     return undefined;
   } catch (error) {
     signal.throwIfAborted();
-    return `Could not pull ${name} (${errorText(error)}).`;
+    return `Could not pull ${name} (${messageOf(error)}).`;
   }
 }
 
@@ -120,6 +120,6 @@ async function build(
     });
     return tag;
   } catch (error) {
-    throw new SandboxError(tail.after(`The sandbox image could not be built (${errorText(error)}).`));
+    throw new SandboxError(tail.after(`The sandbox image could not be built (${messageOf(error)}).`));
   }
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
+import { messageOf } from '@/lib/protocol/errors';
 import type { Settings } from '@/server/platform/settings';
 import type { ImageSource, ImageWork } from '@/server/sandbox/backend';
-import { errorText } from '@/server/sandbox/error-text';
 import { BUILT_IMAGES } from '@/server/sandbox/image-name';
 import { FIND_REQUIRED, IMAGE_NEEDS, refuseUnfitImage } from '@/server/sandbox/image-needs';
 import { LABEL } from '@/server/sandbox/labels';
@@ -28,7 +28,7 @@ export async function ensureProjectImage(site: Site, source: ImageSource, work: 
     'name' in source ? await fetched(site.engine, source.name, work) : await built(site, source, work);
   const found = await probeImage(site.engine, name, site.installationId, FIND_REQUIRED).catch(
     (error: unknown) => {
-      throw new SandboxError(`The image cannot run /bin/sh (${errorText(error)}). ${IMAGE_NEEDS}`);
+      throw new SandboxError(`The image cannot run /bin/sh (${messageOf(error)}). ${IMAGE_NEEDS}`);
     },
   );
   refuseUnfitImage(found);
@@ -83,7 +83,7 @@ async function built(
     signal.throwIfAborted();
     return tag;
   } catch (error) {
-    const cause = errorText(error);
+    const cause = messageOf(error);
     const advice = /(COPY|ADD) failed/.test(cause) ? " The build has none of the repository's files." : '';
     throw new SandboxError(`The Dockerfile could not be built (${cause}).${advice}`);
   }

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type Docker from 'dockerode';
 import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { messageOf } from '@/lib/protocol/errors';
 import type { Preparation } from '@/server/sandbox/backend';
-import { errorText } from '@/server/sandbox/error-text';
 import { LABEL } from '@/server/sandbox/labels';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { runtimeScripts, serverBinaries } from '@/server/sandbox/runtime-files';
@@ -69,7 +69,7 @@ async function isComplete(installer: Docker.Container): Promise<boolean> {
 async function run(installer: Docker.Container): Promise<void> {
   const failed = "Berth's executor could not be installed with this image";
   await installer.start().catch((error: unknown) => {
-    throw new SandboxError(`${failed}: ${errorText(error)}`);
+    throw new SandboxError(`${failed}: ${messageOf(error)}`);
   });
   const code = await exitCodeOf(installer);
   if (code === 0) return;

@@ -1,7 +1,7 @@
 import type { CoreV1Api, Exec, NetworkingV1Api, RequestContext } from '@kubernetes/client-node';
 import { z } from 'zod';
+import { messageOf } from '@/lib/protocol/errors';
 import type { KubernetesSettings } from '@/server/platform/settings';
-import { errorText } from '@/server/sandbox/error-text';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { loadKubeconfig } from './kubeconfig';
 
@@ -63,7 +63,7 @@ export function explained({ address }: Cluster, error: unknown): SandboxError {
     const cause =
       error instanceof Error && error.name === 'AbortError'
         ? `no answer in ${ANSWER_MS / 1000} seconds`
-        : errorText(error).replace(/^request to \S+ failed, reason: /, '');
+        : messageOf(error).replace(/^request to \S+ failed, reason: /, '');
     return new SandboxError(
       `The cluster at ${address} cannot be reached (${cause}). Check the server, its certificate authority and the user in the kubeconfig.`,
     );

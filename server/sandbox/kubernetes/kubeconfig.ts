@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { errorText } from '@/server/sandbox/error-text';
+import { messageOf } from '@/lib/protocol/errors';
 import { SandboxError } from '@/server/sandbox/sandbox';
 
 const REMEDY = 'Set KUBECONFIG to a file that docker/kubernetes/kubeconfig.sh has written.';
@@ -41,7 +41,7 @@ function read(config: KubeConfig, path: string): KubeConfig {
     return config;
   } catch (error) {
     // The parser's further lines quote the file, which holds credentials.
-    const cause = error instanceof TypeError ? 'it is empty or malformed' : errorText(error).split('\n')[0];
+    const cause = error instanceof TypeError ? 'it is empty or malformed' : messageOf(error).split('\n')[0];
     throw new SandboxError(`${path} cannot be read as a kubeconfig: ${cause}. ${REMEDY}`);
   }
 }

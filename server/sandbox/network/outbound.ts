@@ -4,10 +4,10 @@ import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
+import { messageOf } from '@/lib/protocol/errors';
 import { type Network, proxyFor } from '@/server/model/dispatcher';
 import { Refusal } from '@/server/platform/refusal';
 import type { Resolver } from '@/server/sandbox/address-guard';
-import { errorText } from '@/server/sandbox/error-text';
 import { trustedAuthorities } from './authorities';
 import { authorityOf, type Destination } from './destination';
 import { permittedAddressesOf } from './private-hosts';
@@ -61,7 +61,7 @@ export class Outbound {
       return { socket };
     } catch (error) {
       const way = proxy ? " through the server's proxy" : '';
-      const cause = errorText(error instanceof AggregateError ? error.errors[0] : error);
+      const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
       throw new Refusal(502, 'unreachable', `${destination.host} could not be reached${way} (${cause}).`);
     }
   }

@@ -10,8 +10,8 @@ import {
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { splice } from '@/lib/executor/tunnels';
+import { messageOf } from '@/lib/protocol/errors';
 import { Refusal } from '@/server/platform/refusal';
-import { errorText } from '@/server/sandbox/error-text';
 import { authorityOf, type Destination, parseAuthority } from './destination';
 import type { Link, Traffic } from './outbound';
 
@@ -52,7 +52,7 @@ export function serveProxy(client: Duplex, dial: Dial): void {
 }
 
 function answerTo(error: unknown): { status: number; text: string } {
-  return { status: error instanceof Refusal ? error.status : 502, text: `Berth: ${errorText(error)}\n` };
+  return { status: error instanceof Refusal ? error.status : 502, text: `Berth: ${messageOf(error)}\n` };
 }
 
 /** CONNECT stays unanswered while a person decides. Clients wait longer for that than for a handshake. */

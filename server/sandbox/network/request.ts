@@ -1,7 +1,7 @@
 // Calls to outside APIs, over the address guard's connections.
 import type { IncomingMessage } from 'node:http';
+import { messageOf } from '@/lib/protocol/errors';
 import { Refusal } from '@/server/platform/refusal';
-import { errorText } from '@/server/sandbox/error-text';
 import { destinationOf, requestOver, type Sending, trafficOf } from './http-over';
 import type { Outbound } from './outbound';
 
@@ -37,7 +37,7 @@ export async function followRequest(
     const { host } = url;
     const answer = await send(outbound, url, { ...outgoing, headers }).catch((error: unknown) => {
       if (error instanceof Refusal) throw error;
-      throw new Refusal(502, 'unreachable', `${host} could not be reached (${errorText(error)}).`);
+      throw new Refusal(502, 'unreachable', `${host} could not be reached (${messageOf(error)}).`);
     });
     const { location } = answer.headers;
     const next = location && redirects.includes(answer.statusCode ?? 0) && URL.parse(location, url.href);
@@ -75,7 +75,7 @@ export function guardedFetch(outbound: Outbound): (url: string, init?: RequestIn
         chunks.push(chunk);
       }
     } catch (error) {
-      throw new Refusal(502, 'unreachable', `The answer of ${url.host} broke off (${errorText(error)}).`);
+      throw new Refusal(502, 'unreachable', `The answer of ${url.host} broke off (${messageOf(error)}).`);
     }
     const content = size === 0 ? null : Buffer.concat(chunks);
     return new Response(content, { status: answer.statusCode, headers: headersOf(answer) });
