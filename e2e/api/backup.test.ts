@@ -138,6 +138,21 @@ test.each(BACKENDS)(
   240_000,
 );
 
+test.runIf(BACKENDS.includes('docker'))(
+  'a backup that looks on the wrong back end says so, and does not change the choice',
+  async () => {
+    const berth = keep(await startBerth({ backend: 'docker' }));
+    const session = await berth.api.createSession(await berth.api.createProject({ 'a.txt': 'alpha' }));
+    await berth.api.readFile(session, 'a.txt');
+    await berth.stop();
+    const { code, stderr } = await runBerth(berth, ['backup', '-'], { env: { BERTH_SANDBOX: 'bubblewrap' } });
+    expect(stderr).toMatch(new RegExp(`session ${session} is missing: Its files are not on this engine`));
+    expect(code).toBe(1);
+    expect(readFileSync(join(berth.dataDir, 'sandboxes', 'backend.txt'), 'utf8')).toBe('docker\n');
+  },
+  240_000,
+);
+
 describe('bad input', () => {
   let berth, session, good, dataDir;
 

@@ -66,7 +66,7 @@ async function opened(file: string): Promise<Readable> {
 }
 
 export async function restore(file: string): Promise<void> {
-  const { dataDir } = settingsHere();
+  const { dataDir, retentionDays } = settingsHere();
   const { label, manifest } = await restoreInto(await opened(file), dataDir, interruption()).catch(
     (error: unknown) => {
       if (!(error instanceof BadBackup)) throw error;
@@ -75,6 +75,10 @@ export async function restore(file: string): Promise<void> {
     },
   );
   tellGaps(manifest);
+  if (retentionDays !== undefined)
+    tell(
+      `With BERTH_RETENTION_DAYS set, the next start deletes sessions quiet for ${count(retentionDays, 'day')}.`,
+    );
   print(
     `Restored the backup of ${label.createdAt}, with ${count(manifest.sessions, 'session')}, into ${dataDir}.`,
   );

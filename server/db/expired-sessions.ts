@@ -1,8 +1,9 @@
-import { and, eq, inArray, lt, sql } from 'drizzle-orm';
+import { and, eq, inArray, lt, notInArray, sql } from 'drizzle-orm';
 import type { Database } from './database';
 import { events, sessions } from './schema/sessions';
+import { terminals } from './schema/terminals';
 
-/** The sessions outside a turn in which nothing has happened since that time. With `id`, at most that one. */
+/** The sessions with no turn or terminal, in which nothing has happened since that time. With `id`, at most that one. */
 export function sessionsQuietSince(database: Database, time: string, id?: string): string[] {
   const lastEventAt = sql`(select ${events.at} from ${events} where ${events.sessionId} = ${sessions.id}
     order by ${events.seq} desc limit 1)`;
@@ -14,6 +15,7 @@ export function sessionsQuietSince(database: Database, time: string, id?: string
         id === undefined ? undefined : eq(sessions.id, id),
         inArray(sessions.status, ['idle', 'error']),
         lt(sessions.updatedAt, time),
+        notInArray(sessions.id, database.select({ id: terminals.sessionId }).from(terminals)),
         sql`coalesce(${lastEventAt}, '') < ${time}`,
       ),
     )

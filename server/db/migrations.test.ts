@@ -21,7 +21,10 @@ let folder, dataDir, copy;
 beforeEach(() => {
   folder = mkdtempSync(join(tmpdir(), 'berth-migrations-'));
   dataDir = join(folder, 'data');
-  copy = join(dataDir, `berth-before-${packageVersion()}.db`);
+  copy = join(
+    dataDir,
+    `berth-before-${packageVersion()}-${readdirSync(MIGRATIONS).filter((name) => name.endsWith('.sql')).length}.db`,
+  );
   mkdirSync(dataDir);
   const { $client } = openDatabase(dataDir);
   $client.exec(`

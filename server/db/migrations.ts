@@ -41,7 +41,9 @@ export function upgrade(client: Sqlite.Database, migrationsFolder = MIGRATIONS):
 }
 
 function keepCopy(client: Sqlite.Database): string {
-  const copy = join(dirname(client.name), `berth-before-${packageVersion()}.db`);
+  // Builds between two releases share a version.
+  const schema = Number(client.prepare('select count(*) from __drizzle_migrations').pluck().get());
+  const copy = join(dirname(client.name), `berth-before-${packageVersion()}-${schema}.db`);
   const draft = `${copy}.part`;
   try {
     rmSync(draft, { force: true });

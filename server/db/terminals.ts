@@ -1,15 +1,23 @@
 import { eq, sql } from 'drizzle-orm';
 import type { Database } from './database';
 import { terminals } from './schema/terminals';
+import { updateSession } from './sessions';
 
 export type TerminalRow = typeof terminals.$inferSelect;
 
 export function insertTerminal(database: Database, row: TerminalRow): void {
   database.insert(terminals).values(row).run();
+  noteUse(database, row.sessionId);
 }
 
 export function deleteTerminal(database: Database, id: string): void {
-  database.delete(terminals).where(eq(terminals.id, id)).run();
+  const row = database.delete(terminals).where(eq(terminals.id, id)).returning().get();
+  if (row) noteUse(database, row.sessionId);
+}
+
+/** Work in a terminal leaves no event, and retention must know of it. */
+function noteUse(database: Database, sessionId: string): void {
+  updateSession(database, sessionId, { updatedAt: new Date().toISOString() });
 }
 
 /** Oldest first. */

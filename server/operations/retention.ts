@@ -23,7 +23,7 @@ export function enforceRetention({ settings, database, sandboxes, sessions }: Se
   let stopped = false;
 
   async function expire(id: string, since: string): Promise<void> {
-    // Somebody may have come back while others were deleted. A terminal leaves no event, but its sandbox runs.
+    // Somebody may have come back while others were deleted.
     const row = sessionsQuietSince(database, since, id).length > 0 && findSession(database, id);
     if (!row || sandboxes.active().some((sandbox) => sandbox.id === row.sandboxId)) return;
     await sessions.remove(id);

@@ -53,6 +53,7 @@ export function upkeepWithoutServer(settings: Settings): Upkeep {
           const sandboxes = await openSandboxes({
             settings: { ...settings, sandbox: { ...settings.sandbox, warm: 0 } },
             installationId: installationId(database),
+            visiting: true,
             known: () => sandboxIds(database),
           });
           await backUp({ settings, database, sandboxes }, output, signal).finally(() => sandboxes.close());

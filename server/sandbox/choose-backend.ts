@@ -15,11 +15,12 @@ export async function chooseBackend(
   settings: SandboxSettings,
   installationId: string,
   hasSandboxes: boolean,
+  remember = true,
 ): Promise<Backend> {
   const folder = join(settings.dataDir, 'sandboxes');
   const name = await backendName(settings, hasSandboxes);
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(recordIn(settings), `${name}\n`);
+  if (remember) await writeFile(recordIn(settings), `${name}\n`);
   if (name === 'kubernetes') return kubernetesBackend(settings, installationId);
   return name === 'docker'
     ? dockerBackend(settings, installationId)

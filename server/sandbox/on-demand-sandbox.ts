@@ -208,7 +208,8 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   private onLost(connection: Connection, cause: string): void {
     if (this.connection !== connection) return;
     this.connection = undefined;
-    logger.warn({ sandbox: this.id, cause }, 'Lost a sandbox');
+    // The later lines are the sandbox's own output, which may hold a secret.
+    logger.warn({ sandbox: this.id, cause: cause.split('\n')[0] }, 'Lost a sandbox');
     this.setState({ phase: 'stopped', detail: cause });
     // Its container may have outlived the connection.
     this.restartIdleTimer();

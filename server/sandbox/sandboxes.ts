@@ -19,6 +19,8 @@ const SWEEP_MS = 10 * 60_000;
 const USUAL_BYTES = 192 * 1024 ** 2;
 
 export interface SandboxesOptions {
+  /** Not the server, so its settings must not decide what `auto` means from now on. */
+  visiting?: boolean;
   settings: Pick<Settings, 'dataDir' | 'sandbox' | 'network'>;
   installationId: string;
   /** The ids of the sandboxes in use. Any other of this installation's is an orphan. */
@@ -35,7 +37,7 @@ export interface SandboxesOptions {
 export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxes> {
   const { settings, installationId, known, onProgress } = options;
   const { specOf = async () => ({ limits: DEFAULT_LIMITS }), privateHosts = () => [] } = options;
-  const backend = await chooseBackend(settings, checkId(installationId), known().size > 0);
+  const backend = await chooseBackend(settings, checkId(installationId), known().size > 0, !options.visiting);
   const sandboxes = new Map<string, Record<Scope, OnDemandSandbox>>();
   let closed = false;
   let sweeping = Promise.resolve();

@@ -19,6 +19,10 @@ const excluding = (paths: string[]): string => paths.map((path) => `--exclude=${
 // An agent may be at work, and tar exits with 1 if a file changed. Git's objects go last, so that a commit which
 // is made meanwhile is there if its ref is. The two mount points are not listed, since they may belong to root.
 const PACK = `
+if [ ! -d ${STATE_FOLDER} ] && [ -z "$(find ${WORKSPACE} -mindepth 1 ! -name lost+found -print -quit)" ]; then
+  echo 'Its files are not on this engine. Use the BERTH_SANDBOX and DOCKER_HOST that the session ran with.' >&2
+  exit 2
+fi
 pack() {
   tar --create --file=- --sparse --ignore-failed-read --anchored --no-wildcards \\
     --warning=no-file-{changed,removed,shrank,ignored} "$@" || [ $? = 1 ]

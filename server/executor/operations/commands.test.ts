@@ -38,8 +38,10 @@ test("an agent's next command runs in a shell that was started ahead, and cannot
 });
 
 test('a variable that was changed or withdrawn does not linger', async () => {
-  const { env } = await spareAfter({ ONE: 'old', TWO: 'secret' });
-  const { output } = await run('echo "$ONE ${TWO-gone}"', { env: { ROUND: env.ROUND, ONE: 'new' } });
+  const { pid, env } = await spareAfter({ ONE: 'old', TWO: 'secret' });
+  const { output } = await run(`while [ -e /proc/${pid} ]; do sleep 0.01; done; echo "$ONE \${TWO-gone}"`, {
+    env: { ROUND: env.ROUND, ONE: 'new' },
+  });
   expect(output).toBe('new gone\n');
 });
 

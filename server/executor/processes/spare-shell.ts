@@ -7,11 +7,11 @@ const KEPT_MS = 2 * 60_000;
 
 let spare: { env: NodeJS.ProcessEnv; shell: WaitingShell; expiry: NodeJS.Timeout } | undefined;
 
-/** The spare, if it is alive and was started with these variables. */
+/** The spare, if it is alive and was started with these variables. Any other is dismissed. */
 export function takeSpare(env: NodeJS.ProcessEnv): WaitingShell | undefined {
-  const shell = spare && isDeepStrictEqual(spare.env, env) ? release() : undefined;
-  if (!shell || (shell.child.exitCode ?? shell.child.signalCode) === null) return shell;
-  void shell.dismiss();
+  const alive = spare && (spare.shell.child.exitCode ?? spare.shell.child.signalCode) === null;
+  if (alive && isDeepStrictEqual(spare?.env, env)) return release();
+  dropSpare();
   return undefined;
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { PassThrough, type Writable } from 'node:stream';
 import { packFiles } from '@/lib/executor/backup';
 import { messageOf } from '@/lib/protocol/errors';
+import { cutMiddle } from '@/lib/text/cut';
 import { DATABASE_FILE, type Database } from '@/server/db/database';
 import { allSessionIds, workspacePlace } from '@/server/db/workspace-places';
 import type { Settings } from '@/server/platform/settings';
@@ -14,6 +15,8 @@ import { addFile, addMirrors } from './data-files';
 import type { Manifest } from './format';
 import { BackupWriter } from './writer';
 
+/** An executor words the notes, and the manifest has a limit. */
+const NOTE_CHARS = 2000;
 const WORKSPACE_LIMIT_MS = 60 * 60_000;
 /** The executor is not trusted to stop. This is far over the quota, which a workspace can outgrow. */
 const QUOTAS_PER_WORKSPACE = 4;
@@ -40,11 +43,11 @@ export async function backUp(sources: BackupSources, output: Writable, signal: A
   for (const sessionId of sessionIds) {
     try {
       const text = await addWorkspace(writer, sources, sessionId, signal);
-      if (text) notes.warnings.push({ sessionId, text });
+      if (text) notes.warnings.push({ sessionId, text: cutMiddle(text, NOTE_CHARS) });
     } catch (error) {
       // One broken sandbox must not cost everybody else their backup.
       signal.throwIfAborted();
-      notes.missing.push({ sessionId, text: messageOf(error) });
+      notes.missing.push({ sessionId, text: cutMiddle(messageOf(error), NOTE_CHARS) });
     }
   }
   await writer.finish({ sessions: sessionIds.length, ...notes });
