@@ -48,11 +48,13 @@ export class IndexFile {
     }
   }
 
-  sessionIds(): string[] {
-    return this.#client.prepare<[], string>('select session_id from progress').pluck().all();
+  /** The seq up to which each session is indexed. */
+  progress(): Map<string, number> {
+    return new Map(
+      this.#client.prepare<[], [string, number]>('select session_id, seq from progress').raw().all(),
+    );
   }
 
-  /** The seq up to which a session is indexed. */
   progressOf(sessionId: string): number {
     const query = this.#client.prepare<[string], number>('select seq from progress where session_id = ?');
     return query.pluck().get(sessionId) ?? 0;

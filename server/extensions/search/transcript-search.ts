@@ -5,7 +5,7 @@ import { sessionsVisibleTo } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import { eventsBetween, lastSeq } from '@/server/db/events';
 import { findProject } from '@/server/db/projects';
-import { searchableSessionIds } from '@/server/db/searchable-sessions';
+import { logLengths, searchableSessionIds } from '@/server/db/searchable-sessions';
 import { findSession } from '@/server/db/sessions';
 import { pageAfter } from '@/server/log/pages';
 import { logger } from '@/server/platform/logger';
@@ -26,7 +26,6 @@ const SEARCH_WAITS_MS = 2000;
  */
 export class TranscriptSearch implements Extension {
   readonly #index: IndexFile;
-  /** At the start it is all of them, since the last server may have ended at any point. */
   readonly #behind: Set<string>;
   readonly #timer = setInterval(() => void this.#catchUp(), CATCH_UP_EVERY_MS).unref();
   #catchingUp?: Promise<void>;
@@ -37,7 +36,10 @@ export class TranscriptSearch implements Extension {
     dataDir: string,
   ) {
     this.#index = new IndexFile(dataDir);
-    this.#behind = new Set(searchableSessionIds(database));
+    // The last server may have ended at any point.
+    const indexed = this.#index.progress();
+    const differing = logLengths(database).filter(({ id, seq }) => seq !== (indexed.get(id) ?? 0));
+    this.#behind = new Set(differing.map(({ id }) => id));
     void this.#catchUp();
   }
 
@@ -87,7 +89,7 @@ export class TranscriptSearch implements Extension {
 
   async #indexAll(): Promise<void> {
     const existing = new Set(searchableSessionIds(this.database));
-    for (const id of this.#index.sessionIds()) if (!existing.has(id)) this.#index.remove(id);
+    for (const id of this.#index.progress().keys()) if (!existing.has(id)) this.#index.remove(id);
     // Each once, so that a busy session keeps nobody waiting.
     for (const id of Array.from(this.#behind)) {
       do await setImmediate();
