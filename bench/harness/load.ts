@@ -86,10 +86,11 @@ async function measure(berth: Berth, model: TimedModel): Promise<Figures> {
   for (const session of live) events += await check(berth, session);
   const pss = ((await totalPss(berth)) - pssBefore) / SESSIONS;
 
+  const allLiveAt = Math.max(...live.map(({ conversation }) => conversation.steps[1]?.askedAt ?? Infinity));
   const all = live.flatMap(({ conversation }) =>
     turnaroundsOf(conversation).map((time, index) => ({
       time,
-      allLive: (conversation.steps[index]?.answeredAt ?? 0) >= from,
+      allLive: (conversation.steps[index]?.answeredAt ?? 0) >= allLiveAt,
     })),
   );
   const spread = (steps: typeof all): string => {
@@ -103,8 +104,9 @@ async function measure(berth: Berth, model: TimedModel): Promise<Figures> {
   return {
     'Steps, and events that each reached 3 sockets': `${all.length}, ${events}`,
     'Turnaround: median, p95, p99': spread(all),
-    'The same, in the five minutes with all live': spread(all.filter(({ allLive }) => allLive)),
+    'The same, once all had their first result': spread(all.filter(({ allLive }) => allLive)),
     'The same, while sessions were still starting': spread(all.filter(({ allLive }) => !allLive)),
+    'From the last start to its first result': `${((allLiveAt - from) / 1000).toFixed(0)} s`,
     "The server's RSS in each minute": `${minutes.join(', ')} MiB`,
     "The server's share of one core": `${(cpuShare * 100).toFixed(0)}%`,
     'More PSS per session, server and sandbox': `${pss.toFixed(0)} MiB`,

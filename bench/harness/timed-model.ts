@@ -1,7 +1,7 @@
 // A model that answers at once. It parses nothing while a session runs, since that would take a core from the harness.
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
-import type { ToolCall } from './workload';
+import { TASK, type ToolCall } from './workload';
 
 export const MODEL = 'claude-sonnet-5-6';
 
@@ -78,8 +78,13 @@ export async function startTimedModel(): Promise<TimedModel> {
   const playing: Playing[] = [];
   let replies = 0;
 
+  const playingIn = (text: Buffer): Playing | undefined =>
+    playing.findLast(({ script }) => text.includes(script.marker));
+
   function answer(body: Buffer, askedAt: number, response: ServerResponse): void {
-    const conversation = playing.findLast(({ script }) => body.includes(script.marker));
+    // Searching the whole request for each of a hundred markers would take as long as the step that is measured.
+    const task = Math.max(0, body.indexOf(TASK));
+    const conversation = playingIn(body.subarray(task, task + 2 * TASK.length)) ?? playingIn(body);
     const send = (call?: ToolCall): void => {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
       response.end(streamOf(String(++replies), call, Math.ceil(body.length / 4)));
