@@ -171,7 +171,16 @@ describe('bad input', () => {
     runBerth(berth, ['restore', '-'], { input, env: { BERTH_DATA_DIR: folder } });
   const rewritten = (from, to) =>
     gzipSync(Buffer.from(gunzipSync(good).toString('latin1').replace(from, to), 'latin1'));
-  const flipped = (at) => good.map((byte, index) => (index === at ? byte ^ 1 : byte));
+  /** One flip in fifty unzips to the same bytes, as when a match points elsewhere in a run of zeros. */
+  function flipped(at) {
+    const bytes = good.map((byte, index) => (index === at ? byte ^ 1 : byte));
+    try {
+      gunzipSync(bytes);
+      return flipped(at + 1);
+    } catch {
+      return bytes;
+    }
+  }
   function withEntry(name) {
     const tar = pack();
     tar.entry({ name: 'berth-backup.json' }, JSON.stringify({ format: 1, version: '0.1.0', createdAt: '' }));

@@ -149,8 +149,9 @@ test('plain HTTP carries a large body both ways, to the host that was approved',
 
 test('what is no proxy request gets an answer that says so', async () => {
   const shell = await open();
+  // Bash's own printf writes line by line, and the proxy may hang up after the first.
   const send = (line) =>
-    `exec 5<>/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}; printf '${line}\\r\\nHost: x\\r\\n\\r\\n' >&5; head -1 <&5`;
+    `exec 5<>/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}; env printf '${line}\\r\\nHost: x\\r\\n\\r\\n' >&5; head -1 <&5`;
   const lines = ['CONNECT *:443 HTTP/1.1', 'CONNECT no-port HTTP/1.1', 'GET / HTTP/1.1', 'nonsense'];
   expect((await shell.run(lines.map(send).join('\n'))).match(/400 Bad Request/g)).toHaveLength(4);
   expect(await eventsOf(shell, 'approval.requested')).toEqual([]);

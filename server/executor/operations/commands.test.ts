@@ -22,7 +22,7 @@ async function spareAfter(env) {
   const next = { ...env, ROUND: mark };
   await run('true', { env: next });
   const find = `grep -lsz '^ROUND=${mark}$' /proc/[0-9]*/environ | cut -d/ -f3`;
-  return { pid: await until('a spare shell', () => shell(sandbox, find)), env: next };
+  return { pid: await until('a spare shell', async () => (await shell(sandbox, find)) || false), env: next };
 }
 
 test("an agent's next command runs in a shell that was started ahead, and cannot tell", async () => {
