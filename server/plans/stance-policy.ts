@@ -58,10 +58,20 @@ export class StancePolicy {
   /** Moves every session out of a mode that it may no longer be in. */
   enforce(sessions: Sessions, userId?: string): void {
     const person = this.#person(userId);
+    // This runs at every start, over all stored sessions, and most projects and modes restrict none.
+    const free = new Map<string, boolean>();
     for (const row of sessionsOutsidePlanMode(this.database)) {
+      const kind = `${row.projectId} ${row.mode}`;
+      if (!free.has(kind)) free.set(kind, this.#isFree(row));
+      if (free.get(kind)) continue;
       const events = this.#correction(row, person);
       if (events.length > 0) sessions.find(row.id)?.log.append(MAIN_AGENT, events, userId);
     }
+  }
+
+  #isFree({ projectId, mode }: SessionRow): boolean {
+    if (mode === 'plan') return true;
+    return requiredApprovals(this.database, projectId) === 0 && nearestAllowed(this.database, mode) === mode;
   }
 
   #person(userId: string | undefined): Author | undefined {

@@ -19,6 +19,9 @@ const HITS_PER_PAGE = 30;
 const BATCH_EVENTS = 20;
 const CATCH_UP_EVERY_MS = 30_000;
 const SEARCH_WAITS_MS = 2000;
+/** A step takes many rounds of the event loop, and would wait for a batch in each. */
+const REST_PER_BATCH = 9;
+const LONGEST_REST_MS = 200;
 
 /**
  * Searches all transcripts. An agent's step only marks its session as behind; the index catches up in small
@@ -29,6 +32,8 @@ export class TranscriptSearch implements Extension {
   readonly #behind: Set<string>;
   readonly #timer = setInterval(() => void this.#catchUp(), CATCH_UP_EVERY_MS).unref();
   #catchingUp?: Promise<void>;
+  /** A search has asked for this catch-up, so it does not rest. */
+  #wanted = false;
   #closed = false;
 
   constructor(
@@ -51,6 +56,7 @@ export class TranscriptSearch implements Extension {
   async search(user: User, { q, projectId, before }: TranscriptQuery): Promise<TranscriptHits> {
     const phrases = phrasesOf(q);
     if (phrases.length === 0) return { hits: [], complete: true };
+    this.#wanted = true;
     const complete = await Promise.race([
       this.#catchUp().then(() => true),
       setTimeout(SEARCH_WAITS_MS, false, { ref: false }),
@@ -84,16 +90,27 @@ export class TranscriptSearch implements Extension {
   #catchUp(): Promise<void> {
     return (this.#catchingUp ??= this.#indexAll()
       .catch((error: unknown) => logger.error({ err: error }, 'Transcripts could not be indexed'))
-      .finally(() => (this.#catchingUp = undefined)));
+      .finally(() => {
+        this.#catchingUp = undefined;
+        this.#wanted = false;
+      }));
   }
 
   async #indexAll(): Promise<void> {
     const existing = new Set(searchableSessionIds(this.database));
     for (const id of this.#index.progress().keys()) if (!existing.has(id)) this.#index.remove(id);
     // Each once, so that a busy session keeps nobody waiting.
+    let tookMs = 0;
     for (const id of Array.from(this.#behind)) {
-      do await setImmediate();
-      while (!this.#closed && this.#indexBatch(id));
+      for (let more = true; more; ) {
+        await (this.#wanted
+          ? setImmediate()
+          : setTimeout(Math.min(tookMs * REST_PER_BATCH, LONGEST_REST_MS)));
+        if (this.#closed) return;
+        const began = performance.now();
+        more = this.#indexBatch(id);
+        tookMs = performance.now() - began;
+      }
     }
   }
 
