@@ -4,7 +4,7 @@ import { encodeBytes, encodeFrame, FrameDecoder, MAX_FRAME_BYTES } from './frame
 
 test('frames come out as they went in, wherever the stream is cut', () => {
   const frame = fc.record({
-    kind: fc.constantFrom('input', 'bytes', 'end', 'progress', 'result', 'failure'),
+    kind: fc.constantFrom('call', 'bytes', 'end', 'progress', 'result', 'failure'),
     payload: fc.uint8Array({ maxLength: 40 }),
   });
   const property = fc.property(fc.array(frame), fc.integer({ min: 1, max: 60 }), (frames, size) => {

@@ -2,17 +2,18 @@ import { z } from 'zod';
 import { failureCode } from './operation';
 
 /**
- * A call is one HTTP/2 stream to `CALL_PATH + name`. Tunnels have paths of their own.
+ * An HTTP/2 stream to `CALL_PATH` carries calls, one after another. Resetting it cancels the call under way.
+ * Tunnels have paths of their own.
  *
- *     request:  input  bytes*  end
+ *     request:  call  bytes*  end
  *     reply:    (progress | bytes)*  (result | failure)
  *
  * Both directions close with a frame of their own, because a stream also ends when its peer dies.
  * A frame is one byte for its kind, four for its length, and its payload: raw for `bytes`, otherwise JSON.
  */
-export const CALL_PATH = '/call/';
+export const CALL_PATH = '/calls';
 
-const KINDS = ['input', 'bytes', 'end', 'progress', 'result', 'failure'] as const;
+const KINDS = ['call', 'bytes', 'end', 'progress', 'result', 'failure'] as const;
 export type FrameKind = (typeof KINDS)[number];
 
 export interface Frame {
@@ -31,6 +32,7 @@ export const SESSION_OPTIONS = {
 };
 export const SESSION_WINDOW_BYTES = 16 * 1024 * 1024;
 
+export const callPayload = z.object({ name: z.string(), input: z.unknown() });
 export const failurePayload = z.object({ code: failureCode, message: z.string() });
 
 export function encodeFrame(kind: FrameKind, payload: Uint8Array = new Uint8Array()): Uint8Array {
@@ -52,6 +54,10 @@ export class FrameDecoder {
   private readonly header = new Uint8Array(HEADER_BYTES);
   private frame?: Frame;
   private filled = 0;
+
+  get isBetweenFrames(): boolean {
+    return !this.frame && this.filled === 0;
+  }
 
   *push(chunk: Uint8Array): Generator<Frame> {
     let at = 0;

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { type ClientHttp2Session, type ClientHttp2Stream, constants } from 'node:http2';
+import type { ClientHttp2Stream } from 'node:http2';
 import { z } from 'zod';
 import {
-  CALL_PATH,
   encodeBytes,
   encodeFrame,
   type Frame,
@@ -13,11 +12,9 @@ import {
 import { type Operation, OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import { exceededLimit } from '@/server/platform/json-shape';
+import { type CallStreams, Unanswered } from './call-streams';
 import { Pace } from './pace';
 import { type CallOptions, SandboxError } from './sandbox';
-
-/** The stream closed before the call had an outcome. */
-export class Unanswered extends Error {}
 
 type Reply<Output, Progress> =
   | { kind: 'bytes'; bytes: Uint8Array }
@@ -31,41 +28,43 @@ const END = encodeFrame('end');
 const LARGE_REPLY_BYTES = 64 * 1024;
 const REPLY_LIMITS = { depth: 256, values: 500_000 };
 
-/** Makes one call on a stream of its own. The agent can tamper with the executor, so no reply is trusted. */
+/** Makes one call, alone on its stream. The agent can tamper with the executor, so no reply is trusted. */
 export function sendCall<Input, Output, Progress>(
-  session: ClientHttp2Session,
+  streams: CallStreams,
   operation: Operation<Input, Output, Progress>,
   input: Input,
   { signal, body, onBytes, onProgress, pipeTo }: CallOptions<Progress>,
 ): Promise<Output> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const request = inputFrame(input);
-    if (session.closed || session.destroyed) throw new Unanswered();
-    const stream = session.request({ ':method': 'POST', ':path': CALL_PATH + operation.name });
+    const request = callFrame(operation.name, input);
+    const stream = streams.take({ onData, onEnd: () => fail(new Unanswered()) });
     const decoder = new FrameDecoder();
     const pace = new Pace(stream);
     const upload = body && new AbortController();
+    let sentAll = !body;
     let settled = false;
 
-    function settle(cancel: boolean): void {
+    function settle(): void {
       settled = true;
       signal?.removeEventListener('abort', onAbort);
+      pipeTo?.off('drain', resume);
       upload?.abort();
-      // A paused stream never closes.
-      if (pipeTo) stream.resume();
-      // An answered call closes by itself. Resetting each one would trip HTTP/2's guard against reset floods.
-      if (cancel || !stream.writableEnded) stream.close(constants.NGHTTP2_CANCEL);
     }
 
     function fail(error: unknown): void {
       if (settled) return;
-      settle(true);
+      settle();
+      streams.cancel(stream);
       reject(error);
     }
 
     function onAbort(): void {
       fail(signal?.reason);
+    }
+
+    function resume(): void {
+      stream.resume();
     }
 
     function receive(reply: Reply<Output, Progress>): void {
@@ -75,40 +74,40 @@ export function sendCall<Input, Output, Progress>(
         return;
       }
       if (reply.kind === 'progress') return onProgress?.(reply.update);
-      settle(false);
+      settle();
       if (reply.kind === 'result') resolve(reply.output);
       else reject(reply.failure);
     }
 
-    stream.on('data', (chunk: Buffer) => {
-      if (settled) return stream.close(constants.NGHTTP2_CANCEL);
+    function onData(chunk: Buffer): void {
       try {
-        for (const reply of readReplies(pace.count(decoder.push(chunk)), operation))
-          if (!settled) receive(reply);
+        for (const reply of readReplies(pace.count(decoder.push(chunk)), operation)) {
+          if (settled) return streams.cancel(stream);
+          receive(reply);
+        }
       } catch (error) {
         fail(error);
+        return streams.cancel(stream);
       }
-    });
-    // A stream also ends when the executor dies, so only a result frame is success.
-    for (const event of ['end', 'error', 'close']) stream.on(event, () => settled || fail(new Unanswered()));
-    signal?.addEventListener('abort', onAbort);
-    pipeTo?.on('drain', () => stream.resume());
-
-    if (body && upload) {
-      stream.write(request);
-      sendBody(stream, body, upload.signal).catch(fail);
-    } else {
-      stream.end(Buffer.concat([request, END]));
+      if (!settled) return;
+      if (sentAll && decoder.isBetweenFrames) streams.giveBack(stream);
+      else streams.cancel(stream);
     }
+
+    signal?.addEventListener('abort', onAbort);
+    pipeTo?.on('drain', resume);
+    if (!body || !upload) return void stream.write(Buffer.concat([request, END]));
+    stream.write(request);
+    sendBody(stream, body, upload.signal).then(() => (sentAll = true), fail);
   });
 }
 
-function inputFrame(input: unknown): Uint8Array {
-  const payload = Buffer.from(JSON.stringify(input ?? null));
+function callFrame(name: string, input: unknown): Uint8Array {
+  const payload = Buffer.from(JSON.stringify({ name, input: input ?? null }));
   if (payload.length > MAX_FRAME_BYTES) {
     throw new OperationFailure('too_large', `The input is too large to send (${payload.length} bytes).`);
   }
-  return encodeFrame('input', payload);
+  return encodeFrame('call', payload);
 }
 
 async function sendBody(
@@ -123,7 +122,7 @@ async function sendBody(
       if (!stream.write(frame)) await once(stream, 'drain', { signal }).catch(() => {});
     }
   }
-  if (!signal.aborted && stream.writable) stream.end(END);
+  if (!signal.aborted && stream.writable) stream.write(END);
 }
 
 function* readReplies<Output, Progress>(

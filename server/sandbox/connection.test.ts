@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer as createHttp2Server } from 'node:http2';
 import { connect, createServer } from 'node:net';
+import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -63,9 +64,7 @@ describe('with the real executor', () => {
   test('bad input, an unknown operation and oversized frames fail only their own call', async () => {
     const connection = await serving((input) => (input === 'big' ? 'x'.repeat(MAX_FRAME_BYTES) : input));
     await expect(connection.call(echo, 5)).rejects.toMatchObject({ code: 'invalid' });
-    await expect(connection.call({ ...echo, name: 'other' }, '')).rejects.toThrow(
-      'does not serve /call/other',
-    );
+    await expect(connection.call({ ...echo, name: 'other' }, '')).rejects.toThrow('does not serve other');
     await expect(connection.call(echo, 'big')).rejects.toMatchObject({ code: 'too_large' });
     await expect(connection.call(echo, 'x'.repeat(MAX_FRAME_BYTES))).rejects.toMatchObject({
       code: 'too_large',
@@ -121,6 +120,34 @@ describe('with the real executor', () => {
     await aborted(signal);
   });
 
+  test('calls one after another share a stream, and nothing of one reaches the next', async () => {
+    const calls = [];
+    const connection = await serving(async (input, call) => {
+      calls.at(-1)?.progress(7);
+      calls.push(call);
+      if (input === 'waiting') await aborted(call.signal);
+      return input === 'upload' ? text(call.body) : input;
+    });
+    const request = vi.spyOn(connection.session, 'request');
+    const onProgress = vi.fn();
+    expect(await connection.call(echo, 'ignored', { body: Buffer.from('unread') })).toBe('ignored');
+    request.mockClear();
+    for (const input of ['one', 'two'])
+      expect(await connection.call(echo, input, { onProgress })).toBe(input);
+    expect(await connection.call(echo, 'upload', { body: Buffer.from('three') })).toBe('three');
+    expect(request).not.toHaveBeenCalled();
+
+    const cancel = new AbortController();
+    const waiting = connection.call(echo, 'waiting', { signal: cancel.signal, onProgress });
+    await until('the call to arrive', () => calls.length === 5);
+    cancel.abort('stop');
+    await expect(waiting).rejects.toBe('stop');
+    await aborted(calls[4].signal);
+    expect(calls.map(({ signal }) => signal.aborted)).toEqual([false, false, false, false, true]);
+    expect(onProgress).not.toHaveBeenCalled();
+    expect(await connection.call(echo, 'after')).toBe('after');
+  });
+
   test('a lost server aborts the calls under way, and not those that finished', async () => {
     const signals = {};
     const connection = await serving(async (input, call) => {
@@ -151,7 +178,7 @@ describe('with an executor that sends nonsense', () => {
     ['a result that is not JSON', encodeFrame('result', Buffer.from('{')), 'a malformed result'],
     ['progress of the wrong shape', json('progress', 'x'), 'a malformed progress'],
     ['a made-up failure code', json('failure', { code: 'x', message: '' }), 'a malformed failure'],
-    ['a request frame', json('input', ''), 'an unexpected input frame'],
+    ['a request frame', json('call', ''), 'an unexpected call frame'],
     ['plain text', Buffer.from('hello there'), 'a frame of unknown kind'],
     ['a 4 GiB frame', Uint8Array.of(4, 255, 255, 255, 255), 'above the limit'],
     ['half a result', json('result', 'fine').subarray(0, 8), 'without an answer'],
@@ -164,7 +191,7 @@ describe('with an executor that sends nonsense', () => {
   });
 
   test('any mix of frames and noise gives a result of the right shape, or fails only its call', async () => {
-    const kind = fc.constantFrom('input', 'bytes', 'end', 'progress', 'result', 'failure');
+    const kind = fc.constantFrom('call', 'bytes', 'end', 'progress', 'result', 'failure');
     const value = fc.oneof(
       fc.jsonValue(),
       fc.string(),
@@ -223,6 +250,23 @@ describe('with an executor that sends nonsense', () => {
     const onProgress = vi.fn();
     expect(await connection.call(echo, '', { onProgress })).toBe('first');
     expect(onProgress).not.toHaveBeenCalled();
+  });
+
+  test.each([
+    ['a second result', json('result', 'stale')],
+    ['half a frame', json('result', 'stale').subarray(0, 3)],
+  ])('%s, with a result or after it, is not taken for the next answer', async (_name, extra) => {
+    for (const late of [false, true]) {
+      const streams = [];
+      const connection = await replying((stream) => {
+        const result = json('result', `stream ${streams.push(stream)}`);
+        stream.write(late ? result : Buffer.concat([result, extra]));
+      });
+      expect(await connection.call(echo, '')).toBe('stream 1');
+      if (late) streams[0].write(extra);
+      await until('the stream to be given up', () => streams[0].closed);
+      expect(await connection.call(echo, '')).toBe('stream 2');
+    }
   });
 
   test('one that does not speak HTTP/2 is refused', async () => {

@@ -4,7 +4,8 @@ import { SESSION_OPTIONS, SESSION_WINDOW_BYTES } from '@/lib/executor/frames';
 import type { Operation } from '@/lib/executor/operation';
 import { TUNNEL_PATH, type TunnelTarget } from '@/lib/executor/tunnels';
 import type { Channel } from './backend';
-import { sendCall, Unanswered } from './call';
+import { sendCall } from './call';
+import { CallStreams, Unanswered } from './call-streams';
 import { type CallOptions, type Executor, SandboxError } from './sandbox';
 
 const GREETING_MS = 30_000;
@@ -15,6 +16,7 @@ export class Connection implements Executor {
   /** Resolves, with the cause in plain words, once the connection is over. */
   readonly ended: Promise<string>;
   private readonly session: ClientHttp2Session;
+  private readonly streams: CallStreams;
   private cause?: string;
   private suspected?: string;
 
@@ -40,6 +42,7 @@ export class Connection implements Executor {
       createConnection: () => channel.stream,
     });
     this.session = session;
+    this.streams = new CallStreams(session);
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(SESSION_WINDOW_BYTES));
     session.on('error', (error: NodeJS.ErrnoException) => {
       // Only a suspicion: if a container dies as the relay starts, Docker writes its own error into the stream.
@@ -64,7 +67,7 @@ export class Connection implements Executor {
     options: CallOptions<Progress> = {},
   ): Promise<Output> {
     try {
-      return await sendCall(this.session, operation, input, options);
+      return await sendCall(this.streams, operation, input, options);
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
       if (this.isOpen && (await this.answersPing())) {
