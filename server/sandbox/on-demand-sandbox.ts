@@ -11,6 +11,7 @@ import { Connection } from './connection';
 import type { Images, WantedImage } from './images';
 import type { Readiness } from './readiness';
 import { type CallOptions, type Sandbox, SandboxError } from './sandbox';
+import type { StartQueue } from './start-queue';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -22,6 +23,7 @@ interface Host {
   readiness: Readiness;
   images?: Images;
   capacity: Capacity;
+  starts: StartQueue;
   idleMs: number;
   specOf(id: string): Promise<WantedSpec>;
 }
@@ -141,7 +143,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   }
 
   private async start(): Promise<Connection> {
-    const { readiness, images } = this.host;
+    const { readiness, images, starts } = this.host;
     // A container that was thought to run may be dying just now, which a second try gets past.
     const mayBeDying = this.state.phase === 'running';
     const attempt = async () => {
@@ -155,8 +157,13 @@ export class OnDemandSandbox implements Sandbox, Tenant {
           this.setState({ phase: 'starting', detail: "Waiting for the project's image" }),
         ));
       await this.waitForRoom();
-      this.setState({ phase: 'starting' });
-      return this.takeTurn(() => this.open({ image, limits }));
+      return starts.run(
+        () => {
+          this.setState({ phase: 'starting' });
+          return this.takeTurn(() => this.open({ image, limits }));
+        },
+        () => this.setState({ phase: 'starting', detail: 'Waiting for other sandboxes to start' }),
+      );
     };
     try {
       this.connection = undefined;

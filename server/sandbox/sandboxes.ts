@@ -1,4 +1,4 @@
-import { totalmem } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import type { BackendStatus, Scope } from '@/lib/protocol/sandbox';
 import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
@@ -12,6 +12,7 @@ import { OnDemandSandbox, type WantedSpec } from './on-demand-sandbox';
 import { rememberedPrograms } from './programs';
 import { Readiness } from './readiness';
 import { SandboxError, type Sandboxes } from './sandbox';
+import { StartQueue } from './start-queue';
 import { WarmPool } from './warm-pool';
 
 const SWEEP_MS = 10 * 60_000;
@@ -55,6 +56,9 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
   // A cluster's room has nothing to do with this machine's, and its scheduler keeps the queue.
   const room = backend.name === 'kubernetes' ? Infinity : Math.max(2, Math.floor(totalmem() / USUAL_BYTES));
   const capacity = new Capacity(settings.sandbox.max ?? room);
+  const starts = new StartQueue(
+    backend.name === 'kubernetes' ? Infinity : Math.ceil(availableParallelism() / 2),
+  );
   // Only a container is slow to start.
   const size = settings.sandbox.warm ?? (backend.name === 'bubblewrap' ? 0 : 2);
   const pool = new WarmPool({
@@ -65,7 +69,8 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
     get: (id) => scopesOf(id).writable,
     remove,
   });
-  const host = { backend, readiness, images, capacity, specOf, idleMs: settings.sandbox.idleSeconds * 1000 };
+  const idleMs = settings.sandbox.idleSeconds * 1000;
+  const host = { backend, readiness, images, capacity, starts, specOf, idleMs };
 
   function create(id: string, scope: Scope): OnDemandSandbox {
     const sandbox = new OnDemandSandbox(checkId(id), scope, host);
