@@ -13,6 +13,17 @@ import type { AgentSandbox } from '@/server/tools/tool';
 import type { Workbench } from '@/server/tools/workbench';
 import { abilitiesOf, callPointsOf, toolsOf } from './equipment';
 import type { Equipment } from './extension';
+import { Turnstile } from './turnstile';
+
+/** All agents share the one event loop. */
+const replies = new Turnstile();
+
+function inSingleFile(model: Model): Model {
+  return {
+    ...model,
+    reply: (request, options) => model.reply(request, options).finally(() => replies.pass()),
+  };
+}
 
 /** What makes one agent differ from another. */
 export interface AgentSetup {
@@ -66,7 +77,7 @@ export class AgentRunner {
     this.#agent = {
       state,
       ...abilitiesOf(equipment, state),
-      model: () => withinSteps(model(), state, maxSteps),
+      model: () => inSingleFile(withinSteps(model(), state, maxSteps)),
       record,
       showReply: (delta) => log.broadcast({ type: 'reply.delta', agentId: id, ...delta }),
       runCalls: async (calls, signal) =>
