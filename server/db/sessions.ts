@@ -71,39 +71,50 @@ export function sandboxIds(database: Database): Set<string> {
 }
 
 export interface SessionFilter {
-  id?: string;
   projectId?: string;
   /** The last session of the page before. Its id orders those that changed in the same millisecond. */
   before?: { updatedAt: string; id: string };
   visible?: SQL;
 }
 
+const SUMMARY = {
+  id: sessions.id,
+  projectId: sessions.projectId,
+  title: sessions.title,
+  owner: { id: users.id, name: users.name },
+  ref: sessions.ref,
+  branch: sessions.branch,
+  status: sessions.status,
+  mode: sessions.mode,
+  team: sessions.team,
+  createdAt: sessions.createdAt,
+  updatedAt: sessions.updatedAt,
+  archivedAt: sessions.archivedAt,
+};
+
+const summaryById = prepared((database) =>
+  database
+    .select(SUMMARY)
+    .from(sessions)
+    .innerJoin(users, eq(users.id, sessions.ownerId))
+    .where(eq(sessions.id, sql.placeholder('id')))
+    .prepare(),
+);
+
+export function findSummary(database: Database, id: string): SessionSummary | undefined {
+  return summaryById(database).get({ id });
+}
+
 /** Newest first. */
 export function listSessions(database: Database, filter: SessionFilter, limit: number): SessionSummary[] {
-  const { id, projectId, title, ref, branch, status, mode, team, createdAt, updatedAt, archivedAt } =
-    sessions;
-  const owner = { id: users.id, name: users.name };
+  const { id, projectId, updatedAt } = sessions;
   return database
-    .select({
-      id,
-      projectId,
-      title,
-      owner,
-      ref,
-      branch,
-      status,
-      mode,
-      team,
-      createdAt,
-      updatedAt,
-      archivedAt,
-    })
+    .select(SUMMARY)
     .from(sessions)
     .innerJoin(users, eq(users.id, sessions.ownerId))
     .where(
       and(
         filter.visible,
-        filter.id === undefined ? undefined : eq(id, filter.id),
         filter.projectId === undefined ? undefined : eq(projectId, filter.projectId),
         filter.before && sql`(${updatedAt}, ${id}) < (${filter.before.updatedAt}, ${filter.before.id})`,
       ),

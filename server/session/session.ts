@@ -6,7 +6,7 @@ import type { SessionState } from '@/lib/protocol/sessions';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Database } from '@/server/db/database';
 import { sessionUsage } from '@/server/db/model-calls';
-import { listSessions, type SessionRow, sessionReader, updateSession } from '@/server/db/sessions';
+import { findSummary, type SessionRow, sessionReader, updateSession } from '@/server/db/sessions';
 import { SessionLog } from '@/server/log/session-log';
 import { statusOf } from '@/server/log/standing';
 import { toPending, Waits } from '@/server/log/waits';
@@ -99,7 +99,7 @@ export class Session {
   }
 
   state(): SessionState {
-    const [summary] = listSessions(this.database, { id: this.id }, 1);
+    const summary = findSummary(this.database, this.id);
     if (!summary) throw notFound('session');
     const { endpointId, modelSize } = this.row;
     const { todos, queued, pending, contextTokens } = this.log.standing;
