@@ -15,7 +15,15 @@ export interface GitOptions {
 }
 
 /** The message is the end of git's standard error. */
-export class GitError extends Error {}
+export class GitError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode?: number,
+  ) {
+    super(message);
+  }
+}
+
 export class GitTimeout extends GitError {}
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -96,7 +104,7 @@ export async function* streamGit(args: string[], options: GitOptions): AsyncGene
       throw new Refusal(503, 'no_git', `git could not run on the server (${end.message}). Is it installed?`);
     }
     if (timedOut) throw new GitTimeout(`git ${args[0]} took over ${timeoutMs / 1000} seconds.`);
-    if (end !== 0) throw new GitError(errorText.trim() || `git ${args[0]} failed.`);
+    if (end !== 0) throw new GitError(errorText.trim() || `git ${args[0]} failed.`, end ?? undefined);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', stop);

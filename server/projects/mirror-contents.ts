@@ -1,5 +1,6 @@
 // Reads a mirror. What a person or a repository chose reaches git on standard input, never as an argument.
 import { posix } from 'node:path';
+import { commitFact } from './commit-facts';
 import { GitError, gitBytes, gitLines } from './git';
 
 export interface Overview {
@@ -66,7 +67,7 @@ export async function configIn(folder: string, commit: string, file: string): Pr
   return new Map([...entries].map(([, key = '', value = '']) => [key, value]));
 }
 
-export async function describeCommit(folder: string, commit: string): Promise<Overview> {
+export const describeCommit = commitFact(async (folder, commit): Promise<Overview> => {
   const [tree, log] = await Promise.all([
     gitBytes(['ls-tree', '-z', '--end-of-options', commit], { folder }),
     gitLines(['log', `-${RECENT_COMMITS}`, '--format=%h %s', '--end-of-options', commit, '--'], { folder }),
@@ -76,7 +77,7 @@ export async function describeCommit(folder: string, commit: string): Promise<Ov
     names: entries.map(([, type, name]) => `${name}${type === 'blob' ? '' : '/'}`),
     commits: log.map((line) => line.slice(0, COMMIT_CHARACTERS).toWellFormed()),
   };
-}
+});
 
 export async function readBlob(
   folder: string,

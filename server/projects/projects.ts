@@ -106,9 +106,11 @@ export function openProjects(dependencies: Dependencies): Projects {
     recordAudit(database, { category: 'settings', action, subject: name, person, projectId: id });
   }
 
-  async function findTip(projectId: string): Promise<string | null> {
-    const { folder, defaultBranch } = mirrorOf(projectId);
-    return (await findCommit(folder, defaultBranch)) ?? null;
+  function tipOf(projectId: string): Promise<string | null> {
+    return remembered(tips, projectId, async () => {
+      const { folder, defaultBranch } = mirrorOf(projectId);
+      return (await findCommit(folder, defaultBranch)) ?? null;
+    });
   }
 
   return {
@@ -181,14 +183,14 @@ export function openProjects(dependencies: Dependencies): Projects {
         problem && `${problem} Berth used its stored copy of the repository, which may be behind.`;
       const { folder, defaultBranch } = mirrorOf(projectId);
       const ref = wanted === undefined || wanted === 'HEAD' ? defaultBranch : wanted;
-      const commit = await findCommit(folder, ref);
+      const commit = await (ref === defaultBranch ? tipOf(projectId) : findCommit(folder, ref));
       if (commit) return { ref, commit, warning };
       if (ref === defaultBranch) return { ref, commit: null, warning };
       const message = `The repository has no branch, tag or commit "${ref}". Its default branch is ${defaultBranch}.`;
       throw new Refusal(400, 'unknown_ref', warning ? `${message} ${warning}` : message);
     },
 
-    defaultCommit: (projectId) => remembered(tips, projectId, () => findTip(projectId)),
+    defaultCommit: tipOf,
 
     onFetched: (listener) => void fetchListeners.push(listener),
 

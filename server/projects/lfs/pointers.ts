@@ -1,3 +1,4 @@
+import { commitFact } from '@/server/projects/commit-facts';
 import { GitError, gitLines } from '@/server/projects/git';
 import { mirrorObjects } from '@/server/projects/mirror-objects';
 import { TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
@@ -11,17 +12,18 @@ export interface Pointer {
 const POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.+\n)*oid sha256:([0-9a-f]{64})\nsize (\d{1,15})\n/;
 const BLOBS_AT_ONCE = 5000;
+const NO_MATCH = 1;
 
-export async function usesLfs(folder: string, commit: string): Promise<boolean> {
+export const usesLfs = commitFact(async (folder, commit): Promise<boolean> => {
   const args = ['grep', '-l', '-F', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
   try {
     await gitLines(args, { folder });
     return true;
   } catch (error) {
-    if (error instanceof GitError) return false;
+    if (error instanceof GitError && error.exitCode === NO_MATCH) return false;
     throw error;
   }
-}
+});
 
 /** Among the objects of these revisions, as `git rev-list` takes them. */
 export async function pointersIn(folder: string, revisions: string[]): Promise<Pointer[]> {

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { bringLargeFiles } from '@/server/projects/lfs/large-files';
-import { knownCommits, pinCommit } from '@/server/projects/mirror-contents';
+import { describeCommit, knownCommits, pinCommit } from '@/server/projects/mirror-contents';
 import { sendCommits } from '@/server/projects/send-commits';
 import { gitAgainst } from '@/server/projects/transport';
 import type { Mirror } from '@/server/projects/upstream';
@@ -55,6 +55,7 @@ export async function bringSubmodules(executor: Executor, project: Mirror, tip: 
   const parents = [{ parent: project, commit: tip, folder: WORKSPACE }];
   let count = 0;
   for (const { parent, commit, folder } of parents) {
+    if (!(await describeCommit(parent.folder, commit)).names.includes('.gitmodules')) continue;
     const submodules = await submodulesIn(parent.folder, commit);
     const links = submodules.length > 0 ? await gitlinksIn(parent.folder, commit) : undefined;
     for (const submodule of submodules) {
