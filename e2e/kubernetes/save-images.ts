@@ -23,9 +23,9 @@ const changes = {
   [IMAGES.noGit]: 'RUN rm "$(command -v git)"',
 };
 for (const [tag, change] of Object.entries(changes)) {
-  const context = await archive([{ name: 'Dockerfile', content: `FROM ${base}\nUSER root\n${change}\n` }]);
+  const context = archive([{ name: 'Dockerfile', content: `FROM ${base}\nUSER root\n${change}\n` }]);
   const options = { t: tag, networkmode: 'none', forcerm: true };
-  await follow(await docker.buildImage(Readable.from(context), options), () => {});
+  await follow(await docker.buildImage(context, options), () => {});
 }
 
 // dockerode has no call that saves several images, whose shared layers are then written once.

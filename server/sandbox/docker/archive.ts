@@ -1,12 +1,22 @@
-import { buffer } from 'node:stream/consumers';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { type Header, pack } from 'tar-stream';
 
-export type Entry = Partial<Header> & { name: string; content?: Buffer | string };
+/** `file` names one on this machine, which is read as the archive is. */
+export type Entry = Partial<Header> & { name: string; content?: Buffer | string; file?: string };
 
 /** A tar file, which is how the engine takes files. */
-export function archive(entries: Entry[]): Promise<Buffer> {
+export function archive(entries: Entry[]): Readable {
   const tar = pack();
-  for (const { content, ...header } of entries) tar.entry(header, content ?? '');
-  tar.finalize();
-  return buffer(tar);
+  async function fill(): Promise<void> {
+    for (const { content, file, ...header } of entries) {
+      if (file === undefined) tar.entry(header, content ?? '');
+      else await pipeline(createReadStream(file), tar.entry({ ...header, size: (await stat(file)).size }));
+    }
+    tar.finalize();
+  }
+  fill().catch((error: Error) => tar.destroy(error));
+  return Readable.from(tar);
 }

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { Readable } from 'node:stream';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { testSandboxes } from '@/e2e/support/sandboxes';
 import { shell } from '@/e2e/support/shell';
@@ -42,7 +41,7 @@ async function imageWith(name, preload) {
     { name: 'Dockerfile', content: Dockerfile },
     { name: 'preload.cjs', content: `// ${name}\n${preload}` },
   ];
-  await follow(await docker.buildImage(Readable.from(await archive(files)), { t: name, forcerm: true }));
+  await follow(await docker.buildImage(archive(files), { t: name, forcerm: true }));
   leftovers.images.push(name);
 }
 

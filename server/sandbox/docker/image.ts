@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { messageOf } from '@/lib/protocol/errors';
 import { packageFile } from '@/server/platform/package-files';
 import type { Settings } from '@/server/platform/settings';
@@ -105,7 +104,7 @@ async function build(
   const authorities = network.authorities ? [{ name: 'authorities.pem', content: network.authorities }] : [];
   const tail = new OutputTail();
   try {
-    const output = await docker.buildImage(Readable.from(await archive([...recipe, ...authorities])), {
+    const output = await docker.buildImage(archive([...recipe, ...authorities]), {
       t: tag,
       buildargs: { BASE_IMAGE: base, APT_MIRROR: network.aptMirror ?? '', ...network.proxyVariables },
       // Works on an engine that has no bridge, and with a proxy on the engine's loopback.

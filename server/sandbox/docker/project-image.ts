@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { Readable } from 'node:stream';
 import { messageOf } from '@/lib/protocol/errors';
 import type { Settings } from '@/server/platform/settings';
 import type { ImageSource, ImageWork } from '@/server/sandbox/backend';
@@ -67,7 +66,7 @@ async function built(
   ];
   const memory = limits.memoryMb * 1024 ** 2;
   try {
-    const output = await docker.buildImage(Readable.from(await archive(files)), {
+    const output = await docker.buildImage(archive(files), {
       t: tag,
       labels: { [LABEL.projectImage]: installationId },
       buildargs: { ...base, ...proxyVariables },

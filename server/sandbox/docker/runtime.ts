@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import type Docker from 'dockerode';
 import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import { messageOf } from '@/lib/protocol/errors';
@@ -46,9 +45,9 @@ export async function ensureRuntime(
   try {
     if (await isComplete(installer)) return volume;
     report("Installing Berth's executor");
-    for (const [name, path] of binaries) files.push({ name, content: await readFile(path) });
-    const entries = files.map(({ name, content }) => ({ name: `incoming/${name}`, content, mode: 0o755 }));
-    await installer.putArchive(await archive(entries), { path: '/' });
+    const all = [...files, ...[...binaries].map(([name, file]) => ({ name, file }))];
+    const entries = all.map((entry) => ({ ...entry, name: `incoming/${entry.name}`, mode: 0o755 }));
+    await installer.putArchive(archive(entries), { path: '/' });
     await run(installer);
     await removeOldRuntimes(engine.docker);
     return volume;

@@ -31,7 +31,7 @@ export async function createVolumes(
   });
   try {
     const folder = { type: 'directory', mode: 0o755, uid: USER_ID, gid: USER_ID } as const;
-    await holder.putArchive(await archive(volumes.map(({ name }) => ({ ...folder, name }))), {
+    await holder.putArchive(archive(volumes.map(({ name }) => ({ ...folder, name }))), {
       path: '/volumes',
     });
   } finally {
