@@ -7,7 +7,7 @@ const SHUTDOWN_LIMIT_MS = 15_000;
 
 export async function serve(): Promise<void> {
   // Left alone, V8 lets garbage grow to four times what is live, and a larger process is slower to start git from.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=25');
   const settings = readSettings(process.env, process.cwd());
   // One session's stray rejection is no reason to end everybody's turns.
   process.on('unhandledRejection', (error) => logger.error({ err: error }, 'Unhandled rejection'));

@@ -4,7 +4,7 @@ import { packageVersion } from '@/server/platform/package-files';
 import { dispatcherFor, type Network } from './dispatcher';
 import type { Endpoint } from './endpoint';
 import { CHECK_URL } from './faults';
-import { fetchOver } from './fetch-over';
+import { fetchOver, withJson } from './fetch-over';
 import { ModelError } from './model';
 import { BrokenStream, parseEvent, type StreamEvent } from './stream-events';
 
@@ -49,7 +49,7 @@ export function connect(endpoint: Endpoint, network: Network, stallMs: number): 
 
   const readAll: Send = async (body, signal, onEvent) => {
     // The types of `messages.create` have no room for unknown blocks, which must go back as they came.
-    const call = sdk.post<Stream<unknown>>('/v1/messages', { body, stream: true, signal });
+    const call = sdk.post<Stream<unknown>>('/v1/messages', { ...withJson(body), stream: true, signal });
     const { data: stream, response } = await call.withResponse();
     let empty = true;
     try {

@@ -1,14 +1,37 @@
+import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 
 const BODILESS = [204, 205, 304];
+const JSON_BODY = Symbol('JSON body');
+
+interface Init extends RequestInit {
+  [JSON_BODY]?: object;
+}
+
+/**
+ * The SDK's options for posting this. As its `body`, a whole history would stay in memory twice more, as text and
+ * as bytes, until the reply had ended.
+ */
+export function withJson(value: object): { fetchOptions: Pick<Init, typeof JSON_BODY | 'redirect'> } {
+  return { fetchOptions: { [JSON_BODY]: value } };
+}
+
+/** Forgets the bytes once they are sent. */
+function streamOf(value: object): Readable {
+  const stream = new Readable({ read() {} });
+  stream.push(JSON.stringify(value));
+  stream.push(null);
+  return stream;
+}
 
 /**
  * As much of `fetch` as the SDK needs to post JSON, at a fraction of its cost for each request. It follows no
  * redirect, which would take the key elsewhere. Its errors are worded as `fetch`'s, by which the SDK tells them.
  */
 export function fetchOver(dispatcher: Dispatcher, headers: Record<string, string>): typeof fetch {
-  return async (url, { body, signal } = {}) => {
-    if (typeof url !== 'string' || typeof body !== 'string') throw new Error('Only JSON can be posted.');
+  return async (url, { [JSON_BODY]: json, signal }: Init = {}) => {
+    if (typeof url !== 'string' || !json) throw new Error('Only JSON can be posted.');
+    const body = streamOf(json);
     const failing =
       (message: string) =>
       (cause: unknown): never => {
@@ -16,8 +39,16 @@ export function fetchOver(dispatcher: Dispatcher, headers: Record<string, string
         throw new TypeError(message, { cause });
       };
     const { origin, pathname, search } = new URL(url);
-    const request = { origin, path: pathname + search, method: 'POST' as const, headers, body, signal };
-    const answer = await dispatcher.request(request).catch(failing('fetch failed'));
+    const answer = await dispatcher
+      .request({
+        origin,
+        path: pathname + search,
+        method: 'POST',
+        headers: { ...headers, 'content-length': String(body.readableLength) },
+        body,
+        signal,
+      })
+      .catch(failing('fetch failed'));
 
     const chunks: AsyncIterator<Uint8Array> = answer.body[Symbol.asyncIterator]();
     const content = new ReadableStream<Uint8Array>({

@@ -12,28 +12,35 @@ import type { Gate, Petition } from './gate';
 /** Clients such as pip drop a connection that waits, and try again. Their card stays up in between. */
 const RETRY_MS = 5000;
 const MAX_CARDS = 20;
+const ENDED = AbortSignal.abort();
 
 /** A command with its jobs, or one call of a tool. What a person allows or denies "once" holds for all its connections. */
 export class Asker {
   /** The approval that was answered, by host. */
   readonly answers = new Map<string, string>();
   readonly recorded = new Set<string>();
-  readonly #ending = new AbortController();
+  /** Dropped at its end. An asker is kept for its jobs, and this would keep its whole call in memory. */
+  #running?: { onWait?: (waiting: boolean) => void; ending?: AbortController };
   #waiting = 0;
 
   constructor(
     readonly gate: Gate,
-    private readonly onWait?: (waiting: boolean) => void,
+    onWait?: (waiting: boolean) => void,
   ) {
-    setMaxListeners(0, this.ended);
+    this.#running = { onWait };
   }
 
   get ended(): AbortSignal {
-    return this.#ending.signal;
+    if (!this.#running) return ENDED;
+    const { signal } = (this.#running.ending ??= new AbortController());
+    setMaxListeners(0, signal);
+    return signal;
   }
 
   end(): void {
-    this.#ending.abort();
+    const ending = this.#running?.ending;
+    this.#running = undefined;
+    ending?.abort();
   }
 
   /** For a call that was itself allowed to reach this destination: nobody is asked again, nor is it stored twice. */
@@ -44,9 +51,9 @@ export class Asker {
 
   /** Counts it as waiting for a person until `wait` settles. */
   async during(wait: Promise<unknown>): Promise<void> {
-    if (this.#waiting++ === 0 && !this.ended.aborted) this.onWait?.(true);
+    if (this.#waiting++ === 0) this.#running?.onWait?.(true);
     await wait.catch(() => {});
-    if (--this.#waiting === 0 && !this.ended.aborted) this.onWait?.(false);
+    if (--this.#waiting === 0) this.#running?.onWait?.(false);
   }
 }
 

@@ -24,6 +24,7 @@ function open(file: string): Sqlite.Database {
   try {
     client.pragma('journal_mode = WAL');
     client.pragma('synchronous = NORMAL');
+    client.pragma('cache_size = -2000');
     const version = client.pragma('user_version', { simple: true });
     if (version === 0) client.transaction(() => client.exec(SCHEMA))();
     else if (version !== VERSION) throw new Error('It was made by another version of Berth.');
