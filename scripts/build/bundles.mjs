@@ -18,6 +18,19 @@ const UNBUNDLED = [
   '@kubernetes/client-node',
 ];
 
+/**
+ * Zod would bring its messages in fifty languages, and set them up at each start.
+ * @type {import('esbuild').Plugin}
+ */
+const englishZod = {
+  name: 'english-zod',
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    }));
+  },
+};
+
 /** @type {import('esbuild').BuildOptions} */
 const FOR_NODE = {
   absWorkingDir: root,
@@ -29,6 +42,10 @@ const FOR_NODE = {
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   // Its default entry loads its parts in a way that a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  plugins: [englishZod],
+  // A process keeps its source in memory. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   logLevel: 'silent',
 };
 

@@ -8,7 +8,7 @@ import { hashOf, loadFile } from '@/server/executor/files/load';
 import { detectEncoding } from '@/server/executor/text/detect-encoding';
 import { textFile } from '@/server/executor/text/text-file';
 import { type DiskState, editsBetween, readDiskState } from './disk-state';
-import { LanguageServer } from './language-server';
+import type { LanguageServer } from './language-server';
 import type { ServerKind } from './servers';
 
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
@@ -79,7 +79,9 @@ export class Checker {
       }
     }
     void last?.server.service.end('was replaced');
-    this.#running = { server: new LanguageServer(this.kind, this.root), disk };
+    // Most sandboxes never run one, and start sooner without the protocol's library.
+    const languages = await import('./language-server');
+    this.#running = { server: new languages.LanguageServer(this.kind, this.root), disk };
     return this.#running.server;
   }
 }

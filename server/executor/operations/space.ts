@@ -6,7 +6,9 @@ import { measureSpace } from '@/lib/executor/space';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { type Handler, handle } from '@/server/executor/handler';
 
-const LOOK_EVERY_MS = 1000;
+const LOOK_EVERY_MS = { least: 1000, most: 10_000 };
+/** As fast as a good disk writes. With room for several seconds of that, a sandbox can sleep for as long. */
+const BYTES_A_MS = 2 * 2 ** 20;
 /** What a neighbour deletes can hide what this sandbox adds. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 const REST_PER_WALK = 5;
@@ -29,7 +31,8 @@ async function untilGrown(bytes: number, signal: AbortSignal): Promise<void> {
     const used = diskUsed();
     if (used - lowest > bytes) return;
     lowest = Math.min(lowest, used);
-    await sleep(LOOK_EVERY_MS, undefined, { signal });
+    const safeMs = (bytes - (used - lowest)) / BYTES_A_MS;
+    await sleep(Math.min(Math.max(safeMs, LOOK_EVERY_MS.least), LOOK_EVERY_MS.most), undefined, { signal });
   }
 }
 
