@@ -101,6 +101,14 @@ async function measure(berth: Berth, model: TimedModel): Promise<Figures> {
   const minutes = Array.from({ length: HOLD_MS / 60_000 }, (_, minute) =>
     percentile(memory.slice(minute * perMinute, (minute + 1) * perMinute), 50).toFixed(0),
   );
+  const histories = minutes.map((_, minute) => {
+    const middle = from + (minute + 0.5) * 60_000;
+    const grown = live.map(({ conversation: { steps } }) => {
+      const latest = steps.findLast(({ askedAt }) => askedAt <= middle);
+      return (latest?.bytes ?? 0) - (latest ? (steps[0]?.bytes ?? 0) : 0);
+    });
+    return (grown.reduce((sum, bytes) => sum + bytes, 0) / 2 ** 20).toFixed(0);
+  });
   return {
     'Steps, and events that each reached 3 sockets': `${all.length}, ${events}`,
     'Turnaround: median, p95, p99': spread(all),
@@ -108,6 +116,7 @@ async function measure(berth: Berth, model: TimedModel): Promise<Figures> {
     'The same, while sessions were still starting': spread(all.filter(({ allLive }) => !allLive)),
     'From the last start to its first result': `${((allLiveAt - from) / 1000).toFixed(0)} s`,
     "The server's RSS in each minute": `${minutes.join(', ')} MiB`,
+    'What the histories had grown by then, as JSON': `${histories.join(', ')} MiB`,
     "The server's share of one core": `${(cpuShare * 100).toFixed(0)}%`,
     'More PSS per session, server and sandbox': `${pss.toFixed(0)} MiB`,
   };

@@ -8,6 +8,8 @@ export const MODEL = 'claude-sonnet-5-6';
 /** A request that has tools, and so is a step and not a chore. */
 export interface Exchange {
   body: Buffer;
+  /** Also of a body that was not kept. */
+  bytes: number;
   /** When its last byte came, and when the reply's last byte left. */
   askedAt: number;
   answeredAt: number;
@@ -95,7 +97,8 @@ export async function startTimedModel(): Promise<TimedModel> {
     }
     const { calls, delayMs, keepBodies = true } = conversation.script;
     const call = calls[conversation.steps.length];
-    const exchange = { body: keepBodies || !call ? body : Buffer.alloc(0), askedAt, answeredAt: Number.NaN };
+    const kept = keepBodies || !call ? body : Buffer.alloc(0);
+    const exchange = { body: kept, bytes: body.length, askedAt, answeredAt: Number.NaN };
     conversation.steps.push(exchange);
     const reply = (): void => {
       send(call);
