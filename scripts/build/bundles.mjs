@@ -43,9 +43,6 @@ const FOR_NODE = {
   // Its default entry loads its parts in a way that a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   plugins: [englishZod],
-  // A process keeps its source in memory. Names stay, for stack traces.
-  minifyWhitespace: true,
-  lineLimit: 200,
   logLevel: 'silent',
 };
 

@@ -14,6 +14,7 @@ import { type CallOptions, type Sandbox, SandboxError } from './sandbox';
 import type { StartQueue } from './start-queue';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LEFT_QUEUE = 'It left the queue.';
 
 /** A spec whose image may have yet to be pulled or built. */
 export type WantedSpec = Omit<Spec, 'image'> & { image?: WantedImage };
@@ -39,6 +40,8 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   private connecting?: Promise<Connection>;
   /** Starts, stops and the removal take turns. */
   private steps: Promise<unknown> = Promise.resolve();
+  /** Takes the latest start out of the queue of starts. */
+  private leaving?: AbortController;
   private holds = 0;
   private idleTimer?: NodeJS.Timeout;
   /** Why it takes no more calls. */
@@ -97,7 +100,8 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   }
 
   async stop(cause: string): Promise<void> {
-    // It may be in the queue.
+    // It may be in either queue.
+    this.leaving?.abort(new SandboxError(LEFT_QUEUE));
     if (this.connecting) this.host.capacity.cancel(this);
     await this.connecting?.catch(() => {});
     await this.halt(cause, { phase: 'stopped', detail: cause });
@@ -120,6 +124,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   async retire(cause: string): Promise<void> {
     this.retired = cause;
     this.host.capacity.leave(this);
+    this.leaving?.abort(new SandboxError(cause));
     this.retiring.abort(new SandboxError(cause));
     clearTimeout(this.idleTimer);
     this.disconnect(cause);
@@ -146,6 +151,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
     const { readiness, images, starts } = this.host;
     // A container that was thought to run may be dying just now, which a second try gets past.
     const mayBeDying = this.state.phase === 'running';
+    const leaving = (this.leaving = new AbortController());
     const attempt = async () => {
       await readiness.wait((step) =>
         this.setState({ phase: 'starting', detail: `Waiting for set-up. ${step}` }),
@@ -163,6 +169,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
           return this.takeTurn(() => this.open({ image, limits }));
         },
         () => this.setState({ phase: 'starting', detail: 'Waiting for other sandboxes to start' }),
+        leaving.signal,
       );
     };
     try {
@@ -189,7 +196,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
       const place = ahead === 0 ? 'This session is next' : `${ahead} ahead of this session`;
       this.setState({ phase: 'starting', detail: `The server is full. ${place} in the queue` });
     });
-    if (!admitted) throw new SandboxError('It left the queue.');
+    if (!admitted) throw new SandboxError(LEFT_QUEUE);
   }
 
   private async open(spec: Spec): Promise<Connection> {

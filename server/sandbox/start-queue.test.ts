@@ -7,11 +7,13 @@ afterEach(() => void vi.useRealTimers());
 function crowd(atOnce, count) {
   const queue = new StartQueue(atOnce);
   const [begun, waited] = [[], []];
+  const leaving = Array.from({ length: count }, () => new AbortController());
   const outcomes = Array.from({ length: count }, (_, id) =>
     queue
       .run(
         () => new Promise((resolve, reject) => begun.push({ id, resolve, reject })),
         () => waited.push(id),
+        leaving[id].signal,
       )
       .catch((error) => error.message),
   );
@@ -19,7 +21,7 @@ function crowd(atOnce, count) {
     await vi.advanceTimersByTimeAsync(ms);
     return begun.map(({ id }) => id);
   };
-  return { begun, waited, outcomes, begunAfter };
+  return { begun, waited, leaving, outcomes, begunAfter };
 }
 
 test('starts take turns in order, also after a failure, and those that wait are told', async () => {
@@ -39,6 +41,16 @@ test('a start that hangs holds up the next for five seconds, and still gives its
   expect(await begunAfter(1)).toEqual([0, 1]);
   begun[0].resolve('late');
   expect(await outcomes[0]).toBe('late');
+});
+
+test('one that leaves the queue is told at once and never starts, but a start that has begun goes on', async () => {
+  const { begun, leaving, outcomes, begunAfter } = crowd(1, 3);
+  await begunAfter(0);
+  for (const id of [0, 1]) leaving[id].abort(new Error('It left.'));
+  expect(await outcomes[1]).toBe('It left.');
+  begun[0].resolve('running');
+  expect(await outcomes[0]).toBe('running');
+  expect(await begunAfter(0)).toEqual([0, 2]);
 });
 
 test('without a limit, nothing waits', async () => {

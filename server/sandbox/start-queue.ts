@@ -14,20 +14,31 @@ export class StartQueue {
     this.#limit = pLimit(atOnce);
   }
 
-  run<Result>(start: () => Promise<Result>, onWait: () => void): Promise<Result> {
+  /** `leave` takes it out of the queue, with the signal's reason. It does not end a start that has begun. */
+  run<Result>(start: () => Promise<Result>, onWait: () => void, leave: AbortSignal): Promise<Result> {
     const limit = this.#limit;
-    if (limit.activeCount + limit.pendingCount >= limit.concurrency) onWait();
-    return new Promise((resolve) => {
+    const waits = limit.activeCount + limit.pendingCount >= limit.concurrency;
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => reject(leave.reason);
+      if (waits) {
+        leave.throwIfAborted();
+        leave.addEventListener('abort', giveUp);
+        onWait();
+      }
       void limit(async () => {
+        leave.removeEventListener('abort', giveUp);
+        if (waits && leave.aborted) return;
         const starting = Promise.resolve().then(start);
         resolve(starting);
-        await new Promise((over) => {
-          const timer = setTimeout(over, LONGEST_TURN_MS).unref();
-          void Promise.allSettled([starting])
-            .then(over)
-            .then(() => clearTimeout(timer));
-        });
+        await endOfTurn(starting);
       });
     });
   }
+}
+
+async function endOfTurn(starting: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((resolve) => (timer = setTimeout(resolve, LONGEST_TURN_MS).unref()));
+  await Promise.race([starting.catch(() => {}), late]);
+  clearTimeout(timer);
 }

@@ -6,7 +6,7 @@ const MAX_TEXT_CHARS = 2_000_000;
 const SHOWN_LINES = 30;
 const SHOWN_LINE_CHARS = 300;
 const MIN_LIKENESS = 0.5;
-const LINE_NUMBER = /^ *\d+[\t\u2192]/;
+const LINE_NUMBER = /^ *\d+[\t→]/;
 
 /** Why `wanted` is not in `text`, with the nearest lines. Empty if nothing comes close. */
 export function explainMiss(text: string, wanted: string): string {

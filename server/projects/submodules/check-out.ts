@@ -55,7 +55,9 @@ export async function bringSubmodules(executor: Executor, project: Mirror, tip: 
   const parents = [{ parent: project, commit: tip, folder: WORKSPACE }];
   let count = 0;
   for (const { parent, commit, folder } of parents) {
-    if (!(await describeCommit(parent.folder, commit)).names.includes('.gitmodules')) continue;
+    // The prompt needs this too, so asking costs nothing.
+    const overview = await describeCommit(parent.folder, commit).catch(() => undefined);
+    if (overview && !overview.names.includes('.gitmodules')) continue;
     const submodules = await submodulesIn(parent.folder, commit);
     const links = submodules.length > 0 ? await gitlinksIn(parent.folder, commit) : undefined;
     for (const submodule of submodules) {

@@ -12,8 +12,12 @@ export function archive(entries: Entry[]): Readable {
   const tar = pack();
   async function fill(): Promise<void> {
     for (const { content, file, ...header } of entries) {
-      if (file === undefined) tar.entry(header, content ?? '');
-      else await pipeline(createReadStream(file), tar.entry({ ...header, size: (await stat(file)).size }));
+      // A failure reaches the reader through the archive.
+      if (file === undefined) tar.entry(header, content ?? '').on('error', () => {});
+      else {
+        const { size } = await stat(file);
+        await pipeline(createReadStream(file), tar.entry({ ...header, size }));
+      }
     }
     tar.finalize();
   }

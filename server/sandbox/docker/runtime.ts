@@ -47,7 +47,8 @@ export async function ensureRuntime(
     report("Installing Berth's executor");
     const all = [...files, ...[...binaries].map(([name, file]) => ({ name, file }))];
     const entries = all.map((entry) => ({ ...entry, name: `incoming/${entry.name}`, mode: 0o755 }));
-    await installer.putArchive(archive(entries), { path: '/' });
+    const tar = archive(entries);
+    await installer.putArchive(tar, { path: '/' }).finally(() => tar.destroy());
     await run(installer);
     await removeOldRuntimes(engine.docker);
     return volume;
