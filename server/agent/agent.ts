@@ -39,6 +39,8 @@ export interface Agent {
   beforeSummary(wanted: PayloadOf<'summary.requested'>, signal: AbortSignal): Promise<string | undefined>;
   /** Stores the events together. */
   record(...events: EventPayload[]): void;
+  /** The same, perhaps a moment later, which is cheaper. */
+  recordSoon(events: EventPayload[]): Promise<void>;
   showReply(delta: ReplyDelta): void;
   /** Records a result for each call, unless the signal aborts first. */
   runCalls(calls: ToolCall[], signal: AbortSignal): Promise<void>;

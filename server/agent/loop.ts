@@ -41,7 +41,7 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
     const model = agent.model();
     const reply = await askModel(agent, model, signal);
     if (!reply) continue;
-    agent.record(...replyEvents(state, model, reply));
+    await agent.recordSoon(replyEvents(state, model, reply));
     throwIfFinal(state, reply);
   }
 }

@@ -3,17 +3,14 @@ import { wellFormedJson } from '@/lib/text/well-formed';
 import type { Database } from '@/server/db/database';
 import { eventsOfAgent, insertEvent, lastSeq, latestEvents, toEvent } from '@/server/db/events';
 import { hasMessage } from '@/server/db/inbox';
-import { prepared } from '@/server/db/prepared';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
+import { commitsOf, type Write } from './commits';
 import { InProgress, type ProgressFrame } from './in-progress';
 import { LogMask } from './log-mask';
 import { project } from './projections';
 import { AT_START, advance, STANDING_TYPES, type Standing, statusOf } from './standing';
 
 const PAYLOAD_VERSION = 1;
-
-/** Drizzle's own would build its machinery anew for each commit. */
-const inTransaction = prepared((database) => database.$client.transaction((work: () => void) => work()));
 
 export type Entry = [agentId: string, payload: EventPayload];
 
@@ -57,36 +54,18 @@ export class SessionLog {
 
   /** The same, for events of several agents. */
   appendAll(entries: Entry[], userId?: string): void {
-    if (entries.length === 0) return;
-    const { database, session } = this;
-    const at = new Date().toISOString();
-    const rows = entries.map(([agentId, payload], index) => ({
-      sessionId: session.id,
-      seq: this.#seq + index + 1,
-      type: payload.type,
-      version: PAYLOAD_VERSION,
-      at,
-      agentId,
-      userId: userId ?? null,
-      // The API refuses half a character, and a history is never edited afterwards.
-      payload: wellFormedJson(this.mask.event(agentId, payload)),
-    }));
-    // Listeners get what a later read would give, so a running fold cannot drift from a fresh one.
-    const events = rows.map(toEvent);
-    const standing = events.reduce(advance, this.#standing);
-    inTransaction(database)(() => {
-      for (const row of rows) insertEvent(database, row);
-      for (const event of events) project(database, session, event);
-      const status = statusOf(standing);
-      if (status !== statusOf(this.#standing)) updateSession(database, session.id, { status, updatedAt: at });
+    if (entries.length > 0) commitsOf(this.database).now(this.#writeOf(entries, userId));
+  }
+
+  /**
+   * As `append`, but on a busy server they share a commit with other sessions' events, so anything may happen
+   * first. If the signal has aborted by then, they are not stored.
+   */
+  appendSoon(agentId: string, payloads: EventPayload[], signal?: AbortSignal): Promise<void> {
+    return commitsOf(this.database).soon(this, () => {
+      signal?.throwIfAborted();
+      return this.#writeOf(payloads.map((payload) => [agentId, payload]));
     });
-    this.#seq += events.length;
-    this.#standing = standing;
-    for (const event of events) {
-      if (event.type === 'owner.changed') this.session = { ...session, ownerId: event.to.id };
-      this.#inProgress.settle(event);
-      this.#tell(event);
-    }
   }
 
   /** Sends a frame to those listening now, without storing it. */
@@ -113,6 +92,41 @@ export class SessionLog {
 
   hasMessage(messageId: string): boolean {
     return hasMessage(this.database, this.session.id, messageId);
+  }
+
+  #writeOf(entries: Entry[], userId?: string): Write {
+    const { database, session } = this;
+    const at = new Date().toISOString();
+    const rows = entries.map(([agentId, payload], index) => ({
+      sessionId: session.id,
+      seq: this.#seq + index + 1,
+      type: payload.type,
+      version: PAYLOAD_VERSION,
+      at,
+      agentId,
+      userId: userId ?? null,
+      // The API refuses half a character, and a history is never edited afterwards.
+      payload: wellFormedJson(this.mask.event(agentId, payload)),
+    }));
+    // Listeners get what a later read would give, so a running fold cannot drift from a fresh one.
+    const events = rows.map(toEvent);
+    const standing = events.reduce(advance, this.#standing);
+    const store = (): void => {
+      for (const row of rows) insertEvent(database, row);
+      for (const event of events) project(database, session, event);
+      const status = statusOf(standing);
+      if (status !== statusOf(this.#standing)) updateSession(database, session.id, { status, updatedAt: at });
+    };
+    const publish = (): void => {
+      this.#seq += events.length;
+      this.#standing = standing;
+      for (const event of events) {
+        if (event.type === 'owner.changed') this.session = { ...session, ownerId: event.to.id };
+        this.#inProgress.settle(event);
+        this.#tell(event);
+      }
+    };
+    return { store, publish };
   }
 
   #tell(frame: SessionEvent | ProgressFrame): void {

@@ -57,6 +57,7 @@ export class AgentRunner {
       if ('seq' in frame && frame.agentId === id) applyEvent(state, frame);
     });
     const record = (...events: EventPayload[]): void => log.append(id, events);
+    const recordSoon: Workbench['recordSoon'] = (events, signal) => log.appendSoon(id, events, signal);
     const show = (callId: string, text: string): void => {
       if (state.openCalls.has(callId)) log.broadcast({ type: 'tool.output', agentId: id, callId, text });
     };
@@ -69,6 +70,7 @@ export class AgentRunner {
       gate,
       delegateOf: (callId) => this.delegateOf(callId),
       record,
+      recordSoon,
       show,
       ...callPointsOf(equipment, state),
     };
@@ -79,6 +81,7 @@ export class AgentRunner {
       ...abilitiesOf(equipment, state),
       model: () => inSingleFile(withinSteps(model(), state, maxSteps)),
       record,
+      recordSoon,
       showReply: (delta) => log.broadcast({ type: 'reply.delta', agentId: id, ...delta }),
       runCalls: async (calls, signal) =>
         runCalls(calls, { ...bench, tools: await orAbort(toolsOf(equipment), signal) }, signal),

@@ -23,7 +23,8 @@ export async function runSideCall(
   const state = { cwd: WORKSPACE, seen: new Map() };
   const bench = { sessionId: session.id, agentId, tools: [tool], sandbox, root: WORKSPACE, state, gate };
   const call: ToolCall = { type: 'tool_use', id, name: tool.name, input };
-  await runCalls([call], { ...bench, beforeCall, record, show() {} }, signal);
+  const recordSoon = async (events: EventPayload[]): Promise<void> => record(...events);
+  await runCalls([call], { ...bench, beforeCall, record, recordSoon, show() {} }, signal);
   signal.throwIfAborted();
   const result = recorded.find((event) => event.type === 'tool.finished');
   if (!result) throw new Error(`${tool.name} gave no result.`);

@@ -59,7 +59,7 @@ async function runCall(call: ToolCall, bench: Workbench, signal: AbortSignal): P
           { type: 'tool.finished', ...identity, content, isError: true },
         );
       }
-      bench.record({ type: 'tool.started', ...identity, ...judgedUse });
+      await bench.recordSoon([{ type: 'tool.started', ...identity, ...judgedUse }], signal);
       running = tool.run(input, context);
     }
     started = reviewed;
@@ -73,7 +73,9 @@ async function runCall(call: ToolCall, bench: Workbench, signal: AbortSignal): P
   const maxChars = started?.tool.maxChars ?? MAX_RESULT_CHARS;
   const { content, isError = false, events = [], ...effects } = result;
   const finished = { ...identity, content: capped(content, maxChars), isError, ...effects };
-  bench.record({ type: 'tool.finished', ...finished }, ...events);
+  // A tool's own events follow from the state that it has just seen.
+  if (events.length > 0) bench.record({ type: 'tool.finished', ...finished }, ...events);
+  else await bench.recordSoon([{ type: 'tool.finished', ...finished }]);
 }
 
 async function review(

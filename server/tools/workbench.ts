@@ -33,5 +33,7 @@ export interface Workbench {
   /** Sees the result of each call that ran, before it is capped and stored. */
   afterCall?(call: ValidCall, result: ToolResult, signal: AbortSignal): Promise<ToolResult>;
   record(...events: EventPayload[]): void;
+  /** The same, perhaps a moment later, which is cheaper. It is not done if the signal aborts first. */
+  recordSoon(events: EventPayload[], signal?: AbortSignal): Promise<void>;
   show(callId: string, text: string): void;
 }
