@@ -104,7 +104,10 @@ test('the exit code tells a failure, Ctrl-C, a Stop from elsewhere and a closed 
   expect((await stopped.ended).code).toBe(4);
 
   const deleted = await runUntilAsked('delete me');
-  await berth.api.request('DELETE', `/sessions/${await deleted.session()}`);
+  const doomed = await deleted.session();
+  // The model can be asked before the command's socket is open.
+  await until('the command to follow', async () => (await berth.api.session(doomed)).present.length > 0);
+  await berth.api.request('DELETE', `/sessions/${doomed}`);
   expect(await deleted.ended).toMatchObject({ code: 3, stderr: expect.stringContaining('was deleted') });
 
   const gate = newGate();
