@@ -29,9 +29,14 @@ export function withQuery(path: string, query: Record<string, string | number | 
 }
 
 const PUBLIC_PAGES = ['/sign-in', '/setup'];
+/** Requests are refused in crowds, and each would start the navigation anew. A person may also have chosen to stay. */
+const LEAVE_AGAIN_MS = 5000;
+
+let leftAt = -Infinity;
 
 function leaveForSignIn(): void {
-  if (PUBLIC_PAGES.includes(location.pathname)) return;
+  if (PUBLIC_PAGES.includes(location.pathname) || Date.now() - leftAt < LEAVE_AGAIN_MS) return;
+  leftAt = Date.now();
   const next = location.pathname + location.search;
   location.replace(next === '/' ? '/sign-in' : withQuery('/sign-in', { next }));
 }
