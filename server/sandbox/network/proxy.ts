@@ -41,14 +41,24 @@ export function serveProxy(client: Duplex, dial: Dial): void {
     });
   });
   server.on('connect', ({ url = '' }, _client, head) => {
-    tunnel(url, client, head, dial).catch((error: unknown) => {
-      const { status, text } = answerTo(error);
-      const length = `Content-Length: ${Buffer.byteLength(text)}`;
-      client.resume().end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${length}\r\n\r\n${text}`);
-    });
+    tunnel(url, client, head, dial).catch((error: unknown) => turnAway(client, error));
+  });
+  let asked = false;
+  server.once('request', () => (asked = true));
+  // Node would destroy the stream as it answers, and the answer could be lost.
+  server.on('clientError', () => {
+    if (asked) client.destroy();
+    else if (client.writable)
+      turnAway(client, new Refusal(400, 'invalid_request', 'This proxy could not read that as HTTP.'));
   });
   client.on('error', () => client.destroy());
   server.emit('connection', client);
+}
+
+function turnAway(client: Duplex, error: unknown): void {
+  const { status, text } = answerTo(error);
+  const length = `Content-Length: ${Buffer.byteLength(text)}`;
+  client.resume().end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${length}\r\n\r\n${text}`);
 }
 
 function answerTo(error: unknown): { status: number; text: string } {
