@@ -87,6 +87,7 @@ export const eventPayload = z.discriminatedUnion('type', [
     endpointId: z.string().optional(),
     model: z.string(),
     content: z.array(replyBlock).describe('What joins the history; empty when the reply was discarded'),
+    lastingThinking: z.boolean().optional().describe('Its thinking outlasts an edit of the history'),
     stopReason: z.string().describe("The API's reason, or `interrupted` for text that Stop cut short"),
     usage,
   }),

@@ -3,7 +3,7 @@ import type { PayloadOf } from '@/lib/protocol/events';
 import type { ModelMessage, ToolResultBlock } from '@/server/model/model';
 
 type UserContent = (InputBlock | ToolResultBlock)[];
-type Rewrite = Pick<PayloadOf<'history.reset'>, 'keepImages' | 'results' | 'content'>;
+type Rewrite = Partial<Pick<PayloadOf<'history.reset'>, 'reason' | 'keepImages' | 'results' | 'content'>>;
 
 const IMAGE_REMOVED = '[An image was removed from the history here. Read it again if you need it.]';
 
@@ -26,6 +26,8 @@ export class History {
   #messages: ModelMessage[] = [];
   /** Calls of the API's own tools that have no result yet. */
   readonly #openServerCalls = new Set<unknown>();
+  /** All its thinking comes from one endpoint, so the last reply speaks for the rest. */
+  #lastingThinking = false;
 
   get messages(): readonly ModelMessage[] {
     return this.#messages;
@@ -35,6 +37,7 @@ export class History {
   copy(): History {
     const copy = new History();
     copy.#messages = [...this.#messages];
+    copy.#lastingThinking = this.#lastingThinking;
     return copy;
   }
 
@@ -82,9 +85,10 @@ export class History {
     this.#extendUserMessage((earlier) => [...earlier, result].sort((a, b) => place(a) - place(b)));
   }
 
-  addReply(blocks: ReplyBlock[]): void {
+  addReply(blocks: ReplyBlock[], lastingThinking = false): void {
     const content = sendable(blocks);
     if (content.length === 0) return;
+    this.#lastingThinking = lastingThinking;
     for (const block of content) {
       if (block.type === 'server_tool_use') this.#openServerCalls.add(block.id);
       else this.#openServerCalls.delete(block.tool_use_id);
@@ -94,8 +98,8 @@ export class History {
     else this.#messages.splice(-1, 1, { role: 'assistant', content: [...last.content, ...content] });
   }
 
-  /** Thinking is bound to all that came before it, so none survives an edit of the history. */
-  reset({ keepImages = Number.POSITIVE_INFINITY, results = [], content }: Rewrite): void {
+  /** Most endpoints bind thinking to all that came before it, so theirs does not survive an edit of the history. */
+  reset({ reason, keepImages = Number.POSITIVE_INFINITY, results = [], content }: Rewrite): void {
     if (content) {
       this.#messages = [];
       this.#openServerCalls.clear();
@@ -109,9 +113,14 @@ export class History {
     let toRemove = this.imageSizes().length - keepImages;
     const trim = (block: InputBlock): InputBlock =>
       block.type === 'image' && toRemove-- > 0 ? { type: 'text', text: IMAGE_REMOVED } : block;
+    const thinkingStays =
+      this.#lastingThinking && reason !== 'endpoint_changed' && reason !== 'thinking_rejected';
     this.#messages = this.#messages.map((message) =>
       message.role === 'assistant'
-        ? { role: 'assistant', content: message.content.filter((block) => !isReasoning(block)) }
+        ? {
+            role: 'assistant',
+            content: message.content.filter((block) => thinkingStays || !isReasoning(block)),
+          }
         : {
             role: 'user',
             content: message.content.map((block) =>

@@ -1,10 +1,10 @@
 import { type Agent, TurnFailure } from './agent';
 import { askModel } from './ask-model';
 import { summarise } from './compaction/summarise';
+import { configure } from './configure';
 import { takeMessages } from './inbox';
 import { remind } from './reminders';
 import { replyEvents, throwIfFinal } from './replies';
-import { configure } from './request';
 
 const MAX_REPEATED_FAILURES = 6;
 

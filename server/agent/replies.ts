@@ -13,9 +13,9 @@ const MAX_UNFINISHED = { paused: 10, other: 4 };
 export function replyEvents(state: AgentState, model: Model, reply: ModelReply): EventPayload[] {
   const { stopReason, usage } = reply;
   const content = sendable(mended(keptBlocks(reply), state.callIds));
-  const { endpoint, endpointId, name } = model;
+  const { endpoint, endpointId, name, lastingThinking } = model;
   const events: EventPayload[] = [
-    { type: 'model.replied', endpoint, endpointId, model: name, content, stopReason, usage },
+    { type: 'model.replied', endpoint, endpointId, model: name, content, lastingThinking, stopReason, usage },
   ];
   const ending = endingOf(stopReason);
   if (ending === 'cut') {

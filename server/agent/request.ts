@@ -1,8 +1,5 @@
-import type { ToolSpec } from '@/lib/protocol/content';
 import type { PayloadOf } from '@/lib/protocol/events';
 import type { Model, ModelError, ModelRequest } from '@/server/model/model';
-import { orAbort } from '@/server/platform/abort';
-import type { Agent } from './agent';
 import type { AgentState } from './state';
 
 type Reset = PayloadOf<'history.reset'>;
@@ -16,23 +13,6 @@ export function buildRequest({ configuration, history, openCalls }: AgentState):
   if (!configuration) throw new Error('The agent has no system prompt yet.');
   if (openCalls.size > 0) throw new Error('A tool call has no result yet.');
   return { system: configuration.system, tools: configuration.tools, messages: [...history.messages] };
-}
-
-/** Freezes the system prompt and tools at the first request, and again after a summary or a change of tools. */
-export async function configure(agent: Agent, signal: AbortSignal): Promise<void> {
-  const { configuration } = agent.state;
-  const tools = await orAbort(agent.tools(), signal);
-  if (configuration && namesOf(configuration.tools) === namesOf(tools)) return;
-  const system = await orAbort(agent.systemPrompt(), signal);
-  const reset: Reset[] = configuration ? [{ type: 'history.reset', reason: 'tools_changed' }] : [];
-  agent.record(...reset, { type: 'agent.configured', system, tools });
-}
-
-function namesOf(tools: ToolSpec[]): string {
-  return tools
-    .map(({ name }) => name)
-    .sort()
-    .join();
 }
 
 /** The resets without which this model's endpoint would refuse the history. */

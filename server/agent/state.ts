@@ -205,7 +205,7 @@ function applyReset(state: AgentState, event: EventOf<'history.reset'>): void {
 
 function applyReply(state: AgentState, event: EventOf<'model.replied'>): void {
   const calls = event.content.filter(isToolCall);
-  state.history.addReply(event.content);
+  state.history.addReply(event.content, event.lastingThinking);
   for (const call of calls) {
     state.openCalls.set(call.id, { call, started: false });
     state.callIds.add(call.id);

@@ -54,6 +54,10 @@ export interface Model {
   readonly endpointId?: string;
   readonly name: string;
   readonly contextTokens: number;
+  /** Why it cannot be called at all. Its window then means nothing. */
+  readonly unusable?: ModelError;
+  /** Its thinking is not bound to the history before it, and it wants all of it back. */
+  readonly lastingThinking?: boolean;
   /** Retries passing faults. Rejects with a `ModelError`, or the signal's reason. */
   reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply>;
 }

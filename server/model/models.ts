@@ -33,8 +33,14 @@ export class Models {
   forSession(session: SessionRow, size: ModelSize = session.modelSize): Model {
     const model = this.endpoints.find(session.endpointId)?.models[size];
     if (!model) {
-      const reply = (): Promise<never> => Promise.reject(new ModelError('endpoint_deleted', DELETED));
-      return { endpoint: '', name: 'No model', contextTokens: 0, reply };
+      const unusable = new ModelError('endpoint_deleted', DELETED);
+      return {
+        endpoint: '',
+        name: 'No model',
+        contextTokens: 0,
+        unusable,
+        reply: () => Promise.reject(unusable),
+      };
     }
     const beforeAttempt = (): void => {
       const refusal = this.#refusalFor(session);
