@@ -137,9 +137,17 @@ test('a long task goes on from excerpts when the summariser always fails', async
 
 test('results that are larger than the window are cut before the model gets them', async () => {
   const { requests, summaries } = await play('read it all', [
-    read('huge.txt').call('Read', { file_path: 'huge.txt' }).call('Read', { file_path: 'small.txt' }),
+    ['huge.txt', 'huge.txt', 'huge.txt', 'small.txt'].reduce(
+      (so, file_path) => so.call('Read', { file_path }),
+      reply(),
+    ),
   ]);
-  expect(requests[1].results.map(({ text }) => text.includes('cut to fit'))).toEqual([true, true, false]);
+  expect(requests[1].results.map(({ text }) => text.includes('cut to fit'))).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
   expect(summaries).toEqual([]);
 });
 

@@ -73,7 +73,13 @@ export const eventPayload = z.discriminatedUnion('type', [
   }),
 
   /** The system prompt and tools, frozen from here on. */
-  z.object({ type: z.literal('agent.configured'), system: z.string(), tools: z.array(toolSpec) }),
+  z.object({
+    type: z.literal('agent.configured'),
+    system: z.string(),
+    tools: z.array(toolSpec),
+    window: z.number().optional().describe("The model's window that they were fitted to, in tokens"),
+    leftOut: z.array(z.string()).optional().describe('Tools and MCP servers that did not fit'),
+  }),
   /** Text for the model alone, exactly as it was sent. */
   z.object({ type: z.literal('reminder.added'), kind: z.string(), text: z.string() }),
   ...resetEvents,

@@ -19,6 +19,14 @@ export interface Receipt {
   events: EventPayload[];
 }
 
+/** The tools and the prompt that suit a window. */
+export interface Offer {
+  tools: ToolSpec[];
+  /** What did not fit, by the names that people know. */
+  leftOut: string[];
+  systemPrompt: () => Promise<string>;
+}
+
 /** All that the loop knows of the world. */
 export interface Agent {
   /** Always current: `record` has folded its events in when it returns. */
@@ -26,8 +34,7 @@ export interface Agent {
   readonly reminders: Reminder[];
   model(): Model;
   /** Asked before each model call. */
-  tools(): Promise<ToolSpec[]>;
-  systemPrompt(): Promise<string>;
+  offer(window: number): Promise<Offer>;
   receive(message: Delivery, signal: AbortSignal): Promise<Receipt>;
   /** Whether the message may join the history only through `receive`. */
   mustReceive(message: Delivery): Promise<boolean>;

@@ -3,12 +3,12 @@ import type { EventPayload } from '@/lib/protocol/events';
 import { metered } from '@/server/model/ask-once';
 import { type Model, ModelError, type ModelReply } from '@/server/model/model';
 import { type Agent, Stop } from './agent';
-import { makeRoom, summaryAfter } from './compaction/make-room';
+import { hasShrunk, makeRoom, summaryAfter } from './compaction/make-room';
 import { buildRequest, resetAfter, resetsBefore } from './request';
 
 /**
- * Gets the next reply, or nothing if the history has to be summarised first. If the API rejects a block of the
- * history, the history is reset and sent again.
+ * Gets the next reply, or nothing if the history has to be summarised first or the window has turned out smaller.
+ * If the API rejects a block of the history, the history is reset and sent again.
  */
 export async function askModel(
   agent: Agent,
@@ -22,7 +22,9 @@ export async function askModel(
     try {
       return await meteredCall(agent, model, signal);
     } catch (error) {
-      const remedy = error instanceof ModelError && (resetAfter(state, error) ?? summaryAfter(state, error));
+      if (!(error instanceof ModelError)) throw error;
+      if (error.code === 'prompt_too_long' && hasShrunk(agent, model)) return undefined;
+      const remedy = resetAfter(state, error) ?? summaryAfter(state, error);
       if (!remedy) throw error;
       agent.record(remedy);
     }

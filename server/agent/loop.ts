@@ -1,7 +1,7 @@
 import { type Agent, TurnFailure } from './agent';
 import { askModel } from './ask-model';
 import { summarise } from './compaction/summarise';
-import { configure } from './configure';
+import { configure, usableModel } from './configure';
 import { takeMessages } from './inbox';
 import { remind } from './reminders';
 import { replyEvents, throwIfFinal } from './replies';
@@ -29,6 +29,7 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
       if (state.inbox.length === 0) return;
       continue;
     }
+    const model = usableModel(agent);
     if (state.history.takesText) await remind(agent, signal);
     if (state.repeatedFailures >= MAX_REPEATED_FAILURES) {
       throw new TurnFailure(
@@ -37,8 +38,7 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
       );
     }
 
-    await configure(agent, signal);
-    const model = agent.model();
+    await configure(agent, model, signal);
     const reply = await askModel(agent, model, signal);
     if (!reply) continue;
     await agent.recordSoon(replyEvents(state, model, reply));

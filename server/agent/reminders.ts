@@ -42,8 +42,9 @@ export function today(): string {
 
 const cutOff: Reminder = (state) => (state.cutOff ? due('cut-off') : undefined);
 
-const staleTodos: Reminder = ({ todos, stepsSinceTodos }) => {
+const staleTodos: Reminder = ({ todos, stepsSinceTodos, configuration }) => {
   if (stepsSinceTodos < STEPS_WITHOUT_TODOS || todos.every(({ status }) => status === 'completed')) return;
+  if (!configuration?.tools.some(({ name }) => name === 'TodoWrite')) return;
   return due('todos', { todos: listTodos(todos) });
 };
 

@@ -20,7 +20,11 @@ export interface OpenCall {
 export interface AgentState {
   readonly history: History;
   readonly compaction: Compaction;
-  configuration?: { system: string; tools: ToolSpec[]; at: string };
+  configuration?: { system: string; tools: ToolSpec[]; at: string; window?: number };
+  /** The window for which tools were last left out. People have been told of that. */
+  narrowedFor?: number;
+  /** The slash command of a person's latest message, if it was one. */
+  command?: string;
   inbox: EventOf<'message.queued'>[];
   turn?: { seq: number; messageIds: string[] };
   /** Whether the model has something to answer, or a reply to finish. */
@@ -104,6 +108,7 @@ export function applyEvent(state: AgentState, event: SessionEvent): void {
       state.turn?.messageIds.push(event.messageId);
       if (event.content?.length === 0) return;
       state.history.addInput(contentOf(event));
+      if (event.source === undefined) state.command = event.command;
       for (const { seen } of event.mentions ?? []) noteSeen(state, seen);
       state.awaitsReply = true;
       state.repeatedFailures = 0;
@@ -123,7 +128,8 @@ export function applyEvent(state: AgentState, event: SessionEvent): void {
       state.awaitsReply = false;
       return;
     case 'agent.configured':
-      state.configuration = { system: event.system, tools: event.tools, at: event.at };
+      state.configuration = { system: event.system, tools: event.tools, at: event.at, window: event.window };
+      state.narrowedFor = event.leftOut?.length ? event.window : undefined;
       return;
     case 'reminder.added':
       state.history.addInput([{ type: 'text', text: event.text }]);

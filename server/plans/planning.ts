@@ -18,6 +18,7 @@ export function planning(database: Database): Extension {
         ? {}
         : {
             tools: () => tools,
+            essential: () => session.stance.mode === 'plan',
             reminders: [feedbackReminder(database, session.id), approvedPlanReminder(database, session.id)],
           },
   };

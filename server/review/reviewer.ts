@@ -65,6 +65,7 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
     const rules = (): Promise<ReviewRules> => reviewRulesIn(files.ofSession(session.row));
     return {
       tools: async () => [readDiff(changes), submitReview(changes, (await rules()).labels)],
+      essential: () => true,
       async prompt() {
         const { text, warnings } = await rules();
         warnOnce(database, session.log, warnings);
@@ -86,7 +87,7 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
       if (place.profile?.type === REVIEW_TYPE.name) return reviewing(place);
       if (!place.session.row.review) return receiving(place);
       const tools = [readDiff(changesOf(place))];
-      return { tools: () => tools };
+      return { tools: () => tools, essential: () => true };
     },
   };
 }

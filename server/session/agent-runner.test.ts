@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { call, newGate, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
+import { call, httpError, newGate, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
 import { until } from '@/e2e/support/until';
 import { coreReminders } from '@/server/agent/reminders';
 import { buildRequest } from '@/server/agent/request';
@@ -186,6 +186,38 @@ test('thinking is dropped when the tools or the endpoint change, and not otherwi
     model: modelAt({ ...scripted, url: scripted.url.replace('127.0.0.1', 'localhost') }),
   });
   expect(await session.turn([say('Four.')])).not.toContain('Second thought.');
+});
+
+test('a changed schema reaches an old session, and an equal one resets nothing', async () => {
+  const session = await newSession();
+  const resets = () => session.log.eventsOf('main').filter(({ type }) => type === 'history.reset');
+  const withSchema = (inputSchema) => session.boot({ tools: [{ ...echo, inputSchema }] });
+  await withSchema({ type: 'object', title: undefined, description: 'half \ud83c' });
+  await session.turn([say('One.')]);
+  await withSchema({ description: 'half \ud83c', title: undefined, type: 'object' });
+  await session.turn([say('Two.')]);
+  expect(resets()).toEqual([]);
+
+  const grown = { type: 'object', properties: { text: { type: 'string' } } };
+  await withSchema(grown);
+  await session.turn([call('Echo', { text: 'a' }), say('Three.')]);
+  expect(scripted.requestsFor(session.id).at(-1).body.tools[0].input_schema).toEqual(grown);
+  expect(resets()).toHaveLength(1);
+});
+
+test('a refusal that teaches the real window brings fewer tools, and no summary', async () => {
+  const session = await newSession();
+  const model = modelAt(scripted);
+  await session.boot({ model });
+  await session.turn([
+    () => {
+      model.contextTokens = 8192;
+      return httpError(400, { message: 'prompt is too long: 9000 tokens > 8192 maximum' });
+    },
+    say('Done.'),
+  ]);
+  expect(scripted.requestsFor(session.id).map(({ body }) => body.tools.length)).toEqual([3, 0]);
+  expect(session.log.eventsOf('main').map(({ type }) => type)).not.toContain('summary.requested');
 });
 
 test('a second Stop also covers a message that was sent while the first was ending a call', async () => {

@@ -14,6 +14,7 @@ import type { Workbench } from '@/server/tools/workbench';
 import { abilitiesOf, callPointsOf, toolsOf } from './equipment';
 import type { Equipment } from './extension';
 import { Turnstile } from './turnstile';
+import { withFittedResults } from './window';
 
 /** All agents share the one event loop. */
 const replies = new Turnstile();
@@ -37,7 +38,7 @@ export interface AgentSetup {
 }
 
 /** What can be asked of an agent without setting it to work. */
-export type AgentView = Pick<Agent, 'state' | 'tools' | 'systemPrompt'>;
+export type AgentView = Pick<Agent, 'state' | 'offer'>;
 
 /** Connects one agent to its session's log, and runs its turns one at a time while it has work. */
 export class AgentRunner {
@@ -83,8 +84,16 @@ export class AgentRunner {
       record,
       recordSoon,
       showReply: (delta) => log.broadcast({ type: 'reply.delta', agentId: id, ...delta }),
-      runCalls: async (calls, signal) =>
-        runCalls(calls, { ...bench, tools: await orAbort(toolsOf(equipment), signal) }, signal),
+      async runCalls(calls, signal) {
+        const { contextTokens, unusable } = model();
+        const window = unusable ? Infinity : contextTokens;
+        // A tool that was left out for room still runs if it is called, as it may be after a change of model.
+        const known = new Set([...(state.configuration?.tools ?? []), ...calls].map(({ name }) => name));
+        const tools = (await orAbort(toolsOf(equipment), signal))
+          .filter(({ name }) => known.has(name))
+          .map((tool) => withFittedResults(tool, window, state.compaction.density));
+        await runCalls(calls, { ...bench, tools }, signal);
+      },
     };
   }
 

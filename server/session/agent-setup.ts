@@ -1,6 +1,7 @@
 import type { AgentProfile } from '@/lib/protocol/agents';
 import { isReadOnly, type Stance } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import type { AgentState } from '@/server/agent/state';
 import { stepLimitReminder } from '@/server/agent/step-limit';
 import type { Models } from '@/server/model/models';
 import { Gate } from '@/server/permissions/gate';
@@ -67,14 +68,17 @@ export function setUpAgent(
         models.forSession(session.row, profile?.modelSize),
       ),
     gate,
-    mayHave: toolFilter(profile),
     reviewSideCall(call, signal) {
       const state = { ...session.agents.viewOf(agentId).state, cwd: WORKSPACE };
       return callPointsOf(equipment, state).beforeCall(call, signal);
     },
   };
   const own: Equipment = {
-    prompt: () => systemPrompt({ session: session.row, projects, backend: sandboxes.status.name }),
+    async prompt(fit) {
+      const { projectId, baseCommit, branch, ref } = session.row;
+      const repository = await projects.describe(projectId, baseCommit);
+      return systemPrompt({ ...repository, branch, ref, backend: sandboxes.status.name }, fit);
+    },
     reminders: [stanceReminder(profile ? () => withoutPlanning(stance()) : stance)],
   };
   const equipment = [own, ...extensions.flatMap((extension) => extension.equip?.(place) ?? [])];
@@ -83,7 +87,7 @@ export function setUpAgent(
     id: agentId,
     root: WORKSPACE,
     maxSteps: profile?.maxSteps,
-    equipment: profile ? narrowed(equipment, profile, place) : equipment,
+    equipment: profile ? narrowed(equipment, profile) : equipment,
   };
 }
 
@@ -92,8 +96,8 @@ function withoutPlanning(stance: Stance): Stance {
   return stance.mode === 'plan' ? { ...stance, mode: 'sandbox', readOnly: true } : stance;
 }
 
-function toolFilter(profile?: AgentProfile): AgentPlace['mayHave'] {
-  const [wanted, unwanted] = [profile?.tools, profile?.deny].map((list) =>
+function toolFilter(profile: AgentProfile): (toolName: string) => boolean {
+  const [wanted, unwanted] = [profile.tools, profile.deny].map((list) =>
     list?.map((rule) => compileRule(rule, 'deny', 'repository')),
   );
   return (name) =>
@@ -101,15 +105,16 @@ function toolFilter(profile?: AgentProfile): AgentPlace['mayHave'] {
     !unwanted?.some((rule) => rule.specifier === undefined && rule.namesTool(name));
 }
 
-function narrowed(
-  equipment: Equipment[],
-  { instructions, maxSteps }: AgentProfile,
-  place: AgentPlace,
-): Equipment[] {
+function narrowed(equipment: Equipment[], profile: AgentProfile): Equipment[] {
+  const { instructions, maxSteps, role, tools } = profile;
+  const mayHave = toolFilter(profile);
+  // Whoever listed a subagent's tools meant it to have each.
+  const chosen = role === 'subagent' && tools !== undefined;
   return [
     ...equipment.map((piece) => ({
       ...piece,
-      tools: async () => ((await piece.tools?.()) ?? []).filter(({ name }) => place.mayHave(name)),
+      essential: (state: AgentState) => chosen || (piece.essential?.(state) ?? false),
+      tools: async () => ((await piece.tools?.()) ?? []).filter(({ name }) => mayHave(name)),
     })),
     { prompt: () => instructions, reminders: maxSteps === undefined ? [] : [stepLimitReminder(maxSteps)] },
   ];

@@ -2,21 +2,14 @@ import type { Agent, Receipt } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
-import { specOf } from '@/server/tools/specs';
 import type { Tool } from '@/server/tools/tool';
 import type { Workbench } from '@/server/tools/workbench';
 import type { Equipment } from './extension';
+import { fitTools } from './window';
 
 type Abilities = Pick<
   Agent,
-  | 'reminders'
-  | 'tools'
-  | 'systemPrompt'
-  | 'receive'
-  | 'mustReceive'
-  | 'receiveStopped'
-  | 'beforeEnd'
-  | 'beforeSummary'
+  'reminders' | 'offer' | 'receive' | 'mustReceive' | 'receiveStopped' | 'beforeEnd' | 'beforeSummary'
 >;
 
 /** A later tool takes the place of an earlier one of its name. */
@@ -29,11 +22,20 @@ export async function toolsOf(equipment: Equipment[]): Promise<Tool[]> {
 export function abilitiesOf(equipment: Equipment[], state: AgentState): Abilities {
   return {
     reminders: equipment.flatMap(({ reminders = [] }) => reminders),
-    tools: async () => (await toolsOf(equipment)).map(specOf),
 
-    async systemPrompt() {
-      const sections = await Promise.all(equipment.map(async (piece) => piece.prompt?.()));
-      return sections.filter(Boolean).join('\n\n');
+    async offer(window) {
+      const all = await toolsOf(equipment);
+      const essential = await toolsOf(equipment.filter((piece) => piece.essential?.(state)));
+      const { tools, leftOut, ...fit } = fitTools(
+        all,
+        window,
+        essential.map(({ name }) => name),
+      );
+      const systemPrompt = async (): Promise<string> => {
+        const sections = await Promise.all(equipment.map(async (piece) => piece.prompt?.(fit)));
+        return sections.filter(Boolean).join('\n\n');
+      };
+      return { tools, leftOut, systemPrompt };
     },
 
     async receive(message, signal) {

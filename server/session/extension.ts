@@ -8,6 +8,7 @@ import type { Gate } from '@/server/permissions/gate';
 import type { AgentSandbox, Tool, ToolResult } from '@/server/tools/tool';
 import type { Review, ValidCall } from '@/server/tools/workbench';
 import type { Session } from './session';
+import type { Fit } from './window';
 
 export interface Extension {
   /** Called when a session enters memory. What it returns is called when the session leaves. */
@@ -34,18 +35,18 @@ export interface AgentPlace {
   /** Its `stance` is this agent's, which may be narrower than the session's. */
   gate: Gate;
   model: () => Model;
-  /** Whether its profile lets it have a tool of this name. A prompt should not speak of others. */
-  mayHave: (toolName: string) => boolean;
   /** What its equipment's `beforeCall` makes of a call that no reply holds, which runs from the workspace's root. */
   reviewSideCall: (call: ValidCall, signal: AbortSignal) => Promise<Review>;
 }
 
 /** What a feature gives one agent. Where several give the same thing, they take turns in the order of `main.ts`. */
 export interface Equipment {
-  /** Asked at every step, so it must be cheap. A change of the names resets the history and loses the cache. */
+  /** Asked at every step, so it must be cheap. A change of names or schemas resets the history and loses the cache. */
   tools?(): Promised<readonly Tool[]>;
+  /** Whether the agent's role or mode needs these tools now, so that they stay in a small window. */
+  essential?(state: AgentState): boolean;
   /** A section of the system prompt. It is frozen until the history is replaced, and must not wait for the sandbox. */
-  prompt?(): Promised<string>;
+  prompt?(fit: Fit): Promised<string>;
   reminders?: Reminder[];
   /** May change what the model gets of a message. Once its `content` is empty, nobody else is asked. */
   receive?(receipt: Receipt, turn: Turn): Promised<Receipt>;

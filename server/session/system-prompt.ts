@@ -1,28 +1,42 @@
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { today } from '@/server/agent/reminders';
-import type { SessionRow } from '@/server/db/sessions';
 import { prompt } from '@/server/platform/prompts';
-import type { Projects } from '@/server/projects/projects';
+import { CORE_TOOLS, type Fit } from './window';
 
-const MAX_NAMES = 100;
+const MAX_NAMES = { full: 100, short: 30 };
 
-interface Sources {
-  session: SessionRow;
-  projects: Projects;
+/** It comes from the mirror, so the first request need not wait for the sandbox. */
+export interface Environment {
   backend: string;
+  branch: string;
+  ref: string;
+  /** Of the top-level files. */
+  names: string[];
+  commits: string[];
 }
 
-/** The main agent's prompt. It comes from the mirror, so the first request need not wait for the sandbox. */
-export async function systemPrompt({ session, projects, backend }: Sources): Promise<string> {
-  const { names, commits } = await projects.describe(session.projectId, session.baseCommit);
-  const more = names.length > MAX_NAMES ? [`(and ${names.length - MAX_NAMES} more)`] : [];
+/** The first section of every agent's prompt. */
+export function systemPrompt({ backend, branch, ref, names, commits }: Environment, fit: Fit): string {
+  const common = { date: today(), root: WORKSPACE };
+  if (fit.small) {
+    // A weak model calls whatever is named, so a line goes with the tool that it names.
+    const lacking = CORE_TOOLS.filter((name) => !fit.has(name));
+    return prompt('system-short', { ...common, files: listed(names, MAX_NAMES.short, ', ') })
+      .split('\n')
+      .filter((line) => !lacking.some((name) => line.startsWith(`- Use ${name} `)))
+      .join('\n');
+  }
   return prompt('system', {
-    date: today(),
+    ...common,
     platform: `Linux, in a ${backend} sandbox, with bash`,
-    root: WORKSPACE,
-    branch: session.branch,
-    ref: session.ref,
-    files: [...names.slice(0, MAX_NAMES), ...more].join('\n') || '(none)',
+    branch,
+    ref,
+    files: listed(names, MAX_NAMES.full, '\n'),
     commits: commits.join('\n') || '(none)',
   }).trimEnd();
+}
+
+function listed(names: string[], max: number, separator: string): string {
+  const more = names.length > max ? [`(and ${names.length - max} more)`] : [];
+  return [...names.slice(0, max), ...more].join(separator) || '(none)';
 }

@@ -59,6 +59,7 @@ export class Teams implements Extension {
     ];
     return {
       tools: () => tools,
+      essential: () => true,
       prompt: () => (profile ? '' : prompt('team/lead')),
       reminders: [briefing(team, me)],
       receive: framed,

@@ -10,7 +10,7 @@ import { type Tool, ToolFailure, type ToolResult } from './tool';
 import { validateCall } from './validate';
 import type { Review, ValidCall, Workbench } from './workbench';
 
-const MAX_RESULT_CHARS = 40_000;
+export const MAX_RESULT_CHARS = 40_000;
 const MAX_CALLS_AT_ONCE = 10;
 /** How long a running tool has, after Stop, to return what it has. */
 const STOP_GRACE_MS = 5000;

@@ -46,7 +46,11 @@ export const read = defineTool({
   async run(wanted, context) {
     // Asking for one line is the way to see a long one.
     const maxLineChars = wanted.limit === 1 ? MAX_TEXT_CHARS / 2 : MAX_LINE_CHARS;
-    const limits = { count: DEFAULT_LINES, maxChars: MAX_TEXT_CHARS, maxLineChars };
+    const limits = {
+      count: DEFAULT_LINES,
+      maxChars: Math.min(MAX_TEXT_CHARS, context.room ?? Infinity),
+      maxLineChars,
+    };
     return (await excerptOf(wanted, limits, context)).result;
   },
 });

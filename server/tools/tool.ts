@@ -46,6 +46,8 @@ export interface ToolContext {
   /** The content hash of each file as this agent last saw it, by resolved path. */
   seen: ReadonlyMap<string, string>;
   hidden: HiddenFiles;
+  /** How many characters of a result the model's window has room for. A tool that pages stops there. */
+  room?: number;
   /** What a person said to the tool's `ask`. */
   answered?: Answered;
   /** Aborts on Stop. A tool may still return what it has, if it does so promptly. */

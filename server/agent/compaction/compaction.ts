@@ -58,6 +58,10 @@ export function applyToCompaction(state: AgentState, event: SessionEvent): void 
       if (!goesOn && event.stopReason !== 'interrupted') compaction.request.answered = true;
       return;
     }
+    case 'agent.configured':
+      if (state.configuration && state.configuration.window !== event.window)
+        compaction.settledSize = undefined;
+      return;
     case 'summary.requested':
       compaction.wanted = event;
       return;

@@ -1,8 +1,9 @@
-// When a history is shortened, and by which means. Sizes are shares of the model's window.
+// When a history is shortened, and by which means. Sizes are shares of the model's window, or of the
+// part of it that the prompt and tools leave.
 import type { PayloadOf } from '@/lib/protocol/events';
 import { type Agent, TurnFailure } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
-import type { ModelError } from '@/server/model/model';
+import type { Model, ModelError } from '@/server/model/model';
 import { requestSize } from './compaction';
 import { roughSize } from './size';
 import { type NewResult, placeholders, shortened } from './trim';
@@ -21,11 +22,20 @@ export function summaryThreshold(window: number): number {
   return Math.max(window * 0.8, window - 30_000);
 }
 
+export function historyRoom(state: AgentState, window: number): number {
+  return Math.max(window - requestSize(state, []), window / 4);
+}
+
+/** A refusal can teach the endpoint its real window. All is then fitted to that, before anything else is tried. */
+export function hasShrunk(agent: Agent, { contextTokens }: Model): boolean {
+  return agent.model().contextTokens < contextTokens;
+}
+
 /** Trims the history or asks for a summary, if the next request calls for it. */
 export function makeRoom(agent: Agent, window: number): void {
   const { state } = agent;
   const { compaction, history } = state;
-  const rough = (share: number): number => (window * share) / compaction.density;
+  const rough = (share: number): number => (historyRoom(state, window) * share) / compaction.density;
   if (requestSize(state) < window * TRIM_FROM) return;
 
   // What stays is written to the cache again at 1.25 times the price, and what goes saves 0.1 at each step. If

@@ -2,22 +2,25 @@ import type { InputBlock } from '@/lib/protocol/content';
 import type { EventPayload, PayloadOf } from '@/lib/protocol/events';
 import { cutMiddle } from '@/lib/text/cut';
 import { type Agent, TurnFailure } from '@/server/agent/agent';
-import { configure } from '@/server/agent/configure';
+import { configure, usableModel } from '@/server/agent/configure';
 import { listTodos, systemReminder } from '@/server/agent/reminders';
 import { resetsBefore } from '@/server/agent/request';
 import type { AgentState } from '@/server/agent/state';
 import { CHARACTERS_PER_TOKEN, estimateTokens } from '@/server/model/tokens';
 import { prompt } from '@/server/platform/prompts';
 import { requestSize } from './compaction';
+import { hasShrunk, historyRoom } from './make-room';
 import { plainHistory } from './plain-history';
 import { writeSummary } from './write-summary';
 
-/** Shares of the window. */
+/** Shares of what the prompt and tools leave of the window. */
 const MAX_SUMMARY = 0.15;
 const MAX_REQUEST = 0.4;
+/** Shares of the window. */
 const MAX_PLAIN_HISTORY = 0.7;
 const MAX_SENDABLE = 0.93;
 const MAX_WORDS = 2000;
+const TOKENS_PER_WORD = 1.5;
 
 /** Replaces the history with a summary, or records why it stays. */
 export async function summarise(
@@ -31,38 +34,42 @@ export async function summarise(
   const chosen = trigger === 'agent' || trigger === 'person';
   if (chosen && state.history.messages.length < 2) return abandon('There is nothing new to summarise.');
 
+  const model = usableModel(agent);
+  await configure(agent, model, signal);
   const objection = await agent.beforeSummary(wanted, signal);
   if (objection && trigger !== 'overflow') return abandon(objection);
   if (objection)
     throw new TurnFailure('prompt_too_long', `The conversation is too long to send. ${objection}`);
 
-  await configure(agent, signal);
-  const model = agent.model();
   agent.record(...resetsBefore(state, model));
   const before = requestSize(state);
   // A refusal shows that the window is smaller than this request, whatever the settings say.
   const window = trigger === 'overflow' ? Math.min(model.contextTokens, before) : model.contextTokens;
-  const chars = (share: number): number => charsIn(state, window * share);
+  const room = historyRoom(state, window);
   const fits = before < window * MAX_SENDABLE;
 
-  const words = Math.min(MAX_WORDS, Math.ceil((window * MAX_SUMMARY) / 300) * 100);
+  const words = Math.min(MAX_WORDS, Math.ceil((room * MAX_SUMMARY) / 300) * 100);
   const instruction = prompt('compaction/instruction', {
     words,
     focus: focus ? prompt('compaction/focus', { focus }) : '',
   });
+  const withSummary = before + estimateTokens([instruction]) + words * TOKENS_PER_WORD;
   const commission = {
     instruction,
-    sendable: fits && state.history.takesText,
-    maxChars: chars(MAX_PLAIN_HISTORY),
+    sendable: fits && withSummary < window && state.history.takesText,
+    maxChars: charsIn(state, window * MAX_PLAIN_HISTORY),
   };
   const written = await writeSummary(agent, model, commission, signal);
+  // The summary is still wanted, so the loop comes here again.
+  if ('failure' in written && hasShrunk(agent, model)) return;
   if ('failure' in written && fits) return abandon(written.failure);
 
   const excerpt = 'failure' in written;
-  const text = excerpt ? plainHistory(state.history.messages, chars(MAX_SUMMARY)) : written.text;
-  const request = fitted(state, window * MAX_REQUEST);
+  const maxChars = charsIn(state, room * MAX_SUMMARY);
+  const text = excerpt ? plainHistory(state.history.messages, maxChars) : written.text;
+  const request = fitted(state, room * MAX_REQUEST);
   const content = [
-    note(excerpt ? 'excerpt' : 'summary', { text: cutMiddle(text, chars(MAX_SUMMARY)) }),
+    note(excerpt ? 'excerpt' : 'summary', { text: cutMiddle(text, maxChars) }),
     ...(state.todos.length > 0 ? [note('todos', { todos: listTodos(state.todos) })] : []),
     ...(request.content.length > 0 ? [note('request'), ...request.content] : []),
     note(state.awaitsReply ? 'go-on' : 'wait'),

@@ -12,6 +12,7 @@ import { inPrompt } from '@/server/extensions/instructions/loaded';
 import type { ModelMessage } from '@/server/model/model';
 import type { Models } from '@/server/model/models';
 import { estimateTokens } from '@/server/model/tokens';
+import type { AgentView } from '@/server/session/agent-runner';
 import type { Command } from './command';
 
 type Part = OutputOf<'context'>['parts'][number];
@@ -25,10 +26,8 @@ export function context(database: Database, models: Models): Command {
     async answer({ session }) {
       const agent = session.agents.main;
       const { history, compaction, configuration } = agent.state;
-      const { system, tools } = configuration ?? {
-        system: await agent.systemPrompt(),
-        tools: await agent.tools(),
-      };
+      const { name: model, contextTokens: window } = models.describe(session.row);
+      const { system, tools } = configuration ?? (await unfrozen(agent, window));
       const part = (name: ContextPart, shares: Share[]): Part => summed(name, shares, compaction.density);
       const frozen = promptShares(instructionsIn(system), inPrompt(database, session.id, MAIN_AGENT) ?? []);
       const later = reminderShares(agent.state);
@@ -40,12 +39,16 @@ export function context(database: Database, models: Models): Command {
         part('mcp', toolShares(tools, true)),
         part('history', [...history.messages.flatMap(messageShares), ...withoutLater]),
       ];
-      const { name: model, contextTokens: window } = models.describe(session.row);
       return {
         output: { kind: 'context', model, window, summaryAt: Math.round(summaryThreshold(window)), parts },
       };
     },
   };
+}
+
+async function unfrozen(agent: AgentView, window: number): Promise<{ system: string; tools: ToolSpec[] }> {
+  const { systemPrompt, tools } = await agent.offer(window);
+  return { system: await systemPrompt(), tools };
 }
 
 function total(shares: Share[]): number {

@@ -13,6 +13,7 @@ import { CHARACTERS_PER_TOKEN } from '@/server/model/tokens';
 import { prompt } from '@/server/platform/prompts';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Extension } from '@/server/session/extension';
+import { isSmall } from '@/server/session/window';
 import { bareFolders } from './bare-folders';
 import { Gathering } from './gathering';
 import { type Instruction, instructionsSection, type Worded, worded } from './instruction';
@@ -22,7 +23,7 @@ import { foldersTo } from './touches';
 import { Trail } from './trail';
 import { writtenFor } from './written';
 
-/** Shares of the model's window: for the prompt's files, and for those that one step brings. */
+/** Shares of the model's window: for the prompt's files, and for those that one step brings or a small window holds. */
 const PROMPT_SHARE = 0.25;
 const STEP_SHARE = 0.12;
 
@@ -164,7 +165,7 @@ class Briefing {
   /** Words the instructions within their share of the window, and notes them in the log. */
   #load(via: 'prompt' | 'reminder', loaded: Instruction[]): Worded[] {
     const { session, agentId, model } = this.place;
-    const share = via === 'prompt' ? PROMPT_SHARE : STEP_SHARE;
+    const share = via === 'prompt' && !isSmall(model().contextTokens) ? PROMPT_SHARE : STEP_SHARE;
     const texts =
       loaded.length > 0
         ? worded(loaded, Math.floor(model().contextTokens * share * CHARACTERS_PER_TOKEN))

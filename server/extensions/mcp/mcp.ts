@@ -38,10 +38,10 @@ export class Mcp implements Extension {
     return () => stops.forEach((stop) => stop());
   }
 
-  equip({ session, agentId, sandbox, mayHave }: AgentPlace): Equipment {
+  equip({ session, agentId, sandbox }: AgentPlace): Equipment {
     if (agentId === MAIN_AGENT) this.#mainSandboxes.set(session, sandbox);
     const servers = this.#of(session);
-    return { tools: () => servers.tools(sandbox), prompt: () => servers.instructions(mayHave) };
+    return { tools: () => servers.tools(sandbox), prompt: ({ has }) => servers.instructions(has) };
   }
 
   describe(session: Session): Promise<SessionMcp> {

@@ -27,7 +27,7 @@ export function skillUse(skills: Skills): Extension {
       place.gate.borrow(() => skills.grantsInForce(place));
       return {
         tools: async () => ((await forAgent()).length > 0 ? tools : []),
-        prompt: async () => (place.mayHave('Skill') ? skillsSection(await forAgent()) : ''),
+        prompt: async ({ has }) => (has('Skill') ? skillsSection(await forAgent()) : ''),
       };
     },
   };

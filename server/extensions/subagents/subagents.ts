@@ -19,7 +19,11 @@ export function subagents(database: Database, files: AgentFiles, unlisted: Subag
   return {
     equip({ session, agentId }) {
       let tools: Tool[] | undefined;
-      return agentId === MAIN_AGENT ? { tools: async () => (tools ??= await load(session)) } : {};
+      if (agentId !== MAIN_AGENT) return {};
+      return {
+        tools: async () => (tools ??= await load(session)),
+        essential: ({ command }) => command === 'review',
+      };
     },
   };
 }

@@ -1,0 +1,25 @@
+import type { ModelRequest } from '@/server/model/model';
+import { askUserQuestion } from '@/server/tools/ask-user-question';
+import { compact } from '@/server/tools/compact';
+import { read } from '@/server/tools/read';
+import { todoWrite } from '@/server/tools/todo-write';
+import { workspaceTools } from '@/server/tools/workspace-tools';
+import { systemPrompt } from './system-prompt';
+import { fitTools } from './window';
+
+const REPOSITORY = {
+  backend: 'docker',
+  branch: 'berth/test',
+  ref: 'main',
+  names: ['README.md'],
+  commits: [],
+};
+
+/**
+ * The prompt and tools of a new session's main agent in this window, for trying a model without a session.
+ * Tools that only a session can make, such as Agent and WebFetch, are missing.
+ */
+export function sampleRequest(window: number): Pick<ModelRequest, 'system' | 'tools'> {
+  const fit = fitTools([read, ...workspaceTools, todoWrite, askUserQuestion, compact], window);
+  return { system: systemPrompt(REPOSITORY, fit), tools: fit.tools };
+}

@@ -1,0 +1,137 @@
+// What of an agent's tools, and of their results, fits its model's window.
+import { z } from 'zod';
+import type { ToolSpec } from '@/lib/protocol/content';
+import { CHARACTERS_PER_TOKEN, estimateTokens } from '@/server/model/tokens';
+import { MAX_RESULT_CHARS } from '@/server/tools/pipeline';
+import { specOf } from '@/server/tools/specs';
+import type { Tool } from '@/server/tools/tool';
+
+/** Below this, the full prompt and the default tools would fill about a fifth of the window or more. */
+const SMALL_WINDOW = 24_000;
+/** MCP servers' tools are offered while all tools stay within this share of the window. */
+const TOOLS_SHARE = { small: 0.2, large: 0.5 };
+const RESULT_SHARE = 0.2;
+
+/** The tools that a small window keeps, in few words and with few fields. The other fields still work. */
+const CORE: Record<string, { description: string; fields: Record<string, string> }> = {
+  Bash: {
+    description: 'Run a shell command, such as the tests, and get its output.',
+    fields: { command: 'The command' },
+  },
+  Read: {
+    description: 'Show the text of one file, with line numbers.',
+    fields: { file_path: 'Path of the file', offset: 'Line to start from. Only for a long file' },
+  },
+  Edit: {
+    description: 'Replace one piece of text in a file. Read the file first.',
+    fields: {
+      file_path: 'Path of the file',
+      old_string: 'The exact text to replace, without line numbers. It must occur once in the file',
+      new_string: 'The text to put in its place',
+    },
+  },
+  Write: {
+    description: 'Create a file, or replace all of a file that you have read.',
+    fields: { file_path: 'Path of the file', content: 'The whole text of the file' },
+  },
+  Grep: {
+    description: 'Search for text inside files.',
+    fields: {
+      pattern: 'A regular expression',
+      path: 'File or folder to search. Leave out to search everywhere',
+      output_mode: 'Use content to see the matching lines',
+    },
+  },
+  Glob: { description: 'Find files by name.', fields: { pattern: 'Such as *.py' } },
+  LS: { description: 'List the files in a folder.', fields: { path: 'Path of the folder' } },
+};
+
+export const CORE_TOOLS = Object.keys(CORE);
+
+/** What a section of the prompt may rely on. */
+export interface Fit {
+  small: boolean;
+  /** Whether the model is told of this tool. A prompt should not speak of others. */
+  has: (toolName: string) => boolean;
+}
+
+export interface FittedTools extends Fit {
+  tools: ToolSpec[];
+  /** Names for people: tools, and MCP servers. */
+  leftOut: string[];
+}
+
+export function isSmall(window: number): boolean {
+  return window < SMALL_WINDOW;
+}
+
+/** `essential` tools stay in any window. An MCP server's tools stay or go together, and the smaller servers go last. */
+export function fitTools(all: readonly Tool[], window: number, essential: string[] = []): FittedTools {
+  const small = isSmall(window);
+  const told = (tool: Tool): ToolSpec => (small ? shortSpecOf(tool) : specOf(tool));
+  const size = (tools: Tool[]): number => tools.reduce((sum, tool) => sum + tokensOf(told(tool)), 0);
+  const kept = all.filter(
+    (tool) => essential.includes(tool.name) || (small ? CORE_TOOLS.includes(tool.name) : !serverOf(tool)),
+  );
+  const rest = all.filter((tool) => !kept.includes(tool));
+  const servers = [...new Set(rest.flatMap((tool) => serverOf(tool) ?? []))]
+    .map((server) => rest.filter((tool) => serverOf(tool) === server))
+    .sort((one, other) => size(one) - size(other));
+  for (const tools of servers) {
+    if (size(kept) + size(tools) <= window * TOOLS_SHARE[small ? 'small' : 'large']) kept.push(...tools);
+  }
+
+  const names = new Set(kept.map(({ name }) => name));
+  const leftOut = rest
+    .filter(({ name }) => !names.has(name))
+    .map((tool) => (serverOf(tool) ? `the MCP server ${serverOf(tool)}` : tool.name));
+  return {
+    small,
+    has: (name) => names.has(name),
+    tools: all.filter(({ name }) => names.has(name)).map(told),
+    leftOut: [...new Set(leftOut)],
+  };
+}
+
+/** The tool, with results that leave room for the next steps. One with a cap of its own is only told of the room. */
+export function withFittedResults(tool: Tool, window: number, density: number): Tool {
+  const room = Math.floor((window * RESULT_SHARE * CHARACTERS_PER_TOKEN) / Math.max(density, 1));
+  return {
+    ...tool,
+    maxChars: tool.maxChars ?? Math.min(room, MAX_RESULT_CHARS),
+    run: (input, context) => tool.run(input, { ...context, room }),
+  };
+}
+
+function serverOf({ name }: Tool): string | undefined {
+  return name.startsWith('mcp__') ? name.split('__')[1] : undefined;
+}
+
+// Tools are fitted at every step, so each is shortened and measured once.
+const shortSpecs = new WeakMap<Tool, ToolSpec>();
+const sizes = new WeakMap<ToolSpec, number>();
+
+function tokensOf(spec: ToolSpec): number {
+  const tokens = sizes.get(spec) ?? estimateTokens(spec);
+  sizes.set(spec, tokens);
+  return tokens;
+}
+
+function shortSpecOf(tool: Tool): ToolSpec {
+  const spec = shortSpecs.get(tool) ?? shortened(specOf(tool));
+  shortSpecs.set(tool, spec);
+  return spec;
+}
+
+const fieldSchemas = z.record(z.string(), z.looseObject({}));
+
+function shortened(spec: ToolSpec): ToolSpec {
+  const { name, input_schema } = spec;
+  const short = CORE[name];
+  if (!short) return spec;
+  const schemas = fieldSchemas.parse(input_schema.properties);
+  const properties = Object.fromEntries(
+    Object.entries(short.fields).map(([field, description]) => [field, { ...schemas[field], description }]),
+  );
+  return { name, description: short.description, input_schema: { ...input_schema, properties } };
+}
