@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { lineRange } from '@/lib/protocol/attachments';
 import { fileDiff } from '@/lib/protocol/tool-details';
 import { operation } from './operation';
 
@@ -15,6 +16,7 @@ export type CellEdit = z.infer<typeof cellEdit>;
 
 const cellChange = z.object({
   cellId: z.string(),
+  number: z.number().describe('Its place, from 1'),
   diff: fileDiff.describe('Of the cell, not of the JSON'),
   clearedOutputs: z.number(),
   renumbered: z.boolean().describe('Cells that are known by their position have moved'),
@@ -28,6 +30,7 @@ export const editNotebook = operation({
     path: z.string(),
     expectedHash: z.string().nullable(),
     edit: cellEdit,
+    unseen: z.array(lineRange).describe('Cells that may not be replaced'),
     dryRun: z.boolean(),
   }),
   output: cellChange.extend({ hash: z.string() }),

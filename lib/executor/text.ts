@@ -18,11 +18,12 @@ export const readLines = operation({
   }),
   output: z.object({
     lines: z.array(z.string()),
-    cutLines: z.number().describe('How many of them were too long'),
+    cutLines: z.array(z.number()).describe('The numbers of those that were too long'),
     totalLines: z.number().nullable().describe('Null if the file is too large to count them'),
     size: z.number(),
     hash: z.string().nullable().describe('Null if the file is too large to edit'),
     encoding: z.string().nullable().describe('Null for a binary file'),
+    isPdf: z.boolean(),
   }),
 });
 
@@ -63,15 +64,23 @@ export const editText = operation({
     path: z.string(),
     expectedHash: z.string().nullable(),
     edits: z.array(textEdit),
+    evenIfChanged: z
+      .boolean()
+      .optional()
+      .describe('Content with another hash will do, if the edits match it'),
     dryRun,
   }),
-  output: textChange.extend({ replacements: z.number() }),
+  output: textChange.extend({
+    replacements: z.number(),
+    baseHash: z.string().optional().describe('Of the content that was edited, unless the file is new'),
+  }),
 });
 
 const notebookCell = z.object({
   id: z.string().optional(),
   type: z.string(),
   source: z.string(),
+  isCut: z.boolean().describe('Whether the source was too long'),
   outputs: z.array(z.object({ text: z.string(), image: z.string().optional().describe('Base64') })),
 });
 export type NotebookCell = z.infer<typeof notebookCell>;

@@ -41,6 +41,7 @@ export const approvalRequest = z.discriminatedUnion('kind', [
     ...judgedCall.pick({ cwd: true, links: true, remote: true }).partial().shape,
     path: z.string().optional().describe('The file or folder that it touches, with symlinks resolved'),
     diff: fileDiff.optional(),
+    baseHash: z.string().optional().describe('Of the content that the diff starts from'),
     ...permission,
   }),
   z.object({ kind: z.literal('network'), host: z.string(), port: z.number(), ...permission }),

@@ -15,6 +15,17 @@ export const lineRange = z
   .refine(({ first, last }) => first <= last, 'The first line cannot come after the last');
 export type LineRange = z.infer<typeof lineRange>;
 
+export const seenFile = z.object({
+  path: z.string(),
+  hash: z.string(),
+  unseen: z
+    .array(lineRange)
+    .optional()
+    .describe('The lines, cells or pages that were left out or cut. Without it, all count as left out.'),
+  edited: z.boolean().optional().describe('What is known of the file rests on the results before this one'),
+});
+export type SeenFile = z.infer<typeof seenFile>;
+
 export const selection = z.object({
   path: z.string().min(1).max(4096).describe('Relative to the workspace'),
   lines: lineRange,
@@ -28,10 +39,7 @@ export const mention = z.object({
   kind: z.enum(['file', 'folder']),
   lines: lineRange.optional(),
   problem: z.string().optional().describe('Why it was not attached'),
-  seen: z
-    .object({ path: z.string(), hash: z.string() })
-    .optional()
-    .describe('Content that the agent now knows'),
+  seen: seenFile.optional().describe('Content that the agent now knows'),
 });
 export type Mention = z.infer<typeof mention>;
 

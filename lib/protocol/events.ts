@@ -4,7 +4,7 @@ import { agentEvents, agentLabel } from './agents';
 import { approvalAnswer, approvalRequest } from './approvals';
 import { checkpointEvents } from './checkpoints';
 import { choreEvents } from './chores';
-import { attachments, mention } from './attachments';
+import { attachments, mention, seenFile } from './attachments';
 import { commandEvents } from './commands';
 import { inputBlock, replyBlock, toolSpec, usage } from './content';
 import { hookEvents } from './hooks';
@@ -121,7 +121,7 @@ export const eventPayload = z.discriminatedUnion('type', [
     isError: z.boolean(),
     details: toolDetails.optional(),
     cwd: z.string().optional().describe("The agent's working directory from now on"),
-    seen: z.object({ path: z.string(), hash: z.string() }).optional().describe('File content it now knows'),
+    seen: seenFile.optional().describe('File content it now knows'),
   }),
   /** A process in the sandbox asked the proxy for this host. */
   z.object({ type: z.literal('network.decided'), host: z.string(), port: z.number(), decision }),

@@ -1,7 +1,9 @@
+import type { SeenFile } from '@/lib/protocol/attachments';
 import { isToolCall, type ToolCall, type ToolSpec } from '@/lib/protocol/content';
 import type { EventOf, SessionEvent } from '@/lib/protocol/events';
 import type { Todo } from '@/lib/protocol/todos';
 import { rewoundBy } from '@/lib/transcript/rewound';
+import { FileViews } from '@/server/tools/file-views';
 import { applyToCompaction, type Compaction, noCompaction } from './compaction/compaction';
 import { History } from './history';
 import { contentOf } from './inbox';
@@ -35,6 +37,7 @@ export interface AgentState {
   endpoint?: string;
   cwd: string;
   readonly seen: Map<string, string>;
+  readonly views: FileViews;
   todos: Todo[];
   /** Files that the agent has seen and a person has changed since it was last told. */
   readonly editedByPeople: Set<string>;
@@ -66,6 +69,7 @@ export function foldAgent(root: string, events: readonly SessionEvent[]): AgentS
     callIds: new Set(),
     cwd: root,
     seen: new Map(),
+    views: new FileViews(),
     todos: [],
     editedByPeople: new Set(),
     reminders: new Map(),
@@ -198,6 +202,7 @@ function leaveTurn(state: AgentState): void {
 
 function applyReset(state: AgentState, event: EventOf<'history.reset'>): void {
   state.history.reset(event);
+  state.views.reset(event);
   if (!event.content) return;
   // The instructions may have changed since the prompt was frozen.
   state.configuration = undefined;
@@ -234,15 +239,16 @@ function applyResult(state: AgentState, event: EventOf<'tool.finished'>): void {
   if (!state.openCalls.delete(event.callId)) return;
   state.history.addResult(event.callId, event.content, event.isError);
   if (event.cwd !== undefined) state.cwd = event.cwd;
-  noteSeen(state, event.seen);
+  noteSeen(state, event.seen, event.callId);
   state.step.failed &&= event.isError;
   if (state.openCalls.size > 0 || state.step.crashed) return;
   state.crashes = 0;
   state.repeatedFailures = state.step.failed ? state.repeatedFailures + 1 : 0;
 }
 
-function noteSeen(state: AgentState, seen: { path: string; hash: string } | undefined): void {
+function noteSeen(state: AgentState, seen: SeenFile | undefined, callId?: string): void {
   if (!seen) return;
   state.seen.set(seen.path, seen.hash);
+  state.views.add(seen, callId);
   state.editedByPeople.delete(seen.path);
 }

@@ -123,12 +123,12 @@ export class Gate {
     }
   }
 
-  /** The path on the call's latest card, which may be from before a restart. */
-  pathShownFor(callId: string): string | undefined {
+  /** The call's latest card, which may be from before a restart. */
+  cardShownFor(callId: string): Extract<ApprovalRequest, { kind: 'tool' }> | undefined {
     const { agentId, waits } = this.policy;
     const approvalId = waits.ofCall(agentId, callId, 'tool');
     const request = approvalId ? waits.requestOf(approvalId) : undefined;
-    return request?.kind === 'tool' ? request.path : undefined;
+    return request?.kind === 'tool' ? request : undefined;
   }
 
   hasAsked({ request }: Asking): boolean {

@@ -2,6 +2,7 @@ import { resolvePaths } from '@/lib/executor/files';
 import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 import { readDenied } from '@/server/permissions/judge';
+import { EVERYTHING } from './file-views';
 import { locate } from './locate';
 import { type ToolContext, ToolFailure } from './tool';
 import type { Review, ValidCall, Workbench } from './workbench';
@@ -19,11 +20,12 @@ export interface Admission {
 /** All that comes before a call starts: where its paths lead, whether it may run, and a person's word on it. */
 export async function admit(
   { callId, tool, input, opinion }: ValidCall & Pick<Review, 'opinion'>,
+  replyCallIds: readonly string[],
   bench: Workbench,
   signal: AbortSignal,
 ): Promise<Admission> {
   const { sessionId, agentId, sandbox, root, gate } = bench;
-  const { cwd, seen } = bench.state;
+  const { cwd, seen, views } = bench.state;
   const show = (text: string): void => bench.show(callId, text);
   const place = { sandbox, root, cwd };
   const context: ToolContext = {
@@ -33,6 +35,7 @@ export async function admit(
     ...place,
     path: root,
     seen,
+    unseen: [EVERYTHING],
     hidden: { patterns: [] },
     signal,
     show,
@@ -50,6 +53,7 @@ export async function admit(
         const location = await locate(touches, place, signal);
         if (location) {
           context.path = location.resolved;
+          if (views && touches.writes) context.unseen = views.unseen(location.resolved, replyCallIds);
           context.hidden.link = location.written === location.resolved ? undefined : location;
           paths = [...new Set([location.written, location.resolved])];
           links = linksBetween([location.written], [location.resolved]);
@@ -64,18 +68,19 @@ export async function admit(
       },
       async request(card) {
         // A change that cannot be previewed fails here, so nobody is asked to approve what they cannot see.
-        const diff = await tool.preview?.(input, context);
-        return { kind: 'tool', callId, ...written, links, path: paths.at(-1), diff, ...card };
+        const preview = await tool.preview?.(input, context);
+        return { kind: 'tool', callId, ...written, links, path: paths.at(-1), ...preview, ...card };
       },
     },
     signal,
   );
 
   context.hidden.patterns = readDenied(rules);
-  const shownPath = decision.by === 'person' && refusal === undefined ? gate.pathShownFor(callId) : undefined;
-  if (shownPath !== undefined && shownPath !== paths.at(-1)) {
+  const shown = decision.by === 'person' && refusal === undefined ? gate.cardShownFor(callId) : undefined;
+  context.approved = shown;
+  if (shown?.path !== undefined && shown.path !== paths.at(-1)) {
     throw new ToolFailure(
-      `This was approved for ${shownPath}, but the path now leads to ${context.path}. Nothing was done.`,
+      `This was approved for ${shown.path}, but the path now leads to ${context.path}. Nothing was done.`,
     );
   }
   if (tool.ask && refusal === undefined) {

@@ -19,6 +19,15 @@ export async function advised<Output>(
   }
 }
 
+/** Waits for a change. If the file is there though it had to be new, this is all that the model is told. */
+export async function unlessUnread<Output>(work: Promise<Output>, message: string): Promise<Output> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof OperationFailure && error.code === 'exists' ? new ToolFailure(message) : error;
+  }
+}
+
 /** For a missing file: others of the same name, whatever their folder or extension. */
 export async function suggestFiles({
   sandbox,

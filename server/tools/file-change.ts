@@ -1,10 +1,10 @@
-// What Write, Edit and MultiEdit share.
+// What the tools that change files share.
 import { z } from 'zod';
 import { editText, type TextChange } from '@/lib/executor/text';
-import type { FileDiff } from '@/lib/protocol/tool-details';
-import { advised, suggestFiles } from './advice';
-import type { ToolContext, ToolResult } from './tool';
-import { plural } from './wording';
+import type { ToolDetails } from '@/lib/protocol/tool-details';
+import { advised, suggestFiles, unlessUnread } from './advice';
+import type { Preview, ToolContext, ToolResult } from './tool';
+import { plural, withNotes } from './wording';
 
 export const editFields = {
   old_string: z.string(),
@@ -14,44 +14,61 @@ export const editFields = {
 type Edit = z.infer<z.ZodObject<typeof editFields>>;
 
 export const CHANGE_ADVICE = {
-  exists: 'You have not read it, so nothing was changed. Read it first, with Read: a few lines are enough.',
   stale: 'Nothing was changed. Read it again, then redo your change on what it holds now.',
   too_large: 'Change it with Bash instead.',
 };
 
-export async function editFile(edits: Edit[], context: ToolContext): Promise<ToolResult> {
-  const change = await sendEdits(edits, context, { dryRun: false });
-  return changeResult(context.path, change, `Made ${plural(change.replacements, 'replacement')} in`);
+/** Waits for a change to a part of a file, and says what to do if it fails. */
+export function advisedEdit<Output>(work: Promise<Output>, context: ToolContext): Promise<Output> {
+  const unread = `Nothing was changed in ${context.path}. You have not read it, and Grep and Bash do not count. Read it first: a few lines are enough.`;
+  return advised(unlessUnread(work, unread), { ...CHANGE_ADVICE, not_found: () => suggestFiles(context) });
 }
 
-/** It names the same hash as the edit will, so the edit makes exactly this change or none. */
-export async function previewEdits(edits: Edit[], context: ToolContext): Promise<FileDiff> {
-  return (await sendEdits(edits, context, { dryRun: true })).diff;
+export async function editFile(edits: Edit[], context: ToolContext): Promise<ToolResult> {
+  const { path, seen, unseen } = context;
+  const change = await sendEdits(edits, context, { dryRun: false });
+  const { hash, created, baseHash, replacements } = change;
+  const overtaken = !created && baseHash !== seen.get(path);
+  const { content, details } = changeResult(path, change, `Made ${plural(replacements, 'replacement')} in`);
+  const allInView = created || (!overtaken && unseen.length === 0);
+  return {
+    content: withNotes(content, overtaken && 'The file has other changes that you have not read.'),
+    details,
+    seen: { path, hash, unseen: allInView ? [] : undefined, edited: !created },
+  };
+}
+
+export async function previewEdits(edits: Edit[], context: ToolContext): Promise<Preview> {
+  const { diff, baseHash } = await sendEdits(edits, context, { dryRun: true });
+  return { diff, baseHash };
 }
 
 function sendEdits(
   edits: Edit[],
   context: ToolContext,
   { dryRun }: { dryRun: boolean },
-): Promise<TextChange & { replacements: number }> {
-  const { sandbox, path, seen, signal } = context;
+): Promise<z.infer<typeof editText.output>> {
+  const { sandbox, path, seen, approved, signal } = context;
   const input = {
     path,
     dryRun,
-    expectedHash: seen.get(path) ?? null,
+    // An approved edit makes exactly the change that was shown, or none.
+    expectedHash: approved?.baseHash ?? seen.get(path) ?? null,
+    evenIfChanged: !approved,
     edits: edits.map((edit) => ({
       oldText: edit.old_string,
       newText: edit.new_string,
       all: edit.replace_all ?? false,
     })),
   };
-  return advised(sandbox.call(editText, input, { signal }), {
-    ...CHANGE_ADVICE,
-    not_found: () => suggestFiles(context),
-  });
+  return advisedEdit(sandbox.call(editText, input, { signal }), context);
 }
 
-export function changeResult(path: string, { hash, created, diff }: TextChange, action: string): ToolResult {
+export function changeResult(
+  path: string,
+  { created, diff }: TextChange,
+  action: string,
+): { content: string; details: ToolDetails } {
   const [hunk] = diff.hunks;
   const from = hunk
     ? `, from line ${hunk.newStart + hunk.lines.findIndex((line) => !line.startsWith(' '))}`
@@ -61,6 +78,5 @@ export function changeResult(path: string, { hash, created, diff }: TextChange, 
       ? `Created ${path} (${plural(diff.added, 'line')}).`
       : `${action} ${path} (${hunk ? `+${diff.added} -${diff.removed} lines${from}` : 'its text is the same as before'}).`,
     details: { kind: 'diff', path, created, ...diff },
-    seen: { path, hash },
   };
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type CellChange, cellEditMode, cellType, editNotebook } from '@/lib/executor/notebook';
 import { prompt } from '@/server/platform/prompts';
-import { advised, suggestFiles } from './advice';
-import { CHANGE_ADVICE } from './file-change';
+import { advisedEdit } from './file-change';
+import { shifted } from './file-views';
 import { lenientObject } from './lenient';
 import { defineTool, type ToolContext, ToolFailure } from './tool';
 import { plural, withNotes } from './wording';
@@ -24,20 +24,22 @@ export const notebookEdit = defineTool({
   input,
   readOnly: false,
   touches: ({ notebook_path }) => ({ writes: notebook_path }),
-  preview: async (edit, context) => (await sendEdit(edit, context, { dryRun: true })).diff,
+  preview: async (edit, context) => ({ diff: (await sendEdit(edit, context, { dryRun: true })).diff }),
   async run(edit, context) {
     const { path } = context;
-    const { cellId, diff, hash, clearedOutputs, renumbered } = await sendEdit(edit, context, {
+    const mode = edit.edit_mode ?? 'replace';
+    const { cellId, number, diff, hash, clearedOutputs, renumbered } = await sendEdit(edit, context, {
       dryRun: false,
     });
+    const unseen = shifted(context.unseen, number, Number(mode !== 'insert'), Number(mode !== 'delete'));
     return {
       content: withNotes(
-        `${DONE[edit.edit_mode ?? 'replace']} cell ${cellId} in ${path}.`,
+        `${DONE[mode]} cell ${cellId} in ${path}.`,
         clearedOutputs > 0 && `Cleared its ${plural(clearedOutputs, 'stale output')}.`,
         renumbered && 'Later cells have no ids of their own, so their cell-N ids have shifted by one.',
       ),
       details: { kind: 'diff', path, created: false, ...diff },
-      seen: { path, hash },
+      seen: { path, hash, unseen, edited: true },
     };
   },
 });
@@ -47,16 +49,14 @@ function sendEdit(
   context: ToolContext,
   { dryRun }: { dryRun: boolean },
 ): Promise<CellChange & { hash: string }> {
-  const { sandbox, path, seen, signal } = context;
+  const { sandbox, path, seen, unseen, signal } = context;
   if (!/\.ipynb$/i.test(path)) throw new ToolFailure(`${path} is not a notebook (.ipynb). Use Edit.`);
   const request = {
     path,
     dryRun,
+    unseen,
     expectedHash: seen.get(path) ?? null,
     edit: { mode, cellId, type, source },
   };
-  return advised(sandbox.call(editNotebook, request, { signal }), {
-    ...CHANGE_ADVICE,
-    not_found: () => suggestFiles(context),
-  });
+  return advisedEdit(sandbox.call(editNotebook, request, { signal }), context);
 }

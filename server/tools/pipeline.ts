@@ -1,5 +1,5 @@
 import { OperationFailure } from '@/lib/executor/operation';
-import type { InputBlock, ToolCall } from '@/lib/protocol/content';
+import { type InputBlock, textOf, type ToolCall } from '@/lib/protocol/content';
 import { messageOf } from '@/lib/protocol/errors';
 import { cutMiddle } from '@/lib/text/cut';
 import { orAbort } from '@/server/platform/abort';
@@ -17,9 +17,10 @@ const STOP_GRACE_MS = 5000;
 
 /** Runs a reply's calls: neighbouring read-only ones together, the others in order. */
 export async function runCalls(calls: ToolCall[], bench: Workbench, signal: AbortSignal): Promise<void> {
+  const replyCallIds = calls.map(({ id }) => id);
   for (const batch of batches(calls, bench.tools)) {
     if (signal.aborted) return;
-    await Promise.all(batch.map((call) => runCall(call, bench, signal)));
+    await Promise.all(batch.map((call) => runCall(call, replyCallIds, bench, signal)));
   }
 }
 
@@ -40,7 +41,12 @@ function batches(calls: ToolCall[], tools: readonly Tool[]): ToolCall[][] {
 }
 
 /** The one path of every call. A call that the signal cut short stays open, for the turn to close. */
-async function runCall(call: ToolCall, bench: Workbench, signal: AbortSignal): Promise<void> {
+async function runCall(
+  call: ToolCall,
+  replyCallIds: string[],
+  bench: Workbench,
+  signal: AbortSignal,
+): Promise<void> {
   const identity = { callId: call.id, name: call.name };
   let result: ToolResult;
   let started: ValidCall | undefined;
@@ -50,7 +56,7 @@ async function runCall(call: ToolCall, bench: Workbench, signal: AbortSignal): P
     const delegate = bench.delegateOf?.(call.id);
     let running = delegate ? tool.rejoin?.(delegate, signal) : undefined;
     if (!running) {
-      const { context, refusal, ...judgedUse } = await admit(reviewed, bench, signal);
+      const { context, refusal, ...judgedUse } = await admit(reviewed, replyCallIds, bench, signal);
       signal.throwIfAborted();
       if (refusal !== undefined) {
         const content: InputBlock[] = [{ type: 'text', text: refusal }];
@@ -69,10 +75,13 @@ async function runCall(call: ToolCall, bench: Workbench, signal: AbortSignal): P
     result = { content: explain(error, call), isError: true };
   }
 
+  const own = result;
   if (started && bench.afterCall && !signal.aborted) result = await bench.afterCall(started, result, signal);
   const maxChars = started?.tool.maxChars ?? MAX_RESULT_CHARS;
   const { content, isError = false, events = [], ...effects } = result;
   const finished = { ...identity, content: capped(content, maxChars), isError, ...effects };
+  if (finished.seen && !stillShows(own, finished.content))
+    finished.seen = { ...finished.seen, unseen: undefined };
   // A tool's own events follow from the state that it has just seen.
   if (events.length > 0) bench.record({ type: 'tool.finished', ...finished }, ...events);
   else await bench.recordSoon([{ type: 'tool.finished', ...finished }]);
@@ -109,6 +118,14 @@ function explain(error: unknown, call: ToolCall): string {
   if (error instanceof SandboxError) return `${call.name} could not be completed. ${error.message}`;
   logger.error({ err: error, tool: call.name }, 'A tool failed unexpectedly');
   return `${call.name} failed inside Berth: ${messageOf(error)}`;
+}
+
+/** Whether the lines that a tool read have got past the hooks and the cap. */
+function stillShows({ content, details }: ToolResult, final: InputBlock[]): boolean {
+  return (
+    details?.kind !== 'read' ||
+    textOf(final).includes(typeof content === 'string' ? content : textOf(content))
+  );
 }
 
 function capped(content: ToolResult['content'], maxChars: number): InputBlock[] {

@@ -4,6 +4,7 @@ import { readLines, readNotebook } from '@/lib/executor/text';
 import { prompt } from '@/server/platform/prompts';
 import { downloadFile } from '@/server/sandbox/download';
 import { advised, suggestFiles } from './advice';
+import { leftOut } from './file-views';
 import { isImage, toModelImage } from './image';
 import { lenientObject } from './lenient';
 import { notebookBlocks } from './notebook';
@@ -82,7 +83,8 @@ async function showText(
   const { lines, cutLines, totalLines, size, hash, encoding } = await sandbox.call(readLines, input, {
     signal,
   });
-  const seen = hash === null ? undefined : { path, hash };
+  const unseen = totalLines ? leftOut(first, lines.length, totalLines, cutLines) : [];
+  const seen = hash === null ? undefined : { path, hash, unseen };
   if (encoding === null) {
     const content = `${path} is a binary file of ${plural(size, 'byte')}. To inspect it, use Bash.`;
     return { result: { content, seen } };
@@ -100,8 +102,8 @@ async function showText(
     lines.map((line, index) => `${first + index}\t${line}`).join('\n'),
     lines.length === 0 && 'The file is empty.',
     next !== undefined && `${shown}. For more, use offset ${next}.`,
-    cutLines > 0 &&
-      `${plural(cutLines, 'long line')} cut. To see more of one, ${count === 1 ? 'use Bash' : 'read it with limit 1'}.`,
+    cutLines.length > 0 &&
+      `${plural(cutLines.length, 'long line')} cut. To see more of one, ${count === 1 ? 'use Bash' : 'read it with limit 1'}.`,
     encoding !== 'utf-8' && `The file is encoded as ${encoding}, which edits keep.`,
   );
   const details = { kind: 'read', path, startLine: first, lineCount: lines.length } as const;
@@ -123,7 +125,7 @@ async function showImage(range: Range, context: ToolContext): Promise<Excerpt> {
       block,
     ],
     details: { kind: 'image', path, width, height },
-    seen: { path, hash },
+    seen: { path, hash, unseen: [] },
   };
   return { result };
 }
@@ -142,10 +144,11 @@ async function showNotebook(range: Range, context: ToolContext): Promise<Excerpt
   const next = range.first + cells.length <= totalCells ? range.first + cells.length : undefined;
   const more = next ? ` For more, use offset ${next}.` : '';
   const note = `The notebook has ${plural(totalCells, 'cell')}.${more} Change them with NotebookEdit.`;
+  const cut = cells.flatMap(({ isCut }, index) => (isCut ? [range.first + index] : []));
   const result: ToolResult = {
     content: await notebookBlocks(cells, range.first, note),
     details: { kind: 'read', path, startLine: range.first, lineCount: cells.length },
-    seen: { path, hash },
+    seen: { path, hash, unseen: leftOut(range.first, cells.length, totalCells, cut) },
   };
   return { result, next };
 }

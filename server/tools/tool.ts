@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { HiddenFiles } from '@/lib/executor/hidden';
+import type { LineRange, SeenFile } from '@/lib/protocol/attachments';
 import type { InputBlock, ToolSpec } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
 import type { FileDiff, ToolDetails } from '@/lib/protocol/tool-details';
@@ -45,6 +46,10 @@ export interface ToolContext {
   path: string;
   /** The content hash of each file as this agent last saw it, by resolved path. */
   seen: ReadonlyMap<string, string>;
+  /** The parts of the file at `path` that the agent's history does not show in full. */
+  unseen: LineRange[];
+  /** Set if a person approved the call's preview. */
+  approved?: Pick<Preview, 'baseHash'>;
   hidden: HiddenFiles;
   /** How many characters of a result the model's window has room for. A tool that pages stops there. */
   room?: number;
@@ -61,9 +66,15 @@ export interface ToolResult {
   isError?: boolean;
   details?: ToolDetails;
   cwd?: string;
-  seen?: { path: string; hash: string };
+  seen?: SeenFile;
   /** Stored in the same transaction as the result. */
   events?: EventPayload[];
+}
+
+export interface Preview {
+  diff: FileDiff;
+  /** Of the content that the diff starts from, where that may differ from what the agent last saw. */
+  baseHash?: string;
 }
 
 export interface Tool<Input = unknown> {
@@ -78,7 +89,7 @@ export interface Tool<Input = unknown> {
   maxChars?: number;
   touches?(input: Input): Touches;
   /** The change that the call would make, for its approval card. */
-  preview?(input: Input, context: ToolContext): Promise<FileDiff>;
+  preview?(input: Input, context: ToolContext): Promise<Preview>;
   /** What to put to a person before the call starts. The wait outlives a restart, which a running call cannot. */
   ask?(input: Input, context: ToolContext): Asking;
   /** A thrown `ToolFailure`, `OperationFailure` or `SandboxError` becomes an error result with its message. */

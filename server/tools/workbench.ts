@@ -1,6 +1,7 @@
 import type { EventPayload } from '@/lib/protocol/events';
 import type { Gate } from '@/server/permissions/gate';
 import type { Opinion } from '@/server/permissions/opinion';
+import type { FileViews } from './file-views';
 import type { AgentSandbox, Tool, ToolResult } from './tool';
 
 /** A call whose input its tool has accepted. */
@@ -25,7 +26,7 @@ export interface Workbench {
   sandbox: AgentSandbox;
   root: string;
   /** Read anew for each call, since the one before may have changed it. */
-  state: { readonly cwd: string; readonly seen: ReadonlyMap<string, string> };
+  state: { readonly cwd: string; readonly seen: ReadonlyMap<string, string>; readonly views?: FileViews };
   gate: Gate;
   /** The agent that a call handed its work to, before a restart. */
   delegateOf?(callId: string): string | undefined;

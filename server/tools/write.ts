@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { type TextChange, writeText } from '@/lib/executor/text';
 import { prompt } from '@/server/platform/prompts';
-import { advised } from './advice';
+import { advised, unlessUnread } from './advice';
 import { CHANGE_ADVICE, changeResult } from './file-change';
+import { EVERYTHING } from './file-views';
 import { lenientObject } from './lenient';
 import { defineTool, type ToolContext } from './tool';
+
+const NAMED_RANGES = 10;
 
 export const write = defineTool({
   name: 'Write',
@@ -12,16 +15,39 @@ export const write = defineTool({
   input: lenientObject({ file_path: z.string(), content: z.string() }),
   readOnly: false,
   touches: ({ file_path }) => ({ writes: file_path }),
-  preview: async ({ content }, context) => (await sendText(content, context, { dryRun: true })).diff,
-  run: async ({ content }, context) =>
-    changeResult(context.path, await sendText(content, context, { dryRun: false }), 'Rewrote'),
+  preview: async ({ content }, context) => ({
+    diff: (await sendText(content, context, { dryRun: true })).diff,
+  }),
+  async run({ content }, context) {
+    const { path } = context;
+    const change = await sendText(content, context, { dryRun: false });
+    return { ...changeResult(path, change, 'Rewrote'), seen: { path, hash: change.hash, unseen: [] } };
+  },
 });
 
 function sendText(
   content: string,
-  { sandbox, path, seen, signal }: ToolContext,
+  context: ToolContext,
   { dryRun }: { dryRun: boolean },
 ): Promise<TextChange> {
-  const input = { path, expectedHash: seen.get(path) ?? null, recreate: true, dryRun };
-  return advised(sandbox.call(writeText, input, { body: Buffer.from(content), signal }), CHANGE_ADVICE);
+  const { sandbox, path, seen, unseen, signal } = context;
+  // A file that is not wholly in view can be made anew, but not replaced.
+  const expectedHash = unseen.length === 0 ? (seen.get(path) ?? null) : null;
+  const input = { path, expectedHash, recreate: true, dryRun };
+  const work = sandbox.call(writeText, input, { body: Buffer.from(content), signal });
+  return advised(unlessUnread(work, whyUnread(context)), CHANGE_ADVICE);
+}
+
+function whyUnread({ path, seen, unseen }: ToolContext): string {
+  if (!seen.has(path))
+    return `${path} already exists. You have not read it, so nothing was changed. Read all of it first.`;
+  const listed = unseen
+    .slice(0, NAMED_RANGES)
+    .map(({ first, last }) => (first === last ? first : `${first}-${last}`));
+  const unit = /\.ipynb$/i.test(path) ? 'cells' : /\.pdf$/i.test(path) ? 'pages' : 'lines';
+  const lack =
+    unseen.at(-1)?.last === EVERYTHING.last
+      ? `You do not have all of ${path} in view as it is now`
+      : `You have not seen these ${unit} of ${path} in full: ${listed.join(', ')}${unseen.length > NAMED_RANGES ? ', …' : ''}`;
+  return `${lack}. Write would lose what you cannot see, so nothing was changed. Use Edit, or Read the rest first. To discard it all, delete the file first.`;
 }

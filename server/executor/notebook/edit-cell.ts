@@ -29,7 +29,7 @@ export function editCell(text: string, edit: CellEdit): Edited {
   const { cell, index, cellId } = find(notebook, edit.cellId);
   const change =
     edit.mode === 'delete' ? remove(notebook, cell, index) : replace(notebook, cell, source, edit.type);
-  return { ...change, cellId };
+  return { ...change, cellId, number: index + 1 };
 }
 
 function parse(text: string): Notebook {
@@ -84,6 +84,7 @@ function insert(notebook: Notebook, { cellId: after, type = 'code', source }: Ce
   const stored = cells.map((cell) => textAt(cell, 'id'));
   return {
     replacement,
+    number: index + 1,
     cellId: cellIds(stored.toSpliced(index, 0, id))[index] ?? '',
     diff: diffBetween('', shown(type, source, 0)),
     clearedOutputs: 0,
@@ -91,7 +92,12 @@ function insert(notebook: Notebook, { cellId: after, type = 'code', source }: Ce
   };
 }
 
-function replace(notebook: Notebook, cell: Node, source: string, newType?: string): Omit<Edited, 'cellId'> {
+function replace(
+  notebook: Notebook,
+  cell: Node,
+  source: string,
+  newType?: string,
+): Omit<Edited, 'cellId' | 'number'> {
   const before = contentOf(cell);
   const type = newType ?? before.type;
   const span = { start: cell.offset, end: endOf(cell) };
@@ -114,7 +120,7 @@ function replace(notebook: Notebook, cell: Node, source: string, newType?: strin
   };
 }
 
-function remove(notebook: Notebook, cell: Node, index: number): Omit<Edited, 'cellId'> {
+function remove(notebook: Notebook, cell: Node, index: number): Omit<Edited, 'cellId' | 'number'> {
   const { list, cells } = notebook;
   const [previous, next] = [cells[index - 1], cells[index + 1]];
   const span = next

@@ -1,4 +1,5 @@
 import { editNotebook } from '@/lib/executor/notebook';
+import { OperationFailure } from '@/lib/executor/operation';
 import { explained } from '@/server/executor/files/failures';
 import { hashOf } from '@/server/executor/files/load';
 import { saveFile } from '@/server/executor/files/save';
@@ -9,10 +10,17 @@ import { asText, loadExpected } from './text';
 
 export const editNotebookHandler: Handler = handle(
   editNotebook,
-  ({ path, expectedHash, edit, dryRun }, call) =>
+  ({ path, expectedHash, edit, unseen, dryRun }, call) =>
     explained(path, async () => {
       const before = await asText(path, loadExpected(path, expectedHash));
       const { replacement, ...change } = editCell(before.text, edit);
+      const { number, cellId } = change;
+      if (edit.mode === 'replace' && unseen.some(({ first, last }) => first <= number && number <= last)) {
+        throw new OperationFailure(
+          'invalid',
+          `You do not have all of cell ${cellId} in view, so nothing was changed. Read it with offset ${number} and limit 1, or change a part of it with Edit.`,
+        );
+      }
       const { bytes } = splice(before, [replacement]);
       if (!dryRun) await saveFile(path, [bytes], expectedHash, call.signal);
       return { ...change, hash: hashOf([bytes]) };

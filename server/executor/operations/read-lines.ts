@@ -4,7 +4,7 @@ import { explained } from '@/server/executor/files/failures';
 import { chunksOf, hashOf, newHash, statFile } from '@/server/executor/files/load';
 import { type Handler, handle } from '@/server/executor/handler';
 import { BOM } from '@/server/executor/text/codec';
-import { detectEncoding } from '@/server/executor/text/detect-encoding';
+import { detectEncoding, isPdf } from '@/server/executor/text/detect-encoding';
 import { LineWindow } from '@/server/executor/text/line-window';
 
 /** The first chunk decides the encoding, so it is large enough to be all of nearly any source file. */
@@ -20,7 +20,7 @@ export const readLinesHandler: Handler = handle(readLines, ({ path, ...limits },
       const codec = await detectEncoding(first);
       if (!codec) {
         const hash = editable ? hashOf(chunksOf(path)) : null;
-        return { lines: [], cutLines: 0, totalLines: null, size, hash, encoding: null };
+        return { lines: [], cutLines: [], totalLines: null, size, hash, encoding: null, isPdf: isPdf(first) };
       }
 
       const hash = newHash().update(first);
@@ -46,6 +46,7 @@ export const readLinesHandler: Handler = handle(readLines, ({ path, ...limits },
         size,
         hash: editable ? hash.digest('hex') : null,
         encoding: codec.name,
+        isPdf: isPdf(first),
       };
     } finally {
       chunks.return(undefined);

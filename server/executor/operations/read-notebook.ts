@@ -72,7 +72,8 @@ function toCell({ id, cell_type, source, outputs }: z.infer<typeof storedCell>):
   const shown = outputs.map(toOutput);
   const surplus = shown.length - MAX_OUTPUTS;
   if (surplus > 0) shown.splice(MAX_OUTPUTS / 2, surplus, { text: `[Outputs left out: ${surplus}]` });
-  return { id, type: cell_type, source: cutMiddle(source, MAX_SOURCE_CHARS), outputs: shown };
+  const isCut = source.length > MAX_SOURCE_CHARS;
+  return { id, isCut, type: cell_type, source: cutMiddle(source, MAX_SOURCE_CHARS), outputs: shown };
 }
 
 function toOutput({

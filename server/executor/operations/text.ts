@@ -35,14 +35,25 @@ export const textHandlers: Handler[] = [
     }),
   ),
 
-  handle(editText, ({ path, expectedHash, edits, dryRun }, call) =>
+  handle(editText, ({ path, expectedHash, edits, evenIfChanged, dryRun }, call) =>
     explained(path, async () => {
       const creating = edits[0]?.oldText === '' && !existsSync(path);
-      const before = creating ? EMPTY : await asText(path, loadExpected(path, expectedHash));
-      const { file, replacements } = applyEdits(before, edits);
-      if (dryRun) return { ...unsaved(path, before, file), replacements };
-      const change = await saveChange(path, creating ? null : expectedHash, before, file, call.signal);
-      return { ...change, replacements };
+      const loose = evenIfChanged && expectedHash !== null;
+      const before = creating
+        ? EMPTY
+        : await asText(path, loose ? loadFile(path, MAX_EDIT_BYTES) : loadExpected(path, expectedHash));
+      const baseHash = creating ? undefined : hashOf([before.bytes]);
+      try {
+        const { file, replacements } = applyEdits(before, edits);
+        const change = dryRun
+          ? unsaved(path, before, file)
+          : await saveChange(path, baseHash ?? null, before, file, call.signal);
+        return { ...change, replacements, baseHash };
+      } catch (error) {
+        const missed = error instanceof OperationFailure && error.code === 'no_match';
+        if (!missed || creating || baseHash === expectedHash) throw error;
+        throw new OperationFailure('no_match', `${changedSinceRead(path).message} ${error.message}`);
+      }
     }),
   ),
 ];

@@ -41,6 +41,10 @@ export async function detectEncoding(bytes: Buffer): Promise<Codec | null> {
   return isDamagedUtf8(sample) ? utf8 : guessLegacy(sample);
 }
 
+export function isPdf(start: Buffer): boolean {
+  return /^\s*%PDF-\d/.test(start.toString('latin1', 0, 1024));
+}
+
 /** ASCII in UTF-16 has a zero in every other byte. */
 function unmarkedUtf16(bytes: Buffer): string | undefined {
   const start = bytes.subarray(0, SNIFF_BYTES);

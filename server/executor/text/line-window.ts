@@ -13,7 +13,7 @@ const LINE_OVERHEAD = 10;
 /** Picks a range of lines from text that streams past, and counts them all. */
 export class LineWindow {
   readonly lines: string[] = [];
-  cutLines = 0;
+  readonly cutLines: number[] = [];
   totalLines = 0;
   full = false;
   private chars = 0;
@@ -65,7 +65,7 @@ export class LineWindow {
     this.chars += line.length + LINE_OVERHEAD;
     if (this.chars <= maxChars || this.lines.length === 0) {
       this.lines.push(line);
-      if (length > maxLineChars) this.cutLines++;
+      if (length > maxLineChars) this.cutLines.push(this.totalLines + 1);
     }
     this.full = this.chars > maxChars || this.lines.length >= maxLines;
   }

@@ -42,8 +42,8 @@ function sparingSecrets<Input>(
     async run(input, context) {
       const secrets = current();
       const mayHit = editsOf(input).some(({ old_string }) => secrets.contain(old_string));
-      const diff = mayHit ? await tool.preview?.(input, context) : undefined;
-      const lines = diff?.hunks.flatMap((hunk) => hunk.lines) ?? [];
+      const preview = mayHit ? await tool.preview?.(input, context) : undefined;
+      const lines = preview?.diff.hunks.flatMap((hunk) => hunk.lines) ?? [];
       const masksOn = (side: string): number =>
         lines.filter((line) => line.startsWith(side)).flatMap((line) => secrets.mask(line).match(MASK) ?? [])
           .length;
