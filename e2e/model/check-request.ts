@@ -1,7 +1,13 @@
 import { cachingInvariants } from './invariants/caching';
 import { envelopeInvariants } from './invariants/envelope';
 import { imageInvariants } from './invariants/images';
-import type { Endpoint, Invariant } from './invariants/invariant';
+import {
+  type Endpoint,
+  firstBroken,
+  type Invariant,
+  misshapen,
+  type Rejection,
+} from './invariants/invariant';
 import { messageInvariants } from './invariants/messages';
 import { thinkingInvariants } from './invariants/thinking';
 import { toolInvariants } from './invariants/tools';
@@ -16,27 +22,8 @@ export const invariants: Invariant[] = [
   ...thinkingInvariants,
 ];
 
-export interface Rejection {
-  invariant: string;
-  status: number;
-  message: string;
-  errorCode?: string;
-}
-
 /** Why the Messages API would refuse this request body, or undefined if it would not. */
 export function checkRequest(body: unknown, endpoint: Endpoint = {}): Rejection | undefined {
   const parsed = requestBody.safeParse(body);
-  if (!parsed.success) {
-    const message = parsed.error.issues
-      .map((issue) => `${issue.path.join('.')}: ${issue.message}`)
-      .join('; ');
-    return { invariant: 'known-shape', status: 400, message };
-  }
-  for (const invariant of invariants) {
-    if (invariant.only && invariant.only !== (endpoint.profile ?? 'anthropic')) continue;
-    const message = invariant.check(parsed.data, endpoint);
-    const { name, status = 400, errorCode } = invariant;
-    if (message) return { invariant: name, status, message, errorCode };
-  }
-  return undefined;
+  return parsed.success ? firstBroken(invariants, parsed.data, endpoint) : misshapen(parsed.error);
 }

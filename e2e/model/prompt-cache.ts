@@ -35,6 +35,18 @@ function prefixes(body: RequestBody): { hash: string; tokens: number }[] {
 export class PromptCache {
   private readonly entries = new Set<string>();
 
+  /** As a provider does that caches every prefix unasked, and charges nothing for writing. */
+  billUnmarked(body: RequestBody): InputUsage {
+    const all = prefixes(body);
+    const read = all.findLast(({ hash }) => this.entries.has(hash))?.tokens ?? 0;
+    for (const { hash } of all) this.entries.add(hash);
+    return {
+      input_tokens: (all.at(-1)?.tokens ?? 0) - read,
+      cache_creation_input_tokens: 0,
+      cache_read_input_tokens: read,
+    };
+  }
+
   bill(body: RequestBody): InputUsage {
     const all = prefixes(body);
     const minimum = modelRules(body.model)?.minCacheTokens ?? Infinity;

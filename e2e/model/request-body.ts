@@ -139,7 +139,7 @@ export function allBlocks(body: RequestBody): PlacedBlock[] {
 }
 
 /** The API reads consecutive messages of one role as one. */
-export function mergedMessages(body: RequestBody): Message[] {
+export function mergedMessages(body: Pick<RequestBody, 'messages'>): Message[] {
   const merged: Message[] = [];
   for (const { role, content } of body.messages) {
     const last = merged.at(-1);

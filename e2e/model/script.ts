@@ -144,6 +144,7 @@ export interface HttpError {
   body?: string;
 }
 
+/** Without a message, 402 and 429 are the provider's own answers for no credit and for a rate limit. */
 export function httpError(status: number, details: Omit<HttpError, 'kind' | 'status'> = {}): HttpError {
   return { kind: 'http-error', status, ...details };
 }

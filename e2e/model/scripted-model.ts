@@ -1,28 +1,50 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { draftKind } from '@/lib/protocol/chores';
 import { prompt } from '@/server/platform/prompts';
-import { checkRequest, type Rejection } from './check-request';
-import type { Profile } from './invariants/invariant';
-import { PromptCache } from './prompt-cache';
-import { mergedMessages, requestBody } from './request-body';
-import { type Answer, httpError, type Step } from './script';
+import { admitRequest, checkKey, factsOf, type Host, type Lack, truncated } from './admit-request';
+import type { Refusal, Rejection } from './invariants/invariant';
+import { type InputUsage, PromptCache } from './prompt-cache';
+import {
+  CLOUD,
+  type ModelApi,
+  type Provider,
+  type ProviderName,
+  PROVIDERS,
+  refusalFor,
+  type Served,
+} from './providers';
+import { mergedMessages, type RequestBody, requestBody } from './request-body';
+import { type Answer, type HttpError, httpError, Reply, type Step } from './script';
 import { type SeenRequest, seeRequest, textIn } from './seen-request';
-import { sendError, sendRecording, sendReply } from './send-answer';
+import { sendJson, sendRecording, sendReply, startStream } from './send-answer';
+import { promptTokens } from './tokens';
+import { objectIn } from './wire/wire';
 
 export * from './script';
+export { type ProviderName, PROVIDERS } from './providers';
+export { AWS_KEYS } from './wire/aws';
 export type { SeenRequest } from './seen-request';
 
 const SCRIPTED_KEY = 'dummy-key';
 
 export interface ScriptedModelOptions {
+  /** Default: `profile`, or else `anthropic`. */
+  provider?: ProviderName;
   /** `compatible` refuses all that is new in the API, and sends no signatures and hardly any usage. */
-  profile?: Profile;
-  /** Default `SCRIPTED_KEY`. Null makes an endpoint that needs none. */
+  profile?: 'anthropic' | 'compatible';
+  /** Default `SCRIPTED_KEY`, or none for Ollama and llama.cpp. Null makes an endpoint that needs none. */
   apiKey?: string | null;
+  /** The name that it serves, in place of the provider's usual one. */
+  model?: string;
   contextTokens?: number;
   maxOutputTokens?: number;
+  /** Makes a text-only model. */
+  images?: Lack;
+  /** Makes a model without tools. Where they are ignored, the calls of a script are left out. */
+  tools?: Lack;
   port?: number;
   /** Serves the paths outside `/v1`. */
   control?: RequestListener;
@@ -33,9 +55,18 @@ const CHORES = ['title', 'status', ...draftKind.options] as const;
 type ChoreName = (typeof CHORES)[number];
 
 export interface ScriptedModel {
-  /** For `ANTHROPIC_BASE_URL`. */
+  readonly api: ModelApi;
+  /** The base URL, as the provider's docs end it. */
   readonly url: string;
   readonly apiKey: string;
+  /** A name that it serves. */
+  readonly model: string;
+  readonly contextTokens: number;
+  /** What Bedrock and Vertex want. */
+  readonly region?: string;
+  readonly project?: string;
+  /** The opaque state that its replies have held, oldest first. */
+  readonly signatures: string[];
   /** Every request that passed the checks, oldest first. */
   readonly requests: SeenRequest[];
   /**
@@ -56,9 +87,26 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-/** A Messages API server on a loopback port, which answers from scripts and refuses what the API refuses. */
+/** A provider's API on a loopback port, which answers from scripts and refuses what that provider refuses. */
 export async function startScriptedModel(options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
-  const { profile = 'anthropic', apiKey = SCRIPTED_KEY, contextTokens, maxOutputTokens } = options;
+  const provider: Provider = PROVIDERS[options.provider ?? options.profile ?? 'anthropic'];
+  const { wire } = provider;
+  const {
+    apiKey = provider.needsNoKey ? null : SCRIPTED_KEY,
+    contextTokens,
+    maxOutputTokens,
+    tools,
+  } = options;
+  const { images = provider.takesImages === false ? 'refused' : undefined } = options;
+  const served: Served = {
+    model: options.model ?? provider.model,
+    contextTokens: contextTokens ?? provider.contextTokens,
+    maxOutputTokens: maxOutputTokens ?? provider.maxOutputTokens,
+    takesImages: !images,
+    takesTools: !tools,
+    loaded: false,
+  };
+  const signatures: string[] = [];
   const scripts = new Map<string, Step[]>();
   const requests: SeenRequest[] = [];
   const rejections: Rejection[] = [];
@@ -68,10 +116,34 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
   const chores = new Map<ChoreName, Step>();
   let fallback: Step | undefined;
 
+  function refuse(response: ServerResponse, refusal: Refusal, headers?: HttpError['headers']): void {
+    if (refusal.status !== 200)
+      return sendJson(response, refusal.status, provider.errorBody(refusal), headers);
+    const body = { model: served.model, max_tokens: 0, system: [], tools: [], messages: [] };
+    const encoder = wire.encoder({ raw: {}, body, usage: bill(body), seal });
+    startStream(response);
+    response.end([...encoder.start(), ...encoder.fail(refusal)].join(''));
+  }
+
   function reject(response: ServerResponse, rejection: Rejection): void {
     rejections.push(rejection);
     if (response.headersSent) response.destroy();
-    else sendError(response, rejection);
+    else refuse(response, rejection);
+  }
+
+  function bill(body: RequestBody): InputUsage {
+    if (provider.cache === 'marks') return cache.bill(body);
+    if (provider.cache !== 'none') return cache.billUnmarked(body);
+    return {
+      input_tokens: Math.min(promptTokens(body), served.contextTokens),
+      cache_creation_input_tokens: 0,
+      cache_read_input_tokens: 0,
+    };
+  }
+
+  function seal(signature = randomBytes(24).toString('base64')): string {
+    signatures.push(signature);
+    return signature;
   }
 
   function nextStep(opening: string): Step | undefined {
@@ -81,7 +153,16 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
   }
 
   function knowsSignature(signature: string): boolean {
-    return signature !== '' && [...recordings].some((sse) => sse.includes(`"${signature}"`));
+    const recorded = (sse: string): boolean => sse.includes(`"${signature}"`);
+    return signature !== '' && (signatures.includes(signature) || [...recordings].some(recorded));
+  }
+
+  function sendError(response: ServerResponse, error: HttpError): void {
+    const { status, message, errorCode, headers, body } = error;
+    if (body) return sendJson(response, status, body, headers);
+    const cause = status === 402 ? 'credit' : status === 429 && 'rate';
+    const own = message === undefined && cause && refusalFor(provider, cause, factsOf(served));
+    refuse(response, own || { status, message: message ?? '', errorCode }, headers);
   }
 
   async function send(response: ServerResponse, answer: Answer, request: SeenRequest): Promise<void> {
@@ -92,34 +173,52 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
         : answer.sse.includes('"pause_turn"');
     if (pauses) pausedOpenings.add(request.opening);
     else if (request.body.messages.at(-1)?.role !== 'assistant') pausedOpenings.delete(request.opening);
-    if (answer.kind === 'reply') return sendReply(response, answer, request, profile);
-    recordings.add(answer.sse);
-    return sendRecording(response, answer);
+    startStream(response, wire.contentType);
+    if (answer.kind === 'recording') {
+      recordings.add(answer.sse);
+      return sendRecording(response, answer);
+    }
+    const parts = answer.parts.filter(({ kind }) => kind !== 'call' || tools !== 'ignored');
+    return sendReply(
+      response,
+      new Reply(parts, answer.manner),
+      wire.encoder({ ...request, seal }),
+      request.closed,
+    );
+  }
+
+  /** A client may try any provider's list or window route, so a miss is no rejection. */
+  function tell(host: Host, incoming: IncomingMessage, bytes: Buffer, response: ServerResponse): void {
+    const told = provider.tells?.(served)[`${incoming.method} ${incoming.url?.split('?')[0]}`];
+    const refusal = told ? checkKey(host, incoming, bytes) : { status: 404, message: 'Not Found' };
+    if (refusal) refuse(response, refusal);
+    else sendJson(response, 200, told ?? {});
   }
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, url, headers } = incoming;
     if (options.control && !url?.startsWith('/v1/')) return options.control(incoming, response);
     const closed = new Promise<void>((resolve) => response.once('close', resolve));
-    if (method !== 'POST' || url?.split('?')[0] !== '/v1/messages') {
-      return reject(response, {
-        invariant: 'known-route',
-        status: 404,
-        message: `No route ${method} ${url}`,
-      });
-    }
-    const raw = await json(incoming).catch(() => undefined);
+    const bytes = await buffer(incoming).catch(() => undefined);
     // A client that was stopped while it sent the body has asked for nothing.
-    if (!incoming.complete) return;
+    if (!bytes || !incoming.complete) return;
+    const raw = objectIn(bytes.toString());
 
-    const { data: body } = requestBody.safeParse(raw);
-    const paused = body && pausedOpenings.has(textIn(mergedMessages(body)[0]?.content));
-    const limits = { apiKey: apiKey ?? undefined, contextTokens, maxOutputTokens };
-    const rejection = checkRequest(raw, { ...limits, profile, headers, knowsSignature, paused });
-    if (rejection) return reject(response, rejection);
-    if (!body?.stream) throw new Error('The scripted model only streams.');
+    const asMessages =
+      pausedOpenings.size > 0 && requestBody.pick({ messages: true }).loose().safeParse(raw).data;
+    const paused = asMessages ? pausedOpenings.has(textIn(mergedMessages(asMessages)[0]?.content)) : false;
+    const endpoint = { apiKey: apiKey ?? undefined, contextTokens, maxOutputTokens, knowsSignature, paused };
+    const host = { provider, served, images, tools, endpoint };
+    if (method === 'GET' || url?.endsWith('/api/show')) return tell(host, incoming, bytes, response);
 
-    const request = seeRequest({ headers, body, closed, usage: cache.bill(body) });
+    const body = admitRequest(host, incoming, bytes, raw);
+    if ('invariant' in body) return reject(response, body);
+    if (!body.stream) throw new Error('The scripted model only streams.');
+    served.loaded = true;
+
+    const read = provider.truncates ? truncated(body, served.contextTokens) : body;
+    const dropped = body.messages.length - read.messages.length;
+    const request = seeRequest({ headers, raw, body, dropped, closed, usage: bill(read) });
     const chore = CHORES.find((name) => prompt(`chores/${name}`) === request.system);
     if (!chore) requests.push(request);
     const step = chore ? (chores.get(chore) ?? httpError(400)) : nextStep(request.opening);
@@ -140,8 +239,14 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
   if (address === null || typeof address === 'string') throw new Error('The scripted model has no port.');
 
   return {
-    url: `http://127.0.0.1:${address.port}`,
+    api: wire.api,
+    url: `http://127.0.0.1:${address.port}${provider.base}`,
     apiKey: apiKey ?? '',
+    model: served.model,
+    contextTokens: served.contextTokens,
+    region: wire.api === 'bedrock' || wire.api === 'vertex' ? CLOUD.region[wire.api] : undefined,
+    project: wire.api === 'vertex' ? CLOUD.project : undefined,
+    signatures,
     requests,
     script(first: string | Step[], rest: Step[] = []) {
       const [marker, steps] = typeof first === 'string' ? [first, rest] : ['', first];

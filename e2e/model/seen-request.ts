@@ -5,7 +5,12 @@ import { type Block, mergedMessages, type RequestBody, resultContent } from './r
 /** A request that passed every check, with what tests most often ask of it. */
 export interface SeenRequest {
   headers: IncomingHttpHeaders;
+  /** The JSON as it came. */
+  raw: unknown;
+  /** As a Messages request, whatever the wire format. `max_tokens` is 0 where none was set. */
   body: RequestBody;
+  /** How many of the oldest messages the provider left out in silence. */
+  dropped: number;
   system: string;
   /** The text of the first user message, where a script's marker is looked for. */
   opening: string;
@@ -24,7 +29,9 @@ export function textIn(blocks: readonly Block[] = []): string {
   return blocks.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
 }
 
-export function seeRequest(request: Pick<SeenRequest, 'headers' | 'body' | 'usage' | 'closed'>): SeenRequest {
+export function seeRequest(
+  request: Pick<SeenRequest, 'headers' | 'raw' | 'body' | 'dropped' | 'usage' | 'closed'>,
+): SeenRequest {
   const messages = mergedMessages(request.body);
   const last = messages.at(-1)?.content ?? [];
   return {
