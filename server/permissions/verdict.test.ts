@@ -54,9 +54,63 @@ test.each([
   'for PATH in .; do ls; done',
   'LD_PRELOAD=x ls',
   'ls $(make)',
+  'git -C sub push',
+  'git -C status push',
+  'git -C sub diff --ext-diff',
+  'git -C $WHERE status',
+  'git -C sub -c core.fsmonitor=x status',
+  'git -c color.ui=never -c core.pager=cat\\;x log',
+  'git --config-env=core.pager=X log',
+  'git --exec-path=. status',
+  'git --git-dir=made status',
+  'git --git-dir made.git status',
+  'git -C sub --paginate log',
+  'GIT_PAGER=x git log',
+  'env -C sub make',
+  'env -C ls -C . make',
+  'env -C ls make',
+  'env -C sub LD_PRELOAD=x ls',
+  'env -C sub -S make',
+  'env -C $WHERE ls',
 ])('%j does not pass for a read-only command', (command) => {
   expect(verdict(run(command), { mode: 'default' }).outcome).toBe('ask');
 });
+
+test.each([
+  'git -C /workspace status',
+  'git -C a -C "b c" --no-pager log -5',
+  'git -P --no-optional-locks -C sub branch -a',
+  'git -c color.ui=never -c core.quotePath=false -c core.pager=cat diff',
+  'git --git-dir=sub/.git --work-tree sub status',
+  'GIT_PAGER=cat GIT_OPTIONAL_LOCKS=0 git log',
+  'env -C sub ls',
+  'env --chdir=sub git -C inner status',
+])('%j only says where or how to read, and runs', (command) => {
+  expect(verdict(run(command), { mode: 'default' }).outcome).toBe('allow');
+});
+
+test.each([
+  ['git', 'status', '/etc', {}, 'allow'],
+  ['git', 'log', 'sub', { deny: ['Bash(git log:*)'] }, 'deny'],
+  ['git', 'log', 'sub', { ask: ['Bash(git log)'] }, 'ask'],
+  ['git', '--no-pager log', 'sub', { deny: ['Bash(git --no-pager:*)'] }, 'deny'],
+  ['env', 'cat key', 'sub', { deny: ['Read(/sub/key)'] }, 'deny'],
+  ['env', 'cat passwd', '/etc', { ask: ['Read(//etc/**)'] }, 'ask'],
+  ['env', 'cat passwd', '/etc', {}, 'allow'],
+  ['env', 'sh -c "cat key"', 'sub', { deny: ['Read(/sub/key)'] }, 'deny'],
+])('%s -C with %j in %s under %j is judged as after cd', (program, rest, folder, rules, outcome) => {
+  const afterCd = `cd ${folder} && ${program === 'git' ? 'git ' : ''}${rest}`;
+  for (const command of [afterCd, `${program} -C ${folder} ${rest}`])
+    expect(verdict(run(command), { mode: 'default' }, rules).outcome, command).toBe(outcome);
+});
+
+test.each(['env -iCsub', 'env -u A --chdir sub', 'sudo -D sub', 'sudo --chdir=sub'])(
+  'a rule for a file holds in the folder that %j goes to',
+  (wrapper) => {
+    const rules = { deny: ['Read(/sub/key)'] };
+    expect(verdict(run(`${wrapper} cat key`), { mode: 'sandbox' }, rules).outcome).toBe('deny');
+  },
+);
 
 test('the scope holds even where nothing asks', () => {
   const stance = { mode: 'bypassPermissions', readOnly: true, offline: true };

@@ -29,6 +29,16 @@ const GIT_READS =
 const GIT_LISTINGS =
   /^(branch( (-a|-r|-v|-vv|--all|--list|--show-current))*|tag( -l| --list)?|remote( -v)?|stash list|worktree list|--version)$/;
 const GIT_RUNS_OR_WRITES = /^(--ou|--ext|--textc|--filt|--op|-\w*O)/;
+/**
+ * Git's own options that say only where or how it reads. Most settings can name a program, and so can the config
+ * in a `--git-dir`, unless that is a `.git`, which is protected.
+ */
+const GIT_WHERE_OR_HOW = [
+  /^(-P|--no-(pager|optional-locks|replace-objects|lazy-fetch|advice)|--(literal|glob|noglob|icase)-pathspecs)$/,
+  /^(-C|--work-tree)=/,
+  /^--git-dir=(.*\/)?\.git\/?$/,
+  /^-c=((color\.[\w.]+|core\.(quote[pP]ath|abbrev))=[\w -]*|core\.pager=(cat)?|core\.fsmonitor=false)$/,
+];
 
 /** `reads` and `edits` are what the modes let run without a rule. A program called by its path is not known. */
 export function effectOf(words: readonly ShellWord[]): 'reads' | 'edits' | undefined {
@@ -38,8 +48,11 @@ export function effectOf(words: readonly ShellWord[]): 'reads' | 'edits' | undef
   if (!words.every(isExact)) return undefined;
   const unless = READ_ONLY_UNLESS.get(program);
   if (unless) return args.some((arg) => unless.test(arg)) ? undefined : 'reads';
-  if (program === 'git')
-    return gitOnlyReads(args[0] === '--no-pager' ? args.slice(1) : args) ? 'reads' : undefined;
+  if (program === 'git') return gitOnlyReads(afterWhereAndHow(args)) ? 'reads' : undefined;
+  if (program === 'env' && /^(-C|--chdir(=|$))/.test(args[0] ?? '')) {
+    const inner = words.slice(args[0] === '-C' || args[0] === '--chdir' ? 3 : 2);
+    return inner[0]?.value !== 'env' && effectOf(inner) === 'reads' ? 'reads' : undefined;
+  }
   if (program === 'sed') {
     const [flag, script = '', ...files] = args;
     const prints =
@@ -48,6 +61,17 @@ export function effectOf(words: readonly ShellWord[]): 'reads' | 'edits' | undef
   }
   const plainOptions = args.every((arg) => !arg.startsWith('-') || /^-[prRv]+$/.test(arg));
   return ['mkdir', 'touch', 'cp', 'mv'].includes(program) && plainOptions ? 'edits' : undefined;
+}
+
+function afterWhereAndHow(args: string[]): string[] {
+  let at = 0;
+  while (at < args.length) {
+    const length = /^(-[Cc]|--git-dir|--work-tree)$/.test(args[at] ?? '') ? 2 : 1;
+    const option = args.slice(at, at + length).join('=');
+    if (!GIT_WHERE_OR_HOW.some((pattern) => pattern.test(option))) break;
+    at += length;
+  }
+  return args.slice(at);
 }
 
 function gitOnlyReads(args: string[]): boolean {

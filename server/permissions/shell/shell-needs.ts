@@ -5,7 +5,7 @@ import type { FileNeed, Need } from '@/server/permissions/need';
 import { fileArguments } from './known-commands';
 import { commandNeed, unwrap } from './simple-command';
 import { afterOptions, isExact, literal, programOf, readWord, type ShellWord, SUPPLIED } from './words';
-import { scriptOf } from './wrappers';
+import { folderOfWrapper, scriptOf } from './wrappers';
 
 const MAX_CHARS = 200_000;
 const MAX_NESTING = 8;
@@ -74,6 +74,8 @@ class ShellReader {
       if (['let', 'declare', 'local', 'typeset', 'read', 'printf', 'unset', 'test', '['].includes(program)) {
         this.#evaluatesValues = true;
       }
+      const folder = folderOfWrapper(command);
+      if (folder) this.#changeFolder(folder, []);
       const script = scriptOf(command);
       const text = script === 'stdin' ? inputOf(node) : script;
       if (text && isExact(text)) this.readScript(text.value);

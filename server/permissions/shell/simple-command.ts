@@ -1,19 +1,13 @@
 import type { CommandNeed } from '@/server/permissions/need';
 import { effectOf, fileArguments } from './known-commands';
 import { isAssignment, isExact, literal, programOf, type ShellWord } from './words';
-import {
-  harmlesslyWrapped,
-  isPlainShellCall,
-  scriptOf,
-  withoutGitOptions,
-  wrappedCommands,
-} from './wrappers';
+import { harmlesslyWrapped, isPlainShellCall, plainGitCalls, scriptOf, wrappedCommands } from './wrappers';
 
 const MAX_WRAPPED = 32;
 
 /** Variables that allow rules look past, because they cannot make a program run other code. */
 const HARMLESS_VARIABLES =
-  /^(CI|NODE_ENV|TZ|LANG|LC_ALL|TERM|NO_COLOR|FORCE_COLOR|DEBUG|RUST_BACKTRACE|RUST_LOG|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE)=/;
+  /^(CI|NODE_ENV|TZ|LANG|LC_ALL|TERM|NO_COLOR|FORCE_COLOR|DEBUG|RUST_BACKTRACE|RUST_LOG|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|GIT_OPTIONAL_LOCKS)=|^(GIT_)?PAGER=(cat)?$/;
 
 /** What these run is named by their first argument, so a rule without it would allow any code. */
 const INTERPRETERS = /^(node|tsx|deno|bun|python[\d.]*|ruby|perl|php|bash|sh|zsh|source|\.)$/;
@@ -69,7 +63,7 @@ function guardedSpellings(words: ShellWord[]): ShellWord[][] {
   const [first, ...args] = words;
   if (!first || !isExact(first)) return [];
   const program = programOf(words);
-  return [words, [literal(program), ...args], ...(program === 'git' ? [withoutGitOptions(words)] : [])];
+  return [words, [literal(program), ...args], ...(program === 'git' ? plainGitCalls(words) : [])];
 }
 
 function runsOthers(words: readonly ShellWord[]): boolean {

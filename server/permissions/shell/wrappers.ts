@@ -6,6 +6,8 @@ interface Wrapper {
   valued?: string;
   /** Arguments between the options and the command. */
   operands?: number;
+  /** Its option that names the folder to run in. A value may be joined to it. */
+  folder?: RegExp;
   /** Changes nothing that an allow rule's author would mind. */
   harmless?: boolean;
 }
@@ -20,9 +22,12 @@ const WRAPPERS = new Map<string, Wrapper>(
     command: { harmless: true },
     builtin: { harmless: true },
     exec: { valued: '-a' },
-    env: { valued: '-u --unset -C --chdir -a --argv0' },
+    env: { valued: '-u --unset -C --chdir -a --argv0', folder: /^(-[iv0]*C|--chdir=?)/ },
     xargs: { valued: '-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars' },
-    sudo: { valued: '-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir' },
+    sudo: {
+      valued: '-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir',
+      folder: /^(-[EHn]*D|--chdir=?)/,
+    },
     doas: { valued: '-u -C' },
     setsid: {},
     ionice: { valued: '-c -n --class --classdata' },
@@ -50,6 +55,18 @@ export function wrappedCommands(words: readonly ShellWord[]): ShellWord[][] {
   const options = words.slice(1, -inner.length).map(({ value }) => value);
   const slot = /(?:^| )(?:-\w*I ?|-i|--replace=?)(\S*)/.exec(options.join(' '));
   return [slot ? withSupplied(inner, slot[1] || '{}') : [...inner, SUPPLIED]];
+}
+
+/** Where a wrapper runs its command, as in `env -C folder`. */
+export function folderOfWrapper(words: readonly ShellWord[]): ShellWord | undefined {
+  const { valued, folder } = WRAPPERS.get(programOf(words)) ?? {};
+  if (!folder) return undefined;
+  const own = words.slice(0, words.length - afterOptions(words.slice(1), valued).length);
+  const at = own.findLastIndex(({ value }) => folder.test(value));
+  const option = own[at];
+  if (!option) return undefined;
+  const value = option.value.replace(folder, '');
+  return value ? { ...option, value } : own[at + 1];
 }
 
 /** The command inside a wrapper that allow rules look past. */
@@ -153,6 +170,10 @@ export function isPlainShellCall([first, flags, script]: readonly ShellWord[]): 
 
 const GIT_VALUED = '-C -c --git-dir --work-tree --namespace --config-env --attr-source';
 
-export function withoutGitOptions(words: readonly ShellWord[]): ShellWord[] {
-  return [literal('git'), ...afterOptions(words.slice(1), GIT_VALUED)];
+/** A call of git as it would be written after `cd`, and without any of git's own options. */
+export function plainGitCalls(words: readonly ShellWord[]): ShellWord[][] {
+  const subcommand = afterOptions(words.slice(1), GIT_VALUED);
+  const options = words.slice(1, words.length - subcommand.length);
+  const others = options.filter(({ value }, at) => value !== '-C' && options[at - 1]?.value !== '-C');
+  return [others, []].map((kept) => [literal('git'), ...kept, ...subcommand]);
 }
