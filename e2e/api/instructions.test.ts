@@ -68,6 +68,39 @@ test('the root files, rules and imports load once each, and what cannot load is 
   }
 });
 
+test('an import of any kind of file, or of a folder, is loaded or named; people and packages are not', async () => {
+  const people = Array.from({ length: 100 }, (_, n) => `@person${n}`).join(' ');
+  const repository = createRepository(berth.folder, {
+    'CLAUDE.md':
+      '@cafe\u0301.md @package.json @src/gone.ts @docs/gone @docs @.nvmrc @README @/etc/team.conf, not @types/node, @scope/name@1.2, @sam.lee or @param',
+    'CLAUDE.local.md': `${people} @docs/a.md`,
+    'docs/a.md': 'A',
+    'caf\u00e9.md': 'Accented',
+    'types/a.ts': '',
+    '.claude/rules/most.md': '---\npaths: ["src/**", "!src/old/**"]\n---\nMost',
+  });
+  symlinkSync('gone.md', join(repository.path, '.claude/CLAUDE.md'));
+  repository.commit('Link to nothing', {});
+  const project = await json('POST', '/projects', { name: 'named', gitUrl: repository.path });
+  for (const waitsForClone of [false, true]) {
+    const session = await berth.api.createSession(project.id);
+    if (waitsForClone) await berth.api.readFile(session, 'CLAUDE.md');
+    expect(textsIn((await turn(session))[0].system)).toContain('Accented');
+    expect(await noticesOf(berth.api, session)).toEqual([
+      '.claude/rules/most.md: paths cannot leave files out, so !src/old/** has no effect.',
+      '.claude/CLAUDE.md was not loaded: it is a symlink that leads to nothing in the repository.',
+      'CLAUDE.md imports package.json, which does not exist.',
+      'CLAUDE.md imports src/gone.ts, which does not exist.',
+      'CLAUDE.md imports docs/gone, which does not exist.',
+      'CLAUDE.md imports docs, which is a folder. Name its files instead.',
+      'CLAUDE.md imports .nvmrc, which does not exist.',
+      'CLAUDE.md imports README, which does not exist.',
+      'CLAUDE.md imports /etc/team.conf, which is outside the workspace.',
+      'CLAUDE.local.md has over 100 imports, so @docs/a.md and those after it were not loaded.',
+    ]);
+  }
+});
+
 test("a folder's instructions come at its first touch, and again after a summary, also across a restart", async () => {
   const session = await berth.api.createSession(
     await berth.api.createProject({

@@ -132,3 +132,26 @@ test('allowed-tools wait for trust, last one turn, and lose to deny and ask rule
   expect((await turn(session, run('touch b'))).results).toEqual([needsApproval]);
   expect((await turn(asking, load('inline'))).results[0]).toMatch(/On Linux\.$/);
 });
+
+test('prose and prices stay text, and what Berth leaves out of a skill is named when it is used', async () => {
+  const prose = 'Type `go !` to start `it`. It costs $1.50.';
+  const project = await berth.api.createProject({
+    ...skill('game', 'argument-hint: [level]', prose),
+    ...skill('hinted', 'argument-hint: [from branch] <to>', 'Onto $1 for $2, after $ARGUMENTS[0].'),
+    ...skill('rich', 'context: fork\ndisallowed-tools: Edit', 'See @docs/a.md.\n```\nNow: !`date`\n```'),
+  });
+  const session = await berth.api.createSession(project);
+  const { results } = await turn(session, load('game', 'one two'), load('hinted', 'a b'));
+  expect(results.map((text) => text.replace(/.*\n\n/, ''))).toEqual([
+    `${prose}\n\nARGUMENTS: one two`,
+    'Onto b for $2, after a.',
+  ]);
+  expect(await notices(session)).toEqual([]);
+
+  expect((await turn(session, load('rich'))).results[0]).toContain('Now: !`date`');
+  expect(await notices(session)).toEqual([
+    expect.stringMatching(/rich\/SKILL\.md: @docs\/a\.md is not attached/),
+    expect.stringMatching(/rich\/SKILL\.md: .*context, disallowed-tools/),
+    expect.stringMatching(/rich\/SKILL\.md: !`date` did not run/),
+  ]);
+});

@@ -3,6 +3,7 @@ import { segmentsOf } from '@/lib/text/wildcards';
 import { remembered } from '@/server/platform/remembered';
 import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
 import {
+  BROKEN_LINK,
   decoded,
   type FileSource,
   joined,
@@ -17,7 +18,6 @@ import {
 const MAX_LINK_HOPS = 10;
 const MAX_LINK_BYTES = 4096;
 const MAX_READING_BYTES = 16 * MAX_FILE_BYTES;
-const BROKEN_LINK = 'it is a symlink that leads to nothing in the repository';
 
 /** Where a path leads. The entry's own path is the real one, from the root. */
 type Target = TreeEntry | 'broken' | undefined;
@@ -62,6 +62,11 @@ export class CommitFiles implements FileSource {
     const kept = found.sort((a, b) => (a.path < b.path ? -1 : 1)).slice(0, MAX_FOLDER_FILES);
     const cut = left < 0 || kept.length < found.length;
     return joined([await this.#load(kept), ...(cut ? [tooMany(folder)] : [])]);
+  }
+
+  async isFolder(path: string): Promise<boolean> {
+    const target = await this.#resolve(path);
+    return typeof target === 'object' && target.kind === 'folder';
   }
 
   async #load(found: Found[]): Promise<Reading> {

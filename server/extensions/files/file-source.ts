@@ -24,6 +24,7 @@ export interface FileSource {
   read(paths: string[]): Promise<Reading>;
   /** The files at any depth whose path from `folder` fits `wanted`, sorted by path. */
   readFolder(folder: string, wanted: RegExp): Promise<Reading>;
+  isFolder(path: string): Promise<boolean>;
 }
 
 export const unread = (path: string, why: string): Reading => ({
@@ -32,6 +33,7 @@ export const unread = (path: string, why: string): Reading => ({
 });
 
 export const TOO_LARGE = 'it is larger than 1 MB';
+export const BROKEN_LINK = 'it is a symlink that leads to nothing in the repository';
 
 export function decoded(path: string, realPath: string, bytes: Uint8Array): Reading {
   const text = decodeText(bytes);

@@ -12,6 +12,8 @@ test.each([
   ['description: Goes on: here\n  and here', 'Goes on: here and here'],
   ['description: [file]', '[file]'],
   ['description: [a] [b]', '[a] [b]'],
+  ['description: Fixes issue #12 for good', 'Fixes issue #12 for good'],
+  ['description: Short # a comment', 'Short'],
   ['description: 1.10', '1.10'],
   ['description:no space\nname: x', 'no space'],
   ['  Description: indented', 'indented'],
@@ -67,4 +69,15 @@ test('a file whose frontmatter is missing, open or no fields keeps its body', ()
     body: 'Body',
     problems: ['its frontmatter has no "key: value" line'],
   });
+});
+
+test.each([
+  '---\u00a0\nhidden\u00a0:\u00a0true\npaths:\n\u00a0\u00a0-\u00a0"*.ts"\n\u00a0\u00a0-\u00a0b\n---\u00a0',
+  '---\nhidden: true\npaths:\n  - “*.ts”\n  - ‘b’\n---',
+  '---\nhidden: true # for now\npaths:\n  - *.ts # ours\n  - b\n---',
+  '---\nhidden: true\npaths: *.ts; b\n---',
+  '<!-- A licence -->\n---\nhidden: true\npaths: *.ts, b\n---',
+])('%j is read as it was meant', (top) => {
+  const fields = new Frontmatter(`${top}\nBody`);
+  expect([fields.flag('hidden'), fields.list('paths'), fields.body]).toEqual([true, ['*.ts', 'b'], 'Body']);
 });

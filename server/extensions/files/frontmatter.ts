@@ -3,8 +3,8 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 
 const MAX_FRONTMATTER_CHARS = 64_000;
-const OPENING = /^\s*---[ \t]*\n/;
-const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
+const OPENING = /^\s*(?:<!--(?:(?!-->)[\s\S]){0,5000}-->\s*)?---[^\S\n]*\n/;
+const CLOSING = /^(?:---|\.\.\.)[^\S\n]*$/m;
 const FIELD = /^["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)$/s;
 const FLAGS = { yes: /^(true|yes|on|1)$/i, no: /^(false|no|off|0)$/i };
 
@@ -34,7 +34,8 @@ export class Frontmatter {
     } else if (closing.index > MAX_FRONTMATTER_CHARS) {
       this.problems.push(`its frontmatter is over ${MAX_FRONTMATTER_CHARS} characters`);
     } else {
-      this.#readFields(rest.slice(0, closing.index));
+      // Text that is copied from a web page has no-break spaces.
+      this.#readFields(rest.slice(0, closing.index).replaceAll('\u00a0', ' '));
     }
   }
 
@@ -70,7 +71,7 @@ export class Frontmatter {
     if (strings && (bracketed === undefined || /^\s*["']/.test(bracketed))) {
       return strings.flatMap((item) => splitItems(item, /,/));
     }
-    return splitItems(bracketed ?? text, /[\s,]/).filter((item) => item !== '-');
+    return splitItems(bracketed ?? text, /[\s,;]/).filter((item) => item !== '-');
   }
 
   #readFields(block: string): void {
@@ -88,9 +89,13 @@ export class Frontmatter {
       if (key === undefined) continue;
       const written = rest
         .replace(/^\s*[|>][+-]?\n/, '')
+        .replace(/ # .*/g, '')
         .replace(/\s+/g, ' ')
         .trim();
-      const value = (whole ?? yamlFields(`${key}: ${rest}`))?.[key];
+      const parsed = (whole ?? yamlFields(`${key}: ${rest}`))?.[key];
+      // To YAML, a comment starts in `Fixes issue #12`.
+      const isCut = typeof parsed === 'string' && written.startsWith(`${parsed} #`);
+      const value = isCut ? written : parsed;
       this.#fields.set(spelling(key), { value, written: unquoted(written) });
     }
     for (const [key, value] of Object.entries(whole ?? {})) {
@@ -104,7 +109,8 @@ export class Frontmatter {
 }
 
 const spelling = (key: string): string => key.replace(/[-_]/g, '').toLowerCase();
-const unquoted = (text: string): string => /^(["'])((?:(?!\1).)*)\1$/s.exec(text)?.[2] ?? text;
+const unquoted = (text: string): string =>
+  /^(?:"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)$/.test(text) ? text.slice(1, -1) : text;
 
 function yamlFields(text: string): Record<string, unknown> | undefined {
   try {

@@ -7,6 +7,7 @@ import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { isInside } from '@/server/tools/locate';
 import {
+  BROKEN_LINK,
   decoded,
   type FileSource,
   joined,
@@ -40,14 +41,18 @@ export function workspaceFiles(sandbox: Executor): FileSource {
 
   async function read(paths: string[]): Promise<Reading> {
     if (paths.length === 0) return NOTHING;
-    // Most paths are not there, and this spends one call on them all.
-    const { kinds } = await sandbox.call(pathKinds, {
-      paths: paths.map((path) => posix.join(WORKSPACE, path)),
-    });
+    // Most paths are not there, and this asks about them all at once.
+    const kinds = await kindsOf(sandbox, paths);
     const present = paths.filter((_path, index) => kinds[index] === 'file');
-    return joined(
-      await Promise.all(present.map((path) => readOne(path).catch((error) => explained(path, error)))),
-    );
+    const broken = paths.filter((_path, index) => kinds[index] === 'broken link');
+    return joined([
+      ...(await Promise.all(present.map((path) => readOne(path).catch((error) => explained(path, error))))),
+      ...broken.map((path) => unread(path, BROKEN_LINK)),
+    ]);
+  }
+
+  async function isFolder(path: string): Promise<boolean> {
+    return (await sandbox.call(pathKinds, { paths: [posix.join(WORKSPACE, path)] })).kinds[0] === 'folder';
   }
 
   async function readFolder(folder: string, wanted: RegExp): Promise<Reading> {
@@ -71,7 +76,29 @@ export function workspaceFiles(sandbox: Executor): FileSource {
     return joined([await read(paths.sort().slice(0, MAX_FOLDER_FILES)), ...problems]);
   }
 
-  return { read, readFolder };
+  return { read, readFolder, isFolder };
+}
+
+/** What each path from the root leads to. */
+export async function kindsOf(
+  sandbox: Executor,
+  relative: string[],
+  options?: { passive: boolean },
+): Promise<('file' | 'folder' | 'broken link' | null)[]> {
+  const paths = relative.map((path) => posix.join(WORKSPACE, path));
+  const folders = paths.map((path) => posix.dirname(path));
+  const [{ kinds }, real] = await Promise.all([
+    sandbox.call(pathKinds, { paths }, options),
+    sandbox.call(resolvePaths, { paths: [...paths, ...folders] }, options).catch((error) => {
+      if (!(error instanceof OperationFailure)) throw error;
+      return undefined;
+    }),
+  ]);
+  return paths.map((path, index) => {
+    const folder = real?.paths[paths.length + index];
+    const isLink = folder !== undefined && real?.paths[index] !== posix.join(folder, posix.basename(path));
+    return kinds[index] ?? (isLink ? 'broken link' : null);
+  });
 }
 
 function explained(path: string, error: unknown): Reading {

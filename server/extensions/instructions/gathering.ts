@@ -5,7 +5,7 @@ import { judge } from '@/server/permissions/judge';
 import type { Rules } from '@/server/permissions/rules/compile';
 import { isInside } from '@/server/tools/locate';
 import { hashOf, type Instruction } from './instruction';
-import { importsIn, withoutComments } from './markup';
+import { importsIn, looksLikeFile, withoutComments } from './markup';
 
 const CLAUDE_FILES = ['CLAUDE.md', '.claude/CLAUDE.md'];
 const AGENTS_FILES = ['AGENTS.md', '.claude/AGENTS.md'];
@@ -13,8 +13,6 @@ const LOCAL_FILE = 'CLAUDE.local.md';
 const MAX_HOPS = 4;
 const MAX_IMPORTS = 100;
 const MAX_FILES = 200;
-/** Anything else after an `@` may be a person or a package, and is no fault if it is not there. */
-const MEANT_AS_FILE = /^(\.\.?|~)\/|\.(md|mdx|txt)$/i;
 
 export function filesOfFolder(folder: string): string[] {
   return [...CLAUDE_FILES, ...AGENTS_FILES, LOCAL_FILE].map((name) => posix.join(folder, name));
@@ -68,10 +66,14 @@ export class Gathering {
     if (text !== '' && !this.hashes.has(hash)) this.instructions.push({ ...origin, path, importedBy, text });
     this.hashes.add(hash);
     // The same words in another folder import other files, so these are followed even for a duplicate.
-    for (const spellings of importsIn(text).slice(0, MAX_IMPORTS)) {
+    const imports = importsIn(text);
+    for (const spellings of imports.slice(0, MAX_IMPORTS)) {
       const imported = await this.#find(spellings, file);
       if (imported) await this.add(imported, origin, [...importers, file]);
     }
+    const left = imports[MAX_IMPORTS]?.at(-1);
+    if (left)
+      this.#warn(`${path} has over ${MAX_IMPORTS} imports, so @${left} and those after it were not loaded.`);
   }
 
   #obstacleTo({ path, realPath }: AgentFile, hops: number): string | undefined {
@@ -92,19 +94,30 @@ export class Gathering {
     const folder = posix.join(WORKSPACE, posix.dirname(importer.realPath));
     // In .claude/CLAUDE.md, people often write paths from the folder that the file is about.
     const bases = [folder, ...(posix.basename(folder) === '.claude' ? [posix.dirname(folder)] : [])];
-    const paths = spellings
-      .filter((spelling) => !spelling.startsWith('~'))
-      .flatMap((spelling) => bases.map((base) => posix.resolve(base, spelling)))
-      .filter((path) => isInside(WORKSPACE, path))
-      .map((path) => posix.relative(WORKSPACE, path));
-    const { files, warnings } = await this.source.read(paths);
+    const placesOf = (spelling: string): string[] =>
+      (spelling.startsWith('~') ? [] : bases)
+        .map((base) => posix.resolve(base, spelling))
+        .filter((path) => isInside(WORKSPACE, path))
+        .map((path) => posix.relative(WORKSPACE, path));
+    // An accent may be one character in the text and two in the file's name, or the reverse.
+    const forms = new Set(spellings.flatMap((name) => [name, name.normalize('NFC'), name.normalize('NFD')]));
+    const { files, warnings } = await this.source.read([...forms].flatMap(placesOf));
     this.warnings.push(...warnings);
     const meant = spellings.at(-1) ?? '';
-    if (files.length === 0 && warnings.length === 0 && MEANT_AS_FILE.test(meant)) {
-      const why = paths.length === 0 ? 'is outside the workspace' : 'does not exist';
-      this.#warn(`${importer.path} imports ${meant}, which ${why}.`);
-    }
+    const why = files.length + warnings.length === 0 && (await this.#whyMissing(meant, placesOf));
+    if (why) this.#warn(`${importer.path} imports ${meant}, which ${why}.`);
     return files[0];
+  }
+
+  /** Nothing for what may be a person or a package. */
+  async #whyMissing(name: string, placesOf: (name: string) => string[]): Promise<string | undefined> {
+    const isFolder = async (folder: string): Promise<boolean> =>
+      (await Promise.all(placesOf(folder).map((path) => this.source.isFolder(path)))).includes(true);
+    if (await isFolder(name)) return 'is a folder. Name its files instead';
+    // A repository's own `types` folder does not make a path of `@types/node`.
+    const top = /^(?!types\/)[^/]+(?=\/)/.exec(name)?.[0];
+    if (!looksLikeFile(name) && !(top && (await isFolder(top)))) return undefined;
+    return placesOf(name).length === 0 ? 'is outside the workspace' : 'does not exist';
   }
 
   #warn(warning: string): void {

@@ -7,6 +7,10 @@ test.each([
   ['(@a.md#part) and **@b.md**', ['a.md', 'b.md']],
   ['@README.mdを参照', ['README.md']],
   ['@my\\ notes.md', ['my notes.md']],
+  ['"@a.md", [@b.md](b.md), _@c.md_ and see:@d.md', ['a.md', 'b.md', 'c.md', 'd.md']],
+  ['@"my notes.md" and @docs\\a.md', ['my notes.md', 'docs/a.md']],
+  ['`npm i\n@scope/a.js` https://example.com/@a.md', []],
+  ['1. ```sh\n   @a.md\n   ```\n@b.md', ['b.md']],
   ['me@example.com `@a.md` ``a ` @b.md``', []],
   ['````\n```\n@a.md\n```\n````\n@b.md\n~~~sh\n@c.md', ['b.md']],
 ])('%j imports %j', (text, paths) => {
@@ -23,6 +27,8 @@ test.each([
   ['{src,lib}/**/*.ts', 'app/src/b.ts', false],
   ['*.md', 'docs/a.md', true],
   ['./docs', 'docs/a/b.md', true],
+  ['cafe\u0301/**', 'caf\u00e9/a.ts', true],
+  ['caf\u00e9/**', 'cafe\u0301/a.ts', true],
   ['src/*', 'src/a/b.ts', false],
   ['app/[id]/**', 'app/[id]/page.tsx', true],
 ])('the paths %j and the file %j: %j', (glob, path, fits) => {

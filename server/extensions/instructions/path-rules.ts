@@ -14,8 +14,12 @@ export async function readPathRules(source: FileSource): Promise<{ rules: PathRu
   const { files, warnings } = await source.readFolder('.claude/rules', /\.md$/i);
   const rules = files.map((file) => {
     const fields = new Frontmatter(file.text);
-    warnings.push(...fields.problems.map((problem) => `${file.path}: ${problem}.`));
-    return { ...file, text: fields.body, patterns: patternsOf(fields.list('paths') ?? []) };
+    const globs = fields.list('paths') ?? [];
+    const negations = globs
+      .filter((glob) => glob.startsWith('!'))
+      .map((glob) => `paths cannot leave files out, so ${glob} has no effect`);
+    warnings.push(...[...fields.problems, ...negations].map((problem) => `${file.path}: ${problem}.`));
+    return { ...file, text: fields.body, patterns: patternsOf(globs) };
   });
   return { rules, warnings };
 }
@@ -24,13 +28,13 @@ export async function readPathRules(source: FileSource): Promise<{ rules: PathRu
 export function patternsOf(globs: string[]): PathPattern[] {
   return withoutBraces(globs).map((glob) => [
     ...(/\/./.test(glob) ? [] : ['**']),
-    ...segmentsOf(glob.replace(/^\.\//, '')),
+    ...segmentsOf(glob.normalize().replace(/^\.\//, '')),
     ...(glob.endsWith('*') ? [] : ['**']),
   ]);
 }
 
 export const appliesTo = ({ patterns }: Pick<PathRule, 'patterns'>, path: string): boolean =>
-  patterns.some((pattern) => fitsPath(pattern, path));
+  patterns.some((pattern) => fitsPath(pattern, path.normalize()));
 
 function withoutBraces(globs: string[]): string[] {
   const expanded = globs.slice(0, MAX_PATTERNS).flatMap((glob) => {

@@ -2,16 +2,19 @@
 import { posix } from 'node:path';
 import type { SkillSummary } from '@/lib/protocol/knowledge';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
-import { headOf } from '@/lib/text/cut';
+import { cutLine, headOf } from '@/lib/text/cut';
 import { perCommit } from '@/server/extensions/files/agent-files';
 import type { AgentFile } from '@/server/extensions/files/file-source';
 import { Frontmatter } from '@/server/extensions/files/frontmatter';
 import { compileRule } from '@/server/permissions/rules/compile';
 import { type Rule, RuleSyntaxError } from '@/server/permissions/rules/rule';
+import { commandsIn, positionsIn } from './substitute';
 
 const MAX_DESCRIPTION_CHARS = 1536;
 const MAX_HINT_CHARS = 200;
 const SKILL_FILE = /^[^/]+\/SKILL\.md$/i;
+/** Fields of other agents that would change how the skill runs. */
+const IGNORED_FIELDS = ['context', 'agent', 'background', 'model', 'hooks', 'disallowed-tools'];
 
 /** The earlier folder wins a name. */
 const FOLDERS = [
@@ -25,6 +28,8 @@ export interface Skill extends SkillSummary {
   argumentNames: string[];
   /** Its `allowed-tools`. */
   grants: Rule[];
+  /** What it asks for and does not get. People are told when it is used. */
+  omissions: string[];
 }
 
 export interface Catalogue {
@@ -72,7 +77,9 @@ function readSkill(
   // What could not be read may have been meant to keep the agent away.
   const forAgent = !(disabled ?? problems.length > 0) && (kind === 'skill' || stated !== '');
   if (problems.length > 0 && !forAgent) problems.push(`${problems.pop()}, so the agent is not offered it`);
-  if (argumentHint && /(?<!\\)\$1\b/.test(body) && !/\$0\b/.test(body)) {
+  const argumentNames = fields.list('arguments') ?? [];
+  const positions = positionsIn(body, argumentNames);
+  if (argumentHint && /\$1\b/.test(body) && positions.has(1) && !positions.has(0)) {
     problems.push('it uses $1 but not $0. Arguments count from zero, so $1 is the second');
   }
   const skill = {
@@ -84,10 +91,24 @@ function readSkill(
     forPeople,
     forAgent,
     body: body || stated,
-    argumentNames: fields.list('arguments') ?? [],
+    argumentNames,
+    omissions: omissionsOf(fields),
     grants: (fields.list('allowed-tools') ?? []).flatMap((rule) => grantOf(rule, path, problems)),
   };
   return { skill, problems };
+}
+
+function omissionsOf(fields: Frontmatter): string[] {
+  const ignored = IGNORED_FIELDS.filter((key) => (fields.value(key) ?? 'inherit') !== 'inherit');
+  const example = commandsIn(fields.body).find(({ isExample }) => isExample);
+  return [
+    ...(ignored.length > 0 ? [`these fields have no effect in Berth: ${ignored.join(', ')}`] : []),
+    ...(example
+      ? [
+          `!\`${cutLine(example.command, 100)}\` did not run, since its code block holds other text or is not closed`,
+        ]
+      : []),
+  ];
 }
 
 /** A title says little, so it is taken only where nothing else is there. */

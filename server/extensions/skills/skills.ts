@@ -8,6 +8,7 @@ import { eventsSinceReplaced } from '@/server/db/history-events';
 import type { SessionRow } from '@/server/db/sessions';
 import type { AgentFiles } from '@/server/extensions/files/agent-files';
 import { warnOnce } from '@/server/extensions/files/warn-once';
+import { importsIn, looksLikeFile } from '@/server/extensions/instructions/markup';
 import type { Rule } from '@/server/permissions/rules/rule';
 import type { Offer, Trust } from '@/server/permissions/trust';
 import { prompt } from '@/server/platform/prompts';
@@ -19,6 +20,7 @@ import { runInlineCommand } from './inline-command';
 import { substitute } from './substitute';
 
 export const MAX_SKILL_CHARS = 120_000;
+const HINTED_ARGUMENT = /\[[^\]]*\]|<[^>]*>|[^\s|,]+/g;
 const WHY_NOT_ASK = "it needs approval, and a skill's own commands never ask";
 
 export interface Expansion {
@@ -81,10 +83,22 @@ export class Skills {
     signal: AbortSignal,
   ): Promise<Expansion | undefined> {
     const skill = (await this.load(place.session)).find((known) => known.forPeople && known.name === name);
-    return skill && this.expand(skill, args, place, signal);
+    return skill && this.#expand(skill, args, place, signal);
   }
 
+  /** For the agent's own call. Only a person's message has its `@file` mentions attached. */
   async expand(skill: Skill, args: string, place: AgentPlace, signal: AbortSignal): Promise<Expansion> {
+    const unattached = importsIn(skill.body)
+      .map((spellings) => spellings.at(-1) ?? '')
+      .filter(looksLikeFile)
+      .map(
+        (file) =>
+          `@${file} is not attached when the agent loads the skill, so it has to read that file itself`,
+      );
+    return this.#expand({ ...skill, omissions: [...unattached, ...skill.omissions] }, args, place, signal);
+  }
+
+  async #expand(skill: Skill, args: string, place: AgentPlace, signal: AbortSignal): Promise<Expansion> {
     const { session } = place;
     const { name, path, kind } = skill;
     const folder = folderOf(skill);
@@ -95,6 +109,11 @@ export class Skills {
     };
     const gate = place.gate.withoutAsking(WHY_NOT_ASK);
     gate.borrow(() => this.#grantsOf(session.row, [skill]));
+    warnOnce(
+      this.database,
+      session.log,
+      skill.omissions.map((omission) => `${path}: ${omission}.`),
+    );
     if (await this.#awaitsTrust(session.row, skill)) {
       warnOnce(this.database, session.log, [
         `${path}: its allowed-tools grant nothing until a maintainer trusts them, as they are on the default branch.`,
@@ -105,6 +124,7 @@ export class Skills {
     for (const piece of substitute(skill.body, {
       args: args.trim(),
       names: skill.argumentNames,
+      hinted: skill.argumentHint?.match(HINTED_ARGUMENT)?.length,
       variables,
     })) {
       if (typeof piece === 'string') {
