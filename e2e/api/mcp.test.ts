@@ -1,11 +1,15 @@
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { text as bodyOf } from 'node:stream/consumers';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
 import { startBerth } from '@/e2e/support/berth';
+import { answer as exactAnswer } from '@/e2e/support/exact-mcp-server.mjs';
 import { trustAll } from '@/e2e/support/hooks';
+import { listen } from '@/e2e/support/listen';
 import { ODD_SERVER, officialServers, startRemoteMcp } from '@/e2e/support/mcp-servers';
 import { issueCertificate, startCompanyProxy, startSite } from '@/e2e/support/outside';
 import { createRepository } from '@/e2e/support/repository';
@@ -262,8 +266,8 @@ describe('remote', () => {
     secrets: { Authorization: `Bearer ${SECRET}` },
     projectIds: [projectId],
   });
-  const allowed = async (servers) => {
-    const projectId = await trustedProject(servers);
+  const allowed = async (servers, files?) => {
+    const projectId = await trustedProject(servers, files);
     await api.request('PUT', `/projects/${projectId}/rules`, {
       allow: Object.keys(servers).map((name) => `mcp__${name}`),
     });
@@ -348,6 +352,49 @@ describe('remote', () => {
     await until('progress', () => socket.frames.some(({ text }) => text === '1 of 100\n'));
     remote.forget();
     expect(await cut).toContain('The connection broke.');
+  });
+
+  test('a long integer is exact in both directions over every transport, or the call is refused', async () => {
+    let stream;
+    const events = { 'content-type': 'text/event-stream' };
+    const serve = async (request, response) => {
+      if (request.method === 'GET') {
+        stream = response.writeHead(200, events);
+        return stream.write('event: endpoint\ndata: /messages\n\n');
+      }
+      const said = request.method === 'POST' && exactAnswer(await bodyOf(request));
+      if (!said) return response.writeHead(202).end();
+      if (request.url === '/json')
+        return response.writeHead(200, { 'content-type': 'application/json' }).end(said);
+      const out = request.url === '/messages' ? stream : response.writeHead(200, events);
+      for (const character of `: note\r\n\r\ndata: ${said.replaceAll('\n', '\r\ndata: ')}\r\n\r\n`)
+        out.write(character);
+      return response.end();
+    };
+    const server = createServer((request, response) => void serve(request, response));
+    const url = `http://${HOST}:${await listen(server, HOST)}`;
+    onTestFinished(() => server.close().closeAllConnections());
+    const servers = {
+      stdio: node('exact.mjs', '--stdio'),
+      json: http(`${url}/json`),
+      events: http(`${url}/events`),
+      sse: { type: 'sse', url },
+    };
+    const session = await open(
+      await allowed(servers, { 'exact.mjs': readFileSync('e2e/support/exact-mcp-server.mjs') }),
+    );
+
+    const input = { id: '9007199254740993', name: '9007199254740993', rows: [1, '-18446744073709551617'] };
+    const [refused, ...results] = await session.turn(
+      call('mcp__json__echo', '{"id": 9007199254740991, "rows": [9007199254740993]}'),
+      ...Object.keys(servers).map((name) => call(`mcp__${name}__echo`, input)),
+    );
+    expect(refused.text).toMatch(/did not run.*:\n- rows\.0: .*rounded.*in quotes.*$/);
+    expect(results.map(({ text }) => text)).toEqual(
+      Array(4).fill(
+        'Got\n{"id":9007199254740993,"name":"9007199254740993","rows":[1,-18446744073709551617]}',
+      ),
+    );
   });
 
   test("tools outlast Berth's restart, and HTTPS goes through the company's proxy and authority", async () => {

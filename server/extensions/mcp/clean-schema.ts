@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { ToolSpec } from '@/lib/protocol/content';
 
-type Schema = Record<string, unknown>;
+export type Schema = Record<string, unknown>;
 
 const MAX_DEPTH = 32;
 const MAX_SCHEMA_CHARS = 50_000;
@@ -52,7 +52,7 @@ function isPattern(source: string): boolean {
   }
 }
 
-function isSchema(value: unknown): value is Schema {
+export function isSchema(value: unknown): value is Schema {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
@@ -112,6 +112,16 @@ function targetOf(reference: unknown, root: Schema): Schema | undefined {
   const steps = reference.split('/').slice(1);
   const target = steps.reduce<unknown>((place, step) => objectOr(place)[step], root);
   return isSchema(target) ? target : undefined;
+}
+
+/** The schemas, and all that their unions and references lead to. */
+export function formsOf(schemas: unknown[], root: Schema): Schema[] {
+  const forms = new Set(schemas.filter(isSchema));
+  for (const form of forms) {
+    const members = [targetOf(form.$ref, root), ...UNIONS.flatMap((keyword) => listOr(form[keyword]))];
+    for (const member of members.filter(isSchema)) forms.add(member);
+  }
+  return [...forms];
 }
 
 /** The root may be neither a union nor a reference, so their parameters are gathered in one object. */

@@ -1,14 +1,11 @@
-import { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
 import type { McpTool } from '@/lib/protocol/mcp';
 import { prompt } from '@/server/platform/prompts';
 import { defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
 import { hostOf } from './definition';
+import { exactInput, markArguments } from './exact-numbers';
 import { toToolResult } from './results';
 import type { SessionServer } from './session-server';
-
-/** The server checks its own input. A validator compiled from its schema would run its patterns on Berth's host. */
-const anyObject = z.record(z.string(), z.unknown());
 
 const made = new WeakMap<McpTool, Tool>();
 
@@ -23,11 +20,13 @@ export function toolsOf(server: SessionServer): Tool[] {
 function mcpTool(server: SessionServer, { original, input_schema: inputSchema, ...listed }: McpTool): Tool {
   return defineTool({
     ...listed,
-    input: anyObject,
+    // The server checks the rest. A validator compiled from its schema would run its patterns on Berth's host.
+    input: exactInput,
     inputSchema,
     touches: () => ({ remote: hostOf(server.definition) }),
     async run(input, context) {
-      const { result, notes } = await server.call(original, input, context).catch((error: unknown) => {
+      const marked = markArguments(input, inputSchema);
+      const { result, notes } = await server.call(original, marked, context).catch((error: unknown) => {
         if (context.signal.aborted) throw error;
         throw new ToolFailure(
           prompt('mcp/failed', { server: server.definition.name, cause: messageOf(error) }),

@@ -6,9 +6,12 @@ import type { McpLaunch } from '@/lib/protocol/mcp';
 import type { Destination } from '@/server/sandbox/network/destination';
 import { destinationOf, requestOver, trafficOf } from '@/server/sandbox/network/http-over';
 import type { Outbound } from '@/server/sandbox/network/outbound';
+import { markMessage, unmarkNumbers } from './exact-numbers';
 import { MAX_MESSAGE_BYTES } from './sandbox-transport';
 
 const WITHOUT_BODY = [204, 205, 304];
+const EVENT_END = /(\r?\n\r?\n|\r\r)/;
+const DATA_LINE = /(?<=^|[\r\n])data:([^\r\n]*)/g;
 
 export interface Way {
   outbound: Outbound;
@@ -48,7 +51,7 @@ async function send(url: URL, init: RequestInit, way: Way): Promise<IncomingMess
   return requestOver(await way.outbound.connect(destination, trafficOf(url), signal), url, {
     method: init.method,
     headers: Object.fromEntries(new Headers(init.headers)),
-    body: typeof init.body === 'string' ? init.body : undefined,
+    body: typeof init.body === 'string' ? unmarkNumbers(init.body) : undefined,
     authorities,
     signal,
   });
@@ -66,7 +69,7 @@ function responseOf(answer: IncomingMessage, onEnd: (cause?: string) => void): R
   }
   let cancelled = false;
   let eventBytes = 0;
-  const isEventStream = headers.get('content-type')?.startsWith('text/event-stream');
+  const isEventStream = /text\/event-stream/i.test(headers.get('content-type') ?? '');
   const body = new ReadableStream<Uint8Array>({
     start(controller) {
       let cause = 'The connection broke.';
@@ -91,5 +94,34 @@ function responseOf(answer: IncomingMessage, onEnd: (cause?: string) => void): R
       answer.destroy();
     },
   });
-  return new Response(body, { status, headers });
+  const marked = body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(markingNumbers(isEventStream))
+    .pipeThrough(new TextEncoderStream());
+  return new Response(marked, { status, headers });
+}
+
+/** The SDK parses messages itself, so each is held back until it is whole and its long numbers can be marked. */
+function markingNumbers(isEventStream: boolean): TransformStream<string, string> {
+  let pending = '';
+  let tail = '';
+  return new TransformStream({
+    transform(chunk, controller) {
+      const endsEvent = isEventStream && EVENT_END.test(tail + chunk);
+      tail = (tail + chunk).slice(-3);
+      pending += chunk;
+      if (!endsEvent) return;
+      const parts = pending.split(EVENT_END);
+      pending = parts.pop() ?? '';
+      controller.enqueue(parts.map(markEvent).join(''));
+    },
+    flush: (controller) => controller.enqueue(isEventStream ? pending : markMessage(pending)),
+  });
+}
+
+/** A message may take several `data` lines, and marking keeps them. */
+function markEvent(event: string): string {
+  const data = Array.from(event.matchAll(DATA_LINE), ([, line]) => line).join('\n');
+  const lines = markMessage(data).split('\n').values();
+  return event.replace(DATA_LINE, () => `data:${lines.next().value}`);
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { writeFile } from '@/lib/executor/files';
 import { OUTPUT_FOLDER, SCRATCH_OUTPUT_FOLDER } from '@/lib/executor/operation';
@@ -9,6 +10,7 @@ import { newId } from '@/server/platform/ids';
 import { isImage, toModelImage } from '@/server/tools/image';
 import type { ToolContext, ToolResult } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
+import { markNumbers, unmarkNumbers } from './exact-numbers';
 
 /** Leaves room for notes under the pipeline's cap. */
 const MAX_TEXT_CHARS = 36_000;
@@ -42,11 +44,9 @@ export async function toToolResult(
   context: Pick<ToolContext, 'sandbox' | 'signal'>,
 ): Promise<ToolResult> {
   const pieces = content.flatMap(piecesOf);
-  // A server that also sends text repeats its structured content there.
-  const hasText = content.some((written) => block.safeParse(written).data?.type === 'text');
-  if (structuredContent !== undefined && !hasText) pieces.push(JSON.stringify(structuredContent));
-
   const texts = pieces.filter((piece) => typeof piece === 'string');
+  if (!addsNothing(structuredContent, texts, content)) texts.push(jsonOf(structuredContent));
+
   const pictures = pieces.filter((piece) => typeof piece !== 'string');
   // The API takes only text in an error.
   const shown = pictures.slice(0, isError ? 0 : MAX_IMAGES);
@@ -64,6 +64,28 @@ export async function toToolResult(
   const text = withNotes(said, said === '' && images.length === 0 && nothing, ...notes);
   const blocks: InputBlock[] = text === '' ? images : [{ type: 'text', text }, ...images];
   return { content: blocks, isError };
+}
+
+const jsonOf = (data: unknown, indent?: number): string => unmarkNumbers(JSON.stringify(data, null, indent));
+
+/** Most servers repeat their data as text. One whose value is no object wraps it, as in `{"result": [...]}`. */
+function addsNothing(data: unknown, texts: string[], content: unknown[]): boolean {
+  if (data === undefined || data === null) return true;
+  const parsed = texts.map(dataIn);
+  const readings = [...texts, ...parsed, texts, parsed, content, ...content];
+  const fields = typeof data === 'object' ? Object.values(data) : [];
+  const forms = fields.length === 1 ? [data, ...fields] : [data];
+  if (content.length > 0 && forms.some((form) => readings.some((read) => isDeepStrictEqual(read, form))))
+    return true;
+  return typeof data === 'object' && [0, 2].some((indent) => texts.join('\n').includes(jsonOf(data, indent)));
+}
+
+function dataIn(text: string): unknown {
+  try {
+    return JSON.parse(markNumbers(text));
+  } catch {
+    return undefined;
+  }
 }
 
 function piecesOf(written: unknown): Piece[] {

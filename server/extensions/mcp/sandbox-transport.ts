@@ -9,6 +9,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import type { CommandPlace } from '@/server/tools/tool';
+import { markMessage, unmarkNumbers } from './exact-numbers';
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 const NEWLINE = 10;
@@ -65,7 +66,7 @@ export class SandboxTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    if (this.#input.writable) this.#input.write(serializeMessage(message));
+    if (this.#input.writable) this.#input.write(unmarkNumbers(serializeMessage(message)));
   }
 
   async close(): Promise<void> {
@@ -102,7 +103,7 @@ export class SandboxTransport implements Transport {
 
 function messageIn(text: string): JSONRPCMessage | undefined {
   try {
-    return deserializeMessage(text);
+    return deserializeMessage(markMessage(text));
   } catch {
     return undefined;
   }
