@@ -141,6 +141,19 @@ describe('Diagnostics', () => {
     expect(await check(`total.${end}`)).toBe('Checked 1 file: no problems.');
   });
 
+  test.each([
+    ['ts', "export const price = 'one';\n"],
+    ['py', "price = 'one'\n"],
+  ])('the files that import a changed or deleted .%s file are checked', async (end, broken) => {
+    const sound = await api.readFile(id, `price.${end}`);
+    await save(`price.${end}`, broken);
+    for (const path of [`price.${end}`, undefined])
+      expect(await check(path)).toContain(`Checked 2 files: 1 problem.\ntotal.${end}:2:14: error`);
+    await turn('Bash', { command: `rm price.${end}` });
+    expect(await check()).toContain(`Checked 1 file: 1 problem.\ntotal.${end}:1:`);
+    await save(`price.${end}`, sound);
+  });
+
   test('a new file, an installed package and a changed setting show at once', async () => {
     await save('app.ts', "import './late';\nimport { n } from 'numbers';\nexport const f = (a) => a + n;\n");
     expect(await check('app.ts')).toMatch(/3 problems[^]*\.\/late[^]*numbers[^]*7006/);
@@ -154,7 +167,7 @@ describe('Diagnostics', () => {
 
   test('without a path it checks the changed files, in any encoding, but none that may not be read', async () => {
     await save('wide.ts', Buffer.from("\ufeff// é\r\nexport const a: number = '';\r\n", 'utf16le'));
-    await save('secret.ts', "export const key: number = 'hunter2';\n");
+    await save('secret.ts', "import './wide';\nexport const key: number = 'hunter2';\n");
     await save('new.py', 'missing\n');
     await api.request('PUT', `/projects/${projectId}/rules`, {
       allow: [],

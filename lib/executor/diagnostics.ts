@@ -21,3 +21,10 @@ export const checkFiles = operation({
     unreadable: z.array(z.string()).describe('For each file that could not be read, why'),
   }),
 });
+
+/** The files that import these, which need not exist any more. Direct importers come first. */
+export const findImporters = operation({
+  name: 'find-importers',
+  input: z.object({ root: z.string(), language, paths: z.array(z.string()) }),
+  output: z.object({ paths: z.array(z.string()) }),
+});

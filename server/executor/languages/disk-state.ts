@@ -13,7 +13,7 @@ const NAMES: Record<Language, string> = {
   python: '{*.py,*.pyi,pyproject.toml,pyrightconfig.json,pyvenv.cfg}',
 };
 /** Installed packages are too many to look at, so only the places that an installer changes are. */
-const SKIPPED = '!{node_modules,site-packages,__pycache__,.git,.cache}';
+export const SKIPPED = '!{node_modules,site-packages,__pycache__,.git,.cache}';
 const INSTALL_MARKS = ['', '@types', '.package-lock.json', '.modules.yaml', '.prisma/client/index.d.ts'];
 
 export async function readDiskState(

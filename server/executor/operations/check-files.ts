@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { checkFiles } from '@/lib/executor/diagnostics';
+import { checkFiles, findImporters } from '@/lib/executor/diagnostics';
 import { OperationFailure } from '@/lib/executor/operation';
 import { type Handler, handle } from '@/server/executor/handler';
 import { Checker, type Findings } from '@/server/executor/languages/checker';
+import { importersOf } from '@/server/executor/languages/importers';
 import { serverFor } from '@/server/executor/languages/servers';
 
 /** One for each root and way of starting a server. */
@@ -39,4 +40,11 @@ export const checkFilesHandler: Handler = handle(
     const abandoned = once(abandon.signal, 'abort').then(() => Promise.reject(abandon.signal.reason));
     return Promise.race([checkAll(), abandoned]).finally(() => clearTimeout(timer));
   },
+);
+
+export const findImportersHandler: Handler = handle(
+  findImporters,
+  async ({ root, language, paths }, { signal }) => ({
+    paths: await importersOf(root, language, paths, signal),
+  }),
 );

@@ -3,7 +3,7 @@ import { tunnelHandlers } from '@/server/executor/tunnels';
 import { backupHandlers } from './backup';
 import { cellHandlers } from './cells';
 import { changeHandlers } from './changes';
-import { checkFilesHandler } from './check-files';
+import { checkFilesHandler, findImportersHandler } from './check-files';
 import { checkpointHandlers } from './checkpoints';
 import { commandHandlers } from './commands';
 import { editNotebookHandler } from './edit-notebook';
@@ -40,6 +40,7 @@ export const handlers: Handler[] = [
   runProgramHandler,
   ...cellHandlers,
   checkFilesHandler,
+  findImportersHandler,
   ...checkpointHandlers,
   ...backupHandlers,
   watchHandler,

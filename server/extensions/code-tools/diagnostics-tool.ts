@@ -14,6 +14,7 @@ import { plural, shortPath, withNotes } from '@/server/tools/wording';
 import type { LanguageServers } from './language-servers';
 
 const MAX_FILES = 50;
+const MAX_IMPORTERS = 100;
 const MAX_LISTED = 100;
 const NAMES: Record<Language, string> = { typescript: 'TypeScript, JavaScript', python: 'Python' };
 
@@ -29,52 +30,73 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
     touches: ({ file_path }) => ({ reads: file_path }),
     async run({ file_path }, context) {
       if (file_path === undefined) {
-        const paths = await changedSources(servers, context);
+        const { paths, deleted } = await changedSources(servers, context);
         const left = paths.length - MAX_FILES;
         const notes = left > 0 ? [`${plural(left, 'more changed file')} went unchecked.`] : [];
-        if (paths.length === 0) notes.push(`No file has changed in this session in: ${languages()}.`);
-        return check(servers, paths.slice(0, MAX_FILES), notes, context);
+        if (paths.length + deleted.length === 0)
+          notes.push(`No file has changed in this session in: ${languages()}.`);
+        return check(servers, { paths: paths.slice(0, MAX_FILES), deleted }, notes, context);
       }
-      if (servers.languageOf(context.path)) return check(servers, [context.path], [], context);
+      if (servers.languageOf(context.path))
+        return check(servers, { paths: [context.path], deleted: [] }, [], context);
       throw new ToolFailure(prompt('code-tools/no-server', { path: file_path, languages: languages() }));
     },
   });
+}
+
+interface Sources {
+  paths: string[];
+  /** Only the files that import these can be checked. */
+  deleted: string[];
 }
 
 /** Those that a server checks and the agent may read, with links followed. */
 async function changedSources(
   servers: LanguageServers,
   { root, sandbox, hidden, signal }: ToolContext,
-): Promise<string[]> {
-  const changed = await servers.changedFiles(signal).catch((error: unknown) => {
+): Promise<Sources> {
+  const { present, deleted } = await servers.changedFiles(signal).catch((error: unknown) => {
     throw error instanceof Refusal ? new ToolFailure(`${error.message} Name a file instead.`) : error;
   });
   const wanted = (path: string): boolean =>
     isInside(root, path) && servers.languageOf(path) !== undefined && !isHidden(path, hidden);
-  const written = changed.map((path) => posix.join(root, path)).filter(wanted);
-  const { paths } = await sandbox.call(resolvePaths, { paths: written }, { signal });
-  return [...new Set(paths.filter(wanted))];
+  const written = (names: string[]): string[] => names.map((path) => posix.join(root, path)).filter(wanted);
+  const { paths } = await sandbox.call(resolvePaths, { paths: written(present) }, { signal });
+  return { paths: [...new Set(paths.filter(wanted))], deleted: written(deleted) };
 }
 
-/** One language's failure does not cost the other's findings. */
+/** One language's failure does not cost the other's findings, nor the importers' those of the files themselves. */
 async function check(
   servers: LanguageServers,
-  paths: string[],
+  { paths, deleted }: Sources,
   notes: string[],
-  { root, cwd, signal }: ToolContext,
+  { root, cwd, hidden, signal }: ToolContext,
 ): Promise<ToolResult> {
   const checked: CheckedFile[] = [];
   const failures: string[] = [];
   for (const language of servers.languages) {
-    const ofLanguage = paths.filter((path) => servers.languageOf(path) === language);
-    if (ofLanguage.length === 0) continue;
-    try {
-      const { files, unreadable } = await servers.check({ root, language, paths: ofLanguage }, signal);
+    const isOfLanguage = (path: string): boolean => servers.languageOf(path) === language;
+    const own = paths.filter(isOfLanguage);
+    const imported = [...own, ...deleted.filter(isOfLanguage)];
+    if (imported.length === 0) continue;
+    const checkThese = async (some: string[]): Promise<void> => {
+      if (some.length === 0) return;
+      const { files, unreadable } = await servers.check({ root, language, paths: some }, signal);
       checked.push(...files);
       failures.push(...unreadable);
+    };
+    let unchecked = plural(own.length, 'file');
+    try {
+      await checkThese(own);
+      unchecked = `Importing files (${NAMES[language]})`;
+      const found = await servers.importersOf({ root, language, paths: imported }, signal);
+      const importers = found.filter((path) => !isHidden(path, hidden));
+      await checkThese(importers.slice(0, MAX_IMPORTERS));
+      const left = importers.length - MAX_IMPORTERS;
+      if (left > 0) failures.push(`${plural(left, 'more importing file')} went unchecked.`);
     } catch (error) {
       if (!(error instanceof OperationFailure)) throw error;
-      failures.push(`${plural(ofLanguage.length, 'file')} went unchecked. ${error.message}`);
+      failures.push(`${unchecked} went unchecked. ${error.message}`);
     }
   }
   if (checked.length === 0 && failures.length > 0) throw new ToolFailure(failures.join('\n'));
@@ -86,9 +108,9 @@ function detailsOf(checked: CheckedFile[], notes: string[]): DiagnosticsDetails 
   const total = checked.reduce((sum, file) => sum + file.total, 0);
   const flawed = checked.filter(({ problems }) => problems.length > 0);
   // Each file gets its share, so that one broken file does not hide the others.
-  const share = Math.floor(MAX_LISTED / flawed.length);
+  const share = Math.max(Math.floor(MAX_LISTED / flawed.length), 1);
   const cut = total > MAX_LISTED;
-  const files = flawed.map(({ path, problems }) => ({
+  const files = flawed.slice(0, MAX_LISTED).map(({ path, problems }) => ({
     path,
     problems: cut ? problems.slice(0, share) : problems,
   }));

@@ -1,4 +1,4 @@
-import { type CheckedFile, checkFiles } from '@/lib/executor/diagnostics';
+import { type CheckedFile, checkFiles, findImporters } from '@/lib/executor/diagnostics';
 import { type Language, language as languageNames, languageOfFile } from '@/lib/protocol/diagnostics';
 import { orAbort } from '@/server/platform/abort';
 import { changedFiles } from '@/server/projects/changed-files';
@@ -6,6 +6,12 @@ import type { Sandbox, Sandboxes } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
 
 const TIMEOUT_MS = 90_000;
+
+interface Files {
+  root: string;
+  language: Language;
+  paths: string[];
+}
 
 /**
  * A session's language servers. They run the repository's plugins and interpreters, unasked and also for people who
@@ -26,18 +32,21 @@ export class LanguageServers {
     return this.languages.find((name) => name === languageOfFile(path));
   }
 
-  async check(
-    input: { root: string; language: Language; paths: string[] },
-    signal: AbortSignal,
-  ): Promise<{ files: CheckedFile[]; unreadable: string[] }> {
+  async check(input: Files, signal: AbortSignal): Promise<{ files: CheckedFile[]; unreadable: string[] }> {
     return (await this.#sandbox(signal)).call(checkFiles, { ...input, timeoutMs: TIMEOUT_MS }, { signal });
   }
 
-  /** The files that the session has changed, relative to the workspace. */
-  async changedFiles(signal: AbortSignal): Promise<string[]> {
+  async importersOf(input: Files, signal: AbortSignal): Promise<string[]> {
+    return (await (await this.#sandbox(signal)).call(findImporters, input, { signal })).paths;
+  }
+
+  /** The files that the session has changed or deleted, relative to the workspace. */
+  async changedFiles(signal: AbortSignal): Promise<{ present: string[]; deleted: string[] }> {
     const listing = changedFiles(await this.#sandbox(signal), this.session.row.baseCommit);
     const { changes } = await orAbort(listing, signal);
-    return [...changes.keys()].filter((path) => changes.get(path) !== 'deleted').sort();
+    const paths = [...changes.keys()].sort();
+    const isDeleted = (path: string): boolean => changes.get(path) === 'deleted';
+    return { present: paths.filter((path) => !isDeleted(path)), deleted: paths.filter(isDeleted) };
   }
 
   async #sandbox(signal: AbortSignal): Promise<Sandbox> {
