@@ -4,13 +4,14 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test 
 import { call, httpError, newGate, say, startScriptedModel, think, wait } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
 import { startBerth } from '@/e2e/support/berth';
+import { ableModel } from '@/e2e/support/able-model';
 import { freePort } from '@/e2e/support/listen';
 import { totalTokens } from '@/lib/protocol/content';
 import { modelEndpoint, modelEndpointList, sessionModel, trialResults } from '@/lib/protocol/models';
 import { addDays, budget, dayOf, spendingReport } from '@/lib/protocol/spending';
 
 const SECOND_KEY = 'the-key-of-the-second';
-const UNPRICED = 'claude-sonnet-4-6';
+const UNPRICED = 'claude-sonnet-4-9';
 const [first, second] = await Promise.all([startScriptedModel(), startScriptedModel({ apiKey: SECOND_KEY })]);
 let berth;
 let api;
@@ -140,9 +141,8 @@ describe('endpoints', () => {
       const { results } = await api.json(trialResults, 'POST', '/model-endpoints/test', { id, ...changes });
       return results.map(({ problem }) => problem);
     };
+    second.script('Call the Read tool', [...Array(6).fill(ableModel), httpError(404)]);
     expect(await problems({})).toEqual([undefined, undefined]);
-    const smallIsMissing = ({ body }) => (body.model === UNPRICED ? httpError(404) : say('OK'));
-    second.script('test of the connection', [smallIsMissing, smallIsMissing]);
     expect(await problems({})).toEqual([
       undefined,
       expect.stringContaining(`does not serve the model "${UNPRICED}"`),

@@ -26,7 +26,7 @@ afterAll(async () => {
   await model?.close();
 });
 
-const roundTrip = () => model.script([call('GetCode', {}), ({ results }) => say(results[0].text)]);
+const roundTrip = () => model.script([call('Read', {}), ({ results }) => say(results[0].text), say('Green')]);
 const contentsOf = (folder) =>
   readdirSync(folder, { withFileTypes: true }).map((entry) => [
     entry.name,

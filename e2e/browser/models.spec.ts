@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { say, startScriptedModel } from '@/e2e/model/scripted-model';
+import { ableModel } from '@/e2e/support/able-model';
 import { expect, test } from '@/e2e/support/fixtures';
 import { user } from '@/lib/protocol/accounts';
 import { modelEndpointList } from '@/lib/protocol/models';
@@ -11,6 +12,7 @@ test('an admin adds and tests an endpoint, a project requires it, and a session 
 }) => {
   const local = await startScriptedModel({ profile: 'compatible', apiKey: 'the-local-key' });
   local.otherwise(say('Hello from the office.'));
+  local.script('Call the Read tool', [ableModel, ableModel]);
   const projectId = await berth.api.createProject();
   const session = await berth.api.createSession(projectId);
   const chat = new ChatPane(page);

@@ -86,6 +86,8 @@ export class Berth {
       BERTH_ADMIN_TOKEN: this.adminToken,
       BERTH_SANDBOX: backend,
       BERTH_WARM_SANDBOXES: '0',
+      // Whatever listens on this machine is not a test's to ask.
+      BERTH_LOCAL_MODEL_PORTS: 'none',
       // Many tests end while a reply or a command hangs.
       BERTH_DRAIN_SECONDS: '0',
       ...(backend === 'docker' && dockerSettings()),

@@ -17,7 +17,10 @@ export type ImageBlock = z.infer<typeof imageBlock>;
 export const inputBlock = z.discriminatedUnion('type', [textBlock, imageBlock]);
 export type InputBlock = z.infer<typeof inputBlock>;
 
-/** A block of a model's reply. Unknown fields and types stay, because the API wants them back unchanged. */
+/**
+ * A block of a model's reply. Unknown fields and types stay, because the API wants them back unchanged. What another
+ * format wants back is in `opaque`.
+ */
 export const replyBlock = z.looseObject({ type: z.string() });
 export type ReplyBlock = z.infer<typeof replyBlock>;
 
@@ -30,6 +33,10 @@ export function isText(block: ReplyBlock): block is TextBlock {
 
 export function isThinking(block: ReplyBlock): block is ThinkingBlock {
   return block.type === 'thinking' && typeof block.thinking === 'string';
+}
+
+export function isReasoning({ type }: ReplyBlock): boolean {
+  return type === 'thinking' || type === 'redacted_thinking';
 }
 
 export function isToolCall(block: ReplyBlock): block is ToolCall {

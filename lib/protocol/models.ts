@@ -17,9 +17,81 @@ export const modelPrice = z
   .describe('US dollars per million tokens');
 export type ModelPrice = z.infer<typeof modelPrice>;
 
+export const MODEL_APIS = [
+  'anthropic',
+  'openai-chat',
+  'openai-responses',
+  'gemini',
+  'bedrock',
+  'vertex',
+] as const;
+export const modelApi = z.enum(MODEL_APIS);
+export type ModelApi = z.infer<typeof modelApi>;
+
+const windowSize = z.number().int().min(1000).max(10_000_000);
+
+/** What one model takes at one address. */
+export const modelProfile = z.strictObject({
+  contextTokens: z.number().int().min(1).max(10_000_000).describe("The model's whole window at this address"),
+  maxOutputTokens: z.number().int().min(256).max(1_000_000),
+  tools: z.boolean().describe('False where the endpoint says that it would ignore them'),
+  images: z.boolean(),
+  thinking: z.enum(['adaptive', 'budget', 'none']).describe('How thinking is asked for'),
+  thinkingBack: z
+    .enum(['never', 'bound', 'kept', 'required'])
+    .describe(
+      'Thinking goes back: never; until the history is edited; always; always, and with every tool call',
+    ),
+  caching: z.boolean().describe('It takes cache marks'),
+  eagerInput: z.boolean().describe("It can be asked to stream a call's input as it is written"),
+  streamUsage: z.boolean().describe('It takes `stream_options`'),
+  outputField: z.enum(['max_tokens', 'max_completion_tokens']),
+  schemas: z.enum(['full', 'plain']).describe('A plain schema has no patterns, formats or bounds'),
+  callIds: z.enum(['any', 'short']).describe('A short id is nine letters or digits'),
+  afterResults: z
+    .enum(['together', 'apart', 'bridged'])
+    .describe(
+      "Text after tool results is in their message, in the next, or after a word from the model's side",
+    ),
+  truncates: z.boolean().describe('It cuts a prompt that is too long, and says nothing'),
+  answersAs: modelName.optional().describe('The model that answers to this name, if it is another'),
+});
+export type ModelProfile = z.infer<typeof modelProfile>;
+
+export const windowSource = z.enum(['admin', 'endpoint', 'catalogue', 'assumed']);
+
+export const profileReport = z.object({
+  model: z.string(),
+  profile: z.object(modelProfile.shape),
+  window: z.object({ tokens: z.number().describe('What Berth keeps requests under'), source: windowSource }),
+  price: z
+    .object({ input: z.number(), output: z.number() })
+    .optional()
+    .describe('Dollars per million tokens'),
+});
+export type ProfileReport = z.infer<typeof profileReport>;
+
+const cloudName = z
+  .string()
+  .trim()
+  .regex(/^[a-z\d][a-z\d.:-]{0,99}$/, 'Use lower-case letters, digits and hyphens');
+
 export const newEndpoint = z.strictObject({
   name: z.string().trim().min(1).max(60),
-  baseUrl: z.url({ protocol: /^https?$/ }).max(2000),
+  provider: z
+    .string()
+    .max(40)
+    .nullable()
+    .optional()
+    .describe("A preset's id; by default it follows from the address"),
+  api: modelApi.optional().describe("By default the preset's, or `anthropic`"),
+  baseUrl: z
+    .url({ protocol: /^https?$/ })
+    .max(2000)
+    .optional()
+    .describe("By default the preset's, or the region's"),
+  region: cloudName.optional().describe('For `bedrock` and `vertex`'),
+  project: cloudName.optional().describe("For `vertex`: the Google Cloud project's id"),
   apiKey: z
     .string()
     .trim()
@@ -29,8 +101,13 @@ export const newEndpoint = z.strictObject({
     .describe('Left out, the key stays unless the base URL changes'),
   model: modelName,
   smallModel: modelName.nullable().optional().describe('For chores; without one they use the main model'),
-  contextTokens: z.number().int().min(1000).max(10_000_000).nullable().optional(),
+  contextTokens: windowSize.nullable().optional(),
   prices: z.array(modelPrice).max(20).optional().describe("In place of Berth's own, by the model's name"),
+  profiles: z
+    .array(z.strictObject({ model: modelName, profile: modelProfile.partial().nullable() }))
+    .max(20)
+    .optional()
+    .describe("Changes to its models' profiles. Null forgets all that was learnt or set"),
 });
 export type NewEndpoint = z.infer<typeof newEndpoint>;
 
@@ -42,10 +119,51 @@ export const endpointTrial = endpointChanges.extend({
 });
 export type EndpointTrial = z.infer<typeof endpointTrial>;
 
-export const trialResults = z.object({
-  results: z.array(z.object({ model: z.string(), ms: z.number(), problem: z.string().optional() })),
+export const trialResult = profileReport.extend({
+  ms: z.number(),
+  problem: z.string().optional().describe('Why an agent cannot work with it'),
+  warnings: z.array(z.string()),
+  callsTools: z.boolean(),
+  readsImages: z.boolean().optional().describe('Left out if the test ended before the image'),
 });
+export type TrialResult = z.infer<typeof trialResult>;
+export const trialResults = z.object({ results: z.array(trialResult) });
 export type TrialResults = z.infer<typeof trialResults>;
+
+export const offeredModels = z.object({
+  source: z
+    .enum(['endpoint', 'catalogue'])
+    .describe('The clouds list no models at the address that has the key'),
+  models: z.array(
+    z.object({ id: z.string(), contextTokens: z.number().optional(), price: profileReport.shape.price }),
+  ),
+});
+export type OfferedModels = z.infer<typeof offeredModels>;
+
+export const providerPreset = z.object({
+  id: z.string(),
+  name: z.string(),
+  api: modelApi,
+  baseUrl: z.string().optional().describe('Left out where each customer has an own, or the region gives it'),
+  example: z.string().optional().describe('Of a base URL, where there is no default'),
+  key: z.enum(['required', 'optional']),
+  keyHint: z.string().optional(),
+  asks: z.array(z.enum(['region', 'project'])),
+  region: z.string().optional().describe('A default'),
+  model: z.string().optional(),
+  smallModel: z.string().optional(),
+});
+export type ProviderPreset = z.infer<typeof providerPreset>;
+export const providerPresetList = z.object({ providers: z.array(providerPreset) });
+
+export const localServer = z.object({
+  provider: z.string(),
+  name: z.string(),
+  baseUrl: z.string(),
+  models: z.array(z.string()),
+});
+export type LocalServer = z.infer<typeof localServer>;
+export const localServerList = z.object({ servers: z.array(localServer) });
 
 /** An endpoint as the members of a project see it. */
 export const endpointSummary = z.object({
@@ -58,7 +176,12 @@ export const endpointSummary = z.object({
 export type EndpointSummary = z.infer<typeof endpointSummary>;
 
 export const modelEndpoint = endpointSummary.extend({
+  provider: z.string().optional().describe("Its preset's id"),
+  api: modelApi,
   baseUrl: z.string(),
+  region: z.string().optional(),
+  project: z.string().optional(),
+  profiles: z.array(profileReport),
   isDefault: z.boolean(),
   stored: z.boolean().describe('False for the built-in endpoint until an admin changes it'),
   key: z.enum(['stored', 'environment', 'none']),

@@ -6,7 +6,7 @@ export const summaryTrigger = z.enum(['limit', 'overflow', 'agent', 'person']);
 export type SummaryTrigger = z.infer<typeof summaryTrigger>;
 
 export const resetEvents = [
-  /** Rewrites the history. Every reset also drops the thinking blocks before it. */
+  /** Rewrites the history. It also drops the thinking before it, unless that is lasting and stays at its endpoint. */
   z.object({
     type: z.literal('history.reset'),
     reason: z.enum([
@@ -20,6 +20,7 @@ export const resetEvents = [
       'cleared',
     ]),
     keepImages: z.number().optional().describe('Only this many of the newest images stay'),
+    textOnly: z.boolean().optional().describe('The model takes no images at all'),
     results: z
       .array(z.object({ callId: z.string(), text: z.string() }))
       .optional()

@@ -7,7 +7,7 @@ import { hasShrunk, makeRoom, summaryAfter } from './compaction/make-room';
 import { buildRequest, resetAfter, resetsBefore } from './request';
 
 /**
- * Gets the next reply, or nothing if the history has to be summarised first or the window has turned out smaller.
+ * Gets the next reply, or nothing if the history has to be summarised first or the model has turned out to take less.
  * If the API rejects a block of the history, the history is reset and sent again.
  */
 export async function askModel(
@@ -24,6 +24,7 @@ export async function askModel(
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       if (error.code === 'prompt_too_long' && hasShrunk(agent, model)) return undefined;
+      if (model.takesImages && agent.model().takesImages === false) return undefined;
       const remedy = resetAfter(state, error) ?? summaryAfter(state, error);
       if (!remedy) throw error;
       agent.record(remedy);
@@ -62,6 +63,7 @@ async function meteredCall(agent: Agent, model: Model, signal: AbortSignal): Pro
         endpointId: model.endpointId,
         model: model.name,
         content: [{ type: 'text', text: streamed }],
+        lastingThinking: model.lastingThinking,
         stopReason: 'interrupted',
         usage: billed.pop() ?? NO_USAGE,
       });

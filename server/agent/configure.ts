@@ -13,10 +13,14 @@ const MAX_INHERITED = 1 / 3;
 /** The least that holds a message, a call and its result. */
 const MIN_HISTORY_TOKENS = 1500;
 
+const RAISE_WINDOW =
+  "Choose a model with a larger window, or raise this one's on its server and in its endpoint's settings.";
+
 const count = (tokens: number): string => tokens.toLocaleString('en-US');
 
 /** Ends the turn if the model cannot be called, before anything is fitted to a window that means nothing. */
-export function usableModel(agent: Agent): Model {
+export async function usableModel(agent: Agent, signal: AbortSignal): Promise<Model> {
+  await agent.model().prepare?.(signal);
   const model = agent.model();
   if (model.unusable) throw model.unusable;
   return model;
@@ -36,7 +40,7 @@ export async function configure(agent: Agent, model: Model, signal: AbortSignal)
   if (needed + MIN_HISTORY_TOKENS > summaryThreshold(window)) {
     throw new TurnFailure(
       'window_too_small',
-      `The window of ${model.name} is ${count(window)} tokens, and the prompt, instructions and tools take about ${count(needed)}, which leaves too little to work in. Choose a model with a larger window, or raise this one's on its server and in its endpoint's settings. Then send a message.`,
+      `The window of ${model.name} is ${count(window)} tokens, and the prompt, instructions and tools take about ${count(needed)}, which leaves too little to work in. ${model.raiseWindow ?? RAISE_WINDOW} Then send a message.`,
     );
   }
   const events: EventPayload[] = [{ type: 'agent.configured', system, tools, window, leftOut }];

@@ -1,14 +1,23 @@
-import type { InputBlock, ReplyBlock } from '@/lib/protocol/content';
+import { type InputBlock, isReasoning, type ReplyBlock } from '@/lib/protocol/content';
 import type { PayloadOf } from '@/lib/protocol/events';
 import type { ModelMessage, ToolResultBlock } from '@/server/model/model';
 
 type UserContent = (InputBlock | ToolResultBlock)[];
-type Rewrite = Partial<Pick<PayloadOf<'history.reset'>, 'reason' | 'keepImages' | 'results' | 'content'>>;
+type Rewrite = Partial<
+  Pick<PayloadOf<'history.reset'>, 'reason' | 'keepImages' | 'textOnly' | 'results' | 'content'>
+>;
 
 const IMAGE_REMOVED = '[An image was removed from the history here. Read it again if you need it.]';
+const IMAGE_UNSEEN =
+  '[An image stood here. You cannot see images, so do not read it again, and say so if it matters.]';
 
-export const isReasoning = ({ type }: ReplyBlock): boolean =>
-  type === 'thinking' || type === 'redacted_thinking';
+/** Thinking, and whatever else only the endpoint that made it can read. */
+const isPrivate = (block: ReplyBlock): boolean => isReasoning(block) || 'opaque' in block;
+const withoutPrivate = (blocks: ReplyBlock[]): ReplyBlock[] =>
+  blocks.flatMap((block) => {
+    const { opaque, ...rest } = block;
+    return isReasoning(block) ? [] : [opaque ? rest : block];
+  });
 const isBlank = (block: ReplyBlock): boolean =>
   block.type === 'text' && (typeof block.text !== 'string' || block.text.trim() === '');
 
@@ -47,7 +56,7 @@ export class History {
   }
 
   get hasThinking(): boolean {
-    return this.#messages.some(({ role, content }) => role === 'assistant' && content.some(isReasoning));
+    return this.#messages.some(({ role, content }) => role === 'assistant' && content.some(isPrivate));
   }
 
   /** The base64 length of each image, oldest first. */
@@ -99,7 +108,7 @@ export class History {
   }
 
   /** Most endpoints bind thinking to all that came before it, so theirs does not survive an edit of the history. */
-  reset({ reason, keepImages = Number.POSITIVE_INFINITY, results = [], content }: Rewrite): void {
+  reset({ reason, keepImages = Number.POSITIVE_INFINITY, textOnly, results = [], content }: Rewrite): void {
     if (content) {
       this.#messages = [];
       this.#openServerCalls.clear();
@@ -112,14 +121,16 @@ export class History {
     };
     let toRemove = this.imageSizes().length - keepImages;
     const trim = (block: InputBlock): InputBlock =>
-      block.type === 'image' && toRemove-- > 0 ? { type: 'text', text: IMAGE_REMOVED } : block;
+      block.type === 'image' && toRemove-- > 0
+        ? { type: 'text', text: textOnly ? IMAGE_UNSEEN : IMAGE_REMOVED }
+        : block;
     const thinkingStays =
       this.#lastingThinking && reason !== 'endpoint_changed' && reason !== 'thinking_rejected';
     this.#messages = this.#messages.map((message) =>
       message.role === 'assistant'
         ? {
             role: 'assistant',
-            content: message.content.filter((block) => thinkingStays || !isReasoning(block)),
+            content: thinkingStays ? message.content : withoutPrivate(message.content),
           }
         : {
             role: 'user',

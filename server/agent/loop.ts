@@ -29,7 +29,7 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
       if (state.inbox.length === 0) return;
       continue;
     }
-    const model = usableModel(agent);
+    const model = await usableModel(agent, signal);
     if (state.history.takesText) await remind(agent, signal);
     if (state.repeatedFailures >= MAX_REPEATED_FAILURES) {
       throw new TurnFailure(

@@ -1,9 +1,9 @@
-import { isToolCall, type ReplyBlock } from '@/lib/protocol/content';
+import { isReasoning, isToolCall, type ReplyBlock } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
 import { wellFormedJson } from '@/lib/text/well-formed';
 import { hasInvalidInput, INVALID_INPUT, type Model, type ModelReply } from '@/server/model/model';
 import { TurnFailure } from './agent';
-import { isReasoning, sendable } from './history';
+import { sendable } from './history';
 import type { AgentState } from './state';
 import { endingOf } from './stop-reasons';
 

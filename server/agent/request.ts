@@ -1,4 +1,4 @@
-import type { PayloadOf } from '@/lib/protocol/events';
+import type { EventPayload, PayloadOf } from '@/lib/protocol/events';
 import type { Model, ModelError, ModelRequest } from '@/server/model/model';
 import type { AgentState } from './state';
 
@@ -16,14 +16,20 @@ export function buildRequest({ configuration, history, openCalls }: AgentState):
 }
 
 /** The resets without which this model's endpoint would refuse the history. */
-export function resetsBefore({ endpoint, history }: AgentState, model: Model): Reset[] {
-  const sizes = history.imageSizes();
-  if (newestThatFit(sizes, IMAGE_LIMIT) < sizes.length) {
-    const keepImages = newestThatFit(sizes, IMAGES_AFTER_TRIM);
-    return [{ type: 'history.reset', reason: 'images_full', keepImages }];
-  }
+export function resetsBefore({ endpoint, history }: AgentState, model: Model): EventPayload[] {
   const foreignThinking = endpoint !== model.endpoint && history.hasThinking;
-  return foreignThinking ? [{ type: 'history.reset', reason: 'endpoint_changed' }] : [];
+  const resets: Reset[] = foreignThinking ? [{ type: 'history.reset', reason: 'endpoint_changed' }] : [];
+  const sizes = history.imageSizes();
+  if (sizes.length > 0 && model.takesImages === false) {
+    const text = `${model.name} takes no images, so it got a note in place of ${sizes.length === 1 ? 'one' : sizes.length}.`;
+    const reset: Reset = { type: 'history.reset', reason: 'image_rejected', keepImages: 0, textOnly: true };
+    return [...resets, reset, { type: 'notice.posted', level: 'warning', text }];
+  }
+  if (newestThatFit(sizes, IMAGE_LIMIT) === sizes.length) return resets;
+  return [
+    ...resets,
+    { type: 'history.reset', reason: 'images_full', keepImages: newestThatFit(sizes, IMAGES_AFTER_TRIM) },
+  ];
 }
 
 function newestThatFit(sizes: number[], limit: { count: number; bytes: number }): number {

@@ -1,7 +1,7 @@
 import { eq, sql } from 'drizzle-orm';
 import type { Database } from './database';
 import { prepared } from './prepared';
-import { modelEndpoints, projectEndpoints } from './schema/models';
+import { modelEndpoints, modelProfiles, projectEndpoints } from './schema/models';
 
 export type ModelEndpointRow = typeof modelEndpoints.$inferSelect;
 
@@ -19,6 +19,20 @@ export function saveModelEndpoint(database: Database, row: ModelEndpointRow): vo
 
 export function deleteModelEndpoint(database: Database, id: string): void {
   database.delete(modelEndpoints).where(eq(modelEndpoints.id, id)).run();
+}
+
+export type ModelProfileRow = typeof modelProfiles.$inferSelect;
+
+export function listModelProfiles(database: Database): ModelProfileRow[] {
+  return database.select().from(modelProfiles).all();
+}
+
+export function saveModelProfile(database: Database, row: ModelProfileRow): void {
+  database
+    .insert(modelProfiles)
+    .values(row)
+    .onConflictDoUpdate({ target: [modelProfiles.address, modelProfiles.model], set: row })
+    .run();
 }
 
 const ofProject = prepared((database) =>

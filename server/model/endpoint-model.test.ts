@@ -14,6 +14,7 @@ import {
 import { freePort, listen } from '@/e2e/support/listen';
 import { endpointModel } from './endpoint-model';
 import { INVALID_INPUT } from './model';
+import { presetNamed } from './presets';
 import { RETRY_DELAYS } from './retries';
 
 const user = (...content) => ({ role: 'user', content });
@@ -36,7 +37,8 @@ async function setUp(steps, { server: serverOptions = {}, endpoint = {}, ...opti
   server.script(steps);
   const model = endpointModel({
     endpoint: {
-      kind: serverOptions.profile ?? 'anthropic',
+      api: 'anthropic',
+      preset: serverOptions.profile ? undefined : presetNamed('anthropic'),
       baseUrl: server.url,
       apiKey: server.apiKey,
       ...endpoint,
@@ -300,6 +302,7 @@ describe('a compatible endpoint', () => {
     expect(endpoint.takeRejections().map(({ message }) => message.split(':')[0])).toEqual([
       'thinking',
       'cache_control',
+      'eager_input_streaming',
       'max_tokens',
     ]);
     await ask();

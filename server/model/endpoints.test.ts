@@ -19,7 +19,7 @@ function newVault() {
 }
 
 function open(environment = {}, database = openDatabase(), vault = newVault()) {
-  const model = { model: 'claude-sonnet-5-6', smallModel: 'claude-haiku-5-5', ...environment };
+  const model = { api: 'anthropic', localPorts: [], ...environment };
   return { endpoints: new Endpoints(database, { vault, settings: { model, network: {} } }), database, vault };
 }
 

@@ -6,15 +6,24 @@ import {
   type EndpointChanges,
   type EndpointTrial,
   type ModelEndpoint,
+  type LocalServer,
   type NewEndpoint,
+  type OfferedModels,
   type TrialResults,
 } from '@/lib/protocol/models';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { deleteModelEndpoint, listModelEndpoints, saveModelEndpoint } from '@/server/db/model-endpoints';
+import {
+  deleteModelEndpoint,
+  listModelEndpoints,
+  listModelProfiles,
+  saveModelEndpoint,
+  saveModelProfile,
+} from '@/server/db/model-endpoints';
 import { readPolicy, savePolicy } from '@/server/db/policies';
 import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
+import { localServers, offeredModels } from './discovery';
 import {
   blankRow,
   type ConfiguredEndpoint,
@@ -22,23 +31,37 @@ import {
   type Surroundings,
   withChanges,
 } from './endpoint-config';
-import { tryModel } from './trial';
+import type { EndpointModel } from './endpoint-model';
+import { ProfileStore } from './profile';
+import { type Opening, tryModel } from './trial';
 
 const POLICY = { topic: 'models', schema: z.object({ defaultId: z.string().default(BUILT_IN_ENDPOINT) }) };
 
+export interface Installation extends Omit<Surroundings, 'profiles'> {
+  /** What is learnt of a model then stays in memory. */
+  readOnly?: boolean;
+}
+
+const modelsOf = ({ models }: ConfiguredEndpoint): EndpointModel[] => [...new Set(Object.values(models))];
+
 /** The installation's model endpoints. A change is audited, and applies from each agent's next step. */
 export class Endpoints {
-  // Kept between calls, for their open connections and what each model has learnt of its endpoint.
+  // Kept between calls, for their open connections.
   readonly #all = new Map<string, ConfiguredEndpoint>();
   readonly #stored = new Set<string>();
+  readonly #surroundings: Surroundings;
 
   constructor(
     private readonly database: Database,
-    private readonly surroundings: Surroundings,
+    { vault, settings, readOnly }: Installation,
   ) {
+    const profiles = new ProfileStore(listModelProfiles(database), (row) => {
+      if (!readOnly) saveModelProfile(database, row);
+    });
+    this.#surroundings = { vault, settings, profiles };
     const rows = listModelEndpoints(database);
     for (const row of [blankRow(BUILT_IN_ENDPOINT), ...rows])
-      this.#all.set(row.id, configure(row, surroundings));
+      this.#all.set(row.id, configure(row, this.#surroundings));
     for (const { id } of rows) this.#stored.add(id);
   }
 
@@ -56,7 +79,16 @@ export class Endpoints {
   }
 
   describe(id: string): ModelEndpoint {
-    return { ...this.#require(id).facts, isDefault: id === this.defaultId, stored: this.#stored.has(id) };
+    const endpoint = this.#require(id);
+    const profiles = modelsOf(endpoint).map(({ known }) => known.report());
+    const unpriced = profiles.filter(({ price }) => !price).map(({ model }) => model);
+    return {
+      ...endpoint.facts,
+      profiles,
+      unpriced,
+      isDefault: id === this.defaultId,
+      stored: this.#stored.has(id),
+    };
   }
 
   /** Of the default endpoint. */
@@ -74,7 +106,7 @@ export class Endpoints {
 
   /** It becomes the default if the default has no key. */
   add(settings: NewEndpoint, person: Author): ModelEndpoint {
-    const endpoint = withChanges(blankRow(newId()), settings, this.surroundings);
+    const endpoint = withChanges(blankRow(newId()), settings, this.#surroundings);
     this.#save(endpoint, 'endpoint.added', person, settings);
     if (!this.status().configured) this.makeDefault(endpoint.row.id, person);
     return this.describe(endpoint.row.id);
@@ -82,7 +114,7 @@ export class Endpoints {
 
   change(id: string, changes: EndpointChanges, person: Author): ModelEndpoint {
     this.#save(
-      withChanges(this.#require(id).row, changes, this.surroundings),
+      withChanges(this.#require(id).row, changes, this.#surroundings),
       'endpoint.changed',
       person,
       changes,
@@ -117,20 +149,32 @@ export class Endpoints {
       () => deleteModelEndpoint(this.database, id),
     );
     this.#stored.delete(id);
-    if (builtIn) this.#all.set(id, configure(blankRow(id), this.surroundings));
+    if (builtIn) this.#all.set(id, configure(blankRow(id), this.#surroundings));
     else this.#all.delete(id);
   }
 
-  /** Asks each model of the endpoint as it would be with these settings, and stores nothing. */
-  async test({ id, ...changes }: EndpointTrial, signal: AbortSignal): Promise<TrialResults> {
-    if (id === undefined && (changes.baseUrl === undefined || changes.model === undefined)) {
+  /** Tries each model of the endpoint as it would be with these settings. Only their profiles are stored. */
+  async test(trial: EndpointTrial, opening: Opening, signal: AbortSignal): Promise<TrialResults> {
+    if (trial.id === undefined && trial.model === undefined) {
       throw new Refusal(400, 'invalid_request', "Give an endpoint's `id`, or a `baseUrl` and a `model`.");
     }
+    const results: TrialResults['results'] = [];
+    // In turn, since a local server has room for one model at a time.
+    for (const model of modelsOf(this.#unsaved(trial))) results.push(await tryModel(model, opening, signal));
+    return { results };
+  }
+
+  offeredModels(trial: EndpointTrial, signal: AbortSignal): Promise<OfferedModels> {
+    return offeredModels(this.#unsaved(trial).endpoint, this.#surroundings.settings.network, signal);
+  }
+
+  localServers(): Promise<LocalServer[]> {
+    return localServers(this.#surroundings.settings.model.localPorts);
+  }
+
+  #unsaved({ id, ...changes }: EndpointTrial): ConfiguredEndpoint {
     const row = id === undefined ? blankRow(newId()) : this.#require(id).row;
-    const { main, small } = withChanges(row, changes, this.surroundings).models;
-    return {
-      results: await Promise.all([...new Set([main, small])].map((model) => tryModel(model, signal))),
-    };
+    return withChanges(row, changes, this.#surroundings);
   }
 
   #require(id: string): ConfiguredEndpoint {
@@ -151,8 +195,18 @@ export class Endpoints {
     if (changes.name !== undefined && this.list().some(namesake)) {
       throw new Refusal(409, 'name_taken', `There is already an endpoint named ${name}.`);
     }
+    const edits = (changes.profiles ?? []).map(({ model, profile }) => {
+      const { known } = modelsOf(endpoint).find((each) => each.name === model) ?? {};
+      if (!known) throw new Refusal(400, 'unknown_model', `"${model}" is not one of this endpoint's models.`);
+      return () => known.edit(profile);
+    });
     const details = { ...changes, endpointId: id, baseUrl, keyEntered: apiKey !== undefined };
     this.#audited(action, name, person, details, () => saveModelEndpoint(this.database, endpoint.row));
+    // A window that an admin has just entered is newer than any that was learnt.
+    const before = this.#all.get(id)?.row.contextTokens;
+    if (before !== undefined && endpoint.row.contextTokens !== null && endpoint.row.contextTokens !== before)
+      for (const { known } of modelsOf(endpoint)) known.forget('contextTokens');
+    for (const edit of edits) edit();
     this.#all.set(id, endpoint);
     this.#stored.add(id);
   }

@@ -38,6 +38,8 @@ export function hasInvalidInput({ input }: ToolCall): boolean {
 
 export interface ReplyOptions {
   signal: AbortSignal;
+  /** A passing fault then ends the call like any other. */
+  once?: boolean;
   /** Called before anything is sent, also for a retry. What it throws ends the call. */
   beforeAttempt?: () => void;
   onDelta?: (delta: ReplyDelta) => void;
@@ -49,15 +51,22 @@ export interface ReplyOptions {
 
 /** One model at one endpoint. */
 export interface Model {
-  /** The base URL. Thinking blocks mean nothing to another endpoint. */
+  /** The base URL, and any API but Messages. Thinking means nothing to another endpoint. */
   readonly endpoint: string;
   readonly endpointId?: string;
   readonly name: string;
   readonly contextTokens: number;
   /** Why it cannot be called at all. Its window then means nothing. */
   readonly unusable?: ModelError;
-  /** Its thinking is not bound to the history before it, and it wants all of it back. */
+  /** Its thinking is not bound to the history before it, and so outlasts an edit. */
   readonly lastingThinking?: boolean;
+  readonly takesImages?: boolean;
+  /** Whether its API can run tools of its own. */
+  readonly serverTools?: boolean;
+  /** A sentence, for a server whose window is its owner's to set. */
+  readonly raiseWindow?: string;
+  /** Asks the endpoint for its window and the like, if that is due. A model that is taken after it has them. */
+  prepare?(signal: AbortSignal): Promise<void>;
   /** Retries passing faults. Rejects with a `ModelError`, or the signal's reason. */
   reply(request: ModelRequest, options: ReplyOptions): Promise<ModelReply>;
 }
@@ -76,6 +85,8 @@ export type ModelErrorCode =
   | 'prompt_too_long'
   | 'thinking_rejected'
   | 'image_rejected'
+  | 'no_tool_calls'
+  | 'malformed_call'
   | 'request_rejected';
 
 /** The model gave no reply. The message names the cause and the remedy, and never holds a key. */

@@ -7,14 +7,14 @@ import { findAllowedEndpoints, saveAllowedEndpoints } from '@/server/db/model-en
 import type { SessionRow } from '@/server/db/sessions';
 import { Refusal } from '@/server/platform/refusal';
 import { requireBudget } from './budget';
-import type { ConfiguredEndpoint, Surroundings } from './endpoint-config';
-import { Endpoints } from './endpoints';
+import type { ConfiguredEndpoint } from './endpoint-config';
+import { Endpoints, type Installation } from './endpoints';
 import { type Model, ModelError } from './model';
 
 const CHOOSE_ANOTHER = 'Choose another model below the message box, then send a message.';
 const DELETED = `This session's model endpoint was deleted. ${CHOOSE_ANOTHER}`;
 
-export function openModels({ database, ...surroundings }: { database: Database } & Surroundings): Models {
+export function openModels({ database, ...surroundings }: { database: Database } & Installation): Models {
   return new Models(database, new Endpoints(database, surroundings));
 }
 
@@ -47,7 +47,14 @@ export class Models {
       if (refusal) throw refusal;
       requireBudget(this.database, session, this.unitOf(session, size));
     };
-    return { ...model, reply: (request, options) => model.reply(request, { ...options, beforeAttempt }) };
+    // A project that forbids the endpoint has nothing asked of it.
+    const prepare = async (signal: AbortSignal): Promise<void> =>
+      this.#refusalFor(session) ? undefined : model.prepare?.(signal);
+    return {
+      ...model,
+      prepare,
+      reply: (request, options) => model.reply(request, { ...options, beforeAttempt }),
+    };
   }
 
   describe(session: SessionRow): SessionModel {
@@ -58,8 +65,8 @@ export class Models {
 
   /** What caps the session's model. */
   unitOf(session: SessionRow, size: ModelSize = session.modelSize): Meter['unit'] {
-    const endpoint = this.endpoints.find(session.endpointId);
-    return endpoint?.facts.unpriced.includes(endpoint.models[size].name) ? 'tokens' : 'usd';
+    const model = this.endpoints.find(session.endpointId)?.models[size];
+    return model && !model.known.price ? 'tokens' : 'usd';
   }
 
   /** Fills in the project's default, and refuses an endpoint that is named but not allowed. */

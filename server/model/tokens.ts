@@ -1,6 +1,6 @@
 import type { Tokens } from './catalogue';
+import type { ReplyDraft } from './formats/reply-draft';
 import type { ModelRequest } from './model';
-import type { ReplyDraft } from './reply-draft';
 
 export const CHARACTERS_PER_TOKEN = 4;
 const TOKENS_PER_IMAGE = 1600;
@@ -16,6 +16,20 @@ export function tokensOf({ usage, uncountedCharacters }: ReplyDraft, request: Mo
     cacheReadTokens,
     cacheWriteTokens,
   };
+}
+
+/** Messages and tool lists are never changed in place, so each is measured once. */
+const measured = new WeakMap<object, number>();
+
+export function measuredOnce(part: object): number {
+  const tokens = measured.get(part) ?? estimateTokens(part);
+  measured.set(part, tokens);
+  return tokens;
+}
+
+export function requestTokens({ system, tools, messages }: ModelRequest): number {
+  const start = Buffer.byteLength(system) / CHARACTERS_PER_TOKEN + measuredOnce(tools);
+  return messages.reduce((sum, message) => sum + measuredOnce(message), Math.round(start));
 }
 
 /** Of a request, or any part of one. Bytes are counted, since a Chinese character is most of a token. */

@@ -1,26 +1,164 @@
-import type { TrialResults } from '@/lib/protocol/models';
-import { prompt } from '@/server/platform/prompts';
-import { question } from './ask-once';
-import { type Model, ModelError } from './model';
+// The Test button and `berth doctor`: what an agent's first steps would meet with this model.
+import { randomInt } from 'node:crypto';
+import { type ImageBlock, isToolCall, textOf } from '@/lib/protocol/content';
+import type { TrialResult } from '@/lib/protocol/models';
+import { promptTokensOf } from './catalogue';
+import type { EndpointModel } from './endpoint-model';
+import { CHOOSE_TOOLS } from './faults';
+import { ModelError, type ModelMessage, type ModelReply, type ModelRequest } from './model';
 
-const LIMIT_SECONDS = 60;
+/** The system prompt and tools that a new session would get in a window of this size. */
+export type Opening = (contextTokens: number) => Pick<ModelRequest, 'system' | 'tools'>;
 
-/** One small real request. Somebody waits for the verdict, so a fault is named instead of retried. */
-export async function tryModel(model: Model, signal: AbortSignal): Promise<TrialResults['results'][number]> {
+/** For each request. A model on a CPU takes a minute or two to read the prompt. */
+const LIMIT_SECONDS = 180;
+const ROOMY_WINDOW = 16_384;
+const FILE = '/workspace/code.txt';
+const TASK = `Call the Read tool with the file_path ${FILE}, and then tell me the number in that file.`;
+/** More than any model takes, so that it is refused unread and costs nothing. */
+const PROBE_WORDS = 2_500_000;
+
+/** A green square. */
+const IMAGE: ImageBlock = {
+  type: 'image',
+  source: {
+    type: 'base64',
+    media_type: 'image/png',
+    data:
+      'iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAMAAACdt4HsAAAAA1BMVEUAsABDv5NiAAAACXBIWXMAAAPoAAAD6AG1e1' +
+      'JrAAAAG0lEQVRYw+3BgQAAAADDoPlT3+AEVQEAAAB8AxBAAAEZszF2AAAAAElFTkSuQmCC',
+  },
+};
+
+type Ask = (request: ModelRequest) => Promise<ModelReply>;
+type Findings = Pick<TrialResult, 'callsTools' | 'readsImages' | 'warnings' | 'problem'>;
+
+const user = (text: string): ModelMessage => ({ role: 'user', content: [{ type: 'text', text }] });
+
+/** Somebody waits for the verdict, so a fault is named instead of retried. What is learnt stays in the profile. */
+export async function tryModel(
+  model: EndpointModel,
+  opening: Opening,
+  signal: AbortSignal,
+): Promise<TrialResult> {
   const started = performance.now();
-  const limit = AbortSignal.timeout(LIMIT_SECONDS * 1000);
-  let problem: string | undefined;
+  const found: Findings = { callsTools: false, warnings: [] };
+  const ask: Ask = async (request) => {
+    const limit = AbortSignal.timeout(LIMIT_SECONDS * 1000);
+    return model
+      .reply(request, { signal: AbortSignal.any([signal, limit]), once: true })
+      .catch((error: unknown) => {
+        if (signal.aborted || !limit.aborted) throw error;
+        throw new ModelError(
+          'model_unavailable',
+          `${model.name} did not answer within ${LIMIT_SECONDS} seconds.`,
+        );
+      });
+  };
+
+  const before = model.known.learnt;
+  model.known.forget('contextTokens', 'images', 'tools');
   try {
-    await model.reply(question({ text: prompt('endpoint-trial') }), {
-      signal: AbortSignal.any([signal, limit]),
-      onRetry({ reason }) {
-        throw new ModelError('model_unavailable', reason);
-      },
-    });
+    await model.survey(signal);
+    const counted = await tryTools(model, opening, ask, found);
+    await tryImage(model, ask, found);
+    await findWindow(model, ask, counted, found);
   } catch (error) {
-    if (error instanceof ModelError) problem = error.message;
-    else if (limit.aborted) problem = `It did not answer within ${LIMIT_SECONDS} seconds.`;
-    else throw error;
+    if (!(error instanceof ModelError)) throw error;
+    found.problem = error.message;
+  } finally {
+    // A test that could not measure leaves what was known.
+    const { contextTokens, images } = before;
+    const measured = model.known.learnt;
+    model.known.learn({
+      ...(contextTokens && { contextTokens }),
+      ...(found.readsImages === undefined && images === false && { images }),
+      ...measured,
+    });
   }
-  return { model: model.name, ms: Math.round(performance.now() - started), problem };
+  return { ...model.known.report(), ...found, ms: Math.round(performance.now() - started) };
+}
+
+/** Gives the tokens that the endpoint counted in the first request. */
+async function tryTools(model: EndpointModel, opening: Opening, ask: Ask, found: Findings): Promise<number> {
+  const window = model.contextTokens;
+  const request: ModelRequest = { ...opening(window), messages: [user(TASK)] };
+  const first = await ask(request).catch((error: unknown) => {
+    if (model.contextTokens >= window) throw error;
+    return undefined;
+  });
+  if (!first) return tryTools(model, opening, ask, found);
+
+  const calls = first.content.filter(isToolCall);
+  if (calls.length === 0) {
+    const said = textOf(first.content).trim().replace(/\s+/g, ' ').slice(0, 160).toWellFormed();
+    const instead = said ? ` It wrote: "${said}".` : '';
+    throw new ModelError(
+      'no_tool_calls',
+      `${model.name} answers, but did not call the tool that it was asked to.${instead} ${CHOOSE_TOOLS}`,
+    );
+  }
+  const code = String(randomInt(100_000, 1_000_000));
+  const results: ModelMessage = {
+    role: 'user',
+    content: calls.map(({ id }) => ({
+      type: 'tool_result',
+      tool_use_id: id,
+      content: [{ type: 'text', text: `The number is ${code}.` }],
+    })),
+  };
+  const second = await ask({
+    ...request,
+    messages: [...request.messages, { role: 'assistant', content: first.content }, results],
+  });
+  found.callsTools = true;
+  if (!textOf(second.content).replace(/\D/g, '').includes(code))
+    found.warnings.push(
+      'It called a tool, but did not repeat the result as asked. It may be too weak for real work.',
+    );
+  return promptTokensOf(first.usage);
+}
+
+async function tryImage(model: EndpointModel, ask: Ask, found: Findings): Promise<void> {
+  found.readsImages = false;
+  if (!model.takesImages) return;
+  try {
+    const content = [
+      IMAGE,
+      { type: 'text', text: 'Which colour is this image? Answer in one English word.' } as const,
+    ];
+    const reply = await ask({ system: '', tools: [], messages: [{ role: 'user', content }] });
+    found.readsImages = /green|lime/i.test(textOf(reply.content));
+    if (!found.readsImages) found.warnings.push('It took an image, but did not say what it shows.');
+  } catch (error) {
+    if (!(error instanceof ModelError) || !['image_rejected', 'request_rejected'].includes(error.code))
+      throw error;
+    model.known.correct({ images: false });
+  }
+}
+
+/** An endpoint that lists no window names it in a refusal, or shows it by how much of a prompt it reads. */
+async function findWindow(model: EndpointModel, ask: Ask, counted: number, found: Findings): Promise<void> {
+  const { known } = model;
+  if (known.facts.window.source === 'assumed') {
+    const reply = await ask({
+      system: '',
+      tools: [],
+      messages: [user(`${'a '.repeat(PROBE_WORDS)}\nSay OK.`)],
+    }).catch((error: unknown) => {
+      if (!(error instanceof ModelError)) throw error;
+    });
+    const read = reply ? promptTokensOf(reply.usage) : 0;
+    if (read > counted && read < PROBE_WORDS / 4) known.correct({ contextTokens: read, truncates: true });
+  }
+  const { tokens, source } = known.facts.window;
+  const size = `${tokens.toLocaleString('en')} tokens`;
+  if (source === 'assumed')
+    found.warnings.push(
+      `The endpoint does not tell its window, so Berth assumes ${size}. Enter the real one if you know it.`,
+    );
+  if (tokens < ROOMY_WINDOW)
+    found.warnings.push(
+      `In a window of ${size} the agent has only the core tools, and summarises often. ${model.raiseWindow ?? ''}`.trim(),
+    );
 }

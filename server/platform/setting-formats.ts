@@ -13,12 +13,17 @@ export interface Format<Value> {
   parse(text: string): Value | undefined;
 }
 
+/** Takes a setting's name, or its names in order of precedence. */
+export type Read = <Value>(names: string | string[], format: Format<Value>) => Value | undefined;
+
 function matching(pattern: RegExp, expected: string): Format<string> {
   return { expected, parse: (text) => (pattern.test(text) ? text : undefined) };
 }
 
 export const anyText: Format<string> = { expected: 'text', parse: (text) => text };
 export const modelName = matching(/^[^\p{C}="'“”‘’]+$/u, "a model's name");
+export const cloudName = matching(/^[a-z\d][a-z\d.:-]*$/, 'a name of lower-case letters, digits and hyphens');
+export const regionName = matching(/^[a-z][a-z\d-]*$/, 'a region such as us-east-1');
 export const imageName = matching(/^[a-z0-9[][\w.:/@[\]-]*$/i, 'an image name such as debian:13');
 export const kubernetesName = matching(
   /^[a-z\d](?:[a-z\d.-]{0,251}[a-z\d])?$/,
@@ -65,6 +70,15 @@ export function wholeNumber(min: number, max: number): Format<number> {
     },
   };
 }
+
+export const ports: Format<number[]> = {
+  expected: 'ports with commas between them, or "none"',
+  parse(text) {
+    if (text.toLowerCase() === 'none') return [];
+    const numbers = text.split(/[\s,]+/).map((part) => wholeNumber(1, 65_535).parse(part));
+    return numbers.every((port) => port !== undefined) ? numbers : undefined;
+  },
+};
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): Format<Choice> {
   return {

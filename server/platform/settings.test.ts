@@ -17,6 +17,49 @@ function fromFile(content, env = {}) {
   return readSettings(env, cwd);
 }
 
+describe('the built-in endpoint', () => {
+  const local = 'http://127.0.0.1:8000/v1';
+  it.each([
+    [{ OPENAI_API_KEY: 'o' }, { api: 'openai-responses', apiKey: 'o' }],
+    [
+      { OPENAI_API_KEY: 'o', OPENAI_BASE_URL: local },
+      { api: 'openai-chat', apiKey: 'o', baseUrl: local },
+    ],
+    [{ OPENAI_BASE_URL: local }, { api: 'openai-chat', apiKey: undefined }],
+    [{ GEMINI_API_KEY: 'g' }, { api: 'gemini', apiKey: 'g' }],
+    [
+      { GEMINI_API_KEY: 'g', OPENAI_BASE_URL: local },
+      { api: 'gemini', apiKey: 'g', baseUrl: undefined },
+    ],
+    [
+      { GEMINI_API_KEY: 'g', OPENAI_API_KEY: 'o' },
+      { api: 'anthropic', apiKey: undefined },
+    ],
+    [
+      { ANTHROPIC_API_KEY: 'a', OPENAI_API_KEY: 'o', ANTHROPIC_WORKSPACE_ID: 'w' },
+      { apiKey: 'a', workspaceId: 'w' },
+    ],
+    [
+      { ANTHROPIC_BASE_URL: local, OPENAI_API_KEY: 'o' },
+      { api: 'anthropic', apiKey: undefined },
+    ],
+    [
+      { BERTH_MODEL_API: 'gemini', ANTHROPIC_API_KEY: 'a' },
+      { api: 'gemini', apiKey: undefined },
+    ],
+    [
+      { BERTH_MODEL_API: 'bedrock', AWS_REGION: 'eu-west-1' },
+      { api: 'bedrock', region: 'eu-west-1' },
+    ],
+  ])('of %o is %o', (env, model) => {
+    expect(readSettings(env, cwd).model).toMatchObject(model);
+  });
+
+  it('names the APIs when given another', () => {
+    expect(() => readSettings({ BERTH_MODEL_API: 'openai' }, cwd)).toThrow(/BERTH_MODEL_API.*openai-chat/);
+  });
+});
+
 describe('settings', () => {
   it('default to this machine only, with no key', () => {
     expect(readSettings({}, cwd)).toEqual({
@@ -34,7 +77,7 @@ describe('settings', () => {
         idleSeconds: 900,
         kubernetes: expect.objectContaining({ checksNetwork: true, volumeGb: 24 }),
       },
-      model: { model: 'claude-sonnet-5-6', smallModel: 'claude-haiku-5-5' },
+      model: { api: 'anthropic', localPorts: [11_434, 8080] },
       network: {},
     });
   });

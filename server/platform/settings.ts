@@ -2,6 +2,7 @@ import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { readEnvFile, type Variables } from './env-file';
+import { type ModelSettings, modelSettingsFrom } from './model-settings';
 import * as formats from './setting-formats';
 
 export interface Settings {
@@ -30,7 +31,7 @@ export interface Settings {
     idleSeconds: number;
     kubernetes: KubernetesSettings;
   };
-  model: { apiKey?: string; baseUrl?: string; model: string; smallModel: string; contextTokens?: number };
+  model: ModelSettings;
   network: { httpsProxy?: string; noProxy?: string; extraCaFile?: string };
 }
 
@@ -45,9 +46,6 @@ export interface KubernetesSettings {
   startSeconds: number;
   checksNetwork: boolean;
 }
-
-/** Takes a setting's name, or its names in order of precedence. */
-type Read = <Value>(names: string | string[], format: formats.Format<Value>) => Value | undefined;
 
 /** The longest delay that a Node timer keeps; a longer one fires at once. */
 const MAX_TIMER_SECONDS = 2_147_483;
@@ -82,7 +80,7 @@ export function readSettings(env: Variables, cwd: string): Settings {
   return settings;
 }
 
-function settingsFrom(cwd: string, read: Read): Settings {
+function settingsFrom(cwd: string, read: formats.Read): Settings {
   const host = read('HOST', formats.host) ?? '127.0.0.1';
   const port = read('PORT', formats.wholeNumber(1, 65_535)) ?? 3000;
   const checkpointMb = read('BERTH_CHECKPOINT_MB', formats.wholeNumber(1, 1_000_000)) ?? 1024;
@@ -112,13 +110,7 @@ function settingsFrom(cwd: string, read: Read): Settings {
       idleSeconds: read('BERTH_SANDBOX_IDLE_SECONDS', formats.wholeNumber(1, MAX_TIMER_SECONDS)) ?? 900,
       kubernetes: kubernetesSettingsFrom(cwd, read, workspaceMb + checkpointMb),
     },
-    model: {
-      apiKey: read(['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'], formats.token),
-      baseUrl: read('ANTHROPIC_BASE_URL', formats.url),
-      model: read('BERTH_MODEL', formats.modelName) ?? 'claude-sonnet-5-6',
-      smallModel: read('BERTH_SMALL_MODEL', formats.modelName) ?? 'claude-haiku-5-5',
-      contextTokens: read('BERTH_CONTEXT_TOKENS', formats.wholeNumber(1000, 10_000_000)),
-    },
+    model: modelSettingsFrom(read),
     network: {
       httpsProxy: read(['HTTPS_PROXY', 'https_proxy'], formats.proxyUrl),
       noProxy: read(['NO_PROXY', 'no_proxy'], formats.anyText),
@@ -127,7 +119,7 @@ function settingsFrom(cwd: string, read: Read): Settings {
   };
 }
 
-function kubernetesSettingsFrom(cwd: string, read: Read, quotasMb: number): KubernetesSettings {
+function kubernetesSettingsFrom(cwd: string, read: formats.Read, quotasMb: number): KubernetesSettings {
   const amount = formats.wholeNumber(1, 1_000_000);
   return {
     kubeconfig: read('KUBECONFIG', formats.pathsIn(cwd)),

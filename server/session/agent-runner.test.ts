@@ -210,10 +210,7 @@ test('a refusal that teaches the real window brings fewer tools, and no summary'
   const model = modelAt(scripted);
   await session.boot({ model });
   await session.turn([
-    () => {
-      model.contextTokens = 8192;
-      return httpError(400, { message: 'prompt is too long: 9000 tokens > 8192 maximum' });
-    },
+    httpError(400, { message: 'prompt is too long: 9000 tokens > 8192 maximum' }),
     say('Done.'),
   ]);
   expect(scripted.requestsFor(session.id).map(({ body }) => body.tools.length)).toEqual([3, 0]);

@@ -34,7 +34,7 @@ export async function summarise(
   const chosen = trigger === 'agent' || trigger === 'person';
   if (chosen && state.history.messages.length < 2) return abandon('There is nothing new to summarise.');
 
-  const model = usableModel(agent);
+  const model = await usableModel(agent, signal);
   await configure(agent, model, signal);
   const objection = await agent.beforeSummary(wanted, signal);
   if (objection && trigger !== 'overflow') return abandon(objection);

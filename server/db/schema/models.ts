@@ -1,5 +1,5 @@
 import { index, integer, primaryKey, real, sqliteTable, text } from 'drizzle-orm/sqlite-core';
-import type { ModelPrice } from '@/lib/protocol/models';
+import type { ModelApi, ModelPrice, ModelProfile } from '@/lib/protocol/models';
 import type { Caps } from '@/lib/protocol/spending';
 import { users } from './accounts';
 import { projects } from './projects';
@@ -8,7 +8,12 @@ import { projects } from './projects';
 export const modelEndpoints = sqliteTable('model_endpoints', {
   id: text('id').primaryKey(),
   name: text('name'),
+  provider: text('provider'),
+  /** Null beside a base URL is `anthropic`. */
+  api: text('api').$type<ModelApi>(),
   baseUrl: text('base_url'),
+  region: text('region'),
+  project: text('project'),
   /** Entered for this base URL, and sent to no other. */
   sealedKey: text('sealed_key'),
   model: text('model'),
@@ -16,6 +21,21 @@ export const modelEndpoints = sqliteTable('model_endpoints', {
   contextTokens: integer('context_tokens'),
   prices: text('prices', { mode: 'json' }).$type<ModelPrice[]>().notNull(),
 });
+
+/** What is known of a model beyond its preset. */
+export const modelProfiles = sqliteTable(
+  'model_profiles',
+  {
+    /** As in `Model.endpoint`. */
+    address: text('address').notNull(),
+    model: text('model').notNull(),
+    /** From the endpoint's own statements and refusals. */
+    learnt: text('learnt', { mode: 'json' }).$type<Partial<ModelProfile>>().notNull(),
+    /** By an admin. It wins, until a refusal proves it wrong. */
+    edited: text('edited', { mode: 'json' }).$type<Partial<ModelProfile>>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.address, table.model] })],
+);
 
 /** A project with no row allows every endpoint. Deleting an endpoint leaves the row, and so the restriction. */
 export const projectEndpoints = sqliteTable('project_endpoints', {

@@ -10,7 +10,7 @@ async function searchWith(stream, ...later) {
   const scripted = await startScriptedModel();
   onTestFinished(() => scripted.close());
   scripted.script([replay(join(samples, 'streams', stream)), ...later]);
-  const endpoint = { kind: 'anthropic', baseUrl: scripted.url, apiKey: scripted.apiKey };
+  const endpoint = { api: 'anthropic', baseUrl: scripted.url, apiKey: scripted.apiKey };
   const model = endpointModel({ endpoint, name: 'claude-haiku-5-5', contextTokens: 200_000, network: {} });
   const costs = [];
   const search = modelSearch({ model: () => model, record: ({ usage }) => costs.push(usage.costUsd) });

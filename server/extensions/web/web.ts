@@ -1,8 +1,8 @@
 import { webSearchPolicy } from '@/lib/protocol/web';
 import type { Database } from '@/server/db/database';
 import { readPolicy } from '@/server/db/policies';
-import { ANTHROPIC_URL } from '@/server/model/endpoint';
 import type { Models } from '@/server/model/models';
+import { ANTHROPIC_URL } from '@/server/model/presets';
 import type { Settings } from '@/server/platform/settings';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { consultantOf } from '@/server/session/consultant-of';
@@ -33,7 +33,7 @@ export function web({ database, models, outbound, settings }: Services): Extensi
         const offered =
           modelEndpoints === 'anthropic'
             ? consultant.model().endpoint === ANTHROPIC_URL
-            : modelEndpoints === 'all';
+            : modelEndpoints === 'all' && consultant.model().serverTools;
         return offered ? modelSearch(consultant) : undefined;
       };
       const fetchTool = webFetch(place, outbound, consultant);

@@ -3,16 +3,22 @@ import {
   allowedEndpoints,
   endpointChanges,
   endpointTrial,
+  localServerList,
   modelChoice,
   modelEndpoint,
   modelEndpointList,
   newEndpoint,
+  offeredModels,
   projectModels,
+  providerPreset,
+  providerPresetList,
   sessionModel,
   trialResults,
 } from '@/lib/protocol/models';
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Models } from '@/server/model/models';
+import { PRESETS } from '@/server/model/presets';
+import { sampleRequest } from '@/server/session/sample-request';
 import type { Sessions } from '@/server/session/sessions';
 
 export function modelRoutes({ models, sessions }: { models: Models; sessions: Sessions }): Route[] {
@@ -39,11 +45,37 @@ export function modelRoutes({ models, sessions }: { models: Models; sessions: Se
     defineRoute({
       method: 'post',
       path: '/model-endpoints/test',
-      summary: "Send a small request to each of an endpoint's models, with settings that need not be saved",
+      summary:
+        "Try an endpoint's models as an agent would, with settings that need not be saved, and store their profiles",
       access: 'admin',
       body: endpointTrial,
       response: trialResults,
-      handle: ({ body, request }) => endpoints.test(body, request.signal),
+      handle: ({ body, request }) => endpoints.test(body, sampleRequest, request.signal),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/model-endpoints/models',
+      summary: 'Ask an endpoint which models it has, with settings that need not be saved',
+      access: 'admin',
+      body: endpointTrial,
+      response: offeredModels,
+      handle: ({ body, request }) => endpoints.offeredModels(body, request.signal),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/model-providers',
+      summary: 'List the presets for model endpoints',
+      access: 'admin',
+      response: providerPresetList,
+      handle: () => ({ providers: PRESETS.map((preset) => providerPreset.parse(preset)) }),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/model-providers/local',
+      summary: "Look for Ollama or llama.cpp on the server's own loopback",
+      access: 'admin',
+      response: localServerList,
+      handle: async () => ({ servers: await endpoints.localServers() }),
     }),
     defineRoute({
       method: 'patch',

@@ -1,14 +1,14 @@
 import { type Database, openDatabase, peekAtDatabase, requireKnownSchema } from '@/server/db/database';
 import { sandboxIds } from '@/server/db/sessions';
 import { requireFreePort } from '@/server/http/listen';
+import type { EndpointModel } from '@/server/model/endpoint-model';
 import { Endpoints } from '@/server/model/endpoints';
-import type { Model } from '@/server/model/model';
 import { upkeepOfServer } from '@/server/operations/control-socket';
 import type { Settings } from '@/server/platform/settings';
 import { openVault, type Vault } from '@/server/platform/vault';
 import { backendName } from '@/server/sandbox/choose-backend';
 import { type Finding, finding } from './finding';
-import { checkToolCalls } from './model';
+import { checkModel } from './model';
 import { checkPreviews } from './previews';
 import { checkSandboxes } from './sandbox';
 import { checkDatabase, checkDisk } from './storage';
@@ -39,12 +39,15 @@ export async function* examine(
   yield await finding('Previews', () => checkPreviews(settings, isRunning));
   for (const model of models) {
     signal.throwIfAborted();
-    yield await finding('Model', () => checkToolCalls(model, signal));
+    yield await finding('Model', () => checkModel(model, signal));
   }
 }
 
 /** Where the database cannot be asked, the environment alone names the model. */
-function readFrom(settings: Settings, isReadable: boolean): { hasSandboxes: boolean; models: Model[] } {
+function readFrom(
+  settings: Settings,
+  isReadable: boolean,
+): { hasSandboxes: boolean; models: EndpointModel[] } {
   const { dataDir } = settings;
   const stored = isReadable ? peekAtDatabase(dataDir) : undefined;
   try {
@@ -59,14 +62,14 @@ function readFrom(settings: Settings, isReadable: boolean): { hasSandboxes: bool
 }
 
 /** The main model of the default endpoint, and of each other that has its key. */
-function modelsIn(database: Database, settings: Settings): Model[] {
+function modelsIn(database: Database, settings: Settings): EndpointModel[] {
   // Opened only for a stored key, since opening it makes its file.
   const vault: Vault = {
     open: (sealed) => openVault(settings.dataDir).open(sealed),
     seal: (secret) => openVault(settings.dataDir).seal(secret),
     derive: (purpose) => openVault(settings.dataDir).derive(purpose),
   };
-  const endpoints = new Endpoints(database, { vault, settings });
+  const endpoints = new Endpoints(database, { vault, settings, readOnly: true });
   return endpoints
     .list()
     .filter(({ isDefault, ready, key }) => isDefault || ready || key === 'stored')

@@ -9,6 +9,7 @@ import { listModelEndpoints } from '@/server/db/model-endpoints';
 import { findProject } from '@/server/db/projects';
 import { decodeText } from '@/server/platform/decode-text';
 import { newId } from '@/server/platform/ids';
+import { secretsIn } from '@/server/model/cloud-keys';
 import type { Settings } from '@/server/platform/settings';
 import type { Vault } from '@/server/platform/vault';
 import { gitSecret } from '@/server/projects/credentials';
@@ -32,10 +33,8 @@ export function learnStoredSecrets(secrets: Secrets, stores: SecretStores, proje
   const { database, vault, settings, auth } = stores;
   const open = (sealed: string | null | undefined): string | undefined =>
     sealed ? vault.open(sealed) : undefined;
-  const sealed = [
-    ...listModelEndpoints(database).map(({ sealedKey }) => sealedKey),
-    ...listMcpServers(database).flatMap(({ sealedSecrets }) => Object.values(sealedSecrets)),
-  ];
+  const sealed = listMcpServers(database).flatMap(({ sealedSecrets }) => Object.values(sealedSecrets));
+  const modelKeys = listModelEndpoints(database).map(({ sealedKey }) => readable(() => open(sealedKey)));
   const readers = [
     () => settings.adminToken,
     () => settings.model.apiKey,
@@ -43,7 +42,7 @@ export function learnStoredSecrets(secrets: Secrets, stores: SecretStores, proje
     () => gitToken(open(findProject(database, projectId)?.credential)),
     ...sealed.map((value) => () => open(value)?.replace(/^(?:Bearer|Basic) /, '')),
   ];
-  for (const credential of readers.map(readable)) {
+  for (const credential of [...readers.map(readable), ...modelKeys.flatMap((key) => secretsIn(key ?? ''))]) {
     if (credential && credential.length >= MIN_CREDENTIAL_CHARS) secrets.addWhole(credential);
   }
   for (const value of secretValuesOf(stores, projectId)) secrets.add(value);

@@ -8,6 +8,13 @@ interface Init extends RequestInit {
   [JSON_BODY]?: object;
 }
 
+interface Overrides {
+  /** In place of the SDK's. */
+  headers?: Record<string, string>;
+  /** For an SDK that keeps no time limit itself. */
+  stallMs?: number;
+}
+
 /**
  * The SDK's options for posting this. As its `body`, a whole history would stay in memory twice more, as text and
  * as bytes, until the reply had ended.
@@ -17,21 +24,24 @@ export function withJson(value: object): { fetchOptions: Pick<Init, typeof JSON_
 }
 
 /** Forgets the bytes once they are sent. */
-function streamOf(value: object): Readable {
+function streamOf({ [JSON_BODY]: json, body }: Init): Readable {
+  const text = json ? JSON.stringify(json) : body;
+  if (typeof text !== 'string') throw new Error('Only JSON can be posted.');
   const stream = new Readable({ read() {} });
-  stream.push(JSON.stringify(value));
+  stream.push(text);
   stream.push(null);
   return stream;
 }
 
 /**
- * As much of `fetch` as the SDK needs to post JSON, at a fraction of its cost for each request. It follows no
- * redirect, which would take the key elsewhere. Its errors are worded as `fetch`'s, by which the SDK tells them.
+ * As much of `fetch` as the SDKs need to post JSON, at a fraction of its cost for each request. It follows no
+ * redirect, which would take the key elsewhere. Its errors are worded as `fetch`'s, by which the SDKs tell them.
  */
-export function fetchOver(dispatcher: Dispatcher, headers: Record<string, string>): typeof fetch {
-  return async (url, { [JSON_BODY]: json, signal }: Init = {}) => {
-    if (typeof url !== 'string' || !json) throw new Error('Only JSON can be posted.');
-    const body = streamOf(json);
+export function fetchOver(dispatcher: Dispatcher, { headers, stallMs }: Overrides = {}): typeof fetch {
+  return async (url, init: Init = {}) => {
+    const { signal } = init;
+    if (typeof url !== 'string') throw new Error('The address must be text.');
+    const body = streamOf(init);
     const failing =
       (message: string) =>
       (cause: unknown): never => {
@@ -44,7 +54,12 @@ export function fetchOver(dispatcher: Dispatcher, headers: Record<string, string
         origin,
         path: pathname + search,
         method: 'POST',
-        headers: { ...headers, 'content-length': String(body.readableLength) },
+        headers: {
+          ...(headers ?? Object.fromEntries(new Headers(init.headers))),
+          'content-length': String(body.readableLength),
+        },
+        headersTimeout: stallMs,
+        bodyTimeout: stallMs,
         body,
         signal,
       })

@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { replyBlock } from '@/lib/protocol/content';
-
-/** The stream broke off or made no sense. Completes "The reply from HOST ...". */
-export class BrokenStream extends Error {}
+import { BrokenStream } from './format';
 
 const count = z.int().nonnegative().nullish().catch(undefined);
 
@@ -30,7 +28,10 @@ const index = z.int().nonnegative();
 
 // Looser than the SDK's types, which compatible endpoints do not keep to.
 const streamEvent = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('message_start'), message: z.object({ usage: reportedUsage.nullish() }) }),
+  z.object({
+    type: z.literal('message_start'),
+    message: z.object({ model: z.string().optional().catch(undefined), usage: reportedUsage.nullish() }),
+  }),
   z.object({ type: z.literal('content_block_start'), index, content_block: replyBlock }),
   z.object({ type: z.literal('content_block_delta'), index, delta: blockDelta }),
   z.object({ type: z.literal('content_block_stop'), index }),

@@ -1,8 +1,9 @@
 import { isToolCall, type ReplyBlock } from '@/lib/protocol/content';
 import type { ReplyDelta } from '@/lib/protocol/frames';
+import { INVALID_INPUT, type ModelReply } from '@/server/model/model';
 import { newId } from '@/server/platform/ids';
-import { INVALID_INPUT, type ModelReply } from './model';
-import { type BlockDelta, BrokenStream, type ReportedUsage, type StreamEvent } from './stream-events';
+import { BrokenStream } from './format';
+import type { BlockDelta, ReportedUsage, StreamEvent } from './messages-events';
 
 interface DraftBlock {
   index: number;
@@ -18,11 +19,13 @@ interface DraftBlock {
 export class ReplyDraft {
   /** Whether any event has come, and so whether the endpoint bills this attempt. */
   begun = false;
+  complete = false;
+  /** The model that wrote it, by its own account. */
+  model?: string;
   readonly usage: ReportedUsage = {};
   /** Stands in for the output count until `message_delta` brings it. */
   uncountedCharacters = 0;
   readonly #blocks: DraftBlock[] = [];
-  #complete = false;
   #stopReason?: string;
   #explanation?: string;
 
@@ -33,6 +36,7 @@ export class ReplyDraft {
     this.begun = true;
     switch (event.type) {
       case 'message_start':
+        this.model = event.message.model;
         return this.#count(event.message.usage);
       case 'content_block_start':
         return this.#start(event.index, event.content_block);
@@ -47,12 +51,17 @@ export class ReplyDraft {
         if (event.usage?.output_tokens) this.uncountedCharacters = 0;
         return this.#count(event.usage);
       case 'message_stop':
-        this.#complete = true;
+        this.complete = true;
     }
   }
 
+  /** For a format that gives a call's whole input at its end. */
+  setInput(index: number, json: string): void {
+    Object.assign(this.#blockAt(index), { inputJson: json, stopped: true });
+  }
+
   finish(): Omit<ModelReply, 'usage'> {
-    if (!this.#complete) throw new BrokenStream('ended before it was complete');
+    if (!this.complete) throw new BrokenStream('ended before it was complete');
     const stated = this.#stopReason ?? 'end_turn';
     const endedNormally = stated === 'end_turn' || stated === 'tool_use';
     const content = this.#blocks.map((draft) => finishedBlock(draft, draft.stopped || endedNormally));

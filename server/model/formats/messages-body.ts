@@ -1,0 +1,89 @@
+import { isReasoning, isToolCall } from '@/lib/protocol/content';
+import type { ModelProfile } from '@/lib/protocol/models';
+import type { ModelMessage, ModelRequest } from '@/server/model/model';
+import { BRIDGE, NO_THINKING, toolsFor } from './fit';
+
+const MIN_THINKING_BUDGET = 1024;
+const MAX_THINKING_BUDGET = 16_000;
+
+/** The JSON to send. The request is left as it was. */
+export function requestBody(model: string, request: ModelRequest, profile: ModelProfile): object {
+  const fitted = {
+    system: request.system,
+    tools: toolsFor(request.tools, profile),
+    messages: request.messages.flatMap((message) => fittedMessages(message, profile)),
+  };
+  const { system, tools, messages } = profile.caching ? withCacheMarks(fitted) : fitted;
+  // Otherwise a large input comes in one piece, after a silence that looks like a stall.
+  const eager = profile.eagerInput && { eager_input_streaming: true };
+  const allTools = [...tools.map((tool) => ({ ...tool, ...eager })), ...(request.serverTools ?? [])];
+  return {
+    model,
+    max_tokens: profile.maxOutputTokens,
+    stream: true,
+    thinking: thinkingParameter(profile),
+    system: request.system.trim() === '' ? undefined : system,
+    tools: allTools.length === 0 ? undefined : allTools,
+    messages,
+  };
+}
+
+function fittedMessages(message: ModelMessage, { thinkingBack, afterResults }: ModelProfile): ModelMessage[] {
+  if (message.role === 'assistant') {
+    const { content } = message;
+    if (thinkingBack === 'never')
+      return [{ ...message, content: content.filter((block) => !isReasoning(block)) }];
+    if (thinkingBack !== 'required' || content.some(isReasoning) || !content.some(isToolCall))
+      return [message];
+    return [
+      { ...message, content: [{ type: 'thinking', thinking: NO_THINKING, signature: '' }, ...content] },
+    ];
+  }
+  if (afterResults === 'together') return [message];
+  // Within one message, some endpoints move the text in front of the results.
+  const results = message.content.filter(({ type }) => type === 'tool_result');
+  const rest = message.content.slice(results.length);
+  if (results.length === 0 || rest.length === 0) return [message];
+  const bridge: ModelMessage[] =
+    afterResults === 'bridged' ? [{ role: 'assistant', content: [{ type: 'text', text: BRIDGE }] }] : [];
+  return [{ role: 'user', content: results }, ...bridge, { role: 'user', content: rest }];
+}
+
+function thinkingParameter({ thinking, maxOutputTokens }: ModelProfile): object | undefined {
+  switch (thinking) {
+    case 'adaptive':
+      // Without `display`, current models bill their thinking and show none of it.
+      return { type: 'adaptive', display: 'summarized' };
+    case 'budget': {
+      const budget = Math.min(MAX_THINKING_BUDGET, Math.floor(maxOutputTokens / 2));
+      return budget < MIN_THINKING_BUDGET ? undefined : { type: 'enabled', budget_tokens: budget };
+    }
+    case 'none':
+      return undefined;
+  }
+}
+
+/**
+ * Uses the API's four marks: the tools, which sessions share; the system prompt; the end of this request; and
+ * the end of the previous one, since the cache looks back only 20 blocks and one step can add more.
+ */
+function withCacheMarks({
+  system,
+  tools,
+  messages,
+}: ModelRequest): Record<'system' | 'tools' | 'messages', object[]> {
+  const ends = messages.filter(({ role }) => role === 'user').slice(-2);
+  return {
+    tools: markLast(tools),
+    system: markLast([{ type: 'text', text: system }]),
+    messages: messages.map((message) =>
+      ends.includes(message) ? { ...message, content: markLast(message.content) } : message,
+    ),
+  };
+}
+
+function markLast(blocks: object[]): object[] {
+  return blocks.map((block, place) =>
+    place === blocks.length - 1 ? { ...block, cache_control: { type: 'ephemeral' } } : block,
+  );
+}
