@@ -46,7 +46,7 @@ test('a small window gets a short prompt that names only its tools, and people a
   await annotate(`${tokens} tokens`);
   expect(tokens).toBeLessThan(1200);
   expect(toolsOf(first)).toEqual(CORE);
-  expect(first.body.tools).toMatchObject(sampleRequest(8192).tools);
+  expect(first.body.tools).toMatchObject(sampleRequest({ contextTokens: 8192 }).tools);
   expect(JSON.stringify(first.body)).not.toMatch(/TodoWrite|MultiEdit|Skill|AskUser|run_in_background/);
 
   model.script([say('A summary.')]);

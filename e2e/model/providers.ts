@@ -290,6 +290,7 @@ const ollama: Provider = {
     'GET /api/version': { version: '0.24.0' },
     'GET /api/tags': { models: [{ name: model, model }] },
     'GET /api/ps': { models: loaded ? [{ name: model, model, context_length: contextTokens }] : [] },
+    'POST /api/generate': { model, response: '', done: true, done_reason: 'load' },
     'POST /api/show': {
       capabilities: [
         'completion',

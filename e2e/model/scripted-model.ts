@@ -209,7 +209,10 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
     const paused = asMessages ? pausedOpenings.has(textIn(mergedMessages(asMessages)[0]?.content)) : false;
     const endpoint = { apiKey: apiKey ?? undefined, contextTokens, maxOutputTokens, knowsSignature, paused };
     const host = { provider, served, images, tools, endpoint };
-    if (method === 'GET' || url?.endsWith('/api/show')) return tell(host, incoming, bytes, response);
+    // With no prompt, it only loads the model.
+    if (url === '/api/generate') served.loaded = true;
+    if (method === 'GET' || /^\/api\/(show|generate)$/.test(url ?? ''))
+      return tell(host, incoming, bytes, response);
 
     const body = admitRequest(host, incoming, bytes, raw);
     if ('invariant' in body) return reject(response, body);

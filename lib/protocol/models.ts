@@ -54,6 +54,7 @@ export const modelProfile = z.strictObject({
       "Text after tool results is in their message, in the next, or after a word from the model's side",
     ),
   truncates: z.boolean().describe('It cuts a prompt that is too long, and says nothing'),
+  parallel: z.boolean().describe('A chore beside the agent neither holds it up nor costs it its cache'),
   answersAs: modelName.optional().describe('The model that answers to this name, if it is another'),
 });
 export type ModelProfile = z.infer<typeof modelProfile>;

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ToolSpec } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
 import { wellFormedJson } from '@/lib/text/well-formed';
-import type { Model } from '@/server/model/model';
+import { type Model, ModelError, type ModelRequest } from '@/server/model/model';
 import { orAbort } from '@/server/platform/abort';
-import { type Agent, TurnFailure } from './agent';
+import type { Agent } from './agent';
 import { summaryThreshold } from './compaction/make-room';
 import { roughSize } from './compaction/size';
 
@@ -36,13 +36,7 @@ export async function configure(agent: Agent, model: Model, signal: AbortSignal)
   }
 
   const system = await orAbort(systemPrompt(), signal);
-  const needed = roughSize({ system, tools }, []);
-  if (needed + MIN_HISTORY_TOKENS > summaryThreshold(window)) {
-    throw new TurnFailure(
-      'window_too_small',
-      `The window of ${model.name} is ${count(window)} tokens, and the prompt, instructions and tools take about ${count(needed)}, which leaves too little to work in. ${model.raiseWindow ?? RAISE_WINDOW} Then send a message.`,
-    );
-  }
+  requireRoom(model, { system, tools });
   const events: EventPayload[] = [{ type: 'agent.configured', system, tools, window, leftOut }];
   if (configuration) events.unshift({ type: 'history.reset', reason: 'tools_changed' });
   if (leftOut.length > 0 && narrowedFor !== window) {
@@ -50,6 +44,15 @@ export async function configure(agent: Agent, model: Model, signal: AbortSignal)
     events.push({ type: 'notice.posted', level: 'info', text });
   }
   agent.record(...events);
+}
+
+export function requireRoom(model: Model, opening: Pick<ModelRequest, 'system' | 'tools'>): void {
+  const needed = roughSize(opening, []);
+  if (needed + MIN_HISTORY_TOKENS <= summaryThreshold(model.contextTokens)) return;
+  throw new ModelError(
+    'window_too_small',
+    `The window of ${model.name} is ${count(model.contextTokens)} tokens, and the prompt, instructions and tools take about ${count(needed)}, which leaves too little to work in. ${model.raiseWindow ?? RAISE_WINDOW}`,
+  );
 }
 
 /** A reworded description is not worth the cache and the thinking, so it waits for the next reset. */

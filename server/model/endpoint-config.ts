@@ -81,9 +81,13 @@ export function configure(row: ModelEndpointRow, surroundings: Surroundings): Co
   const preset = presetNamed(row.provider) ?? (isCloud(place.api) ? HOME_OF[place.api] : presetAt(baseUrl));
   const usual = preset?.model ? preset : HOME_OF[place.api];
   const name = row.name ?? presetAt(baseUrl)?.name ?? new URL(baseUrl).host;
-  const model = row.model ?? settings.model.model ?? usual.model ?? '';
+  const model =
+    row.model ?? (place.api === settings.model.api ? settings.model.model : undefined) ?? usual.model ?? '';
   // Another provider's small model is not there to be had.
-  const isUsual = usual === preset || model === usual.model || (place.api === 'anthropic' && claudeIn(model));
+  const isUsual =
+    (usual === preset && (!claudeIn(model) || preset.servesClaude)) ||
+    model === usual.model ||
+    (place.api === 'anthropic' && claudeIn(model));
   const smallModel =
     row.smallModel ??
     (inherited && (inherited.smallModel ?? (isUsual ? usual.smallModel : undefined))) ??

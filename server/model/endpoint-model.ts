@@ -1,28 +1,25 @@
 // One model at one endpoint: sizes each request, sends it in the endpoint's format, learns from refusals, and retries.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Usage } from '@/lib/protocol/content';
-import type { ModelProfile } from '@/lib/protocol/models';
+import { NO_USAGE, type Usage } from '@/lib/protocol/content';
 import { orAbort } from '@/server/platform/abort';
 import { adapt, countsOutput, statedBy } from './adapt';
-import { claudeIn, priced } from './catalogue';
+import { claudeIn, priced, promptTokensOf } from './catalogue';
 import { dispatcherFor, type Network } from './dispatcher';
 import { addressOf, isCloud } from './endpoint';
 import { CHOOSE_TOOLS, faultOf } from './faults';
 import { connect } from './formats/connect';
+import type { Attempt } from './formats/format';
 import { ReplyDraft } from './formats/reply-draft';
 import { type Model, ModelError, type ModelReply, type ModelRequest, type ReplyOptions } from './model';
 import { type Correction, KnownModel, type ModelSettings, ProfileStore } from './profile';
 import { RETRY_DELAYS, type RetryDelays, retryAfter } from './retries';
 import { survey } from './survey';
-import { requestTokens, tokensOf } from './tokens';
+import { halved, requestTokens, roomForOutput, tokensOf, wasCut } from './tokens';
 
-// Claude's own hosts send pings while they work. A local model can be silent for minutes as it reads a long prompt.
-const STALL_MS = { pinging: 3 * 60_000, other: 5 * 60_000 };
+// Anthropic sends pings while it works. A model on a CPU reads a long prompt in silence, at a few dozen tokens a second.
+const STALL_MS = { pinging: 3 * 60_000, hosted: 5 * 60_000, local: 30 * 60_000 };
 /** A local server may be started again with another window or model. */
 const SURVEY_LIFE_MS = 60_000;
-/** Code takes more tokens than its bytes suggest. */
-const ESTIMATE_MARGIN = 1.3;
-const LEAST_OUTPUT = { share: 0.1, tokens: 256 };
 const MAX_CORRECTIONS = 10;
 
 export interface EndpointModelOptions extends ModelSettings {
@@ -44,7 +41,9 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
   const { endpoint, endpointId, name, retryDelays = RETRY_DELAYS } = options;
   const { api, baseUrl, preset } = endpoint;
   const dispatcher = dispatcherFor(baseUrl, options.network);
-  const stallMs = options.stallMs ?? STALL_MS[preset?.apiVersion ? 'pinging' : 'other'];
+  const mayBeLocal = preset ? preset.raiseWindow !== undefined : !claudeIn(name);
+  const stallMs =
+    options.stallMs ?? STALL_MS[preset?.apiVersion ? 'pinging' : mayBeLocal ? 'local' : 'hosted'];
   const send = connect({ endpoint, model: name, dispatcher, stallMs });
   const known = new KnownModel(options, options.profiles ?? new ProfileStore());
   let raiseWindow = preset?.raiseWindow;
@@ -69,95 +68,94 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
     if (Date.now() >= nextSurvey) await surveyNow(signal);
   }
 
-  /** The profile for one attempt, with the output sized to what the prompt leaves. */
-  function sized(request: ModelRequest, tried: Correction, outputLimit: number): ModelProfile {
-    const { profile: stored, sharesWindow } = known.facts;
-    const profile = { ...stored, ...tried };
-    const { contextTokens: window } = profile;
-    const left = sharesWindow ? window - requestTokens(request) * ESTIMATE_MARGIN : Infinity;
-    const room = Math.floor(Math.max(left, window * LEAST_OUTPUT.share, LEAST_OUTPUT.tokens));
-    return { ...profile, maxOutputTokens: Math.min(profile.maxOutputTokens, room, outputLimit) };
+  function tooLong(): ModelError {
+    const cause = `${baseUrl} cuts a conversation to ${known.facts.profile.contextTokens.toLocaleString('en')} tokens.`;
+    return new ModelError(
+      'prompt_too_long',
+      `${cause} ${raiseWindow ?? 'Choose a model with a larger window.'}`,
+    );
   }
 
-  /** What the endpoint would do in silence. */
-  function refuseBeforehand(request: ModelRequest): void {
-    const { tools, truncates, contextTokens } = known.facts.profile;
-    if (!tools && request.tools.length > 0) {
+  /** Refuses what the endpoint would get wrong in silence. */
+  async function attempt(
+    { request, profile, draft, signal }: Attempt,
+    { onUsage }: ReplyOptions,
+  ): Promise<ModelReply> {
+    if (!profile.tools && request.tools.length > 0) {
       nextSurvey = 0;
       throw new ModelError(
         'no_tool_calls',
         `${baseUrl} says that "${name}" cannot call tools. ${CHOOSE_TOOLS}`,
       );
     }
-    if (truncates && requestTokens(request) > contextTokens) {
-      const cause = `${baseUrl} would cut this conversation to ${contextTokens.toLocaleString('en')} tokens.`;
-      throw new ModelError(
-        'prompt_too_long',
-        `${cause} ${raiseWindow ?? 'Choose a model with a larger window.'}`,
+    if (profile.truncates && requestTokens(request) > profile.contextTokens) throw tooLong();
+    let usage = NO_USAGE;
+    try {
+      await send({ request, profile, draft, signal });
+      signal.throwIfAborted();
+    } finally {
+      if (draft.model) known.answeredBy(draft.model);
+      usage = priced(
+        tokensOf(draft, request),
+        known.price,
+        draft.usage.server_tool_use?.web_search_requests ?? 0,
       );
+      if (draft.begun) onUsage?.(usage);
     }
+    const finished = draft.finish();
+    if (profile.truncates && wasCut(request, promptTokensOf(usage), profile.contextTokens)) throw tooLong();
+    return { ...finished, usage };
   }
 
   async function reply(request: ModelRequest, replyOptions: ReplyOptions): Promise<ModelReply> {
-    const { signal, beforeAttempt, onDelta, onRetry, onUsage } = replyOptions;
+    const { signal, once } = replyOptions;
+    let billed: Usage | undefined;
+    const onUsage = (usage: Usage): void => replyOptions.onUsage?.((billed = usage));
     let tried: Correction = {};
     let outputLimit = Infinity;
     let corrections = 0;
     let failures = 0;
     for (;;) {
       signal.throwIfAborted();
-      beforeAttempt?.();
+      replyOptions.beforeAttempt?.();
       await prepare(signal);
-      refuseBeforehand(request);
-      const profile = sized(request, tried, outputLimit);
-      const draft = new ReplyDraft(onDelta);
-      let usage: Usage | undefined;
-      const bill = (): Usage => {
-        if (usage) return usage;
-        if (draft.model) known.answeredBy(draft.model);
-        usage = priced(
-          tokensOf(draft, request),
-          known.price,
-          draft.usage.server_tool_use?.web_search_requests ?? 0,
-        );
-        onUsage?.(usage);
-        return usage;
-      };
+      const profile = { ...known.facts.profile, ...tried };
+      const room = known.facts.sharesWindow ? roomForOutput(request, profile.contextTokens) : Infinity;
+      profile.maxOutputTokens = Math.min(profile.maxOutputTokens, room, outputLimit);
+      const draft = new ReplyDraft(replyOptions.onDelta);
       try {
-        await send({ request, profile, draft, signal });
-        signal.throwIfAborted();
-        const finished = draft.finish();
+        const result = await attempt({ request, profile, draft, signal }, { signal, onUsage });
         if (corrections > 0) known.correct(tried);
-        return { ...finished, usage: bill() };
+        return result;
       } catch (error) {
-        if (draft.begun) bill();
         signal.throwIfAborted();
         const fault = faultOf(error, { endpoint, model: name, begun: draft.begun });
         if (!fault) throw error;
-        if (fault.code === 'malformed_call')
-          return { content: [], stopReason: fault.code, explanation: fault.said, usage: bill() };
+        if (fault.code === 'malformed_call') {
+          const usage = draft.begun && billed ? billed : priced(tokensOf(draft, request), known.price);
+          if (usage !== billed) onUsage(usage);
+          return { content: [], stopReason: fault.code, explanation: fault.said, usage };
+        }
 
         const stated = statedBy(fault, request);
         if (stated) known.correct(stated);
         const correction = draft.begun ? undefined : adapt(profile, fault, request);
-        const halved = Math.floor(profile.maxOutputTokens / 2);
-        const shrinks =
-          countsOutput(fault) &&
-          halved >= (known.facts.profile.contextTokens * LEAST_OUTPUT.share) / 4 &&
-          halved >= LEAST_OUTPUT.tokens;
-        if ((correction || shrinks) && ++corrections <= MAX_CORRECTIONS) {
+        const lessOutput =
+          countsOutput(fault) && halved(profile.maxOutputTokens, known.facts.profile.contextTokens);
+        if ((correction || lessOutput) && ++corrections <= MAX_CORRECTIONS) {
           tried = { ...tried, ...correction };
-          if (shrinks) outputLimit = halved;
+          outputLimit = lessOutput || outputLimit;
           continue;
         }
+
+        if (once && fault.retry === 'passing') throw new ModelError(fault.code, fault.cause);
         const remedy = fault.code === 'prompt_too_long' ? (raiseWindow ?? fault.remedy) : fault.remedy;
-        if (replyOptions.once && fault.retry === 'passing') throw new ModelError(fault.code, fault.cause);
         const retry = retryAfter(
-          { ...fault, remedy, retry: replyOptions.once ? undefined : fault.retry },
+          { ...fault, remedy, retry: once ? undefined : fault.retry },
           ++failures,
           retryDelays,
         );
-        onRetry?.(retry);
+        replyOptions.onRetry?.(retry);
         await sleep(retry.delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
       }
     }
@@ -177,6 +175,9 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
     },
     get lastingThinking() {
       return known.facts.profile.thinkingBack === 'bound' ? undefined : true;
+    },
+    get parallel() {
+      return known.facts.profile.parallel;
     },
     get raiseWindow() {
       return raiseWindow;

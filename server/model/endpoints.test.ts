@@ -111,3 +111,108 @@ test('the first endpoint that is added to an installation with no key becomes it
     endpoints.add({ name, baseUrl: first.url, model: 'local' }, { id: 'admin', name: 'Admin' });
   expect([add('One').isDefault, add('Two').isDefault]).toEqual([true, false]);
 });
+
+const ADMIN = { id: 'admin', name: 'Admin' };
+
+test('the workspace of the environment is named to its own address alone', async () => {
+  const { endpoints } = open({ baseUrl: first.url, apiKey: 'from-environment', workspaceId: 'wrkspc_1' });
+  await ask(endpoints);
+  expect(first.requests.at(-1).headers['anthropic-workspace-id']).toBe('wrkspc_1');
+  save(endpoints, { baseUrl: second.url });
+  await ask(endpoints);
+  expect(second.requests.at(-1).headers).not.toHaveProperty('anthropic-workspace-id');
+});
+
+test.each([
+  [
+    { api: 'openai-responses', apiKey: 'k' },
+    { name: 'OpenAI', baseUrl: 'https://api.openai.com/v1', model: 'gpt-5.5', smallModel: 'gpt-5.4-mini' },
+  ],
+  [
+    { api: 'gemini', apiKey: 'k' },
+    { provider: 'gemini', ready: true, unpriced: [] },
+  ],
+  [
+    { api: 'openai-chat', apiKey: 'k', baseUrl: 'https://api.deepseek.com' },
+    { model: 'deepseek-v4-pro', unpriced: [] },
+  ],
+  [
+    { api: 'openai-chat', baseUrl: 'http://127.0.0.1:9/v1', model: 'qwen3' },
+    { smallModel: 'qwen3', ready: true },
+  ],
+  [{ baseUrl: 'http://127.0.0.1:9', model: 'qwen3' }, { smallModel: 'qwen3' }],
+  [
+    { baseUrl: 'https://api.deepseek.com/anthropic', apiKey: 'k', model: 'claude-sonnet-5-6' },
+    { unpriced: ['claude-sonnet-5-6'] },
+  ],
+  [
+    { api: 'bedrock', region: 'eu-west-1' },
+    { baseUrl: 'https://bedrock-runtime.eu-west-1.amazonaws.com', ready: true },
+  ],
+  [{ api: 'bedrock', baseUrl: 'http://127.0.0.1:9' }, { ready: false }],
+  [{ api: 'vertex' }, { ready: false }],
+])('the environment %o gives %o', (environment, facts) => {
+  expect(open(environment).endpoints.describe('built-in')).toMatchObject(facts);
+});
+
+test('a stored endpoint keeps its API when the environment names another provider', () => {
+  const { endpoints, database, vault } = open();
+  save(endpoints, { apiKey: 'for-anthropic' });
+  const later = open(
+    { api: 'openai-responses', apiKey: 'for-openai', model: 'gpt-5' },
+    database,
+    vault,
+  ).endpoints;
+  expect(later.find('built-in').endpoint).toMatchObject({ api: 'anthropic', apiKey: 'for-anthropic' });
+  expect(later.describe('built-in').model).toBe('claude-sonnet-5-6');
+});
+
+test.each([
+  [
+    { provider: 'groq', apiKey: 'k' },
+    { api: 'openai-chat', baseUrl: 'https://api.groq.com/openai/v1' },
+  ],
+  [
+    { api: 'openai-chat', baseUrl: 'http://127.0.0.1:9/v1/chat/completions' },
+    { baseUrl: 'http://127.0.0.1:9/v1' },
+  ],
+  [{ api: 'bedrock', baseUrl: 'https://bedrock-runtime.eu-west-3.amazonaws.com' }, { region: 'eu-west-3' }],
+  [
+    { provider: 'vertex', region: 'us-east5', project: 'shop' },
+    { baseUrl: 'https://us-east5-aiplatform.googleapis.com/v1' },
+  ],
+])('%o is completed to %o', (form, facts) => {
+  expect(open().endpoints.add({ name: 'New', model: 'm', ...form }, ADMIN)).toMatchObject(facts);
+});
+
+test.each([
+  [{}, 'Enter the base URL'],
+  [{ provider: 'azure', apiKey: 'k' }, 'such as https://RESOURCE'],
+  [{ provider: 'opnai' }, 'The providers are: anthropic, openai'],
+  [{ provider: 'openai' }, 'Enter the API key'],
+  [{ provider: 'vertex' }, "project's id"],
+  [{ provider: 'vertex', project: 'shop', apiKey: '{"type": "authorized_user"}' }, 'client_email'],
+  [{ provider: 'bedrock', region: 'example.org' }, 'is no region'],
+  // The server's own cloud credentials would go there.
+  [{ provider: 'bedrock', baseUrl: 'https://gateway.example.org' }, 'Enter the API key'],
+  [
+    { provider: 'vertex', project: 'shop', baseUrl: 'http://aiplatform.googleapis.com/v1' },
+    'Enter the API key',
+  ],
+])('a new endpoint %o is refused with "%s"', (form, message) => {
+  expect(() => open().endpoints.add({ name: 'New', model: 'm', ...form }, ADMIN)).toThrow(message);
+});
+
+test('a key stays behind when the region or the provider moves the address', () => {
+  const { endpoints } = open();
+  const { id } = endpoints.add({ name: 'Cloud', provider: 'bedrock', apiKey: 'k', model: 'm' }, ADMIN);
+  expect(endpoints.change(id, { provider: 'bedrock', model: 'n' }, ADMIN).key).toBe('stored');
+  expect(endpoints.change(id, { region: 'eu-west-1' }, ADMIN)).toMatchObject({
+    baseUrl: 'https://bedrock-runtime.eu-west-1.amazonaws.com',
+    key: 'none',
+  });
+  endpoints.change(id, { apiKey: 'k' }, ADMIN);
+  expect(() => endpoints.change(id, { provider: 'openai' }, ADMIN)).toThrow(
+    'Enter the API key for https://api.openai.com',
+  );
+});

@@ -61,6 +61,8 @@ export interface Model {
   /** Its thinking is not bound to the history before it, and so outlasts an edit. */
   readonly lastingThinking?: boolean;
   readonly takesImages?: boolean;
+  /** False where a side request holds the agent up, and makes the server read the whole prompt again. */
+  readonly parallel?: boolean;
   /** Whether its API can run tools of its own. */
   readonly serverTools?: boolean;
   /** A sentence, for a server whose window is its owner's to set. */
@@ -83,6 +85,7 @@ export type ModelErrorCode =
   | 'monthly_cap'
   | 'spend_cap'
   | 'prompt_too_long'
+  | 'window_too_small'
   | 'thinking_rejected'
   | 'image_rejected'
   | 'no_tool_calls'

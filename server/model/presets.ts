@@ -109,7 +109,7 @@ export const OLLAMA: Preset = {
   name: 'Ollama',
   baseUrl: 'http://localhost:11434/v1',
   hosts: /:11434$/,
-  profile: { truncates: true },
+  profile: { truncates: true, parallel: false },
   raiseWindow: 'Start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more.',
 };
 
@@ -118,7 +118,7 @@ export const LLAMA_CPP: Preset = {
   id: 'llama.cpp',
   name: 'llama.cpp',
   baseUrl: 'http://localhost:8080/v1',
-  profile: { schemas: 'plain', afterResults: 'apart' },
+  profile: { schemas: 'plain', afterResults: 'apart', parallel: false },
   raiseWindow: 'Start llama-server with -c 32768 or more.',
 };
 

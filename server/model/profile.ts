@@ -34,6 +34,7 @@ const ANY_MODEL: Omit<ModelProfile, 'contextTokens'> = {
   callIds: 'any',
   afterResults: 'apart',
   truncates: false,
+  parallel: true,
 };
 
 const BY_API: Partial<Record<ModelApi, Correction>> = {

@@ -1,9 +1,15 @@
+// Counts of tokens: the endpoint's, Berth's estimates, and what they leave of a window.
 import type { Tokens } from './catalogue';
 import type { ReplyDraft } from './formats/reply-draft';
-import type { ModelRequest } from './model';
+import type { ModelMessage, ModelRequest } from './model';
 
 export const CHARACTERS_PER_TOKEN = 4;
 const TOKENS_PER_IMAGE = 1600;
+/** Code takes more tokens than its bytes suggest. */
+const ESTIMATE_MARGIN = 1.3;
+/** The history is summarised before it leaves less than this share of a window, whatever the estimate says. */
+const LEFT_AT_LEAST = 0.1;
+const LEAST_OUTPUT_TOKENS = 256;
 
 /** The endpoint's counts. What it left out is estimated, since context size and spending depend on it. */
 export function tokensOf({ usage, uncountedCharacters }: ReplyDraft, request: ModelRequest): Tokens {
@@ -41,4 +47,36 @@ export function estimateTokens(part: object): number {
     return isImage ? undefined : value;
   });
   return Math.round(Buffer.byteLength(json) / CHARACTERS_PER_TOKEN) + images * TOKENS_PER_IMAGE;
+}
+
+export function roomForOutput(request: ModelRequest, window: number): number {
+  const left = window - requestTokens(request) * ESTIMATE_MARGIN;
+  return Math.floor(Math.max(left, window * LEFT_AT_LEAST, LEAST_OUTPUT_TOKENS));
+}
+
+/** The output to ask for after this much was refused, unless a summary would now serve better. */
+export function halved(outputTokens: number, window: number): number | undefined {
+  const half = Math.floor(outputTokens / 2);
+  return half >= Math.max(Math.min(window * LEFT_AT_LEAST, 4096) / 2, LEAST_OUTPUT_TOKENS) ? half : undefined;
+}
+
+/** The endpoint's count of each request, by its last message. An edit of the history makes new messages. */
+const counted = new WeakMap<ModelMessage, number>();
+
+/**
+ * For an endpoint that cuts a prompt in silence. It cuts one long message to the window, and drops old messages
+ * whole, which shows as a request that has grown and counts less than before.
+ */
+export function wasCut({ messages }: ModelRequest, tokens: number, window: number): boolean {
+  const place = messages.findLastIndex((message) => counted.has(message));
+  const earlier = messages[place];
+  const before = (earlier && counted.get(earlier)) ?? 0;
+  const addedBytes = messages
+    .slice(place + 1)
+    .reduce((sum, message) => sum + measuredOnce(message) * CHARACTERS_PER_TOKEN, 0);
+  // A chat template may leave old thinking out, so a smaller count alone proves nothing.
+  const cut = tokens >= window || (tokens < before && before + addedBytes > window);
+  const last = messages.at(-1);
+  if (last && !cut) counted.set(last, tokens);
+  return cut;
 }

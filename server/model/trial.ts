@@ -5,13 +5,13 @@ import type { TrialResult } from '@/lib/protocol/models';
 import { promptTokensOf } from './catalogue';
 import type { EndpointModel } from './endpoint-model';
 import { CHOOSE_TOOLS } from './faults';
-import { ModelError, type ModelMessage, type ModelReply, type ModelRequest } from './model';
+import { type Model, ModelError, type ModelMessage, type ModelReply, type ModelRequest } from './model';
 
-/** The system prompt and tools that a new session would get in a window of this size. */
-export type Opening = (contextTokens: number) => Pick<ModelRequest, 'system' | 'tools'>;
+/** The system prompt and tools that a new session would get. Throws a `ModelError` if they cannot fit. */
+export type Opening = (model: Model) => Pick<ModelRequest, 'system' | 'tools'>;
 
 /** For each request. A model on a CPU takes a minute or two to read the prompt. */
-const LIMIT_SECONDS = 180;
+const LIMIT_SECONDS = 300;
 const ROOMY_WINDOW = 16_384;
 const FILE = '/workspace/code.txt';
 const TASK = `Call the Read tool with the file_path ${FILE}, and then tell me the number in that file.`;
@@ -82,7 +82,7 @@ export async function tryModel(
 /** Gives the tokens that the endpoint counted in the first request. */
 async function tryTools(model: EndpointModel, opening: Opening, ask: Ask, found: Findings): Promise<number> {
   const window = model.contextTokens;
-  const request: ModelRequest = { ...opening(window), messages: [user(TASK)] };
+  const request: ModelRequest = { ...opening(model), messages: [user(TASK)] };
   const first = await ask(request).catch((error: unknown) => {
     if (model.contextTokens >= window) throw error;
     return undefined;

@@ -1,4 +1,5 @@
-import type { ModelRequest } from '@/server/model/model';
+import { requireRoom } from '@/server/agent/configure';
+import type { Model, ModelRequest } from '@/server/model/model';
 import { askUserQuestion } from '@/server/tools/ask-user-question';
 import { compact } from '@/server/tools/compact';
 import { read } from '@/server/tools/read';
@@ -16,10 +17,12 @@ const REPOSITORY = {
 };
 
 /**
- * The prompt and tools of a new session's main agent in this window, for trying a model without a session.
+ * The prompt and tools of a new session's main agent with this model, for trying it without a session.
  * Tools that only a session can make, such as Agent and WebFetch, are missing.
  */
-export function sampleRequest(window: number): Pick<ModelRequest, 'system' | 'tools'> {
-  const fit = fitTools([read, ...workspaceTools, todoWrite, askUserQuestion, compact], window);
-  return { system: systemPrompt(REPOSITORY, fit), tools: fit.tools };
+export function sampleRequest(model: Model): Pick<ModelRequest, 'system' | 'tools'> {
+  const fit = fitTools([read, ...workspaceTools, todoWrite, askUserQuestion, compact], model.contextTokens);
+  const opening = { system: systemPrompt(REPOSITORY, fit), tools: fit.tools };
+  requireRoom(model, opening);
+  return opening;
 }

@@ -23,8 +23,10 @@ test('a large window loses only the servers that would fill half of it', () => {
 });
 
 test('a short spec keeps every required field of its tool', () => {
-  const full = new Map(sampleRequest(200_000).tools.map((spec) => [spec.name, spec.input_schema]));
-  for (const { name, input_schema } of sampleRequest(8192).tools) {
+  const full = new Map(
+    sampleRequest({ contextTokens: 200_000 }).tools.map((spec) => [spec.name, spec.input_schema]),
+  );
+  for (const { name, input_schema } of sampleRequest({ contextTokens: 8192 }).tools) {
     expect(Object.keys(input_schema.properties)).toEqual(
       expect.arrayContaining(full.get(name).required ?? []),
     );

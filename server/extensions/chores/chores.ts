@@ -55,6 +55,7 @@ function keepStatus(models: Models, session: Session, closing: AbortSignal): () 
     if (said || turn.steps.length < STEPS_BEFORE_STATUS || Date.now() - turn.notedAt < STATUS_INTERVAL_MS)
       return;
     turn.notedAt = Date.now();
+    if (models.forSession(session.row, 'small').parallel === false) return;
     inBackground(note(turn.steps, AbortSignal.any([closing, turn.ended.signal])));
   });
 }

@@ -30,8 +30,13 @@ export function writeTitle(models: Models, session: Session, signal: AbortSignal
     if (!('seq' in frame) || frame.agentId !== MAIN_AGENT) return;
     if (frame.type === 'message.queued' && session.row.title === null) wanted = true;
     if (frame.type === 'message.delivered' && frame.author && frame.text.trim()) take(frame);
-    // By the first reply the endpoint is known to work, and a local one is no longer busy with the agent's request.
-    if (frame.type !== 'model.replied' || first === undefined) return;
+    if (first === undefined || (frame.type !== 'model.replied' && frame.type !== 'turn.ended')) return;
+    // By the first reply the endpoint is known to work. One that does a thing at a time is left to the agent.
+    const isFree =
+      frame.type === 'model.replied'
+        ? models.forSession(session.row, 'small').parallel !== false
+        : frame.outcome === 'finished';
+    if (!isFree) return;
     inBackground(write(first));
     [wanted, first] = [false, undefined];
   });
