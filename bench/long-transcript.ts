@@ -114,7 +114,8 @@ async function measure(berth: Berth, model: ScriptedModel): Promise<Figures> {
       }
     });
 
-    model.otherwise(say(`${ANSWER.repeat(20)}The stream is over.`).slowly(5));
+    const answers = Array.from({ length: 20 }, (_, n) => `${n + 1}: ${ANSWER}`);
+    model.otherwise(say(`${answers.join('')}The stream is over.`).slowly(5));
     await chat.jumpButton.click();
     // Over the API, since Playwright's search for an element would count as a task of the page.
     const streaming = await longestTask(page, async () => {

@@ -30,6 +30,7 @@ import { Skills } from './extensions/skills/skills';
 import { fullDisk } from './extensions/space/full-disk';
 import { WorkspaceQuota } from './extensions/space/workspace-quota';
 import { subagents } from './extensions/subagents/subagents';
+import { TerminalEdits } from './extensions/terminals/terminal-edits';
 import { Terminals } from './extensions/terminals/terminals';
 import { web } from './extensions/web/web';
 import { createApp } from './http/app';
@@ -57,6 +58,7 @@ import { Outbound } from './sandbox/network/outbound';
 import { NETWORK_POLICY } from './sandbox/network/private-hosts';
 import { openSandboxes } from './sandbox/sandboxes';
 import { basics } from './session/basics';
+import { restartReminder } from './session/restart-reminder';
 import { Sessions } from './session/sessions';
 import { speakers } from './session/speakers';
 import { Teams } from './team/teams';
@@ -108,6 +110,7 @@ export async function startServer(
   const mcp = new Mcp(core);
   const commands = new Commands([...builtInCommands(core), reviewCommand], skills);
   const search = new TranscriptSearch(database, settings.dataDir);
+  const terminalEdits = new TerminalEdits();
   const drain = new Drain();
   const metrics = new Metrics(core);
   const sessions = new Sessions({
@@ -121,6 +124,8 @@ export async function startServer(
       new WorkspaceQuota(settings.workspaceMb),
       checkpoints,
       basics(models),
+      restartReminder(core),
+      terminalEdits,
       commandDelivery(database, commands, skills),
       attaching(database),
       speakers(database),
@@ -149,7 +154,7 @@ export async function startServer(
     sessions,
     checkpoints,
     jobs,
-    terminals: new Terminals({ ...core, auth, sessions }),
+    terminals: new Terminals({ ...core, auth, sessions, terminalEdits }),
     previews: new Previews({ ...core, auth, sessions }),
     teams,
     skills,

@@ -31,13 +31,15 @@ async function longSession(berth: Berth, model: TimedModel, projectId: string): 
   const read = STEPS.findIndex(({ tool }) => tool === 'read');
   const repeated = <Item>(list: Item[]): Item[] =>
     Array.from({ length: LONG }).flatMap(() => list[read] ?? []);
+  // The same call again and again would pause the agent.
+  const calls = repeated(CALLS).map(({ name, input }, n) => ({ name, input: { ...input, limit: 1000 + n } }));
   await runBerth(berth, projectId, model, {
     marker: '[warming up]',
-    calls: repeated(CALLS).slice(0, LONG / 3),
+    calls: calls.slice(0, LONG / 3),
   });
   const { conversation } = await runBerth(berth, projectId, model, {
     marker: '[long]',
-    calls: repeated(CALLS),
+    calls,
   });
   checkResults('Berth', conversation.steps.at(-1)?.body, repeated(STEPS));
 

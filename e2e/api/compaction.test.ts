@@ -125,7 +125,9 @@ test('a history that still fits is kept when no summary can be had', async () =>
 });
 
 test('a long task goes on from excerpts when the summariser always fails', async () => {
-  const steps = Array.from({ length: 24 }, (_, n) => say(lines(200, `note${n}`)).call('LS', {}));
+  const steps = Array.from({ length: 24 }, (_, n) =>
+    say(lines(200, `note${n}`)).call('Glob', { pattern: `${n}` }),
+  );
   const { state, requests, summaries, events } = await play('carry on', steps, () => httpError(400));
   expect(state.status).toBe('idle');
   expect(requests).toHaveLength(25);

@@ -45,7 +45,23 @@ test('a job outlives its turn and a crash of the server, and its end wakes the a
   await api.untilIdle(session.id);
   expect(session.requests()).toHaveLength(3);
   expect(session.requests()[2].text).toMatch(/^<system-reminder>\nJob 1 exited with code 3.*begun\nthe end/s);
+  expect(session.requests()[2].text).not.toContain('sandbox has been stopped');
   expect(await api.readFile(session.id, 'runs')).toBe('once\n');
+});
+
+test('polling a job is no loop, and a summary restates the job once', async () => {
+  const polls = [call('BashOutput', { id: '1' }), call('Bash', { command: 'sleep 0' })];
+  const session = await begin('keep it up', [
+    inBackground('sleep 986'),
+    ...polls.flatMap((poll) => Array(5).fill(poll)),
+    call('Compact', {}),
+    say('A summary.'),
+    call('LS', {}),
+    say('Done.'),
+  ]);
+  const texts = session.requests().map(({ text }) => text);
+  expect(texts.join()).not.toContain('the same result');
+  expect(texts.slice(-2).map((text) => text.includes('- Job 1: sleep 986'))).toEqual([true, false]);
 });
 
 test('BashOutput gives only what is new, KillShell ends the whole tree, and neither is told twice', async () => {

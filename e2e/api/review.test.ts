@@ -418,7 +418,7 @@ test('a review ends at its limits of steps, findings, diff size and attempts, an
   model.script(endless.title, [
     call('ReadDiff', { path: 'huge.txt' }),
     submit('Too many.', Array(51).fill(at('a.js', 1))),
-    ...Array(98).fill(call('ReadDiff', { path: 'unchanged' })),
+    ...Array.from({ length: 98 }, (_, n) => call('ReadDiff', { path: `unchanged${n}` })),
     submit('Too late.'),
   ]);
   for (const pull of [limited, endless]) await project.send(pull.event('opened'));

@@ -62,8 +62,8 @@ test.each([8192, 16_384])(
   async (window) => {
     const files = { 'CLAUDE.md': lines(900, 'rule'), 'long.txt': lines(1900, 'line') };
     const { model, session } = await sessionIn(window, files);
-    const kinds = [
-      call('Read', { file_path: 'long.txt' }),
+    const kinds = (offset) => [
+      call('Read', { file_path: 'long.txt', offset }),
       say(lines(80, 'thought')).call('Bash', { command: 'cat long.txt' }),
       call('Grep', { pattern: 'dull', output_mode: 'content' }).call('Read', { file_path: 'CLAUDE.md' }),
     ];
@@ -71,17 +71,17 @@ test.each([8192, 16_384])(
     model.otherwise((request) => {
       if (request.text.includes('replaced by a summary that you write now'))
         return say(lines(400, 'summary'));
-      return requests.push(request) > 45 ? say('Done.') : kinds[(requests.length - 1) % kinds.length];
+      return requests.push(request) > 24 ? say('Done.') : kinds(requests.length)[(requests.length - 1) % 3];
     });
     await api.send(session, 'Keep going.');
 
     expect((await api.untilIdle(session, 60_000)).status).toBe('idle');
-    expect(requests).toHaveLength(46);
+    expect(requests).toHaveLength(25);
     expect(requests[1].results[0].text).toMatch(/\[Lines 1-\d+ of 1900\. For more, use offset \d+\.\]$/);
     expect(requests[1].results[0].text).not.toContain('cut');
     const summaries = (await eventsOf(session, 'history.reset')).filter(({ summary }) => summary);
     expect(summaries.length).toBeGreaterThan(0);
-    expect(summaries.length).toBeLessThan(16);
+    expect(summaries.length).toBeLessThan(9);
   },
 );
 

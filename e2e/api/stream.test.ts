@@ -43,7 +43,7 @@ test('clients that connect at any moment of a long turn each get every event onc
   const joinAndLook = () => {
     sockets.push(api.stream(id));
     return Array(9)
-      .fill('.')
+      .fill('./'.repeat(sockets.length))
       .reduce((so, path) => so.call('LS', { path }), look);
   };
   model.script('many', [...Array(25).fill(joinAndLook), say('Done.')]);

@@ -1,12 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '@/e2e/model/scripted-model';
+import { call, startScriptedModel } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
 import { refusal } from '@/e2e/support/app';
 import { startBerth } from '@/e2e/support/berth';
 import { trustAll } from '@/e2e/support/hooks';
 import { startSite } from '@/e2e/support/outside';
 import { addPerson } from '@/e2e/support/people';
+import { playTurn } from '@/e2e/support/play-turn';
 import { enterPreview, PREVIEWED_APP } from '@/e2e/support/preview';
 import { TerminalSocket } from '@/e2e/support/terminal';
 import { until } from '@/e2e/support/until';
@@ -62,6 +63,40 @@ test('a terminal is a real one: it is resized, interrupted, found again as it wa
   expect(await refusal(api.request('DELETE', first.path))).toBe('404 No such terminal.');
   const tiny = api.request('POST', `/sessions/${id}/terminals`, { columns: 1, rows: 1 });
   expect(await refusal(tiny)).toMatch(/^400 columns/);
+});
+
+test('the agent is told once which of its files a person changed in the terminal', async () => {
+  const names = ['changed', 'removed', 'same'];
+  const id = await api.createSession(
+    await api.createProject(Object.fromEntries(names.map((name) => [name, 'a']))),
+  );
+  const terminal = await TerminalSocket.open(api, id);
+  await playTurn(
+    model,
+    api,
+    id,
+    names.map((file_path) => call('Read', { file_path })),
+  );
+  await terminal.run('echo b > changed; rm removed; touch same; echo $((6 * 7))done', '42done');
+
+  const [told] = await playTurn(model, api, id, []);
+  expect(told.text).toMatch(
+    /used the terminal.*\n\n\/workspace\/changed\n\/workspace\/removed \(deleted\)\n</,
+  );
+  await terminal.run('echo $((6 * 8))done', '48done');
+  expect((await playTurn(model, api, id, []))[0].text).toBe('Go.');
+  terminal.socket.close();
+});
+
+test('the agent is told once that its sandbox has stopped, also with the server', async () => {
+  const id = await api.createSession(projectId);
+  const toldIn = async (steps) =>
+    (await playTurn(model, api, id, steps)).map(({ text }) => text.includes('sandbox has been stopped'));
+  expect(await toldIn([call('Bash', { command: 'true' })])).toEqual([false, false]);
+  await until('the sandbox to stop', async () => (await api.session(id)).sandbox.phase === 'stopped');
+  expect(await toldIn([call('Bash', { command: 'true' })])).toEqual([true, false]);
+  await berth.restart();
+  expect(await toldIn([call('Bash', { command: 'true' })])).toEqual([true, false]);
 });
 
 test('a stalled client is sent little and then the screen, and unread input blocks nothing', async () => {

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { call, httpError, newGate, reply, say, think } from '@/e2e/model/scripted-model';
+import { call, httpError, newGate, say, think } from '@/e2e/model/scripted-model';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 
@@ -252,13 +252,6 @@ test.each([
     expect((await api.untilIdle(id)).status).toBe('idle');
   },
 );
-
-test('an empty reply ends the turn with a notice', async () => {
-  const { id } = await run('silence', [reply(), say('Here.')]);
-  expect(await eventsOf(id, 'notice.posted')).toHaveLength(1);
-  await api.send(id, 'hello?');
-  expect((await api.untilIdle(id)).status).toBe('idle');
-});
 
 test('thinking that the API rejects is dropped for good, once', async () => {
   const rejected = httpError(400, {

@@ -181,7 +181,9 @@ test('a long transcript opens at its end and pages backwards without moving what
   talk,
 }) => {
   const { chat, page, berth, id } = talk;
-  const steps = Array.from({ length: 150 }, (_, i) => say(`Step ${i}.`).call('TodoWrite', { todos: [] }));
+  const steps = Array.from({ length: 150 }, (_, i) =>
+    say(`Step ${i}.`).call('TodoWrite', { todos: [{ content: `Task ${i}`, status: 'completed' }] }),
+  );
   talk.script(...steps, say('The end.'));
   await berth.api.send(id, talk.opening);
   await berth.api.untilIdle(id, 100_000);

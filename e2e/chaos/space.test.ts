@@ -109,7 +109,12 @@ test.runIf(isRoot)(
     const fill = () =>
       expect(() => appendFileSync(join(disk, 'filler'), Buffer.alloc(320 * 2 ** 20))).toThrow('ENOSPC');
     const gate = newGate();
-    model.script([wait(gate).say('Long. '.repeat(5000)).call('Read', { file_path: 'a.txt' }), say('Done.')]);
+    model.script([
+      wait(gate)
+        .say(Array.from({ length: 5000 }, (_, n) => `L${n}.`).join(' '))
+        .call('Read', { file_path: 'a.txt' }),
+      say('Done.'),
+    ]);
     await api.send(id, 'Read it.');
     await gate.reached;
     fill();

@@ -94,7 +94,9 @@ export const eventPayload = z.discriminatedUnion('type', [
     model: z.string(),
     content: z.array(replyBlock).describe('What joins the history; empty when the reply was discarded'),
     lastingThinking: z.boolean().optional().describe('Its thinking outlasts an edit of the history'),
-    stopReason: z.string().describe("The API's reason, or `interrupted` for text that Stop cut short"),
+    stopReason: z
+      .string()
+      .describe("The API's reason, or Berth's own, such as `interrupted` for text that Stop cut short"),
     usage,
   }),
   z.object({
@@ -120,6 +122,7 @@ export const eventPayload = z.discriminatedUnion('type', [
     content: z.array(inputBlock),
     isError: z.boolean(),
     details: toolDetails.optional(),
+    polled: z.boolean().optional().describe('The call waited for something, so repeating it is no fault'),
     cwd: z.string().optional().describe("The agent's working directory from now on"),
     seen: seenFile.optional().describe('File content it now knows'),
   }),

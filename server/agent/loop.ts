@@ -1,12 +1,12 @@
-import { type Agent, TurnFailure } from './agent';
+import type { Agent } from './agent';
 import { askModel } from './ask-model';
 import { summarise } from './compaction/summarise';
 import { configure, usableModel } from './configure';
+import { judged } from './flaws';
 import { takeMessages } from './inbox';
 import { remind } from './reminders';
+import { throwIfStuck } from './repetition';
 import { replyEvents, throwIfFinal } from './replies';
-
-const MAX_REPEATED_FAILURES = 6;
 
 /**
  * The agent's loop: run the open calls, take new messages, call the model, until it has nothing to answer.
@@ -31,16 +31,12 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
     }
     const model = await usableModel(agent, signal);
     if (state.history.takesText) await remind(agent, signal);
-    if (state.repeatedFailures >= MAX_REPEATED_FAILURES) {
-      throw new TurnFailure(
-        'repeating',
-        `The agent was paused after the same call failed ${state.repeatedFailures} times in a row.`,
-      );
-    }
+    throwIfStuck(state);
 
     await configure(agent, model, signal);
-    const reply = await askModel(agent, model, signal);
-    if (!reply) continue;
+    const answer = await askModel(agent, model, signal);
+    if (!answer) continue;
+    const reply = judged(state, answer);
     await agent.recordSoon(replyEvents(state, model, reply));
     throwIfFinal(state, reply);
   }

@@ -3,10 +3,10 @@ import type { Todo } from '@/lib/protocol/todos';
 import { orAbort } from '@/server/platform/abort';
 import { prompt } from '@/server/platform/prompts';
 import type { Agent, Due, Reminder } from './agent';
+import { repeating } from './repetition';
 import type { AgentState } from './state';
 
 const STEPS_WITHOUT_TODOS = 3;
-const FAILURES_BEFORE_WARNING = 3;
 
 export function systemReminder(kind: string, text: string): PayloadOf<'reminder.added'> {
   return { type: 'reminder.added', kind, text: `<system-reminder>\n${text}\n</system-reminder>` };
@@ -47,9 +47,6 @@ const staleTodos: Reminder = ({ todos, stepsSinceTodos, configuration }) => {
   if (!configuration?.tools.some(({ name }) => name === 'TodoWrite')) return;
   return due('todos', { todos: listTodos(todos) });
 };
-
-const repeating: Reminder = ({ repeatedFailures }) =>
-  repeatedFailures === FAILURES_BEFORE_WARNING ? due('repeating', { count: repeatedFailures }) : undefined;
 
 const editedFiles: Reminder = ({ editedByPeople }) =>
   editedByPeople.size > 0 ? due('edited-files', { paths: [...editedByPeople].join('\n') }) : undefined;

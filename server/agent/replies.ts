@@ -2,8 +2,11 @@ import { isReasoning, isToolCall, type ReplyBlock } from '@/lib/protocol/content
 import type { EventPayload } from '@/lib/protocol/events';
 import { wellFormedJson } from '@/lib/text/well-formed';
 import { hasInvalidInput, INVALID_INPUT, type Model, type ModelReply } from '@/server/model/model';
+import { sameTool } from '@/server/tools/names';
 import { TurnFailure } from './agent';
+import { flawOf } from './flaws';
 import { sendable } from './history';
+import { systemReminder } from './reminders';
 import type { AgentState } from './state';
 import { endingOf } from './stop-reasons';
 
@@ -12,7 +15,7 @@ const MAX_UNFINISHED = { paused: 10, other: 4 };
 /** The events that a reply leaves: what of it joins the history, and what the model and people are told. */
 export function replyEvents(state: AgentState, model: Model, reply: ModelReply): EventPayload[] {
   const { stopReason, usage } = reply;
-  const content = sendable(mended(keptBlocks(reply), state.callIds));
+  const content = sendable(mended(keptBlocks(reply), state));
   const { endpoint, endpointId, name, lastingThinking } = model;
   const events: EventPayload[] = [
     { type: 'model.replied', endpoint, endpointId, model: name, content, lastingThinking, stopReason, usage },
@@ -23,8 +26,13 @@ export function replyEvents(state: AgentState, model: Model, reply: ModelReply):
     events.push({ type: 'notice.posted', level: 'info', text });
   }
   if (ending === 'overflowed') events.push({ type: 'summary.requested', trigger: 'overflow' });
-  if (ending === 'complete' && content.length === 0) {
-    events.push({ type: 'notice.posted', level: 'info', text: 'The model ended its turn without a reply.' });
+  const flaw = flawOf(reply);
+  if (flaw && state.unfinishedReplies + 1 < MAX_UNFINISHED.other) {
+    const text = `The model ${flaw.did}, so it was asked to try again.`;
+    events.push(
+      { type: 'notice.posted', level: 'info', text },
+      systemReminder('correction', flaw.correction),
+    );
   }
   return events;
 }
@@ -37,6 +45,7 @@ function keptBlocks(reply: ModelReply): ReplyBlock[] {
     case 'paused':
       return blocks;
     case 'cut':
+    case 'flawed':
     case 'overflowed': {
       const firstCall = blocks.findIndex(({ type }) => type.endsWith('tool_use'));
       return firstCall === -1 ? blocks : blocks.slice(0, firstCall);
@@ -47,25 +56,29 @@ function keptBlocks(reply: ModelReply): ReplyBlock[] {
   }
 }
 
-/** Some endpoints number their calls from zero in every reply, or give them ids that others refuse. */
-function withValidCalls(blocks: ReplyBlock[], earlierIds: ReadonlySet<string>): ReplyBlock[] {
+/**
+ * Some endpoints number their calls from zero in every reply, or give them ids that others refuse. Some models
+ * misspell a tool's name.
+ */
+function withValidCalls(blocks: ReplyBlock[], { callIds, configuration }: AgentState): ReplyBlock[] {
+  const offered = configuration?.tools.map(({ name }) => name) ?? [];
   const taken = new Set<string>();
   return blocks.map((block) => {
     if (!isToolCall(block)) return block;
     const base = block.id.replace(/[^\w-]/g, '_') || 'call';
     let id = base;
-    for (let copy = 2; earlierIds.has(id) || taken.has(id); copy++) id = `${base}_${copy}`;
+    for (let copy = 2; callIds.has(id) || taken.has(id); copy++) id = `${base}_${copy}`;
     taken.add(id);
     const isObject = typeof block.input === 'object' && block.input !== null && !Array.isArray(block.input);
     const input = isObject ? block.input : { [INVALID_INPUT]: JSON.stringify(block.input ?? null) };
-    return { ...block, id, input };
+    return { ...block, id, name: sameTool(block.name, offered) ?? block.name, input };
   });
 }
 
 /** Thinking is bound to what came before it, so none is kept from the first block that had to be mended. */
-function mended(blocks: ReplyBlock[], earlierIds: ReadonlySet<string>): ReplyBlock[] {
+function mended(blocks: ReplyBlock[], state: AgentState): ReplyBlock[] {
   let changed = false;
-  return withValidCalls(blocks, earlierIds).filter((block, index) => {
+  return withValidCalls(blocks, state).filter((block, index) => {
     changed ||= wellFormedJson(block) !== JSON.stringify(blocks[index]);
     changed ||= isToolCall(block) && hasInvalidInput(block);
     return !(changed && isReasoning(block));
@@ -73,15 +86,18 @@ function mended(blocks: ReplyBlock[], earlierIds: ReadonlySet<string>): ReplyBlo
 }
 
 /** Ends the turn after a reply from which it cannot go on. */
-export function throwIfFinal(
-  { unfinishedReplies }: AgentState,
-  { stopReason, explanation }: ModelReply,
-): void {
+export function throwIfFinal({ unfinishedReplies }: AgentState, reply: ModelReply): void {
+  const { stopReason, explanation } = reply;
   const ending = endingOf(stopReason);
   if (ending === 'refused') {
     throw new TurnFailure('refused', `The model declined to answer. ${explanation ?? ''}`.trim());
   }
   if (unfinishedReplies >= MAX_UNFINISHED[ending === 'paused' ? 'paused' : 'other']) {
+    const flaw = flawOf(reply);
+    if (flaw) {
+      const cause = `The model ${flaw.did}, and ${unfinishedReplies} replies in a row were of no use.`;
+      throw new TurnFailure(stopReason, `${cause} ${flaw.remedy}`);
+    }
     const message = `The model left ${unfinishedReplies} replies in a row unfinished (${stopReason}).`;
     throw new TurnFailure('unfinished_replies', message);
   }

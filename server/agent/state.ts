@@ -7,6 +7,7 @@ import { FileViews } from '@/server/tools/file-views';
 import { applyToCompaction, type Compaction, noCompaction } from './compaction/compaction';
 import { History } from './history';
 import { contentOf } from './inbox';
+import { type PastStep, withStep } from './repetition';
 import { endingOf, isUnfinished } from './stop-reasons';
 
 export interface OpenCall {
@@ -51,8 +52,10 @@ export interface AgentState {
   /** Replies in a row that did not end normally. */
   unfinishedReplies: number;
   /** The current step, and how many steps in a row have made these same calls and failed. */
-  step: { calls: string; failed: boolean; crashed: boolean };
+  step: { calls: string; failed: boolean; crashed: boolean; polled: boolean };
   repeatedFailures: number;
+  /** The latest steps since a message came or the agent waited for something. */
+  pastSteps: PastStep[];
   /** Restarts of the server since the last completed step. */
   crashes: number;
   /** The seq of the last rewind of the conversation, or 0. */
@@ -77,8 +80,9 @@ export function foldAgent(root: string, events: readonly SessionEvent[]): AgentS
     stepsSinceTodos: 0,
     cutOff: false,
     unfinishedReplies: 0,
-    step: { calls: '', failed: false, crashed: false },
+    step: { calls: '', failed: false, crashed: false, polled: false },
     repeatedFailures: 0,
+    pastSteps: [],
     crashes: 0,
     rewoundAt: 0,
   };
@@ -116,6 +120,7 @@ export function applyEvent(state: AgentState, event: SessionEvent): void {
       for (const { seen } of event.mentions ?? []) noteSeen(state, seen);
       state.awaitsReply = true;
       state.repeatedFailures = 0;
+      state.pastSteps = [];
       return;
     case 'turn.started':
       state.turn = { seq: event.seq, messageIds: [] };
@@ -231,7 +236,7 @@ function applyReply(state: AgentState, event: EventOf<'model.replied'>): void {
 
   const signature = JSON.stringify(calls.map(({ name, input }) => [name, input]));
   if (signature !== state.step.calls) state.repeatedFailures = 0;
-  state.step = { calls: signature, failed: true, crashed: false };
+  state.step = { calls: signature, failed: true, crashed: false, polled: false };
   if (calls.length === 0) state.crashes = 0;
 }
 
@@ -241,9 +246,12 @@ function applyResult(state: AgentState, event: EventOf<'tool.finished'>): void {
   if (event.cwd !== undefined) state.cwd = event.cwd;
   noteSeen(state, event.seen, event.callId);
   state.step.failed &&= event.isError;
+  state.step.polled ||= event.polled ?? false;
   if (state.openCalls.size > 0 || state.step.crashed) return;
   state.crashes = 0;
   state.repeatedFailures = state.step.failed ? state.repeatedFailures + 1 : 0;
+  const { calls, polled } = state.step;
+  state.pastSteps = polled ? [] : withStep(state.pastSteps, calls, state.history.messages.at(-1));
 }
 
 function noteSeen(state: AgentState, seen: SeenFile | undefined, callId?: string): void {

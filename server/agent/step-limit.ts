@@ -5,6 +5,7 @@ import { prompt } from '@/server/platform/prompts';
 import { type Reminder, TurnFailure } from './agent';
 import { stillTold } from './reminders';
 import type { AgentState } from './state';
+import { endingOf, OUT_OF_STEPS } from './stop-reasons';
 
 export const STEP_LIMIT = 'step-limit';
 
@@ -24,7 +25,10 @@ export function withinSteps(model: Model, { steps }: AgentState, maxSteps: numbe
     async reply(request, options) {
       const reply = await model.reply(request, options);
       const firstCall = reply.content.findIndex(isToolCall);
-      return firstCall === -1 ? reply : { ...reply, content: reply.content.slice(0, firstCall) };
+      const content = firstCall === -1 ? reply.content : reply.content.slice(0, firstCall);
+      // No step is left in which to correct it.
+      const stopReason = endingOf(reply.stopReason) === 'complete' ? OUT_OF_STEPS : reply.stopReason;
+      return { ...reply, content, stopReason };
     },
   };
 }

@@ -55,6 +55,8 @@ export interface Sandboxes {
   readonly status: BackendStatus;
   /** The optional programs that sandboxes have, as far as is known without waiting. */
   readonly programs: readonly Program[];
+  /** The ids of those that an earlier server left running, once the back end has been asked. */
+  readonly survivors?: ReadonlySet<string>;
   /** Projects' own images. A back end that takes none has none. */
   readonly images?: Images;
   /** The same object for the same id and scope. Nothing is created until its first call. */

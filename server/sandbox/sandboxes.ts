@@ -100,8 +100,11 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
     }
   }
 
+  let survivors: Set<string> | undefined;
+
   async function sweep(): Promise<void> {
     const found = await backend.list();
+    survivors ??= new Set(found.flatMap(({ id, running }) => (running ? [id] : [])));
     // A session that starts during the sweep is in `sandboxes`.
     const inUse = found.length > 0 ? known() : new Set();
     for (const { id, scope, running } of found) {
@@ -128,6 +131,9 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
   const sweepTimer = setInterval(startSweep, SWEEP_MS).unref();
 
   return {
+    get survivors() {
+      return survivors;
+    },
     get status() {
       return readiness.status;
     },

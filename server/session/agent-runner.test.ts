@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { call, httpError, newGate, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
 import { until } from '@/e2e/support/until';
@@ -215,6 +215,90 @@ test('a refusal that teaches the real window brings fewer tools, and no summary'
   ]);
   expect(scripted.requestsFor(session.id).map(({ body }) => body.tools.length)).toEqual([3, 0]);
   expect(session.log.eventsOf('main').map(({ type }) => type)).not.toContain('summary.requested');
+});
+
+const lastEnd = (session) => session.log.eventsOf('main').findLast(({ type }) => type === 'turn.ended');
+const WRITTEN = '<tool_call>{"name": "Echo", "arguments": {"text": "a"}}</tool_call>';
+const LOOP = 'I will look at the file again. ';
+
+describe.each([
+  ['call_as_text', say(WRITTEN), 'as plain text'],
+  ['empty', reply(), 'was empty'],
+  ['empty', think('Only a thought.'), 'was empty'],
+  ['malformed_call', say('Trying.').call('Echo', { text: 'a' }).stop('malformed_call'), 'was malformed'],
+  // These end only if Berth hangs up.
+  ['repetition', say(LOOP.repeat(200)).hang(), 'over and over'],
+  ['repetition', think(LOOP.repeat(200)).hang(), 'over and over'],
+])('a reply that is %s (%#)', (code, flawed, correction) => {
+  test('is corrected, and nothing of it runs', async () => {
+    const session = await newSession();
+    const sent = await session.turn([flawed, say('Done.')]);
+    expect(scripted.requestsFor(session.id)[1].text).toContain(correction);
+    expect(sent).not.toContain(LOOP.repeat(3));
+    expect(session.live.callIds.size).toBe(0);
+    expect(lastEnd(session).outcome).toBe('finished');
+  });
+
+  test('ends the turn the fourth time, and the next message works', async () => {
+    const session = await newSession();
+    await session.turn(Array(4).fill(flawed));
+    expect(lastEnd(session).error).toEqual({
+      code,
+      message: expect.stringContaining('choose another model'),
+    });
+    await session.turn([say('Done.')]);
+    expect(lastEnd(session).outcome).toBe('finished');
+  });
+});
+
+test('a reply that was stopped for looping is billed once, and a repetitive input is no loop', async () => {
+  const session = await newSession();
+  await session.turn([say(LOOP.repeat(200)).hang(), call('Echo', { text: LOOP.repeat(1000) }), say('Done.')]);
+  const billed = session.log.eventsOf('main').filter((event) => 'usage' in event);
+  expect(billed.map(({ stopReason }) => stopReason)).toEqual(['repetition', 'tool_use', 'end_turn']);
+  expect(billed[0].usage.outputTokens).toBeGreaterThan(700);
+});
+
+test("the endpoint's words on a malformed call reach the model", async () => {
+  const session = await newSession();
+  const model = modelAt(scripted);
+  const explained = async (...asked) => ({ ...(await model.reply(...asked)), explanation: 'No brace' });
+  await session.boot({ model: { ...model, reply: explained } });
+  expect(await session.turn([reply().stop('malformed_call'), say('Done.')])).toContain('said: No brace');
+});
+
+test('a name that differs only in spelling runs its tool', async () => {
+  const session = await newSession();
+  await session.turn([call('functions.echo', { text: 'heard' }), say('Done.')]);
+  expect(scripted.requestsFor(session.id)[1].results).toMatchObject([{ text: 'heard', isError: false }]);
+});
+
+test.each([
+  ['one call', ['a'], 10],
+  ['two calls by turns', ['a', 'b'], 20],
+])('repeating %s with the same results brings a warning, and then a pause', async (_, texts, count) => {
+  const session = await newSession();
+  let ms = 0;
+  await session.boot({ tools: [{ ...echo, run: async () => ({ content: `Passed in ${++ms} ms` }) }] });
+  await session.turn(
+    Array.from({ length: count }, (_, n) => call('Echo', { text: texts[n % texts.length] })),
+  );
+  expect(scripted.requestsFor(session.id).some(({ text }) => text.includes('the same result'))).toBe(true);
+  expect(lastEnd(session).error.code).toBe('repeating');
+  await session.turn([call('Echo', { text: 'a' }), say('Done.')]);
+  expect(lastEnd(session).outcome).toBe('finished');
+});
+
+test.each([
+  ['its result changes', (n) => ({ content: `${n} left` })],
+  ['it waits for something', () => ({ content: 'Not yet', polled: true })],
+])('the same call may be repeated while %s', async (_, result) => {
+  const session = await newSession();
+  let calls = 0;
+  await session.boot({ tools: [{ ...echo, run: async () => result(++calls) }] });
+  const sent = await session.turn([...Array(12).fill(call('Echo', { text: 'a' })), say('Done.')]);
+  expect(sent).not.toContain('system-reminder');
+  expect(lastEnd(session).outcome).toBe('finished');
 });
 
 test('a second Stop also covers a message that was sent while the first was ending a call', async () => {

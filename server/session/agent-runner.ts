@@ -1,5 +1,6 @@
 import type { EventPayload } from '@/lib/protocol/events';
 import { type Agent, Stop } from '@/server/agent/agent';
+import { withoutLoops } from '@/server/agent/repetition';
 import { applyEvent, foldAgent } from '@/server/agent/state';
 import { withinSteps } from '@/server/agent/step-limit';
 import { runTurn } from '@/server/agent/turn';
@@ -80,7 +81,7 @@ export class AgentRunner {
     this.#agent = {
       state,
       ...abilitiesOf(equipment, state),
-      model: () => inSingleFile(withinSteps(model(), state, maxSteps)),
+      model: () => inSingleFile(withinSteps(withoutLoops(model()), state, maxSteps)),
       record,
       recordSoon,
       showReply: (delta) => log.broadcast({ type: 'reply.delta', agentId: id, ...delta }),

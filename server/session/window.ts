@@ -1,7 +1,7 @@
 // What of an agent's tools, and of their results, fits its model's window.
 import { z } from 'zod';
 import type { ToolSpec } from '@/lib/protocol/content';
-import { CHARACTERS_PER_TOKEN, estimateTokens } from '@/server/model/tokens';
+import { CHARACTERS_PER_TOKEN, measuredOnce } from '@/server/model/tokens';
 import { MAX_RESULT_CHARS } from '@/server/tools/pipeline';
 import { specOf } from '@/server/tools/specs';
 import type { Tool } from '@/server/tools/tool';
@@ -69,7 +69,7 @@ export function isSmall(window: number): boolean {
 export function fitTools(all: readonly Tool[], window: number, essential: string[] = []): FittedTools {
   const small = isSmall(window);
   const told = (tool: Tool): ToolSpec => (small ? shortSpecOf(tool) : specOf(tool));
-  const size = (tools: Tool[]): number => tools.reduce((sum, tool) => sum + tokensOf(told(tool)), 0);
+  const size = (tools: Tool[]): number => tools.reduce((sum, tool) => sum + measuredOnce(told(tool)), 0);
   const kept = all.filter(
     (tool) => essential.includes(tool.name) || (small ? CORE_TOOLS.includes(tool.name) : !serverOf(tool)),
   );
@@ -107,15 +107,8 @@ function serverOf({ name }: Tool): string | undefined {
   return name.startsWith('mcp__') ? name.split('__')[1] : undefined;
 }
 
-// Tools are fitted at every step, so each is shortened and measured once.
+// Tools are fitted at every step, so each is shortened once.
 const shortSpecs = new WeakMap<Tool, ToolSpec>();
-const sizes = new WeakMap<ToolSpec, number>();
-
-function tokensOf(spec: ToolSpec): number {
-  const tokens = sizes.get(spec) ?? estimateTokens(spec);
-  sizes.set(spec, tokens);
-  return tokens;
-}
 
 function shortSpecOf(tool: Tool): ToolSpec {
   const spec = shortSpecs.get(tool) ?? shortened(specOf(tool));

@@ -11,11 +11,16 @@ export function specOf(tool: Tool): ToolSpec {
   return spec;
 }
 
-/** The schema leaves out what costs tokens and tells a model nothing. */
+/**
+ * The schema leaves out what costs tokens and tells a model nothing, and what servers that turn it into a grammar
+ * refuse. The input is still checked against all of it.
+ */
 function describe({ name, description, input, inputSchema }: Tool): ToolSpec {
   if (inputSchema) return { name, description, input_schema: inputSchema };
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     override({ jsonSchema }) {
+      delete jsonSchema.maxLength;
+      delete jsonSchema.pattern;
       if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;

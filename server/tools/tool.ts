@@ -65,6 +65,8 @@ export interface ToolResult {
   content: string | InputBlock[];
   isError?: boolean;
   details?: ToolDetails;
+  /** The call waited for something, so repeating it is no fault. */
+  polled?: boolean;
   cwd?: string;
   seen?: SeenFile;
   /** Stored in the same transaction as the result. */

@@ -2,6 +2,7 @@ import { isToolCall, textOf } from '@/lib/protocol/content';
 import type { Agent } from '@/server/agent/agent';
 import { buildRequest } from '@/server/agent/request';
 import { endingOf } from '@/server/agent/stop-reasons';
+import { holdsWrittenCall } from '@/server/agent/written-calls';
 import { metered, question } from '@/server/model/ask-once';
 import { type Model, ModelError, type ModelRequest } from '@/server/model/model';
 import { prompt } from '@/server/platform/prompts';
@@ -34,7 +35,8 @@ export async function writeSummary(
         onRetry: (retry) => agent.record({ type: 'model.retrying', ...retry }),
       });
       const text = textOf(content).trim();
-      if (text && endingOf(stopReason) === 'complete' && !content.some(isToolCall)) return { text };
+      const calls = content.some(isToolCall) || holdsWrittenCall(text, request.tools, '');
+      if (text && endingOf(stopReason) === 'complete' && !calls) return { text };
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       failure = error.message;

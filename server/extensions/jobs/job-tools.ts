@@ -31,7 +31,10 @@ export function jobTools(jobs: SessionJobs): Tool[] {
       ...bash,
       input: bashInput,
       async run({ run_in_background, ...input }, context) {
-        if (!run_in_background) return bash.run(input, context);
+        if (!run_in_background) {
+          const result = await bash.run(input, context);
+          return /\bsleep\s/.test(input.command) ? { ...result, polled: true } : result;
+        }
         const jobId = await jobs.start({ command: input.command, description: input.description }, context);
         return { content: prompt('calls/job-started', { jobId }), details: { kind: 'job', jobId } };
       },
@@ -44,7 +47,8 @@ export function jobTools(jobs: SessionJobs): Tool[] {
       async run({ id }, { agentId }) {
         const job = ownJob(id, agentId);
         const output = (await jobs.read(job, true)).trimEnd();
-        return { content: withNotes(output, output === '' && 'No new output.', stateOf(job)) };
+        const content = withNotes(output, output === '' && 'No new output.', stateOf(job));
+        return job.ended ? { content } : { content, polled: true };
       },
     }),
     defineTool({

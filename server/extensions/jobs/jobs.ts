@@ -1,15 +1,18 @@
+import { cutLine } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
-import { systemReminder } from '@/server/agent/reminders';
+import { stillTold, systemReminder } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
 import { sessionIdsWithJobs } from '@/server/db/jobs';
 import type { Sandboxes } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
+import type { LoggedJob } from './job-log';
 import { jobTools } from './job-tools';
 import { SessionJobs } from './session-jobs';
 
 const REMINDER = 'job';
+const RUNNING = 'running-jobs';
 
 /** Background work, for every session. */
 export class Jobs implements Extension {
@@ -33,7 +36,8 @@ export class Jobs implements Extension {
     const tools = jobTools(jobs);
     return {
       tools: () => tools,
-      reminders: [endedJobs(jobs, agentId)],
+      essential: () => runningFor(jobs, agentId).length > 0,
+      reminders: [endedJobs(jobs, agentId), runningJobs(jobs, agentId)],
       // Nobody would be left to hear of them.
       dismiss: () => jobs.stopAllOf(agentId),
       receive(receipt) {
@@ -49,6 +53,23 @@ export class Jobs implements Extension {
   resume(sessions: Sessions): void {
     for (const id of sessionIdsWithJobs(this.services.database)) sessions.get(id);
   }
+}
+
+function runningFor(jobs: SessionJobs, agentId: string): LoggedJob[] {
+  return [...jobs.all.values()].filter(({ started, ended }) => !ended && started.agentId === agentId);
+}
+
+/** Restates the jobs whose start a summary or /clear has taken out of the history. */
+function runningJobs(jobs: SessionJobs, agentId: string): Reminder {
+  return (state) => {
+    const { replaced } = state.compaction;
+    if (!replaced || stillTold(state, RUNNING)) return undefined;
+    const lines = runningFor(jobs, agentId)
+      .filter(({ started }) => started.seq < replaced.seq)
+      .map(({ started }) => `- Job ${started.jobId}: ${cutLine(started.command, 200)}`);
+    const text = `These background jobs of yours still run. You will be told when each ends.\n\n${lines.join('\n')}`;
+    return lines.length > 0 ? { kind: RUNNING, text } : undefined;
+  };
 }
 
 function endedJobs(jobs: SessionJobs, agentId: string): Reminder {

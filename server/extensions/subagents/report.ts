@@ -1,7 +1,7 @@
 import { isToolCall, textOf } from '@/lib/protocol/content';
 import type { EventOf, SessionEvent } from '@/lib/protocol/events';
 import { tailOf } from '@/lib/text/cut';
-import { isUnfinished } from '@/server/agent/stop-reasons';
+import { isFlawed, isUnfinished } from '@/server/agent/stop-reasons';
 import { prompt } from '@/server/platform/prompts';
 import type { ToolResult } from '@/server/tools/tool';
 
@@ -31,7 +31,10 @@ export function reportOf(events: SessionEvent[], maxSteps = Infinity): ToolResul
 function closingText(replies: Reply[]): string {
   const before = replies
     .slice(0, -1)
-    .findLastIndex(({ stopReason, content }) => !isUnfinished(stopReason) || content.some(isToolCall));
+    .findLastIndex(
+      ({ stopReason, content }) =>
+        !isUnfinished(stopReason) || isFlawed(stopReason) || content.some(isToolCall),
+    );
   return textOf(replies.slice(before + 1).flatMap(({ content }) => content)).trim();
 }
 

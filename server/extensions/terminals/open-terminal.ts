@@ -20,6 +20,8 @@ export class OpenTerminal {
     private readonly session: Session,
     /** Resolves once the shell can be asked for. */
     private readonly reachable: Promise<unknown>,
+    /** Called whenever it may have changed a file. */
+    private readonly onActivity: () => void,
   ) {
     this.state = { id: row.id, program: 'bash', busy: false };
     this.ended = new Promise((resolve) => {
@@ -36,6 +38,7 @@ export class OpenTerminal {
         .then((cause) => {
           if (!this.#leaving.signal.aborted) resolve(cause);
           this.#leaving.abort();
+          this.onActivity();
           this.#keepAwake();
           unwatch();
         });
@@ -53,7 +56,11 @@ export class OpenTerminal {
     try {
       show({ type: 'state', ...this.state });
       await this.reachable;
-      const options = { body: input, onProgress: show, signal, passive: true };
+      const onProgress = (frame: TerminalFrame): void => {
+        this.onActivity();
+        show(frame);
+      };
+      const options = { body: input, onProgress, signal, passive: true };
       await this.session.workspace.call(attachTerminal, { id: this.row.id }, options);
     } finally {
       this.#viewers.delete(show);
@@ -71,6 +78,7 @@ export class OpenTerminal {
     await this.reachable;
     const onProgress = (activity: Omit<Terminal, 'id'>): void => {
       this.state = { ...this.state, ...activity };
+      this.onActivity();
       this.#keepAwake();
       for (const show of this.#viewers) show({ type: 'state', ...this.state });
     };

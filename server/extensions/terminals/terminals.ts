@@ -13,6 +13,7 @@ import { sessionGate } from '@/server/session/session-gate';
 import type { Sessions } from '@/server/session/sessions';
 import type { CommandPlace } from '@/server/tools/tool';
 import { OpenTerminal } from './open-terminal';
+import type { TerminalEdits } from './terminal-edits';
 
 const MAX_EACH = 8;
 
@@ -21,6 +22,7 @@ interface Services {
   auth: Auth;
   ruleBook: RuleBook;
   sessions: Sessions;
+  terminalEdits: TerminalEdits;
 }
 
 /** People's terminals, in every session. Each is its opener's alone, and ends when they may no longer drive. */
@@ -74,7 +76,9 @@ export class Terminals {
   }
 
   #keep(row: TerminalRow, session: Session, reachable: Promise<unknown>): OpenTerminal {
-    const terminal = new OpenTerminal(row, session, reachable);
+    const terminal = new OpenTerminal(row, session, reachable, () =>
+      this.services.terminalEdits.noteActivity(session.id),
+    );
     this.#open.set(row.id, terminal);
     terminal.ended
       .then(() => {

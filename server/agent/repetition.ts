@@ -1,0 +1,115 @@
+// A model that goes round in circles: within one reply, or from step to step.
+import { NO_USAGE, type ReplyBlock } from '@/lib/protocol/content';
+import { headOf } from '@/lib/text/cut';
+import type { Model, ModelMessage } from '@/server/model/model';
+import { prompt } from '@/server/platform/prompts';
+import { type Reminder, TurnFailure } from './agent';
+import type { AgentState } from './state';
+
+/** How long a stretch must repeat exactly. A code block may hold an honest table of zeros, so it gets far longer. */
+const LOOP_CHARS = { prose: 3000, code: 20_000 };
+const MIN_ROUNDS = 5;
+const MAX_ROUND_CHARS = 4000;
+const PROBE_CHARS = 500;
+
+/** Where the text would end after one round, if its end is a loop. */
+export function loopStart(text: string): number | undefined {
+  if (text.length < LOOP_CHARS.prose) return undefined;
+  const recent = text.slice(-MAX_ROUND_CHARS - PROBE_CHARS);
+  const earlier = recent.slice(0, -1).lastIndexOf(recent.slice(-PROBE_CHARS));
+  if (earlier === -1) return undefined;
+  const round = recent.length - PROBE_CHARS - earlier;
+  let start = text.length - round;
+  while (start > 0 && text[start - 1] === text[start - 1 + round]) start -= 1;
+  const inCode = text.slice(0, start + round).split('```').length % 2 === 0;
+  const needed = Math.max(LOOP_CHARS[inCode ? 'code' : 'prose'], round * MIN_ROUNDS);
+  return text.length - start >= needed ? start + round : undefined;
+}
+
+/** Ends a reply whose text or thinking loops, with the stop reason `repetition` and the text up to the loop. */
+export function withoutLoops(model: Model): Model {
+  return {
+    ...model,
+    async reply(request, options) {
+      const looping = new AbortController();
+      let streamed = { text: '', thinking: '' };
+      let unchecked = 0;
+      let usage = NO_USAGE;
+      try {
+        return await model.reply(request, {
+          ...options,
+          signal: AbortSignal.any([options.signal, looping.signal]),
+          onDelta(delta) {
+            if (looping.signal.aborted) return;
+            options.onDelta?.(delta);
+            if (delta.kind === 'tool') return;
+            streamed[delta.kind] += delta.text;
+            unchecked += delta.text.length;
+            if (unchecked < PROBE_CHARS) return;
+            unchecked = 0;
+            const end = loopStart(streamed[delta.kind]);
+            if (end === undefined) return;
+            streamed[delta.kind] = headOf(streamed[delta.kind], end);
+            looping.abort();
+          },
+          onRetry(retry) {
+            streamed = { text: '', thinking: '' };
+            usage = NO_USAGE;
+            options.onRetry?.(retry);
+          },
+          onUsage(billed) {
+            usage = billed;
+            options.onUsage?.(billed);
+          },
+        });
+      } catch (error) {
+        if (!looping.signal.aborted || options.signal.aborted) throw error;
+        const content: ReplyBlock[] = [{ type: 'text', text: streamed.text }];
+        return { content, stopReason: 'repetition', usage };
+      }
+    },
+  };
+}
+
+const FAILURES = { warned: 3, paused: 6 };
+const SAME_RESULTS = { warned: 5, paused: 10 };
+/** The longest circle of steps that is noticed. */
+const STEPS_KEPT = 8;
+/** Test runners print how long they took, which is no news. */
+const DURATIONS = /(?<![\d.])[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
+
+/** A step, and how often it has come since the last step that was new. */
+export interface PastStep {
+  calls: string;
+  results: unknown[];
+  times: number;
+}
+
+/** The latest distinct steps, with this one last. */
+export function withStep(steps: PastStep[], calls: string, answer: ModelMessage | undefined): PastStep[] {
+  const blocks = answer?.role === 'user' ? answer.content : [];
+  const results = blocks.flatMap((block) => (block.type === 'tool_result' ? [block.content] : []));
+  const gist = (of: unknown[]): string => JSON.stringify(of).replace(DURATIONS, '');
+  const same = steps.find((step) => step.calls === calls && gist(step.results) === gist(results));
+  if (same) return [...steps.filter((step) => step !== same), { ...same, times: same.times + 1 }];
+  return [
+    ...steps.slice(1 - STEPS_KEPT).map((step) => ({ ...step, times: 0 })),
+    { calls, results, times: 1 },
+  ];
+}
+
+export const repeating: Reminder = ({ repeatedFailures, pastSteps }) => {
+  if (repeatedFailures === FAILURES.warned)
+    return { kind: 'repeating', text: prompt('reminders/repeating', { count: repeatedFailures }) };
+  if (repeatedFailures > FAILURES.warned || pastSteps.at(-1)?.times !== SAME_RESULTS.warned) return undefined;
+  const text = `You have made this call ${SAME_RESULTS.warned} times and got the same result each time. Do not make it again. Use that result and take the next step, or give your answer. If you are waiting for something, put \`sleep\` in the command.`;
+  return { kind: 'repeating', text };
+};
+
+export function throwIfStuck({ repeatedFailures, pastSteps }: AgentState): void {
+  const times = pastSteps.at(-1)?.times ?? 0;
+  const cause =
+    (repeatedFailures >= FAILURES.paused && `failed ${repeatedFailures} times in a row`) ||
+    (times >= SAME_RESULTS.paused && `gave the same result ${times} times`);
+  if (cause) throw new TurnFailure('repeating', `The agent was paused after the same call ${cause}.`);
+}
