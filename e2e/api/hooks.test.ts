@@ -376,3 +376,39 @@ test('a skill’s own commands pass PreToolUse, whoever invokes it, and an earli
   const exists = async (path) => (await api.request('GET', `/sessions/${session.id}/file?path=${path}`)).ok;
   expect(await Promise.all(['guarded', 'doubtful', 'plain'].map(exists))).toEqual([false, false, true]);
 });
+
+test('hooks and rules judge the file that an odd path leads to', async () => {
+  const guard = `if grep -q '"file_path":"/workspace/guarded.txt"'; then echo hands off >&2; exit 2; fi`;
+  const reads = ['@guarded.txt:1', '"denied.txt"', 'caf\u00e9.txt', 'cafe\u0301.txt', '$HOME/key'];
+  const deny = ['Read(denied.txt)', 'Read(caf\u00e9.txt)', 'Read(~/key)'];
+  const session = await open(
+    { hooks: { PreToolUse: [hook(guard)] }, permissions: { deny } },
+    [
+      ...reads.map((file_path) => call('Read', { file_path })),
+      call('Grep', { pattern: 'hush' }),
+      say('Done.'),
+    ],
+    { files: { 'guarded.txt': 'kept', 'denied.txt': 'hush', 'cafe\u0301.txt': 'hush' } },
+  );
+  await session.turn();
+  const causes = ['hands off', deny[0], deny[1], deny[1], deny[2], 'No matches'];
+  expect(session.results()).toEqual(causes.map((cause) => expect.stringContaining(cause)));
+});
+
+test('a read whose result a hook replaced does not let Write replace the file', async () => {
+  const shortening = answering({
+    hookSpecificOutput: { hookEventName: 'PostToolUse', updatedToolOutput: '1\tone' },
+  });
+  const session = await open(
+    { hooks: { PostToolUse: [hook(shortening)] } },
+    [
+      call('Read', { file_path: 'a.txt' }),
+      call('Write', { file_path: 'a.txt', content: 'one\n' }),
+      say('Done.'),
+    ],
+    { files: { 'a.txt': 'one\ntwo\n' } },
+  );
+  await session.turn();
+  expect(session.results()[0]).toBe('1\tone');
+  expect(await api.readFile(session.id, 'a.txt')).toBe('one\ntwo\n');
+});

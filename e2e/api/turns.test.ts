@@ -210,7 +210,7 @@ test('calls that cannot run get a result that names the cause', async () => {
       .call('Read', { limit: 7 })
       .call('Read', '{"file_path": "src/a')
       .call('Read', { file_path: '../etc/passwd' })
-      .call('Bash', { command: 'ln -s /tmp out' })
+      .call('Bash', { command: 'ln -s /etc out' })
       .call('Write', { file_path: 'out/x', content: '' }),
     say('Done.'),
   ]);
@@ -219,7 +219,7 @@ test('calls that cannot run get a result that names the cause', async () => {
     expect.stringContaining('file_path: required'),
     expect.stringContaining('not a valid JSON object'),
     expect.stringContaining('/etc/passwd, which is outside the workspace'),
-    expect.stringContaining('/tmp/x, which is outside the workspace'),
+    expect.stringContaining('/etc/x, which is outside the workspace'),
   ]);
 });
 

@@ -12,6 +12,21 @@ export const resolvePaths = operation({
   output: z.object({ paths: z.array(z.string()) }),
 });
 
+/** The same, where a name that is missing stands for the one in its folder that looks like it. */
+export const findPaths = operation({
+  name: 'find-paths',
+  input: z.object({ paths: z.array(z.string()) }),
+  output: z.object({
+    found: z.array(
+      z.object({
+        written: z.string().describe('With its names as the disk spells them'),
+        resolved: z.string(),
+        missing: z.number().describe('How many of its last names do not exist'),
+      }),
+    ),
+  }),
+});
+
 /** Sends the file as bytes, unless its hash is among `knownHashes`. */
 export const readFile = operation({
   name: 'read-file',

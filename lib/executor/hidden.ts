@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { asItLooks } from '@/lib/text/lookalikes';
 import { fitsPath } from '@/lib/text/wildcards';
 import { asInWorkspace } from '@/lib/text/worktrees';
 
@@ -15,5 +16,5 @@ export type HiddenFiles = z.infer<typeof hiddenFiles>;
 export function isHidden(path: string, { patterns, link }: HiddenFiles): boolean {
   const underLink = link && path.startsWith(`${link.resolved}/`);
   const names = underLink ? [path, link.written + path.slice(link.resolved.length)] : [path];
-  return patterns.some((pattern) => names.some((name) => fitsPath(pattern, asInWorkspace(name))));
+  return patterns.some((pattern) => names.some((name) => fitsPath(pattern, asInWorkspace(asItLooks(name)))));
 }

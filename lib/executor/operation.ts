@@ -41,9 +41,11 @@ export class OperationFailure extends Error {
 }
 
 export const HOME = '/home/berth';
+/** Each scope has its own, and can write to it. */
+export const SCRATCH = '/tmp';
 /** Berth's own files on the sandbox's volume, outside the workspace. */
 export const STATE_FOLDER = `${HOME}/.berth`;
 /** Holds the full text of results that were cut. */
 export const OUTPUT_FOLDER = `${STATE_FOLDER}/output`;
 /** The same in the read-only scope, which can write only to /tmp. */
-export const SCRATCH_OUTPUT_FOLDER = '/tmp/berth-output';
+export const SCRATCH_OUTPUT_FOLDER = `${SCRATCH}/berth-output`;

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { JudgedCall } from '@/lib/protocol/permissions';
 import type { FileNeed, Need } from './need';
+import { expanded, PATH_FIELDS } from './path-forms';
 import { canonicalHost } from './rules/host-pattern';
 import { EDIT_TOOLS, READ_TOOLS } from './rules/rule';
 import { shellNeeds } from './shell/shell-needs';
@@ -38,8 +39,8 @@ function needsAsWritten(call: JudgedCall): Need[] {
   if (tool === 'Bash') return shellNeeds(field('command') ?? '', cwd);
 
   if (READ_TOOLS.includes(tool) || EDIT_TOOLS.includes(tool)) {
-    const given = field('file_path') ?? field('notebook_path') ?? field('path') ?? '.';
-    const [folder = ''] = (tool === 'Glob' && /^[^*?[{(\\]*\//.exec(field('pattern') ?? '')) || [];
+    const given = expanded(PATH_FIELDS.map(field).find((value) => value !== undefined) ?? '.');
+    const [folder = ''] = (tool === 'Glob' && /^[^*?[{(\\]*\//.exec(expanded(field('pattern') ?? ''))) || [];
     const path = posix.resolve(cwd, given, folder);
     return [
       { kind: READ_TOOLS.includes(tool) ? 'read' : 'edit', text: path, paths: [path], certainty: 'exact' },

@@ -1,6 +1,7 @@
 // The evaluator: a pure function from a call and rules to what the rules say. Deny beats ask beats allow.
 import { posix } from 'node:path';
 import type { JudgedCall, RuleList } from '@/lib/protocol/permissions';
+import { asItLooks } from '@/lib/text/lookalikes';
 import { fitsPath, type PathPattern } from '@/lib/text/wildcards';
 import { asInWorkspace, WORKTREES } from '@/lib/text/worktrees';
 import { inputField, isFileNeed, needsOf } from './call-needs';
@@ -63,8 +64,10 @@ function judgeWhole(call: JudgedCall, rules: Rules): JudgedNeed | undefined {
 }
 
 function judgeNeed(need: Need, tool: string, rules: Rules): JudgedNeed {
-  const restricts = (rule: Rule): boolean => restrains(rule, need, tool);
-  const mightRestrict = (rule: Rule): boolean => mightRestrain(rule, need);
+  // Tools find a file by any name that looks like its own, so deny and ask rules go by looks too.
+  const guarded = isFileNeed(need) ? { ...need, paths: need.paths.map(asItLooks) } : need;
+  const restricts = (rule: Rule): boolean => restrains(rule, guarded, tool);
+  const mightRestrict = (rule: Rule): boolean => mightRestrain(rule, guarded);
   const certain = rules.deny.find(restricts) ?? rules.ask.find(restricts);
   const mayBeDenied = rules.deny.find(mightRestrict);
   const doubtful = rules.ask.find(mightRestrict) ?? mayBeDenied;

@@ -22,6 +22,8 @@ test.each([
   [run('npm test'), {}, 'allow ask ask allow deny allow'],
   [run('npm test | tail'), { allow: ['Bash(npm test)'] }, 'allow allow allow allow allow allow'],
   [write('a'), {}, 'allow ask allow deny deny allow'],
+  [write('/tmp/a'), {}, 'allow ask ask allow deny allow'],
+  [write('~/a'), {}, 'allow ask ask deny deny allow'],
   [write('a'), { allow: ['Edit'] }, 'allow allow allow deny allow allow'],
   [write('.git/config'), {}, 'allow ask ask deny deny allow'],
   [run('mkdir -p a && echo x > a/b'), {}, 'allow ask allow allow deny allow'],

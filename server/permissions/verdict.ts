@@ -1,5 +1,6 @@
 // What a session's stance makes of the rules' judgement. Pure, like the evaluator.
 import { posix } from 'node:path';
+import { SCRATCH } from '@/lib/executor/operation';
 import { isReadOnly, type Mode, type Stance } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { JudgedNeed, Judgement } from './judge';
@@ -64,11 +65,15 @@ function bypassing(parts: JudgedNeed[]): Verdict {
 }
 
 function outOfScope(tool: string, parts: JudgedNeed[], stance: Stance): string | undefined {
-  if (isReadOnly(stance) && EDIT_TOOLS.includes(tool)) {
+  if (isReadOnly(stance) && EDIT_TOOLS.includes(tool) && !parts.some(({ need }) => isInScratch(need))) {
     return stance.mode === 'plan' ? 'files cannot be changed in plan mode' : 'this session is read-only';
   }
   const leaves = parts.some(({ need }) => leavesSandbox(need));
   return leaves && stance.offline ? 'the network is switched off for this session' : undefined;
+}
+
+function isInScratch(need: Need): boolean {
+  return need.kind === 'edit' && need.paths.every((path) => path.startsWith(`${SCRATCH}/`));
 }
 
 function leavesSandbox(need: Need): boolean {

@@ -4,7 +4,9 @@ import { type HiddenFiles, isHidden } from '@/lib/executor/hidden';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { DiffHunk } from '@/lib/protocol/tool-details';
 import { cutLine } from '@/lib/text/cut';
+import { asItLooks } from '@/lib/text/lookalikes';
 import { asMaterial } from '@/lib/text/material';
+import { readingsOf } from '@/server/permissions/path-forms';
 import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from '@/server/tools/lenient';
 import { isInside } from '@/server/tools/locate';
@@ -65,8 +67,10 @@ export function readDiff(changes: Changes): Tool {
     readOnly: true,
     async run({ path = '.', cursor = '0:0' }, { hidden }) {
       const all = await changes.list();
-      const wanted = posix.resolve(WORKSPACE, path);
-      const files = all.files.filter((file) => isInside(wanted, posix.join(WORKSPACE, file.path)));
+      const wanted = readingsOf(path).map((reading) => asItLooks(posix.resolve(WORKSPACE, reading.path)));
+      const files = all.files.filter((file) =>
+        wanted.some((one) => isInside(one, asItLooks(posix.join(WORKSPACE, file.path)))),
+      );
       if (files.length === 0) return { content: `Nothing has changed in ${cutLine(path, 200)}.` };
       const { lines, finished, next } = await pageOf(files, cursor, hidden);
       const unlisted = all.total - all.files.length;

@@ -1,5 +1,5 @@
 import { runCommand } from '@/lib/executor/commands';
-import { removePath, resolvePaths, writeFile } from '@/lib/executor/files';
+import { findPaths, removePath, writeFile } from '@/lib/executor/files';
 import { pathKinds } from '@/lib/executor/paths';
 import { findFiles, searchText } from '@/lib/executor/search';
 import { editText, readLines } from '@/lib/executor/text';
@@ -15,7 +15,7 @@ const HIDDEN = { patterns: [] };
 export async function rehearse(sandbox: Executor): Promise<void> {
   const path = FILE;
   const { hash } = await sandbox.call(writeFile, { path }, { body: Buffer.from('one\ntwo\nthree\n') });
-  await sandbox.call(resolvePaths, { paths: [path] });
+  await sandbox.call(findPaths, { paths: [path] });
   await sandbox.call(pathKinds, { paths: [path] });
   await sandbox.call(readLines, { path, firstLine: 1, maxLines: 10, maxLineChars: 80, maxChars: 800 });
   const edits = [{ oldText: 'two', newText: 'half', all: false }];

@@ -3,11 +3,16 @@ import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 import { readDenied } from '@/server/permissions/judge';
 import { EVERYTHING } from './file-views';
-import { locate } from './locate';
+import { closedAround, type Location, locate } from './locate';
 import { type ToolContext, ToolFailure } from './tool';
 import type { Review, ValidCall, Workbench } from './workbench';
 
 const MAX_STORED_FIELD_CHARS = 2000;
+
+export interface ReviewedCall extends ValidCall, Pick<Review, 'opinion'> {
+  /** Where its path was found to lead just now. */
+  located?: Promise<Location | undefined>;
+}
 
 export interface Admission {
   context: ToolContext;
@@ -19,20 +24,22 @@ export interface Admission {
 
 /** All that comes before a call starts: where its paths lead, whether it may run, and a person's word on it. */
 export async function admit(
-  { callId, tool, input, opinion }: ValidCall & Pick<Review, 'opinion'>,
+  reviewed: ReviewedCall,
   replyCallIds: readonly string[],
   bench: Workbench,
   signal: AbortSignal,
 ): Promise<Admission> {
+  const { callId, tool, input, opinion } = reviewed;
   const { sessionId, agentId, sandbox, root, gate } = bench;
   const { cwd, seen, views } = bench.state;
   const show = (text: string): void => bench.show(callId, text);
-  const place = { sandbox, root, cwd };
   const context: ToolContext = {
     sessionId,
     agentId,
     callId,
-    ...place,
+    sandbox,
+    root,
+    cwd,
     path: root,
     seen,
     unseen: [EVERYTHING],
@@ -42,6 +49,7 @@ export async function admit(
   };
   const touches = tool.touches?.(input) ?? {};
   const written = { tool: tool.name, input, cwd, remote: touches.remote };
+  let { located } = reviewed;
   let paths: string[] = [];
   let links: JudgedCall['links'];
 
@@ -50,11 +58,18 @@ export async function admit(
       callId,
       opinion,
       async call({ allow, ask, deny }) {
-        const location = await locate(touches, place, signal);
+        const location = await (located ?? locate(reviewed, bench, signal));
+        located = undefined;
+        // Rules and hooks go by the input, so it must name the place that is used.
+        if (location?.corrected)
+          throw new ToolFailure(`The path now means ${location.written}. Nothing was done.`);
         if (location) {
           context.path = location.resolved;
           if (views && touches.writes) context.unseen = views.unseen(location.resolved, replyCallIds);
-          context.hidden.link = location.written === location.resolved ? undefined : location;
+          context.hidden.link =
+            location.written === location.resolved
+              ? undefined
+              : { written: location.written, resolved: location.resolved };
           paths = [...new Set([location.written, location.resolved])];
           links = linksBetween([location.written], [location.resolved]);
           return { ...written, links };
@@ -75,7 +90,7 @@ export async function admit(
     signal,
   );
 
-  context.hidden.patterns = readDenied(rules);
+  context.hidden.patterns = [...readDenied(rules), ...closedAround(context.path)];
   const shown = decision.by === 'person' && refusal === undefined ? gate.cardShownFor(callId) : undefined;
   context.approved = shown;
   if (shown?.path !== undefined && shown.path !== paths.at(-1)) {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { runCommand, stopCommand } from '@/lib/executor/commands';
+import { tidied } from '@/server/permissions/path-forms';
 import { prompt } from '@/server/platform/prompts';
-import { lenientObject } from './lenient';
+import { type Adapter, lenientObject } from './lenient';
 import { MAX_TIMEOUT_MS, runStoppable, timeoutField, timeoutOf } from './stoppable';
 import { defineTool, type ToolContext } from './tool';
 import { withNotes } from './wording';
@@ -16,10 +17,23 @@ export const bashFields = {
   description: z.string().optional().describe('What it does, in a few words, for the person watching'),
 };
 
+/** The folder becomes part of the command, so that rules, hooks and the card all see it. It does not carry over. */
+export const withFolder: Adapter = (fields, take) => {
+  const given = take(
+    ['workdir', 'cwd', 'workingdirectory', 'workingdir', 'directory', 'dir', 'dirpath', 'path'],
+    z.string(),
+  );
+  const folder = tidied(given ?? '');
+  if (typeof fields.command !== 'string' || !fields.command.trim() || /^(\.\/?)?$/.test(folder))
+    return fields;
+  const word = `'${folder.replace(/^-/, './-').replaceAll("'", "'\\''")}'`;
+  return { ...fields, command: `(cd ${word} && {\n${fields.command}\n})` };
+};
+
 export const bash = defineTool({
   name: 'Bash',
   description: prompt('tools/bash'),
-  input: lenientObject(bashFields),
+  input: lenientObject(bashFields, withFolder),
   readOnly: false,
   touches: ({ command }) => ({ command }),
   async run({ command, timeout }, context) {

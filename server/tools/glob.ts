@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { OperationFailure } from '@/lib/executor/operation';
 import { findFiles } from '@/lib/executor/search';
+import { expanded } from '@/server/permissions/path-forms';
 import { prompt } from '@/server/platform/prompts';
 import { advised } from './advice';
 import { lenientObject } from './lenient';
@@ -11,7 +12,10 @@ import { countThatFit, shortPath, withNotes } from './wording';
 const MAX_FILES = 200;
 
 const input = lenientObject({
-  pattern: z.string().min(1),
+  pattern: z
+    .string()
+    .min(1)
+    .overwrite((glob) => expanded(glob.trim().replace(/^(["'`])(.+)\1$/, '$2'))),
   path: z.string().optional().describe('Folder to search. Default: the working directory'),
 });
 
@@ -21,6 +25,7 @@ export const glob = defineTool({
   input,
   readOnly: true,
   touches: (call) => ({ reads: split(call).folder }),
+  withPath: (call, { path }) => ({ path, pattern: `./${split(call).rest}` }),
   async run(call, { sandbox, path, cwd, hidden, signal }) {
     const search = sandbox.call(
       findFiles,
@@ -38,7 +43,7 @@ export const glob = defineTool({
     const names = paths.map((file) => shortPath(file, cwd));
     const count = countThatFit(names);
     const reason = found
-      ? ` under ${path}. Git-ignored files are left out.`
+      ? ` under ${path}. Links and git-ignored files are left out; LS shows them.`
       : `: the folder ${path} does not exist.`;
     return {
       content: withNotes(

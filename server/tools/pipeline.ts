@@ -1,14 +1,17 @@
 import { OperationFailure } from '@/lib/executor/operation';
 import { type InputBlock, textOf, type ToolCall } from '@/lib/protocol/content';
 import { messageOf } from '@/lib/protocol/errors';
-import { cutMiddle } from '@/lib/text/cut';
+import { cutLine, cutMiddle } from '@/lib/text/cut';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { SandboxError } from '@/server/sandbox/sandbox';
-import { admit } from './admit';
+import { admit, type ReviewedCall } from './admit';
+import { ignoredFields } from './lenient';
+import { locate } from './locate';
 import { type Tool, ToolFailure, type ToolResult } from './tool';
 import { validateCall } from './validate';
-import type { Review, ValidCall, Workbench } from './workbench';
+import { noted } from './wording';
+import type { ValidCall, Workbench } from './workbench';
 
 export const MAX_RESULT_CHARS = 40_000;
 const MAX_CALLS_AT_ONCE = 10;
@@ -48,10 +51,11 @@ async function runCall(
   signal: AbortSignal,
 ): Promise<void> {
   const identity = { callId: call.id, name: call.name };
+  const notes: string[] = [];
   let result: ToolResult;
   let started: ValidCall | undefined;
   try {
-    const reviewed = await review(call, bench, signal);
+    const reviewed = await prepare(call, notes, bench, signal);
     const { tool, input } = reviewed;
     const delegate = bench.delegateOf?.(call.id);
     let running = delegate ? tool.rejoin?.(delegate, signal) : undefined;
@@ -78,7 +82,7 @@ async function runCall(
   const own = result;
   if (started && bench.afterCall && !signal.aborted) result = await bench.afterCall(started, result, signal);
   const maxChars = started?.tool.maxChars ?? MAX_RESULT_CHARS;
-  const { content, isError = false, events = [], ...effects } = result;
+  const { content, isError = false, events = [], ...effects } = noted(result, ...notes);
   const finished = { ...identity, content: capped(content, maxChars), isError, ...effects };
   if (finished.seen && !stillShows(own, finished.content))
     finished.seen = { ...finished.seen, unseen: undefined };
@@ -87,14 +91,33 @@ async function runCall(
   else await bench.recordSoon([{ type: 'tool.finished', ...finished }]);
 }
 
-async function review(
+/** Hooks see a call again if its path turns out to mean another place than it names. Adds to `notes`. */
+async function prepare(
   call: ToolCall,
+  notes: string[],
   bench: Workbench,
   signal: AbortSignal,
-): Promise<ValidCall & Pick<Review, 'opinion'>> {
+): Promise<ReviewedCall> {
   const valid = { callId: call.id, ...validateCall(call, bench.tools) };
+  notes.push(...noteIgnored(valid.tool, call.input));
   // It was reviewed before the restart.
   if (bench.delegateOf?.(call.id)) return valid;
+
+  const reviewed = await review(call, valid, bench, signal);
+  const located = locate(reviewed, bench, signal);
+  // A failure is for the gate to meet, which takes down the call's card.
+  const { corrected } = (await located.catch(() => undefined)) ?? {};
+  if (!corrected) return { ...reviewed, located };
+  notes.push(corrected.note);
+  return review(call, { ...valid, input: corrected.input }, bench, signal);
+}
+
+async function review(
+  call: ToolCall,
+  valid: ValidCall,
+  bench: Workbench,
+  signal: AbortSignal,
+): Promise<ReviewedCall> {
   const { rewrite, opinion } = (await bench.beforeCall?.(valid, signal)) ?? {};
   if (!rewrite) return { ...valid, opinion };
   try {
@@ -102,6 +125,16 @@ async function review(
   } catch (error) {
     throw new ToolFailure(`The input was rewritten by ${rewrite.by}. ${messageOf(error)}`);
   }
+}
+
+/** Names the fields that the tool has no use for. A change that would differ with one of them is not made. */
+function noteIgnored(tool: Tool, input: unknown): string[] {
+  const ignored = ignoredFields(tool.input, input);
+  if (ignored.length === 0) return [];
+  const names = cutLine(ignored.map(({ name }) => name).join(', '), 300);
+  if (!tool.readOnly && tool.touches && ignored.some(({ matters }) => matters))
+    throw new ToolFailure(`${tool.name} did not run, because it does not take: ${names}.`);
+  return [`Ignored, since ${tool.name} does not take it: ${names}.`];
 }
 
 async function withGrace(running: Promise<ToolResult>, signal: AbortSignal): Promise<ToolResult> {

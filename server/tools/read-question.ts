@@ -3,17 +3,20 @@ import { textOf } from '@/lib/protocol/content';
 import { asMaterial } from '@/lib/text/material';
 import { type Consultant, consult, roomOf } from './consultant';
 import { lenientObject } from './lenient';
-import { type Excerpt, excerptOf, read, readFields } from './read';
+import { type Excerpt, excerptOf, read, readFields, withRange } from './read';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool';
-import { withNotes } from './wording';
+import { noted, withNotes } from './wording';
 
-const input = lenientObject({
-  ...readFields,
-  question: z
-    .string()
-    .optional()
-    .describe('For a large file: a small model reads it, and you get only its answer'),
-});
+const input = lenientObject(
+  {
+    ...readFields,
+    question: z
+      .string()
+      .optional()
+      .describe('For a large file: a small model reads it, and you get only its answer'),
+  },
+  withRange,
+);
 type Input = z.infer<typeof input>;
 
 /** Read, with its optional `question`. */
@@ -56,15 +59,4 @@ async function fittingExcerpt(wanted: Input, maxBytes: number, context: ToolCont
 
 function textIn({ content }: ToolResult): string {
   return typeof content === 'string' ? content : textOf(content);
-}
-
-function noted(result: ToolResult, note: string): ToolResult {
-  const { content } = result;
-  return {
-    ...result,
-    content:
-      typeof content === 'string'
-        ? withNotes(content, note)
-        : [...content, { type: 'text', text: `\n[${note}]` }],
-  };
 }

@@ -6,7 +6,7 @@ import { downloadFile } from '@/server/sandbox/download';
 import { advised, suggestFiles } from './advice';
 import { leftOut } from './file-views';
 import { isImage, toModelImage } from './image';
-import { lenientObject } from './lenient';
+import { type Adapter, lenientObject } from './lenient';
 import { notebookBlocks } from './notebook';
 import { defineTool, type ToolContext, ToolFailure, type ToolResult } from './tool';
 import { plural, withNotes } from './wording';
@@ -37,13 +37,25 @@ export const readFields = {
   limit: z.int().optional().describe('How many'),
 };
 
+/** Other tools name a range by its two ends. */
+export const withRange: Adapter = (fields, take) => {
+  if (fields.limit !== undefined) return fields;
+  const pages = take(['pages', 'page'], z.coerce.string().regex(/^\d+( ?- ?\d+)?$/))
+    ?.split('-')
+    .map(Number);
+  const [first = fields.offset, last = take(['endline', 'lineend'], z.int())] =
+    (pages && [pages[0], pages.at(-1)]) ?? take(['viewrange'], z.tuple([z.int(), z.int()])) ?? [];
+  return last === undefined ? fields : { ...fields, offset: first, limit: last - (Number(first) || 1) + 1 };
+};
+
 export const read = defineTool({
   name: 'Read',
   description: prompt('tools/read'),
-  input: lenientObject(readFields),
+  input: lenientObject(readFields, withRange),
   readOnly: true,
   maxChars: MAX_RESULT_CHARS,
   touches: ({ file_path }) => ({ reads: file_path }),
+  withPath: (wanted, { path, lines }) => ({ ...(wanted.offset ? {} : lines), ...wanted, file_path: path }),
   async run(wanted, context) {
     // Asking for one line is the way to see a long one.
     const maxLineChars = wanted.limit === 1 ? MAX_TEXT_CHARS / 2 : MAX_LINE_CHARS;

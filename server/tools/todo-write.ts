@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { todo } from '@/lib/protocol/todos';
 import { prompt } from '@/server/platform/prompts';
+import { lenientObject } from './lenient';
 import { defineTool } from './tool';
 
 export const todoWrite = defineTool({
   name: 'TodoWrite',
   description: prompt('tools/todo-write'),
-  input: z.object({ todos: z.array(todo).max(100) }),
+  input: lenientObject({ todos: z.array(todo).max(100) }),
   readOnly: false,
   async run({ todos }) {
     const done = todos.filter(({ status }) => status === 'completed').length;

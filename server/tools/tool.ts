@@ -5,6 +5,7 @@ import type { InputBlock, ToolSpec } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
 import type { FileDiff, ToolDetails } from '@/lib/protocol/tool-details';
 import type { Answered, Asking } from '@/server/log/waits';
+import type { Reading } from '@/server/permissions/path-forms';
 import type { Executor } from '@/server/sandbox/sandbox';
 
 /** What a call touches, with paths as the model wrote them. */
@@ -90,6 +91,8 @@ export interface Tool<Input = unknown> {
   /** The cap on a result's text, where it differs from the usual one. */
   maxChars?: number;
   touches?(input: Input): Touches;
+  /** The input for another reading of the touched path, where setting the path's field is not all it takes. */
+  withPath?(input: Input, reading: Reading): Input;
   /** The change that the call would make, for its approval card. */
   preview?(input: Input, context: ToolContext): Promise<Preview>;
   /** What to put to a person before the call starts. The wait outlives a restart, which a running call cannot. */

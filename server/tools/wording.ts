@@ -1,4 +1,6 @@
+import { expanded } from '@/server/permissions/path-forms';
 import { isInside } from './locate';
+import type { ToolResult } from './tool';
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -6,13 +8,21 @@ export function plural(count: number, noun: string): string {
 
 /** A path as short as it can be while every tool still finds it. */
 export function shortPath(path: string, cwd: string): string {
-  return path !== cwd && isInside(cwd, path) ? path.slice(cwd.length + 1) : path;
+  const short = path !== cwd && isInside(cwd, path) ? path.slice(cwd.length + 1) : path;
+  return expanded(short) === short ? short : path;
 }
 
 /** A result's text, followed by the notes that apply, each in brackets. */
 export function withNotes(text: string, ...notes: (string | false | undefined)[]): string {
   const lines = notes.flatMap((note) => (note ? [`[${note}]`] : []));
   return [text, ...lines].filter(Boolean).join('\n');
+}
+
+export function noted(result: ToolResult, ...notes: string[]): ToolResult {
+  const { content } = result;
+  if (notes.length === 0) return result;
+  if (typeof content === 'string') return { ...result, content: withNotes(content, ...notes) };
+  return { ...result, content: [...content, { type: 'text', text: `\n${withNotes('', ...notes)}` }] };
 }
 
 /** How many of the lines fit in one result, with room to spare for notes. */

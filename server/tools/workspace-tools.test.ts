@@ -1,6 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
+import { judge } from '@/server/permissions/judge';
+import { compileRules } from '@/server/permissions/rules/compile';
+import { verdictOf } from '@/server/permissions/verdict';
+import { bash } from './bash';
 import { grep } from './grep';
 import { toModelImage } from './image';
 import { multiEdit } from './multi-edit';
@@ -30,6 +34,17 @@ test('other spellings and types are taken where the meaning is plain', () => {
     file_path: 'a',
     edits: [{ old_string: 'x', new_string: '' }],
   });
+});
+
+test.each([
+  ['git status', [], 'allow'],
+  ['cat .env', ['Read(/sub/.env)'], 'deny'],
+  ['rm a', ['Bash(rm:*)'], 'deny'],
+])('%s is judged as a command in its workdir', (command, deny, outcome) => {
+  const input = bash.input.parse({ command, workdir: 'sub' });
+  const rules = compileRules({ project: { allow: [], ask: [], deny } });
+  const judgement = judge({ tool: 'Bash', input, cwd: '/workspace' }, rules);
+  expect(verdictOf('Bash', judgement, { mode: 'default' }).outcome).toBe(outcome);
 });
 
 test('text that looks like JSON stays text', () => {

@@ -1,13 +1,25 @@
-import { readFile, resolvePaths, writeFile } from '@/lib/executor/files';
+import { findPaths, readFile, resolvePaths, writeFile } from '@/lib/executor/files';
 import { explained, tooLarge } from '@/server/executor/files/failures';
 import { chunksOf, hashOf, newHash, statFile } from '@/server/executor/files/load';
 import { realPath } from '@/server/executor/files/real-path';
 import { saveFile } from '@/server/executor/files/save';
+import { spelledOnDisk } from '@/server/executor/files/spelling';
 import { type Handler, handle } from '@/server/executor/handler';
 
 export const fileHandlers: Handler[] = [
   handle(resolvePaths, async ({ paths }) => ({
     paths: await Promise.all(paths.map((path) => explained(path, () => realPath(path)))),
+  })),
+
+  handle(findPaths, async ({ paths }) => ({
+    found: await Promise.all(
+      paths.map((path) =>
+        explained(path, () => {
+          const spelled = spelledOnDisk(path);
+          return { ...spelled, resolved: realPath(spelled.written) };
+        }),
+      ),
+    ),
   })),
 
   handle(readFile, ({ path, maxBytes, knownHashes }, call) =>

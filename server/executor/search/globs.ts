@@ -1,12 +1,15 @@
 import { basename } from 'node:path';
 import picomatch from 'picomatch';
+import { asItLooks } from '@/lib/text/lookalikes';
 
 /** A ripgrep glob would bring back ignored files, so paths are matched here instead. */
 export function globMatcher(glob: string): (relativePath: string) => boolean {
   // Parentheses are literal, as in `app/(shop)/*.tsx`, unless they belong to a group such as `@(a|b)`.
-  const pattern = glob.replace(/(?<![@!?+*\\])\(([^()]*)\)/g, '\\($1\\)').replace(/\/$/, '/**');
+  const pattern = asItLooks(glob)
+    .replace(/(?<![@!?+*\\])\(([^()]*)\)/g, '\\($1\\)')
+    .replace(/\/$/, '/**');
   const isMatch = picomatch(pattern, { dot: true, nonegate: true, posix: true, flags: 's' });
-  return (path) => path === glob || isMatch(path);
+  return (path) => path === glob || isMatch(asItLooks(path));
 }
 
 /** Tests a path, given from each folder that a glob may start at. Without a slash, a glob matches a name. */

@@ -7,6 +7,7 @@ import type { PayloadOf } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { mentionsIn, type WrittenMention } from '@/lib/text/mentions';
 import { estimateTokens } from '@/server/model/tokens';
+import { expanded } from '@/server/permissions/path-forms';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import type { AgentPlace } from '@/server/session/extension';
@@ -44,7 +45,7 @@ export async function attachMentions(
     else if (result.isError) attached.push(refuse(textOf(result.content)));
     else {
       room -= tokens;
-      const opening = note(mention.kind, { path: posix.resolve(WORKSPACE, mention.path) });
+      const opening = note(mention.kind, { path: absolute(mention.path) });
       attached.push({
         mention: { ...mention, seen: result.seen },
         content: [opening, ...result.content, note('end')],
@@ -53,6 +54,8 @@ export async function attachMentions(
   }
   return attached;
 }
+
+const absolute = (path: string): string => posix.resolve(WORKSPACE, expanded(path));
 
 function note(name: string, values?: Record<string, string>): InputBlock {
   return { type: 'text', text: prompt(`attachments/${name}`, values) };
@@ -66,7 +69,7 @@ async function locate(
 ): Promise<Mention[]> {
   if (written.length === 0) return [];
   const names = [...new Set(written.flatMap(({ readings }) => readings.map(({ path }) => path)))];
-  const paths = names.map((name) => posix.resolve(WORKSPACE, name));
+  const paths = names.map(absolute);
   let problem = 'There is no such file or folder.';
   const { kinds } = await sandbox.call(pathKinds, { paths }, { signal }).catch((error: unknown) => {
     signal.throwIfAborted();

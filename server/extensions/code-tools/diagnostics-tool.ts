@@ -37,6 +37,8 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
           notes.push(`No file has changed in this session in: ${languages()}.`);
         return check(servers, { paths: paths.slice(0, MAX_FILES), deleted }, notes, context);
       }
+      if (!isInside(context.root, context.path))
+        throw new ToolFailure(`Only files in ${context.root} are checked.`);
       if (servers.languageOf(context.path))
         return check(servers, { paths: [context.path], deleted: [] }, [], context);
       throw new ToolFailure(prompt('code-tools/no-server', { path: file_path, languages: languages() }));

@@ -1,17 +1,15 @@
 import { z } from 'zod';
 import { describeEnd } from '@/lib/protocol/jobs';
 import { prompt } from '@/server/platform/prompts';
-import { bash, bashFields } from '@/server/tools/bash';
+import { bash, bashFields, withFolder } from '@/server/tools/bash';
 import { lenientObject } from '@/server/tools/lenient';
 import { defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
 import type { LoggedJob } from './job-log';
 import type { SessionJobs } from './session-jobs';
 
-const named = lenientObject({
-  id: z.preprocess((id) => (typeof id === 'number' ? String(id) : id), z.string()),
-});
-const bashInput = lenientObject({ ...bashFields, run_in_background: z.boolean().optional() });
+const named = lenientObject({ id: z.string() });
+const bashInput = lenientObject({ ...bashFields, run_in_background: z.boolean().optional() }, withFolder);
 
 function stateOf({ started, ended }: LoggedJob): string {
   return `Job ${started.jobId} ${ended ? describeEnd(ended) : 'is running'}.`;

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { HOME } from '@/lib/executor/operation';
 import type { RuleList } from '@/lib/protocol/permissions';
+import { asItLooks } from '@/lib/text/lookalikes';
 import { fitsName, fitsSequence, hasWildcard, type PathPattern, segmentsOf } from '@/lib/text/wildcards';
 
 /** Reads a gitignore-style pattern. Where its reach is in doubt, an allow rule gets the narrower reading. */
 export function pathPattern(text: string, list: RuleList, root: string): PathPattern {
   const narrow = list === 'allow';
-  const segments = segmentsOf(posix.normalize(anchored(text, narrow, root)));
+  const segments = segmentsOf(posix.normalize(anchored(narrow ? text : asItLooks(text), narrow, root)));
   // A pattern that names a folder covers what is in it.
   const coversContents = !narrow || text.endsWith('/') || !hasWildcard(segments.at(-1) ?? '');
   return coversContents ? [...segments, '**'] : segments;
