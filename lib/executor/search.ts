@@ -40,5 +40,11 @@ export type FileMatches = z.infer<typeof fileMatches>;
 export const searchText = operation({
   name: 'search-text',
   input: searchQuery,
-  output: z.object({ files: z.array(fileMatches), more: z.boolean() }),
+  output: z.object({
+    files: z.array(fileMatches),
+    more: z.boolean(),
+    leftOut: z
+      .object({ total: z.number(), paths: z.array(z.string()) })
+      .describe('Files whose text was not searched, and the first few of them'),
+  }),
 });

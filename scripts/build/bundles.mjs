@@ -58,7 +58,11 @@ export async function buildForServer(entry, target, siblings = []) {
 export async function buildExecutor(folder = join(root, 'dist', 'executor')) {
   const { outputFiles } = await build({
     ...FOR_NODE,
-    entryPoints: { executor: 'server/executor/main.ts', relay: 'server/executor/relay.ts' },
+    entryPoints: {
+      executor: 'server/executor/main.ts',
+      relay: 'server/executor/relay.ts',
+      pdf: 'server/executor/pdf.ts',
+    },
     outdir: folder,
     outExtension: { '.js': '.mjs' },
     loader: { '.node': 'binary' },

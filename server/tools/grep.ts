@@ -4,7 +4,7 @@ import { prompt } from '@/server/platform/prompts';
 import { advised } from './advice';
 import { lenientObject } from './lenient';
 import { defineTool, type ToolContext } from './tool';
-import { countThatFit, shortPath, withNotes } from './wording';
+import { countThatFit, plural, shortPath, withNotes } from './wording';
 
 const DEFAULT_LIMIT = 200;
 const MAX_LIMIT = 2000;
@@ -50,7 +50,7 @@ export const grep = defineTool({
   async run(call, context) {
     const { sandbox, cwd, signal } = context;
     const query = toQuery(call, context);
-    const { files, more } = await advised(sandbox.call(searchText, query, { signal }), {
+    const { files, more, leftOut } = await advised(sandbox.call(searchText, query, { signal }), {
       not_found: `Relative paths start from ${cwd}. A pattern for file names goes in glob.`,
       invalid: '\nNothing was searched. Correct the call and try again.',
     });
@@ -58,10 +58,13 @@ export const grep = defineTool({
     const rows = files.flatMap((file) => rowsOf(file, shortPath(file.path, cwd), query, call['-n'] ?? true));
     const shown = rows.slice(0, countThatFit(rows.map(({ text }) => text)));
     const truncated = more || shown.length < rows.length;
+    const unsearched = leftOut.paths.map((path) => shortPath(path, cwd));
     return {
       content: withNotes(
         shown.map(({ text }) => text).join('\n') || nothingFound(query),
         truncated && `There is more. Narrow the search, or go on with offset ${query.offset + shown.length}.`,
+        leftOut.total > 0 &&
+          `Not searched as text, being PDFs or too much to decode: ${plural(leftOut.total, 'file')} (${unsearched.join(', ')}). Read shows them.`,
       ),
       details: {
         kind: 'matches',
@@ -121,5 +124,5 @@ function nothingFound({ path, offset, globs, type }: SearchQuery): string {
   if (offset > 0) return `No matches past offset ${offset}.`;
   const filtered =
     globs.length > 0 || type ? `, among the files that the ${type ? 'type' : 'glob'} allows` : '';
-  return `No matches in ${path}${filtered}.`;
+  return `No matches in ${path}${filtered}. Links, binary and git-ignored files in a folder are left out.`;
 }

@@ -74,7 +74,8 @@ function fittedObject(
     const name = left.has(key) ? key : spelt([spelling(key), ...(SYNONYMS[key] ?? [])]);
     if (name === undefined) continue;
     const given = left.get(name);
-    const value = typeof given === 'number' && /^id$|_id$|Id$/.test(key) ? String(given) : fitted(given, field, ignored);
+    const value =
+      typeof given === 'number' && /^id$|_id$|Id$/.test(key) ? String(given) : fitted(given, field, ignored);
     fields[key] = typeof value === 'string' && PATH_FIELDS.includes(key) ? expanded(value) : value;
     left.delete(name);
   }

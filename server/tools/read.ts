@@ -8,6 +8,7 @@ import { leftOut } from './file-views';
 import { isImage, toModelImage } from './image';
 import { type Adapter, lenientObject } from './lenient';
 import { notebookBlocks } from './notebook';
+import { pdfPages } from './pdf';
 import { defineTool, type ToolContext, ToolFailure, type ToolResult } from './tool';
 import { plural, withNotes } from './wording';
 
@@ -17,7 +18,7 @@ const MAX_LINE_CHARS = 2000;
 const DEFAULT_LINES = 2000;
 const MAX_IMAGE_FILE_BYTES = 32 * 1024 * 1024;
 
-/** Lines of a text, or cells of a notebook, counted from 1. */
+/** Lines of a text, cells of a notebook or pages of a PDF, counted from 1. */
 interface Range {
   first: number;
   count: number;
@@ -33,7 +34,7 @@ export interface Excerpt {
 
 export const readFields = {
   file_path: z.string().describe('Absolute, or relative to the working directory'),
-  offset: z.int().min(0).optional().describe('First line or cell, from 1'),
+  offset: z.int().min(0).optional().describe('First line, cell or page, from 1'),
   limit: z.int().optional().describe('How many'),
 };
 
@@ -87,14 +88,14 @@ export function excerptOf(
   });
 }
 
-async function showText(
-  { first, count, maxChars, maxLineChars }: Range,
-  { sandbox, path, signal }: ToolContext,
-): Promise<Excerpt> {
+async function showText(range: Range, context: ToolContext): Promise<Excerpt> {
+  const { first, count, maxChars, maxLineChars } = range;
+  const { sandbox, path, signal } = context;
   const input = { path, firstLine: first, maxLines: count, maxLineChars, maxChars };
-  const { lines, cutLines, totalLines, size, hash, encoding } = await sandbox.call(readLines, input, {
+  const { lines, cutLines, totalLines, size, hash, encoding, isPdf } = await sandbox.call(readLines, input, {
     signal,
   });
+  if (isPdf) return showPdf(range, hash, context);
   const unseen = totalLines ? leftOut(first, lines.length, totalLines, cutLines) : [];
   const seen = hash === null ? undefined : { path, hash, unseen };
   if (encoding === null) {
@@ -119,6 +120,35 @@ async function showText(
     encoding !== 'utf-8' && `The file is encoded as ${encoding}, which edits keep.`,
   );
   const details = { kind: 'read', path, startLine: first, lineCount: lines.length } as const;
+  return { result: { content, details, seen }, next };
+}
+
+async function showPdf(
+  { first, count, maxChars }: Range,
+  hash: string | null,
+  context: ToolContext,
+): Promise<Excerpt> {
+  const { path } = context;
+  const { pages, totalPages } = await pdfPages({ path, first, count, maxChars }, context);
+  if (pages.length === 0)
+    throw new ToolFailure(
+      `${path} has only ${plural(totalPages, 'page')}, so offset ${first} is past its end.`,
+    );
+
+  const last = first + pages.length - 1;
+  const next = last < totalPages ? last + 1 : undefined;
+  const blank = pages.filter((text) => text === '').length;
+  const content = withNotes(
+    blank < pages.length
+      ? pages.map((text, index) => `--- Page ${first + index} ---\n${text}`).join('\n')
+      : '',
+    `Pages ${first}-${last} of ${totalPages}, text only.${next ? ` For more, use offset ${next}.` : ''}`,
+    blank > 0 &&
+      `No text was found on ${plural(blank, 'page')}, as in a scan. To see one, make an image of it with Bash and Read that.`,
+  );
+  const details = { kind: 'read', path, startLine: first, lineCount: pages.length } as const;
+  const seen =
+    hash === null ? undefined : { path, hash, unseen: leftOut(first, pages.length, totalPages, []) };
   return { result: { content, details, seen }, next };
 }
 

@@ -7,13 +7,17 @@ import { explained } from '@/server/executor/files/failures';
 import { statFile } from '@/server/executor/files/load';
 import { type Handler, handle } from '@/server/executor/handler';
 import { withoutControls } from '@/server/executor/processes/plain-text';
+import { DecodedCopies, doubtfulFiles } from '@/server/executor/search/decoded-copies';
 import { extensionFilter, globFilter } from '@/server/executor/search/globs';
-import { ripgrep } from '@/server/executor/search/ripgrep';
+import { inSearchOrder, ripgrep } from '@/server/executor/search/ripgrep';
 import { utf8 } from '@/server/executor/text/codec';
 import { detectEncoding } from '@/server/executor/text/detect-encoding';
 
 const LINE_FORMAT = ['--with-filename', '--no-heading', '--max-columns=500', '--max-columns-preview'];
 const MAX_UNSORTED_HITS = 10_000;
+const NAMED_FILES = 3;
+/** Of git's index, for about 3,000 files. */
+const SMALL_INDEX_BYTES = 300_000;
 
 /** One line of ripgrep's output: after the path comes a count, or `NUMBER:match`, or `NUMBER-context`. */
 interface Hit {
@@ -26,30 +30,82 @@ export const searchTextHandler: Handler = handle(searchText, async (query, { sig
   const isFolder = await explained(query.path, () => statSync(query.path).isDirectory());
   if (!isFolder) statFile(query.path);
 
-  const collect = async (flags: string[], skip: number, count: number): Promise<Hit[]> => {
-    const hits: Hit[] = [];
-    const isWanted = pathFilter(query);
-    let seen = 0;
-    const onRecord = (record: Buffer): boolean => {
-      const end = record.indexOf(0);
-      const path = record.toString('utf8', 0, Math.max(0, end));
-      if (!path.startsWith(query.path) || !isWanted(path) || seen++ < skip) return true;
-      return hits.push({ path, rest: record.subarray(end + 1) }) < count;
-    };
-    await ripgrep({ args: [...flags, ...argumentsFor(query, isFolder)], separator: '\n', signal, onRecord });
-    return hits;
-  };
+  const isWanted = pathFilter(query);
+  const scope = [
+    ...(isSmallTree(query.path) ? ['--threads=1'] : []),
+    ...(query.type ? [`--type=${query.type}`] : extensionFilter(query.globs)),
+    '--',
+    query.path,
+  ];
+  // A file that was asked for by name is searched even if it has a stray NUL.
+  const search = [...argumentsFor(query), ...(isFolder ? [] : ['--text']), ...scope];
+  const [found, doubtful] = await Promise.all([
+    collect(search, isWanted, MAX_UNSORTED_HITS, signal),
+    doubtfulFiles(query.pattern, scope, signal),
+  ]);
 
-  // Pages need a fixed order, but a sorting ripgrep uses one thread. Only a flood, which it can stop early, needs that.
-  const unsorted = await collect([], 0, MAX_UNSORTED_HITS);
-  const hits =
-    unsorted.length < MAX_UNSORTED_HITS
-      ? unsorted.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path)).slice(query.offset)
-      : await collect(['--sort=path'], query.offset, query.limit + 1);
-  return { files: await byFile(hits.slice(0, query.limit), query), more: hits.length > query.limit };
+  const end = query.offset + query.limit;
+  const copies = new DecodedCopies();
+  try {
+    await copies.add(doubtful.filter(isWanted), signal);
+    const { folder, originals, leftOut } = copies;
+    const decoded = folder
+      ? await collect(
+          ['--sort=path', '--text', '--no-ignore', ...argumentsFor(query), '--', folder],
+          () => true,
+          end + 1,
+          signal,
+        )
+      : [];
+    const copied = new Set(originals.values());
+    const isOwn = (path: string): boolean => isWanted(path) && !copied.has(path);
+    // Pages need a fixed order, but a sorting ripgrep uses one thread. Only a flood, which it can stop early, needs that.
+    const plain =
+      found.length < MAX_UNSORTED_HITS
+        ? found.filter(({ path }) => !copied.has(path))
+        : await collect(['--sort=path', ...search], isOwn, end + 1, signal);
+    const hits = [
+      ...plain,
+      ...decoded.map(({ path, rest }) => ({ path: originals.get(path) ?? path, rest })),
+    ].sort((a, b) => inSearchOrder(a.path, b.path));
+    return {
+      files: await byFile(hits.slice(query.offset, end), query),
+      more: hits.length > end,
+      leftOut: { total: leftOut.length, paths: leftOut.slice(0, NAMED_FILES) },
+    };
+  } finally {
+    copies.remove();
+  }
 });
 
-function argumentsFor(query: SearchQuery, isFolder: boolean): string[] {
+/** There, ripgrep's threads take longer to start and to agree on the end than they save. */
+function isSmallTree(path: string): boolean {
+  try {
+    return statSync(`${path}/.git/index`).size < SMALL_INDEX_BYTES;
+  } catch {
+    return false;
+  }
+}
+
+async function collect(
+  args: string[],
+  isWanted: (path: string) => boolean,
+  count: number,
+  signal: AbortSignal,
+): Promise<Hit[]> {
+  const hits: Hit[] = [];
+  const searched = args.at(-1) ?? '';
+  const onRecord = (record: Buffer): boolean => {
+    const end = record.indexOf(0);
+    const path = record.toString('utf8', 0, Math.max(0, end));
+    if (!path.startsWith(searched) || !isWanted(path)) return true;
+    return hits.push({ path, rest: record.subarray(end + 1) }) < count;
+  };
+  await ripgrep({ args, separator: '\n', signal, onRecord });
+  return hits;
+}
+
+function argumentsFor(query: SearchQuery): string[] {
   const output = {
     content: ['--line-number', `--before-context=${query.before}`, `--after-context=${query.after}`],
     count: ['--count'],
@@ -59,20 +115,15 @@ function argumentsFor(query: SearchQuery, isFolder: boolean): string[] {
   return [
     ...LINE_FORMAT,
     ...output,
-    ...(query.type ? [`--type=${query.type}`] : extensionFilter(query.globs)),
     ...(query.ignoreCase ? ['--ignore-case'] : []),
     ...(query.multiline ? ['--multiline-dotall'] : []),
     ...(query.multiline || pattern !== query.pattern ? ['--multiline'] : []),
     ...(query.onlyMatching && query.mode === 'content' ? ['--only-matching'] : []),
-    // A file that was asked for by name is searched even if it has a stray NUL.
-    ...(isFolder ? [] : ['--text']),
     // Falls back on PCRE2 for look-around and back-references.
     '--engine=auto',
     '--crlf',
     '--regexp',
     pattern,
-    '--',
-    query.path,
   ];
 }
 

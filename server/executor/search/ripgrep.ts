@@ -57,6 +57,12 @@ export async function ripgrep({ args, separator, signal, onRecord }: RipgrepRun)
   if (status === 2 && complaint) throw new OperationFailure('invalid', firstComplaint(complaint));
 }
 
+/** Compares paths name by name, as `--sort=path` does. */
+export function inSearchOrder(one: string, other: string): number {
+  if (one === other) return 0;
+  return one.replaceAll('/', '\0') < other.replaceAll('/', '\0') ? -1 : 1;
+}
+
 /** For a bad pattern both regex engines complain. The first one's words stand between two rules. */
 function firstComplaint(text: string): string {
   return (text.split(/^~{10,}$/m)[1] ?? text.replace(/^rg: /, '')).trim();
