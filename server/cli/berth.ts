@@ -8,12 +8,13 @@ const USAGE = `Usage: berth COMMAND
 Commands:
   serve                 Start the server.
   run                   Run a task on a server and print the reply. See berth run --help.
+  eval DIR              Run a folder of tasks on a server and report the passes. See berth eval --help.
   doctor                Check the installation, and say how to mend what fails.
   backup FILE           Save the database, keys, mirrors and workspaces. The server may be running.
   restore FILE          Fill an empty data folder from a backup.
   reset-password EMAIL  Print a one-time link at which that person chooses a password.
 
-All but run take their settings from the environment and a .env file.
+All but run and eval take their settings from the environment and a .env file.
 A FILE of - is standard output or input.
 
 Options:
@@ -42,6 +43,7 @@ const misuse = (fault: string): Failure => new Failure(EXIT.usage, `${fault}\n\n
 async function main(words: string[]): Promise<void> {
   const [name, ...rest] = words;
   if (name === 'run') return (await import('./run/run')).run(rest);
+  if (name === 'eval') return (await import('./eval/eval')).evaluate(rest);
   if (words.includes('--help') || words.includes('-h')) return console.log(USAGE);
   if (words.includes('--version')) return console.log(packageVersion());
   if (name === undefined) throw misuse('a command is missing.');

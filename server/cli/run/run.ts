@@ -4,11 +4,11 @@ import { z } from 'zod';
 import { acceptedMessage, type CommandOutput } from '@/lib/protocol/commands';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT, sessionEvent } from '@/lib/protocol/events';
+import { follow } from '@/server/cli/client/follow';
+import { Progress } from '@/server/cli/client/progress';
+import { Outage, patiently, request, Unknown } from '@/server/cli/client/requests';
 import { EXIT, type ExitCode, Failure } from '@/server/cli/exit';
 import { flush, jsonLine, print, printable, tell } from '@/server/cli/terminal';
-import { follow } from './follow';
-import { Progress } from './progress';
-import { Outage, patiently, post, Unknown } from './requests';
 import { readTask, type Task, USAGE } from './task';
 
 const withId = z.object({ id: z.string().regex(/^[\w-]+$/) });
@@ -16,7 +16,8 @@ const withId = z.object({ id: z.string().regex(/^[\w-]+$/) });
 export async function run(args: string[]): Promise<void> {
   const task = await readTask(args, process.env);
   if (!task) return console.log(USAGE);
-  const { id } = await post(task.server, '/sessions', task.session, withId).catch((error: unknown) => {
+  const creating = request(task.server, 'POST', '/sessions', withId, { body: task.session });
+  const { id } = await creating.catch((error: unknown) => {
     if (!(error instanceof Unknown)) throw error;
     const advice =
       "--project takes the last part of the project page's address, the token's user must be a member there, " +
@@ -63,7 +64,9 @@ class Run {
 
   #post<Answer>(action: string, body: object, schema: z.ZodType<Answer>): Promise<Answer> {
     const { server } = this.task;
-    return patiently(server, () => post(server, `/sessions/${this.sessionId}/${action}`, body, schema));
+    return patiently(server, () =>
+      request(server, 'POST', `/sessions/${this.sessionId}/${action}`, schema, { body }),
+    );
   }
 
   /** Gives the exit code once the prompt has been dealt with. */

@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { messageOf } from '@/lib/protocol/errors';
 import { mode } from '@/lib/protocol/permissions';
 import { MAX_MESSAGE_BYTES, type NewSession } from '@/lib/protocol/sessions';
+import { type Server, serverIn } from '@/server/cli/client/requests';
 import { EXIT, Failure } from '@/server/cli/exit';
 import { decodeText } from '@/server/platform/decode-text';
 
@@ -29,13 +30,6 @@ const OPTIONS = {
   help: { type: 'boolean', short: 'h' },
 } as const;
 
-export interface Server {
-  /** Without a trailing slash. */
-  url: string;
-  token: string;
-  patienceMs: number;
-}
-
 export interface Task {
   server: Server;
   session: NewSession;
@@ -53,9 +47,8 @@ export async function readTask(args: string[], env: NodeJS.ProcessEnv): Promise<
   const chosen = mode.optional().safeParse(values.mode);
   if (!chosen.success) throw misuse(`--mode must be one of ${mode.options.join(', ')}.`);
   if (values.ref === '') throw misuse('--ref is empty.');
-  if (!/^\d{1,6}$/.test(values.reconnect)) throw misuse('--reconnect must be a whole number of seconds.');
   return {
-    server: { url: urlIn(env), token: tokenIn(env), patienceMs: Number(values.reconnect) * 1000 },
+    server: serverIn(env, values.reconnect, misuse),
     session: { projectId: values.project, mode: chosen.data, ref: values.ref },
     text: await promptOf(positionals),
     json: values.json,
@@ -70,20 +63,6 @@ function parsed(
   } catch (error) {
     throw misuse(messageOf(error));
   }
-}
-
-function urlIn({ BERTH_URL = '' }: NodeJS.ProcessEnv): string {
-  const url = URL.parse(BERTH_URL);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw misuse("BERTH_URL must be the server's address, such as https://berth.example.com.");
-  }
-  return url.origin + url.pathname.replace(/(\/api\/v1)?\/*$/, '');
-}
-
-function tokenIn({ BERTH_TOKEN = '' }: NodeJS.ProcessEnv): string {
-  const token = BERTH_TOKEN.trim();
-  if (!/^[ -~]+$/.test(token)) throw misuse('BERTH_TOKEN must be an API token. Create one under Settings.');
-  return token;
 }
 
 /** Standard input is read only when asked for, since CI often leaves it open for ever. */

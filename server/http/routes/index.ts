@@ -50,6 +50,7 @@ import { repositoryRoutes } from './repository';
 import { reviewRoutes } from './review';
 import { ruleRoutes } from './rules';
 import { sandboxRoutes } from './sandboxes';
+import { scriptRoutes } from './scripts';
 import { sessionRoutes } from './sessions';
 import { shareRoutes } from './shares';
 import { type SetupServices, setupRoutes } from './setup';
@@ -123,6 +124,7 @@ export function allRoutes(services: Services): Route[] {
     ...teamRoutes(services),
     ...jobRoutes(services),
     ...terminalRoutes(services),
+    ...scriptRoutes(services),
     ...previewRoutes(services),
     ...draftRoutes(services),
     ...shareRoutes(services),

@@ -3,8 +3,7 @@ import { WebSocket } from 'ws';
 import { z } from 'zod';
 import { CLOSE_NO_ACCESS, CLOSE_SIGNED_OUT, HEARTBEAT_MS } from '@/lib/protocol/frames';
 import { EXIT, Failure } from '@/server/cli/exit';
-import { jsonIn, Outage, patiently, refusalOf, unreachable } from './requests';
-import type { Server } from './task';
+import { jsonIn, Outage, patiently, refusalOf, type Server, unreachable } from './requests';
 
 const SILENCE_MS = 3 * HEARTBEAT_MS;
 const stored = z.object({ seq: z.number() });

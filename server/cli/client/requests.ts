@@ -3,10 +3,37 @@ import type { z } from 'zod';
 import { errorBody, messageOf } from '@/lib/protocol/errors';
 import { EXIT, Failure } from '@/server/cli/exit';
 import { tell } from '@/server/cli/terminal';
-import type { Server } from './task';
 
 const ANSWER_LIMIT_MS = 60_000;
 const MAX_PAUSE_MS = 2000;
+
+export interface Server {
+  /** Without a trailing slash. */
+  url: string;
+  token: string;
+  patienceMs: number;
+}
+
+type Misuse = (fault: string) => Failure;
+
+export function serverIn(env: NodeJS.ProcessEnv, reconnect: string, misuse: Misuse): Server {
+  if (!/^\d{1,6}$/.test(reconnect)) throw misuse('--reconnect must be a whole number of seconds.');
+  return { url: urlIn(env, misuse), token: tokenIn(env, misuse), patienceMs: Number(reconnect) * 1000 };
+}
+
+function urlIn({ BERTH_URL = '' }: NodeJS.ProcessEnv, misuse: Misuse): string {
+  const url = URL.parse(BERTH_URL);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw misuse("BERTH_URL must be the server's address, such as https://berth.example.com.");
+  }
+  return url.origin + url.pathname.replace(/(\/api\/v1)?\/*$/, '');
+}
+
+function tokenIn({ BERTH_TOKEN = '' }: NodeJS.ProcessEnv, misuse: Misuse): string {
+  const token = BERTH_TOKEN.trim();
+  if (!/^[ -~]+$/.test(token)) throw misuse('BERTH_TOKEN must be an API token. Create one under Settings.');
+  return token;
+}
 
 /** A fault that may pass, as when the server restarts. */
 export class Outage extends Failure {
@@ -35,22 +62,32 @@ export function refusalOf({ url }: Server, status: number, body: unknown): Failu
   return new Failure(EXIT.server, said && status === 401 ? `BERTH_TOKEN was refused: ${said}` : message);
 }
 
-export async function post<Answer>(
+interface Asking {
+  /** Bytes are sent as they are, and anything else as JSON. */
+  body?: object;
+  /** In place of the usual limit on time. */
+  signal?: AbortSignal;
+}
+
+export async function request<Answer>(
   server: Server,
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE',
   path: string,
-  body: object,
   schema: z.ZodType<Answer>,
+  { body, signal = AbortSignal.timeout(ANSWER_LIMIT_MS) }: Asking = {},
 ): Promise<Answer> {
   const lost = (error: unknown): never => {
     throw unreachable(server, error);
   };
+  const isBytes = body instanceof Uint8Array;
+  const type = isBytes ? 'application/octet-stream' : 'application/json';
   const response = await fetch(`${server.url}/api/v1${path}`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' },
-    body: JSON.stringify(body),
+    method,
+    headers: { authorization: `Bearer ${server.token}`, 'content-type': type },
+    ...(body && { body: isBytes ? new Uint8Array(body) : JSON.stringify(body) }),
     // The token goes to the address that the person gave, and nowhere else.
     redirect: 'manual',
-    signal: AbortSignal.timeout(ANSWER_LIMIT_MS),
+    signal,
   }).catch(lost);
   const location = response.headers.get('location');
   if (location && !response.ok) {

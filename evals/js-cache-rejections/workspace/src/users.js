@@ -1,0 +1,5 @@
+import { memoize } from './memoize.js';
+
+export function createUsers(fetchJson) {
+  return { getUser: memoize((id) => fetchJson(`/users/${id}`)) };
+}

@@ -1,0 +1,5 @@
+import * as money from '../money.js';
+
+export function label({ name, cents }) {
+  return `${name} ${money.formatPrice(cents)}`;
+}

@@ -1,0 +1,3 @@
+export function fmtDate(date) {
+  return date.toISOString().slice(0, 10);
+}

@@ -1,0 +1,9 @@
+from dataclasses import dataclass
+
+PRIORITIES = ["high", "normal", "low"]
+
+
+@dataclass
+class Item:
+    text: str
+    priority: str = "normal"
