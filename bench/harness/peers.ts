@@ -20,7 +20,7 @@ import {
 } from './workload';
 
 const FOLDER = packageFile('.cache', 'peers');
-const KEY = 'dummy-key';
+export const KEY = 'dummy-key';
 const LIMIT_MS = 5 * 60_000;
 
 export interface Peer {
@@ -66,7 +66,8 @@ export const OPENCODE: Peer = {
 };
 
 const folderOf = ({ name, version }: Peer): string => join(FOLDER, `${name.replace(' ', '-')}-${version}`);
-const programOf = (peer: Peer): string => join(folderOf(peer), 'node_modules', peer.package, peer.program);
+export const programOf = (peer: Peer): string =>
+  join(folderOf(peer), 'node_modules', peer.package, peer.program);
 
 /** Outside the project's dependencies, and without install scripts. */
 export function install(peer: Peer): void {
