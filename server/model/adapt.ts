@@ -12,6 +12,7 @@ const LEAST_WINDOW = 256;
 const WINDOW = [
   /(?:maximum context length is|context size \(|token limit:|max_model_len=(?:\w+=)?|tokens allowed \(|model with) ?(\d+)/i,
   /> (\d+) maximum/,
+  /Limit (\d+), Requested/,
   /context limit: \d+ \+ \d+ > (\d+)/,
 ];
 

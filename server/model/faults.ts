@@ -68,23 +68,26 @@ const TOO_LONG = anyOf(
   /(prompt|input) (is )?too long|prompt exceeds max length|context[ _](length|size|window|limit)/,
   /exceeded model token limit|input token count.*exceeds|max_model_len|reduce the length of the messages/,
 );
+/** It comes as a rate limit, but no wait helps. */
+const OVER_A_MINUTE = /request too large for .*tokens per min/i;
 const BAD_THINKING = anyOf(
   /signature|bound to a different|redacted_thinking|thinking\W? block|messages\W.*thinking/,
   /encrypted.content|Item\b.*\brs_/,
 );
 const BAD_IMAGE = /(?<![a-z])image|media_processing_failed|multimodal/i;
 export const TEXT_ONLY = anyOf(
-  /image input|support(s|ed)? (for )?(image|vision)|images? (is|are) not supported|not a multimodal model/,
+  /(not|n't|that) support (image|vision)|images? (input )?(modality )?(is|are) not (supported|enabled)/,
+  /required for image input|not a multimodal model/,
   /image_url\W.*(only supported|expected `text`)|content must be a string/,
 );
 const NO_TOOLS = anyOf(
   /(does not|that) support tool|requires --(jinja|enable-auto-tool-choice)/,
-  /(tools|tool calling|function calling)\W? (is|are) not (supported with|enabled for) this model/,
+  /(tools|tool calling|function calling)\W? (is|are) not (supported with this model|enabled for)/,
 );
 const MALFORMED_CALL = /tool_use_failed|(failed to parse|error parsing) tool call/i;
 const NO_SUCH_MODEL = anyOf(
   /(unknown|invalid|no such) model|model\b.{0,80}\bnot (found|exist)|not a valid model/,
-  /model identifier is invalid|on-demand throughput/,
+  /model identifier is invalid|on-demand throughput|Publisher Model/,
 );
 /** Local servers give a 500 for what their templates and grammars cannot take. */
 const OF_THE_REQUEST = /parse grammar|schema conversion|roles must alternate/i;
@@ -173,6 +176,10 @@ function answerFault(error: ErrorAnswer, host: string, { endpoint, model }: Call
   if (MALFORMED_CALL.test(clues)) return final('malformed_call', 'could not read a tool call of its model');
   if (NO_TOOLS.test(said)) return final('no_tool_calls', `takes no tools for "${model}"`, CHOOSE_TOOLS);
   if (TEXT_ONLY.test(said)) return final('image_rejected', `takes no images for "${model}"`);
+  if (OVER_A_MINUTE.test(said)) {
+    const remedy = "Raise this key's limit of tokens a minute with the provider, or choose another model.";
+    return final('prompt_too_long', 'allows this key no request this large', remedy);
+  }
   if (status === 413 || (status !== 429 && TOO_LONG.test(clues))) {
     const remedy = 'Shorten the instructions, or choose a model with a larger window.';
     return final('prompt_too_long', 'cannot take a conversation this long', remedy);
@@ -188,7 +195,8 @@ function answerFault(error: ErrorAnswer, host: string, { endpoint, model }: Call
   if (status === 404 || status === 405 || NO_SUCH_MODEL.test(said)) {
     if (model === undefined)
       return final('model_not_found', 'has no list of models there', checkPath(endpoint));
-    const also = cloud ? `the region, "${endpoint.region}",` : 'the base URL';
+    const region = `the region, "${endpoint.region}",`;
+    const also = cloud && NO_SUCH_MODEL.test(said) ? region : 'the base URL';
     const remedy = `An admin can check the model's name and ${also} under Admin → Models.`;
     const hint = NO_SUCH_MODEL.test(said) ? '' : checkPath(endpoint).slice(CHECK_URL.length);
     return final('model_not_found', `does not serve the model "${model}"`, remedy + hint);

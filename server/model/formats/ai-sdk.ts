@@ -9,8 +9,8 @@ import {
 } from '@ai-sdk/provider';
 import type { ReplyBlock } from '@/lib/protocol/content';
 import { headersFor } from '@/server/model/endpoint';
-import { fetchOver } from './fetch-over';
-import { toolsFor } from './fit';
+import { fetchOver, type Mending } from './fetch-over';
+import { toolsFor, withItems } from './fit';
 import {
   type Attempt,
   BrokenStream,
@@ -25,13 +25,20 @@ import type { ReplyDraft } from './reply-draft';
 type Finish = Extract<Part, { type: 'finish' }>;
 
 /** Berth sets the headers, and a package that is given no key looks for one in the environment. */
-export function providerSettings({ endpoint, dispatcher, stallMs }: Connection): {
+export function providerSettings(
+  { endpoint, dispatcher, stallMs }: Connection,
+  mend?: Mending,
+): {
   baseURL: string;
   apiKey: string;
   fetch: typeof fetch;
 } {
   const headers = headersFor(endpoint);
-  return { baseURL: endpoint.baseUrl, apiKey: 'unused', fetch: fetchOver(dispatcher, { headers, stallMs }) };
+  return {
+    baseURL: endpoint.baseUrl,
+    apiKey: 'unused',
+    fetch: fetchOver(dispatcher, { headers, stallMs, mend }),
+  };
 }
 
 export interface Call
@@ -47,9 +54,11 @@ export async function stream(
   { request, profile, draft, signal }: Attempt,
   { strict, review = (part) => [part], ...options }: Call,
 ): Promise<void> {
-  const tools = toolsFor(request.tools, profile).map(({ name, description, input_schema: inputSchema }) => {
-    return { type: 'function' as const, name, description, inputSchema, strict };
-  });
+  const tools = withItems(toolsFor(request.tools, profile)).map(
+    ({ name, description, input_schema: inputSchema }) => {
+      return { type: 'function' as const, name, description, inputSchema, strict };
+    },
+  );
   const reader = new PartReader(draft);
   try {
     const { maxOutputTokens } = profile;

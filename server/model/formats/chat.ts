@@ -12,7 +12,6 @@ export function connectChat(connection: Connection): Send {
     ...providerSettings(connection),
     name: 'chat',
     includeUsage: true,
-    convertUsage,
     // The package passes unknown options on, but sets some fields after them.
     transformRequestBody: ({ overrides, ...body }) => ({ ...body, ...overrides }),
   }).chatModel(connection.model);
@@ -25,11 +24,12 @@ export function connectChat(connection: Connection): Send {
       ...(!profile.streamUsage && { stream_options: undefined }),
       ...(profile.caching && { cache_control: { type: 'ephemeral' } }),
     };
+    const [recordUsage, recordReasoning] = [usageRecorder(), reasoningRecorder()];
     return stream(model, attempt, {
       prompt: promptOf(request, profile, profile.thinkingBack === 'required' ? PADDED : AS_IT_CAME),
       providerOptions: { chat: { overrides } },
       includeRawChunks: true,
-      review: reasoningRecorder(),
+      review: (part) => recordReasoning(recordUsage(part)),
     });
   };
 }
@@ -123,6 +123,16 @@ const reportedUsage = z.object({
   prompt_cache_hit_tokens: count,
   prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
 });
+
+/** The package's own count leaves out a chunk that also holds an error. */
+function usageRecorder(): (part: Part) => Part {
+  let usage: unknown;
+  return (part) => {
+    const raw = part.type === 'raw' && part.rawValue;
+    if (typeof raw === 'object' && raw !== null && 'usage' in raw) usage = raw.usage ?? usage;
+    return part.type === 'finish' && usage ? { ...part, usage: convertUsage(usage) } : part;
+  };
+}
 
 function convertUsage(raw: unknown): LanguageModelV3Usage {
   const usage = reportedUsage.safeParse(raw).data ?? {};

@@ -8,11 +8,15 @@ interface Init extends RequestInit {
   [JSON_BODY]?: object;
 }
 
+export type Mending = (body: AsyncIterable<Buffer>) => AsyncIterable<Uint8Array>;
+
 interface Overrides {
   /** In place of the SDK's. */
   headers?: Record<string, string>;
   /** For an SDK that keeps no time limit itself. */
   stallMs?: number;
+  /** For what an SDK cannot read as it comes. */
+  mend?: Mending;
 }
 
 /**
@@ -37,7 +41,7 @@ function streamOf({ [JSON_BODY]: json, body }: Init): Readable {
  * As much of `fetch` as the SDKs need to post JSON, at a fraction of its cost for each request. It follows no
  * redirect, which would take the key elsewhere. Its errors are worded as `fetch`'s, by which the SDKs tell them.
  */
-export function fetchOver(dispatcher: Dispatcher, { headers, stallMs }: Overrides = {}): typeof fetch {
+export function fetchOver(dispatcher: Dispatcher, { headers, stallMs, mend }: Overrides = {}): typeof fetch {
   return async (url, init: Init = {}) => {
     const { signal } = init;
     if (typeof url !== 'string') throw new Error('The address must be text.');
@@ -65,7 +69,7 @@ export function fetchOver(dispatcher: Dispatcher, { headers, stallMs }: Override
       })
       .catch(failing('fetch failed'));
 
-    const chunks: AsyncIterator<Uint8Array> = answer.body[Symbol.asyncIterator]();
+    const chunks: AsyncIterator<Uint8Array> = (mend?.(answer.body) ?? answer.body)[Symbol.asyncIterator]();
     const content = new ReadableStream<Uint8Array>({
       async pull(stream) {
         const next = await chunks.next().catch(failing('terminated'));

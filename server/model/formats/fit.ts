@@ -17,17 +17,31 @@ export function callIdFor(id: string, { callIds }: ModelProfile): string {
   return createHash('sha256').update(id).digest('base64').replace(/\W/g, '').slice(0, 9);
 }
 
+/** Applies a replacer of `JSON.stringify`, once to each list. */
+function rewriting(replacer: (key: string, value: unknown) => unknown): (tools: ToolSpec[]) => ToolSpec[] {
+  const lists = new WeakMap<ToolSpec[], ToolSpec[]>();
+  return (tools) => {
+    const list: ToolSpec[] = lists.get(tools) ?? JSON.parse(JSON.stringify(tools, replacer));
+    lists.set(tools, list);
+    return list;
+  };
+}
+
 /** Grammars are made from these, and some cannot be. The tool still checks its input. */
 const CONSTRAINTS =
   /^(pattern|format|(min|max)(Length|Items|imum)|exclusiveM(in|ax)imum|multipleOf|uniqueItems)$/;
-const plainLists = new WeakMap<ToolSpec[], ToolSpec[]>();
+// A parameter of such a name holds a schema, and so an object.
+const plain = rewriting((key, value) =>
+  CONSTRAINTS.test(key) && typeof value !== 'object' ? undefined : value,
+);
 
 export function toolsFor(tools: ToolSpec[], { schemas }: ModelProfile): ToolSpec[] {
-  if (schemas === 'full') return tools;
-  // A parameter of such a name holds a schema, and so an object.
-  const plain = (key: string, value: unknown): unknown =>
-    CONSTRAINTS.test(key) && typeof value !== 'object' ? undefined : value;
-  const list: ToolSpec[] = plainLists.get(tools) ?? JSON.parse(JSON.stringify(tools, plain));
-  plainLists.set(tools, list);
-  return list;
+  return schemas === 'full' ? tools : plain(tools);
 }
+
+/** OpenAI and Gemini refuse a whole request for one array that does not say what it holds. */
+export const withItems = rewriting((_key, value) => {
+  const isArray =
+    typeof value === 'object' && value !== null && 'type' in value && [value.type].flat().includes('array');
+  return isArray && !('items' in value) ? { ...value, items: {} } : value;
+});
