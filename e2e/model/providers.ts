@@ -23,8 +23,6 @@ import {
 import { responsesWire } from './wire/responses';
 import { data, schemasIn, type Wire } from './wire/wire';
 
-export type ModelApi = 'anthropic' | 'openai-chat' | 'openai-responses' | 'gemini' | 'bedrock' | 'vertex';
-
 export const CLOUD = { project: 'scripted-project', region: { bedrock: 'us-east-1', vertex: 'us-east5' } };
 
 /** The model that a server serves. */
@@ -218,7 +216,7 @@ const openrouter: Provider = {
     overflow: [
       400,
       ({ contextTokens, prompt, output }) =>
-        `This endpoint's maximum context length is ${contextTokens} tokens. However, you requested about ${prompt + output} tokens (${prompt} of text input, ${output} in the output). Please reduce the length of either one.`,
+        `This endpoint's maximum context length is ${contextTokens} tokens. However, you requested about ${prompt + output} tokens (${prompt} of text input, 0 of image input, ${output} in the output). Please reduce the length of either one.`,
     ],
     image: [404, 'No endpoints found that support image input'],
     tools: [404, 'No endpoints found that support tool use.'],

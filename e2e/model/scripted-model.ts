@@ -3,19 +3,12 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { draftKind } from '@/lib/protocol/chores';
+import type { ModelApi } from '@/lib/protocol/models';
 import { prompt } from '@/server/platform/prompts';
 import { admitRequest, checkKey, factsOf, type Host, type Lack, truncated } from './admit-request';
 import type { Refusal, Rejection } from './invariants/invariant';
 import { type InputUsage, PromptCache } from './prompt-cache';
-import {
-  CLOUD,
-  type ModelApi,
-  type Provider,
-  type ProviderName,
-  PROVIDERS,
-  refusalFor,
-  type Served,
-} from './providers';
+import { CLOUD, type Provider, type ProviderName, PROVIDERS, refusalFor, type Served } from './providers';
 import { mergedMessages, type RequestBody, requestBody } from './request-body';
 import { type Answer, type HttpError, httpError, Reply, type Step } from './script';
 import { type SeenRequest, seeRequest, textIn } from './seen-request';
@@ -45,6 +38,8 @@ export interface ScriptedModelOptions {
   images?: Lack;
   /** Makes a model without tools. Where they are ignored, the calls of a script are left out. */
   tools?: Lack;
+  /** False puts it behind a gateway that passes on no list of models and no window. */
+  tells?: boolean;
   port?: number;
   /** Serves the paths outside `/v1`. */
   control?: RequestListener;
@@ -55,6 +50,7 @@ const CHORES = ['title', 'status', ...draftKind.options] as const;
 type ChoreName = (typeof CHORES)[number];
 
 export interface ScriptedModel {
+  readonly provider: ProviderName;
   readonly api: ModelApi;
   /** The base URL, as the provider's docs end it. */
   readonly url: string;
@@ -79,6 +75,8 @@ export interface ScriptedModel {
   otherwise(step?: Step): void;
   /** Answers a chore of the small model. One with no answer is refused, which Berth must bear, and is no rejection. */
   chore(name: ChoreName, step: Step): void;
+  /** As when a server is started again with a smaller window. */
+  shrink(contextTokens: number): void;
   requestsFor(marker: string): SeenRequest[];
   /** Returns and forgets the rejections so far, for a test that expects some. */
   takeRejections(): Rejection[];
@@ -89,15 +87,12 @@ export interface ScriptedModel {
 
 /** A provider's API on a loopback port, which answers from scripts and refuses what that provider refuses. */
 export async function startScriptedModel(options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
-  const provider: Provider = PROVIDERS[options.provider ?? options.profile ?? 'anthropic'];
+  const { provider: name = options.profile ?? 'anthropic', tells = true } = options;
+  const provider: Provider = PROVIDERS[name];
   const { wire } = provider;
-  const {
-    apiKey = provider.needsNoKey ? null : SCRIPTED_KEY,
-    contextTokens,
-    maxOutputTokens,
-    tools,
-  } = options;
+  const { apiKey = provider.needsNoKey ? null : SCRIPTED_KEY, maxOutputTokens, tools } = options;
   const { images = provider.takesImages === false ? 'refused' : undefined } = options;
+  let { contextTokens } = options;
   const served: Served = {
     model: options.model ?? provider.model,
     contextTokens: contextTokens ?? provider.contextTokens,
@@ -189,10 +184,10 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
 
   /** A client may try any provider's list or window route, so a miss is no rejection. */
   function tell(host: Host, incoming: IncomingMessage, bytes: Buffer, response: ServerResponse): void {
-    const told = provider.tells?.(served)[`${incoming.method} ${incoming.url?.split('?')[0]}`];
+    const told = tells && provider.tells?.(served)[`${incoming.method} ${incoming.url?.split('?')[0]}`];
     const refusal = told ? checkKey(host, incoming, bytes) : { status: 404, message: 'Not Found' };
     if (refusal) refuse(response, refusal);
-    else sendJson(response, 200, told ?? {});
+    else sendJson(response, 200, told || {});
   }
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -211,7 +206,7 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
     const host = { provider, served, images, tools, endpoint };
     // With no prompt, it only loads the model.
     if (url === '/api/generate') served.loaded = true;
-    if (method === 'GET' || /^\/api\/(show|generate)$/.test(url ?? ''))
+    if (method === 'GET' || /\/api\/(show|generate)$/.test(url ?? ''))
       return tell(host, incoming, bytes, response);
 
     const body = admitRequest(host, incoming, bytes, raw);
@@ -222,7 +217,7 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
     const read = provider.truncates ? truncated(body, served.contextTokens) : body;
     const dropped = body.messages.length - read.messages.length;
     const request = seeRequest({ headers, raw, body, dropped, closed, usage: bill(read) });
-    const chore = CHORES.find((name) => prompt(`chores/${name}`) === request.system);
+    const chore = CHORES.find((kind) => prompt(`chores/${kind}`) === request.system);
     if (!chore) requests.push(request);
     const step = chore ? (chores.get(chore) ?? httpError(400)) : nextStep(request.opening);
     if (!step) {
@@ -242,6 +237,7 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
   if (address === null || typeof address === 'string') throw new Error('The scripted model has no port.');
 
   return {
+    provider: name,
     api: wire.api,
     url: `http://127.0.0.1:${address.port}${provider.base}`,
     apiKey: apiKey ?? '',
@@ -257,6 +253,7 @@ export async function startScriptedModel(options: ScriptedModelOptions = {}): Pr
     },
     otherwise: (step) => void (fallback = step),
     chore: (name, step) => void chores.set(name, step),
+    shrink: (tokens) => void (served.contextTokens = contextTokens = tokens),
     requestsFor: (marker) => requests.filter(({ opening }) => opening.includes(marker)),
     takeRejections: () => rejections.splice(0),
     assertClean() {

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { InputUsage } from './prompt-cache';
-import { type Block, mergedMessages, type RequestBody, resultContent } from './request-body';
+import { allBlocks, type Block, mergedMessages, type RequestBody, resultContent } from './request-body';
 
 /** A request that passed every check, with what tests most often ask of it. */
 export interface SeenRequest {
@@ -46,4 +46,22 @@ export function seeRequest(
     ),
     step: messages.filter(({ role }) => role === 'assistant').length,
   };
+}
+
+/** The whole request, as it was sent. */
+export const sent = ({ raw }: SeenRequest): string => JSON.stringify(raw);
+
+/** From the whole history, also from inside results. */
+export function blocksOf({ body }: SeenRequest, type: Block['type']): Block[] {
+  return allBlocks(body).flatMap(({ block }) => (block.type === type ? [block] : []));
+}
+
+export function resultsOf({ body }: SeenRequest): string[] {
+  return allBlocks(body).flatMap(({ block }) =>
+    block.type === 'tool_result' ? [textIn(resultContent(block))] : [],
+  );
+}
+
+export function thoughtsOf({ body }: SeenRequest): string[] {
+  return allBlocks(body).flatMap(({ block }) => (block.type === 'thinking' ? [block.thinking] : []));
 }

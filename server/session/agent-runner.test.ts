@@ -1,49 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { z } from 'zod';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { call, httpError, newGate, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
+import { bareSession, database, echo, picture } from '@/e2e/support/bare-session.mjs';
+import { modelFor, ONE_PER_FORMAT } from '@/e2e/support/providers';
 import { until } from '@/e2e/support/until';
-import { coreReminders } from '@/server/agent/reminders';
 import { buildRequest } from '@/server/agent/request';
-import { applyEvent, foldAgent } from '@/server/agent/state';
-import { openDatabase } from '@/server/db/database';
-import { insertSession } from '@/server/db/sessions';
+import { foldAgent } from '@/server/agent/state';
 import { SessionLog } from '@/server/log/session-log';
-import { Waits } from '@/server/log/waits';
-import { endpointAt } from '@/server/model/endpoint';
-import { endpointModel } from '@/server/model/endpoint-model';
-import { Gate } from '@/server/permissions/gate';
-import { compileRules } from '@/server/permissions/rules/compile';
 import { todoWrite } from '@/server/tools/todo-write';
-import { AgentRunner } from './agent-runner';
 
-const PIXEL =
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-
-const echo = {
-  name: 'Echo',
-  description: 'Returns its input.',
-  input: z.object({ text: z.string(), times: z.number().default(1), fail: z.boolean().optional() }),
-  readOnly: true,
-  run: async ({ text, times, fail }) => ({ content: text.repeat(times), isError: fail }),
-};
-const picture = {
-  name: 'Picture',
-  description: 'Returns images.',
-  input: z.object({ count: z.number() }),
-  readOnly: true,
-  run: async ({ count }) => ({
-    content: Array(count).fill({
-      type: 'image',
-      source: { type: 'base64', media_type: 'image/png', data: PIXEL },
-    }),
-  }),
-};
-
-const database = openDatabase();
-// These sessions have no project and no owner.
-database.$client.pragma('foreign_keys = OFF');
 let scripted;
 
 beforeAll(async () => {
@@ -52,62 +17,7 @@ beforeAll(async () => {
 afterEach(() => scripted.assertClean());
 afterAll(() => scripted.close());
 
-function modelAt({ url, apiKey }) {
-  return endpointModel({
-    endpoint: endpointAt(url, apiKey),
-    name: 'claude-sonnet-5-6',
-    contextTokens: 200_000,
-    network: {},
-  });
-}
-
-function newSession() {
-  const id = randomBytes(8).toString('hex');
-  const names = { projectId: id, ownerId: id, ref: 'main', branch: id, sandboxId: id };
-  const row = insertSession(database, { id, ...names, mode: 'sandbox', createdAt: '', updatedAt: '' });
-  const live = foldAgent('/workspace', []);
-  const session = {
-    id,
-    row,
-    live,
-    /** Starts over from the database, as a new server does. */
-    async boot({ tools = [echo, picture, todoWrite], model = modelAt(scripted) } = {}) {
-      await session.runner?.close();
-      session.log = new SessionLog(database, row);
-      session.log.subscribe((frame) => 'seq' in frame && applyEvent(live, frame));
-      session.runner = new AgentRunner(session.log, {
-        id: 'main',
-        root: '/workspace',
-        sandbox: { hold: () => () => {} },
-        equipment: [{ tools: () => tools, reminders: coreReminders, prompt: () => 'Help.' }],
-        model: () => model,
-        gate: new Gate({
-          agentId: 'main',
-          log: session.log,
-          waits: new Waits(database, session.log),
-          stance: () => ({ mode: 'sandbox', readOnly: false, offline: false }),
-          rules: async () => compileRules({}),
-          onRulesChange: () => () => {},
-        }),
-      });
-      session.runner.wake();
-      return session;
-    },
-    send(text = '') {
-      const messageId = String(session.log.seq);
-      session.log.append('main', [{ type: 'message.queued', messageId, text: `${id} ${text}` }]);
-      session.runner.wake();
-    },
-    async turn(steps) {
-      scripted.script(id, steps);
-      session.send();
-      await session.settled();
-      return JSON.stringify(scripted.requestsFor(id).at(-1).body.messages);
-    },
-    settled: () => until('the turn to end', () => !live.turn && live.inbox.length === 0),
-  };
-  return session.boot();
-}
+const newSession = () => bareSession(scripted);
 
 const awkwardText = fc.constantFrom('', ' \n', 'plain', 'half \ud83c', '\udf31 half', '\\ud83c', '🌱');
 const callId = fc.constantFrom(undefined, 'call_0', 'functions.Echo:0');
@@ -136,35 +46,48 @@ const stopReason = fc.constantFrom(
 /** What a person or a crash does while the model answers. */
 const meddling = fc.constantFrom(...Array(4), 'message', 'stop', 'restart');
 
-test('whatever the model and people do, requests are valid and the running fold equals a fresh one', async () => {
-  const steps = fc.array(fc.tuple(fc.array(part, { maxLength: 4 }), stopReason, meddling), { maxLength: 8 });
-  const property = fc.asyncProperty(steps, awkwardText, async (planned, text) => {
-    const session = await newSession();
-    const meddle = {
-      message: () => session.send(text),
-      stop: () => session.runner.stop(),
-      restart: () => session.boot(),
-    };
-    let answered = 0;
-    scripted.otherwise(async () => {
-      if (++answered > planned.length) return say('Done.');
-      const [parts, reason, action] = planned[answered - 1];
-      await meddle[action]?.();
-      const answer = parts.reduce((so, add) => add(so), reply());
-      return reason ? answer.stop(reason) : answer;
+/** Beside each wire format, the dialects that ask most of a history. */
+const PROVIDERS = [...ONE_PER_FORMAT, 'deepseek', 'deepseek-messages', 'mistral', 'openrouter'];
+
+test.each(PROVIDERS)(
+  'whatever the model and people do, requests are valid on %s and the running fold equals a fresh one',
+  async (provider) => {
+    const server = await startScriptedModel({
+      provider,
+      images: provider.startsWith('deepseek') ? 'ignored' : undefined,
     });
-    while (answered <= planned.length) {
-      session.send(text);
-      await session.settled();
-      scripted.assertClean();
-      const fresh = foldAgent('/workspace', session.log.eventsOf('main'));
-      expect(session.live).toEqual(fresh);
-      expect(buildRequest(session.live)).toEqual(buildRequest(fresh));
-      expect(session.log.standing).toEqual(new SessionLog(database, session.row).standing);
-    }
-  });
-  await fc.assert(property, { seed: 20261225, numRuns: 64 });
-});
+    onTestFinished(() => server.close());
+    const steps = fc.array(fc.tuple(fc.array(part, { maxLength: 4 }), stopReason, meddling), {
+      maxLength: 8,
+    });
+    const property = fc.asyncProperty(steps, awkwardText, async (planned, text) => {
+      const session = await bareSession(server);
+      const meddle = {
+        message: () => session.send(text),
+        stop: () => session.runner.stop(),
+        restart: () => session.boot(),
+      };
+      let answered = 0;
+      server.otherwise(async () => {
+        if (++answered > planned.length) return say('Done.');
+        const [parts, reason, action] = planned[answered - 1];
+        await meddle[action]?.();
+        const answer = parts.reduce((so, add) => add(so), reply());
+        return reason ? answer.stop(reason) : answer;
+      });
+      while (answered <= planned.length) {
+        session.send(text);
+        await session.settled();
+        server.assertClean();
+        const fresh = foldAgent('/workspace', session.log.eventsOf('main'));
+        expect(session.live).toEqual(fresh);
+        expect(buildRequest(session.live)).toEqual(buildRequest(fresh));
+        expect(session.log.standing).toEqual(new SessionLog(database, session.row).standing);
+      }
+    });
+    await fc.assert(property, { seed: 20261225, numRuns: provider === 'anthropic' ? 64 : 20 });
+  },
+);
 
 test('the oldest images leave the history in one batch before the API would refuse them', async () => {
   const session = await newSession();
@@ -183,7 +106,7 @@ test('thinking is dropped when the tools or the endpoint change, and not otherwi
   expect(await session.turn([think('Second thought.').say('Three.')])).not.toContain('First thought.');
   await session.boot({
     tools: [echo],
-    model: modelAt({ ...scripted, url: scripted.url.replace('127.0.0.1', 'localhost') }),
+    model: modelFor({ ...scripted, url: scripted.url.replace('127.0.0.1', 'localhost') }),
   });
   expect(await session.turn([say('Four.')])).not.toContain('Second thought.');
 });
@@ -207,7 +130,7 @@ test('a changed schema reaches an old session, and an equal one resets nothing',
 
 test('a refusal that teaches the real window brings fewer tools, and no summary', async () => {
   const session = await newSession();
-  const model = modelAt(scripted);
+  const model = modelFor(scripted);
   await session.boot({ model });
   await session.turn([
     httpError(400, { message: 'prompt is too long: 9000 tokens > 8192 maximum' }),
@@ -261,7 +184,7 @@ test('a reply that was stopped for looping is billed once, and a repetitive inpu
 
 test("the endpoint's words on a malformed call reach the model", async () => {
   const session = await newSession();
-  const model = modelAt(scripted);
+  const model = modelFor(scripted);
   const explained = async (...asked) => ({ ...(await model.reply(...asked)), explanation: 'No brace' });
   await session.boot({ model: { ...model, reply: explained } });
   expect(await session.turn([reply().stop('malformed_call'), say('Done.')])).toContain('said: No brace');

@@ -111,7 +111,7 @@ function messagesEncoder(
       ).length;
       const serverToolUse = searches > 0 ? { web_search_requests: searches } : undefined;
       const delta = frame('message_delta', {
-        delta: { stop_reason: stopReason, stop_details: details },
+        delta: { stop_reason: stopReason, stop_sequence: null, stop_details: details },
         usage: { ...usage, output_tokens: countTokens(blocks), server_tool_use: serverToolUse },
       });
       return [delta, frame('message_stop')];

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { ModelApi } from '../providers';
+import type { ModelApi } from '@/lib/protocol/models';
 import type { Endpoint, Refusal, Rejection } from '../invariants/invariant';
 import type { BlockOf, RequestBody } from '../request-body';
 import type { Manner, Part } from '../script';
