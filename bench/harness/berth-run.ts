@@ -39,11 +39,12 @@ export async function runBerth(
   projectId: string,
   model: TimedModel,
   script: Script,
+  endpointId?: string,
 ): Promise<Run> {
   const conversation = model.play(script);
   conversation.finish();
   const startedAt = performance.now();
-  const id = await api.createSession(projectId);
+  const id = await api.createSession(projectId, { model: { endpointId } });
   await api.send(id, `${TASK} ${script.marker}`);
   const socket = await api.stream(id);
   const failure = await Promise.race([conversation.lastAsked, endOf(socket)]);

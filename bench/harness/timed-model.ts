@@ -1,9 +1,11 @@
 // A model that answers at once. It parses nothing while a session runs, since that would take a core from the harness.
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
+import { type Provider, type ProviderName, PROVIDERS } from '@/e2e/model/providers';
 import { TASK, type ToolCall } from './workload';
 
-export const MODEL = 'claude-sonnet-5-6';
+export const MODEL = PROVIDERS.anthropic.model;
+const SIGNATURE = 'c2lnbmVk';
 
 /** A request that has tools, and so is a step and not a chore. */
 export interface Exchange {
@@ -40,45 +42,29 @@ export interface TimedModel {
 
 type Playing = Conversation & { script: Script; reachEnd(): void; finished: Promise<void> };
 
-function streamOf(id: string, call: ToolCall | undefined, inputTokens: number): string {
-  const usage = { input_tokens: inputTokens, output_tokens: 20 };
-  const message = {
-    id: `msg_${id}`,
-    type: 'message',
-    role: 'assistant',
-    model: MODEL,
-    content: [],
-    stop_reason: null,
-    usage,
-  };
-  const [block, delta] = call
-    ? [
-        { type: 'tool_use', id: `toolu_${id}`, name: call.name, input: {} },
-        { type: 'input_json_delta', partial_json: JSON.stringify(call.input) },
-      ]
-    : [
-        { type: 'text', text: '' },
-        { type: 'text_delta', text: 'Done.' },
-      ];
-  return [
-    { type: 'message_start', message },
-    { type: 'content_block_start', index: 0, content_block: block },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
-    {
-      type: 'message_delta',
-      delta: { stop_reason: call ? 'tool_use' : 'end_turn', stop_sequence: null },
-      usage,
-    },
-    { type: 'message_stop' },
-  ]
-    .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
-    .join('');
+function streamOf({ wire, model }: Provider, call: ToolCall | undefined, inputTokens: number): Buffer {
+  const encoder = wire.encoder({
+    raw: { stream_options: { include_usage: true } },
+    body: { model, max_tokens: 0, system: [], tools: [], messages: [] },
+    usage: { input_tokens: inputTokens, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 },
+    seal: () => SIGNATURE,
+  });
+  const text = call ? JSON.stringify(call.input) : 'Done.';
+  const start = encoder.start();
+  const {
+    open = [],
+    deltas,
+    close = [],
+  } = encoder.block(call ? { kind: 'call', name: call.name, json: text } : { kind: 'text', text }, [text]);
+  const end = encoder.end({ stopReason: call ? 'tool_use' : 'end_turn' }, 20);
+  return Buffer.concat([...start, ...open, ...deltas, ...close, ...end].map((frame) => Buffer.from(frame)));
 }
 
-export async function startTimedModel(): Promise<TimedModel> {
+export async function startTimedModel(name: ProviderName = 'anthropic'): Promise<TimedModel> {
+  const provider: Provider = PROVIDERS[name];
+  const { base, wire } = provider;
+  const schemaField = /^(openai|gemini)/.test(wire.api) ? '"parameters"' : '"input_schema"';
   const playing: Playing[] = [];
-  let replies = 0;
 
   const playingIn = (text: Buffer): Playing | undefined =>
     playing.findLast(({ script }) => text.includes(script.marker));
@@ -88,10 +74,10 @@ export async function startTimedModel(): Promise<TimedModel> {
     const task = Math.max(0, body.indexOf(TASK));
     const conversation = playingIn(body.subarray(task, task + 2 * TASK.length)) ?? playingIn(body);
     const send = (call?: ToolCall): void => {
-      response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.end(streamOf(String(++replies), call, Math.ceil(body.length / 4)));
+      response.writeHead(200, { 'content-type': wire.contentType ?? 'text/event-stream' });
+      response.end(streamOf(provider, call, Math.ceil(body.length / 4)));
     };
-    if (!conversation || !body.includes('"input_schema"')) {
+    if (!conversation || !body.includes(schemaField)) {
       (conversation ?? playing.at(-1))?.chores.push(body);
       return send();
     }
@@ -116,7 +102,8 @@ export async function startTimedModel(): Promise<TimedModel> {
     request.on('data', (chunk: Buffer) => chunks.push(chunk));
     request.on('end', () => {
       const askedAt = performance.now();
-      if (request.url?.split('?')[0] === '/v1/messages') answer(Buffer.concat(chunks), askedAt, response);
+      if (wire.route.test(request.url?.split('?')[0]?.slice(base.length) ?? ''))
+        answer(Buffer.concat(chunks), askedAt, response);
       else response.writeHead(404).end();
     });
   });
@@ -125,7 +112,7 @@ export async function startTimedModel(): Promise<TimedModel> {
   if (address === null || typeof address === 'string') throw new Error('The model has no port.');
 
   return {
-    url: `http://127.0.0.1:${address.port}`,
+    url: `http://127.0.0.1:${address.port}${base}`,
     play(script) {
       let [reachEnd, finish] = [(): void => {}, (): void => {}];
       const lastAsked = new Promise<void>((resolve) => (reachEnd = resolve));
