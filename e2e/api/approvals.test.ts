@@ -159,6 +159,43 @@ test('a change that cannot be made asks nobody, and one whose file changed meanw
   expect(await api.readFile(turn.id, 'a.txt')).toBe('alpha and more\n');
 });
 
+test('an approved edit applies to the content and the path that its card showed, also after a restart', async () => {
+  const edit = call('Edit', { file_path: '@a.txt:1', old_string: 'alpha', new_string: 'beta' });
+  const turn = await begin('shown content', [
+    call('Read', { file_path: 'a.txt' }),
+    run('echo more >> a.txt'),
+    edit,
+  ]);
+  await turn.answer({ decision: 'allow' });
+  const card = await turn.card();
+  expect(card.request).toMatchObject({ tool: 'Edit', input: { file_path: '/workspace/a.txt' } });
+  await berth.restart();
+  expect((await turn.card()).id).toBe(card.id);
+  await turn.answer({ decision: 'allow' });
+  expect((await turn.results()).at(-1)).toContain('Made 1 replacement');
+  expect(await api.readFile(turn.id, 'a.txt')).toBe('beta\nmore\n');
+});
+
+test('in plan mode Write reaches /tmp, and nothing else', async () => {
+  const write = (file_path) => call('Write', { file_path, content: 'scratch' });
+  const steps = [
+    write('/tmp/a'),
+    run('cat /tmp/a; ln -s /workspace /tmp/w'),
+    write('/tmp/w/b'),
+    write('~/b'),
+  ];
+  const turn = await begin('scratch only', steps, { mode: 'plan' });
+  const outcomes = ['Created', 'scratch', 'plan mode', 'plan mode'];
+  expect(await turn.results()).toEqual(outcomes.map((text) => expect.stringContaining(text)));
+});
+
+test('a mention of some lines does not let Write replace the file', async () => {
+  const projectId = await api.createProject({ 'a.txt': 'one\ntwo\n' });
+  const steps = [call('Write', { file_path: 'a.txt', content: 'one\n' })];
+  const turn = await begin('See @a.txt#L1', steps, { projectId });
+  expect(await turn.results()).toEqual([expect.stringContaining('in full: 2.')]);
+});
+
 test.each([false, true])(
   'an approved write does not follow a link that was turned (restart: %s)',
   async (restart) => {

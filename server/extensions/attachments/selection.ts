@@ -10,9 +10,10 @@ import { Refusal } from '@/server/platform/refusal';
 
 /** A selection goes with a message by itself, so it must not carry off what a rule keeps from the agent. */
 export function requireReadable({ path }: Selection, resolved: string, rules: Rules): void {
-  const links = { [posix.resolve(WORKSPACE, path)]: resolved };
+  const written = posix.resolve(WORKSPACE, path);
+  const links = { [written]: resolved };
   const { decision, rule } = judge(
-    { tool: 'Read', input: { file_path: path }, cwd: WORKSPACE, links },
+    { tool: 'Read', input: { file_path: written }, cwd: WORKSPACE, links },
     rules,
   );
   if (decision !== 'deny') return;
