@@ -174,6 +174,10 @@ function answerFault(error: ErrorAnswer, host: string, { endpoint, model }: Call
   }
   // These come with any status.
   if (MALFORMED_CALL.test(clues)) return final('malformed_call', 'could not read a tool call of its model');
+  if (/function tools.*use \/v1\/responses/i.test(said)) {
+    const remedy = "An admin can set the endpoint's API to OpenAI Responses under Admin → Models.";
+    return final('no_tool_calls', `takes no tools for "${model}" over this API`, remedy);
+  }
   if (NO_TOOLS.test(said)) return final('no_tool_calls', `takes no tools for "${model}"`, CHOOSE_TOOLS);
   if (TEXT_ONLY.test(said)) return final('image_rejected', `takes no images for "${model}"`);
   if (OVER_A_MINUTE.test(said)) {

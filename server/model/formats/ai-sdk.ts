@@ -152,7 +152,9 @@ class PartReader {
         draft.uncountedCharacters += part.delta.length;
         return;
       case 'tool-call':
-        return draft.setInput(this.#call(part.toolCallId, part.toolName, part.providerMetadata), part.input);
+        draft.setInput(this.#call(part.toolCallId, part.toolName, part.providerMetadata), part.input);
+        // Some endpoints give the next call the same id.
+        return void this.#open.delete(`call ${part.toolCallId}`);
       case 'error':
         this.#error ??= part.error;
         return;

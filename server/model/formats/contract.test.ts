@@ -1,5 +1,6 @@
 // One contract for every provider, each played by a scripted server that refuses what that provider refuses.
 // The part that takes a whole server is in e2e/api/providers.test.ts.
+import { generateKeyPairSync, verify } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import {
   call,
@@ -148,6 +149,59 @@ test.each([
   await turn(session, server, [interjected, call(...ECHO), say('Done.')]);
   expect(causesOf(server).length > 0).toBe(provider !== 'groq');
   await turn(session, server, [interjected, call(...ECHO), say('Done.')]);
+});
+
+test.each([
+  ['openai', 'call_0'],
+  ['ollama', 'call_0'],
+  ['openai-responses', 'call_0'],
+  ['llama.cpp', null],
+  ['ollama', null],
+])('on %s, two calls that both have the id %s both run', async (provider, id) => {
+  const server = await start(provider);
+  const both = call('Echo', { text: 'one' }, id).call('Echo', { text: 'two' }, id);
+  const [, request] = await turn(await bareSession(server), server, [both, say('Done.')]);
+  expect(resultsOf(request)).toEqual(['one', 'two']);
+});
+
+test.each(ONE_PER_FORMAT)(
+  'on %s, broken JSON and a reply at its limit run nothing, and the turn goes on',
+  async (provider) => {
+    const server = await start(provider);
+    const session = await bareSession(server);
+    await turn(session, server, [
+      call('Echo', '{"text": "cut'),
+      say('So')
+        .call(...ECHO)
+        .stop('max_tokens'),
+      say('Done.'),
+    ]);
+    expect(session.events('tool.finished').filter(({ isError }) => !isError)).toEqual([]);
+  },
+);
+
+test('a model that calls tools only over Responses is named for that', async () => {
+  const server = await start('openai', { model: 'gpt-5.5' });
+  expect(await (await bareSession(server)).attempt()).toMatch(/^no_tool_calls: .*API to OpenAI Responses/);
+  expect(causesOf(server)).toEqual(['newer-models-reason-or-call']);
+});
+
+test("Vertex gets a token that a service account's key has signed, and never the key", async () => {
+  const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  const account = {
+    client_email: 'berth@example.com',
+    private_key: privateKey.export({ type: 'pkcs8', format: 'pem' }),
+  };
+  const server = await start('vertex', { apiKey: null });
+  const session = await bareSession({ ...server, apiKey: JSON.stringify(account) });
+  const [{ headers }] = await turn(session, server, [say('Hello.')]);
+  const [head, claims, signature] = headers.authorization.replace('Bearer ', '').split('.');
+  expect(
+    verify('sha256', Buffer.from(`${head}.${claims}`), publicKey, Buffer.from(signature, 'base64url')),
+  ).toBe(true);
+  expect(JSON.parse(Buffer.from(claims, 'base64url').toString())).toMatchObject({
+    iss: account.client_email,
+  });
 });
 
 describe('a change of provider', () => {
