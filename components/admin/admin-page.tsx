@@ -3,6 +3,7 @@ import { AuditTab } from '@/components/audit/audit-tab';
 import { OrganisationInstructions } from '@/components/knowledge/written-instructions';
 import { McpTab } from '@/components/mcp/mcp-tab';
 import { EndpointList } from '@/components/models/endpoint-list';
+import { ModelPrompt } from '@/components/models/model-prompt';
 import { OrganisationRules } from '@/components/rules/rules-tabs';
 import { SharesTab } from '@/components/shares/shares-tab';
 import { SandboxPolicySettings } from '@/components/setup/sandbox-policy';
@@ -32,7 +33,16 @@ const tabs: Tab[] = [
       </>
     ),
   },
-  { slug: 'models', label: 'Models', view: () => <EndpointList /> },
+  {
+    slug: 'models',
+    label: 'Models',
+    view: () => (
+      <>
+        <ModelPrompt />
+        <EndpointList />
+      </>
+    ),
+  },
   { slug: 'mcp', label: 'MCP', view: () => <McpTab /> },
   { slug: 'spending', label: 'Spending', view: () => <SpendingTab /> },
   { slug: 'instructions', label: 'Instructions', view: () => <OrganisationInstructions /> },

@@ -14,7 +14,7 @@ const queryKey = ['web-search'];
 
 const ENDPOINTS = [
   { value: 'anthropic', label: "At Anthropic's endpoint only" },
-  { value: 'all', label: 'At every endpoint' },
+  { value: 'all', label: 'At every endpoint with Anthropic’s API' },
   { value: 'none', label: 'Never' },
 ] as const;
 
@@ -56,7 +56,7 @@ function PolicyForm({ saved }: { saved: WebSearchPolicy }): ReactNode {
         </Field>
         <Field
           label="Otherwise, search through the model's API"
-          hint="Anthropic charges $10 for 1,000 searches. Another endpoint must pass its search tool on."
+          hint="Anthropic charges $10 for 1,000 searches. A gateway must pass its search tool on. Other providers’ models need SearXNG."
         >
           <Select
             options={ENDPOINTS}

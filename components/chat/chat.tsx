@@ -2,9 +2,9 @@ import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'rea
 import { Rewinding } from '@/components/checkpoints/rewinding';
 import type { SelectionStore } from '@/components/editor/selection';
 import { JobPanel } from '@/components/jobs/job-panel';
-import { ModelWarning } from '@/components/models/model-warning';
+import { ModelPrompt } from '@/components/models/model-prompt';
+import { ModelOffer, ModelWarning } from '@/components/models/model-warning';
 import { useSessionRights } from '@/components/sessions/session-rights';
-import { ModelKeyPrompt } from '@/components/settings/model-key-prompt';
 import { SetupPanel } from '@/components/setup/setup-panel';
 import { useOutbox, useSession, useSessionClient } from '@/components/state/session';
 import type { SessionView } from '@/components/state/session-view';
@@ -96,7 +96,8 @@ export function Chat({
           )}
           <div className="mx-auto flex w-full max-w-3xl flex-col gap-1.5 px-4 pb-2">
             <ConnectionBanner />
-            <ModelKeyPrompt />
+            <ModelPrompt />
+            <ModelOffer />
             <ModelWarning />
             <SetupPanel />
             <JobPanel />

@@ -1,35 +1,96 @@
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/state/api';
-import { useRefreshModels } from '@/components/state/models';
-import { Button } from '@/components/ui/button';
+import {
+  endpointsQuery,
+  localServersQuery,
+  providersQuery,
+  useRefreshModels,
+} from '@/components/state/models';
 import { Dialog } from '@/components/ui/dialog';
-import { Field, Input } from '@/components/ui/field';
+import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
-import type { ModelEndpoint } from '@/lib/protocol/models';
+import { Loaded } from '@/components/ui/loaded';
+import {
+  type LocalServer,
+  MODEL_APIS,
+  type ModelApi,
+  type ModelEndpoint,
+  type ProviderPreset,
+} from '@/lib/protocol/models';
+import { EndpointDetails } from './endpoint-details';
 import {
   changesIn,
+  connectionIn,
+  draftAt,
   draftOf,
   type EndpointDraft,
+  hostIn,
+  isSamePlace,
   modelsIn,
-  RATES,
-  type Rate,
-  type TypedRates,
+  OTHER,
+  type TextField,
+  withEdit,
 } from './endpoint-draft';
-import { TrialOutcome, useTrial } from './trial';
+import { ModelFields } from './offered-models';
+import { TrialButton, TrialOutcome, useTrial } from './trial';
+import { API_NAMES } from './wording';
 
-/** Without an endpoint, it adds one. */
-export function EndpointDialog({
-  endpoint,
-  onClose,
-}: {
+type Props = {
+  /** Without one, it adds one. */
   endpoint?: ModelEndpoint;
+  /** It opens at this server's models. */
+  server?: LocalServer;
   onClose: () => void;
-}): ReactNode {
+};
+
+const pair = 'grid gap-3 sm:grid-cols-2';
+
+export function EndpointDialog({ title, ...props }: Props & { title: string }): ReactNode {
+  const query = useQuery(providersQuery);
+  return (
+    <Dialog
+      wide
+      title={title}
+      description="Choose a provider and a model, then test it."
+      onClose={props.onClose}
+    >
+      <Loaded query={query} what="providers">
+        {(presets) => <EndpointForm presets={presets} {...props} />}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function EndpointForm({
+  endpoint,
+  server,
+  presets,
+  onClose,
+}: Props & { presets: ProviderPreset[] }): ReactNode {
   const refresh = useRefreshModels();
-  const trial = useTrial();
-  const [draft, setDraft] = useState(() => draftOf(endpoint));
+  const others = useQuery(endpointsQuery).data?.filter(({ id }) => id !== endpoint?.id) ?? [];
+  const found = useQuery(localServersQuery).data ?? [];
+  const stored = endpoint && draftOf(endpoint);
+  const presetOf = (provider?: string): ProviderPreset => presets.find(({ id }) => id === provider) ?? OTHER;
+  const localOf = (provider: string): LocalServer | undefined =>
+    [server, ...found].find((each) => each?.provider === provider);
+  const startAt = (preset: ProviderPreset): EndpointDraft => {
+    const fresh = draftAt(
+      preset,
+      others.map(({ name }) => name),
+    );
+    const { baseUrl = fresh.baseUrl, models: [only, more] = [] } = localOf(preset.id) ?? {};
+    return { ...fresh, baseUrl, model: only && !more ? only : fresh.model };
+  };
+
+  const [draft, setDraft] = useState(() =>
+    server ? startAt(presetOf(server.provider)) : (stored ?? startAt(presets[0] ?? OTHER)),
+  );
+  const trial = useTrial((result) =>
+    setDraft((now) => ({ ...now, measured: new Map(now.measured).set(result.model, result) })),
+  );
   const changes = changesIn(draft, endpoint);
   const save = useMutation({
     mutationFn: async () => {
@@ -39,111 +100,130 @@ export function EndpointDialog({
     },
     onSuccess: onClose,
   });
+
+  const preset = presetOf(draft.provider);
+  const cloudOf = (format: ModelApi): ProviderPreset | undefined =>
+    presets.find((each) => each.api === format && each.asks.length > 0);
+  const cloud = cloudOf(draft.api);
+  const asks = cloud?.asks ?? [];
+  const unmoved = stored && isSamePlace(draft, stored) ? endpoint : undefined;
+  const hasKey = draft.apiKey.trim() !== '' || (unmoved !== undefined && unmoved.key !== 'none');
+  const suggested = startAt(preset);
+  const atPreset = draft.baseUrl === suggested.baseUrl;
+  // A gateway in front of a provider may hold the key itself.
+  const lacksKey = preset.key === 'required' && atPreset && !hasKey;
+  const lacking =
+    (!cloud && !hostIn(draft) && 'base URL') ||
+    asks.find((field) => !draft[field].trim()) ||
+    (lacksKey && 'API key');
+
   const edit = (change: Partial<EndpointDraft>): void => {
-    setDraft({ ...draft, ...change });
-    trial.reset();
+    const next = withEdit(draft, change);
+    if (!isSamePlace(draft, next) || next.apiKey !== draft.apiKey) trial.reset();
+    if (save.isError) save.reset();
+    setDraft(next);
   };
-  const bind = (
-    field: Exclude<keyof EndpointDraft, 'rates'>,
-  ): { value: string; onValue: (text: string) => void } => ({
+  const bind = (field: TextField): { value: string; onValue: (text: string) => void } => ({
     value: draft[field],
     onValue: (text) => edit({ [field]: text }),
   });
+  const chooseProvider = (provider: string): void => {
+    const next = provider === stored?.provider ? stored : startAt(presetOf(provider));
+    const unnamed = ['', suggested.name, hostIn(draft)].includes(draft.name);
+    edit({ ...next, name: unnamed ? next.name : draft.name });
+  };
+  const chooseApi = (format: ModelApi): void => {
+    // Without an address of its own, the endpoint would take the key from one cloud to another.
+    const leaves = cloud && (!draft.baseUrl || draft.baseUrl === stored?.baseUrl);
+    edit({
+      api: format,
+      region: cloudOf(format)?.region ?? '',
+      project: '',
+      ...(leaves && { baseUrl: '', apiKey: '' }),
+    });
+  };
+  const apis = MODEL_APIS.filter(
+    (each) => preset === OTHER || [preset.api, draft.api].includes(each) || !cloudOf(each),
+  ).map((value) => ({ value, label: API_NAMES[value] }));
+  const providers = [...presets, OTHER].map(({ id, name }) => ({
+    value: id,
+    label: localOf(id) ? `${name} (running)` : name,
+  }));
 
   return (
-    <Dialog
-      title={endpoint ? `Edit ${endpoint.name}` : 'Add a model endpoint'}
-      description="Anthropic, or any endpoint that speaks its Messages API."
-      onClose={onClose}
-    >
-      <Form onSubmit={save.mutate}>
+    <Form focusFirst={!server} onSubmit={save.mutate}>
+      <div className={pair}>
+        <Field label="Provider">
+          <Select options={providers} value={draft.provider} onValue={chooseProvider} />
+        </Field>
         <Field label="Name">
-          <Input required maxLength={60} {...bind('name')} />
+          <Input required={!hostIn(draft)} maxLength={60} placeholder={hostIn(draft)} {...bind('name')} />
         </Field>
-        <Field label="Base URL">
-          <Input type="url" required placeholder="https://api.anthropic.com" {...bind('baseUrl')} />
-        </Field>
-        <Field label="API key" hint={keyHint(draft, endpoint)}>
-          <Input type="password" autoComplete="new-password" {...bind('apiKey')} />
-        </Field>
-        <div className="grid gap-3 sm:grid-cols-2">
-          <Field label="Main model">
-            <Input required {...bind('model')} />
-          </Field>
-          <Field label="Small model">
-            <Input placeholder="Optional, for chores" {...bind('smallModel')} />
-          </Field>
-        </div>
-        <Field label="Context window">
+      </div>
+      <div className={pair}>
+        <Field
+          label="Base URL"
+          hint={cloud && draft.baseUrl === stored?.baseUrl && 'A region’s own address follows the region.'}
+        >
           <Input
-            type="number"
-            min={1000}
-            max={10_000_000}
-            placeholder="In tokens; by default by the model’s name"
-            {...bind('contextTokens')}
+            type="url"
+            pattern="https?://.+"
+            title="An address that starts with http:// or https://"
+            required={!cloud}
+            placeholder={cloud ? 'By default the region’s' : (preset.example ?? preset.baseUrl)}
+            {...bind('baseUrl')}
           />
         </Field>
-        <details open={endpoint && endpoint.prices.length + endpoint.unpriced.length > 0}>
-          <summary className="cursor-pointer font-medium">Prices</summary>
-          <p className="mt-1 text-xs text-muted">
-            US dollars per million tokens. Left empty, Berth uses its own list for Claude, and shows any other
-            model’s cost as unknown.
-          </p>
-          {modelsIn(draft).map((model) => (
-            <RateFields
-              key={model}
-              model={model}
-              rates={draft.rates.get(model) ?? {}}
-              onRates={(rates) => edit({ rates: new Map(draft.rates).set(model, rates) })}
-            />
-          ))}
-        </details>
-        <TrialOutcome trial={trial} />
-        <FormActions action="Save" submission={save} onCancel={onClose}>
-          <Button
-            className="mr-auto"
-            busy={trial.isPending}
-            disabled={!draft.baseUrl || !draft.model}
-            onClick={() => trial.mutate({ ...changes, id: endpoint?.id })}
-          >
-            Test
-          </Button>
-        </FormActions>
-      </Form>
-    </Dialog>
-  );
-}
-
-function keyHint({ baseUrl }: EndpointDraft, endpoint?: ModelEndpoint): string {
-  if (!endpoint || endpoint.key === 'none')
-    return 'Stored encrypted and never shown again. A local endpoint may need none.';
-  if (baseUrl !== endpoint.baseUrl) return 'A key never follows a new base URL, so enter it again.';
-  return `Leave it empty to keep the ${endpoint.key === 'stored' ? 'stored' : 'environment’s'} key.`;
-}
-
-type RateProps = { model: string; rates: TypedRates; onRates: (rates: TypedRates) => void };
-
-function RateFields({ model, rates, onRates }: RateProps): ReactNode {
-  const begun = Object.values(rates).some(Boolean);
-  const field = (rate: Rate, required = false): ReactNode => (
-    <Field label={RATES[rate]}>
-      <Input
-        type="number"
-        min={0}
-        step="any"
-        required={required}
-        value={rates[rate] ?? ''}
-        onValue={(text) => onRates({ ...rates, [rate]: text })}
+        <Field label="API" hint={preset === OTHER && 'Most servers speak Chat Completions.'}>
+          <Select options={apis} value={draft.api} onValue={chooseApi} />
+        </Field>
+      </div>
+      {cloud && (
+        <div className={pair}>
+          <Field label="Region">
+            <Input required placeholder={cloud.region} {...bind('region')} />
+          </Field>
+          {asks.includes('project') && (
+            <Field label="Project ID">
+              <Input required {...bind('project')} />
+            </Field>
+          )}
+        </div>
+      )}
+      <Field label="API key" hint={keyHint(cloud ?? preset, endpoint, unmoved !== undefined)}>
+        <Input
+          type="password"
+          autoComplete="new-password"
+          required={lacksKey}
+          placeholder={hasKey ? 'Unchanged' : preset.key === 'optional' ? 'Optional' : undefined}
+          {...bind('apiKey')}
+        />
+      </Field>
+      <ModelFields
+        connection={{ ...connectionIn(draft, endpoint), id: endpoint?.id }}
+        lacking={lacking || undefined}
+        knownAddress={atPreset || unmoved !== undefined}
+        takesFocus={server !== undefined}
+        main={bind('model')}
+        small={bind('smallModel')}
       />
-    </Field>
+      <EndpointDetails draft={draft} stored={unmoved?.profiles ?? []} onEdit={edit} />
+      <TrialOutcome trial={trial} models={modelsIn(draft)} />
+      <FormActions action="Save" submission={save} onCancel={onClose}>
+        <TrialButton
+          className="mr-auto"
+          trial={trial}
+          settings={{ ...changes, profiles: undefined, id: endpoint?.id }}
+          models={modelsIn(draft)}
+        />
+      </FormActions>
+    </Form>
   );
-  return (
-    <fieldset className="mt-2 grid min-w-0 grid-cols-2 gap-2 text-xs sm:grid-cols-4">
-      <legend className="mb-1 font-mono text-muted wrap-anywhere">{model}</legend>
-      {field('input', begun)}
-      {field('output', begun)}
-      {field('cacheRead')}
-      {field('cacheWrite')}
-    </fieldset>
-  );
+}
+
+function keyHint(preset: ProviderPreset, endpoint: ModelEndpoint | undefined, unmoved: boolean): string {
+  const kinds = preset.keyHint ? `${preset.keyHint} ` : '';
+  if (!endpoint || endpoint.key === 'none') return `${kinds}Stored encrypted, and never shown again.`;
+  if (!unmoved) return `${kinds}A key never follows a new address, so enter it again.`;
+  return `Leave it empty to keep the ${endpoint.key === 'stored' ? 'stored' : 'environment’s'} key.`;
 }

@@ -3,7 +3,7 @@ import { Ellipsis, Plus, Star, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Section } from '@/components/shell/page';
 import { api } from '@/components/state/api';
-import { endpointsQuery, useRefreshModels } from '@/components/state/models';
+import { endpointsQuery, providersQuery, useRefreshModels } from '@/components/state/models';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { Loaded } from '@/components/ui/loaded';
@@ -11,8 +11,10 @@ import { Menu, type MenuItem } from '@/components/ui/menu';
 import { toastError } from '@/components/ui/toast';
 import { BUILT_IN_ENDPOINT, type ModelEndpoint } from '@/lib/protocol/models';
 import { EndpointDialog } from './endpoint-dialog';
+import { modelsIn } from './endpoint-draft';
 import { EndpointTitle } from './endpoint-title';
-import { TrialOutcome, useTrial } from './trial';
+import { TrialButton, TrialOutcome, useTrial } from './trial';
+import { API_NAMES, summarise } from './wording';
 
 const KEYS = { stored: 'stored key', environment: 'key from the environment', none: 'no key' };
 
@@ -27,7 +29,7 @@ export function EndpointList(): ReactNode {
   return (
     <Section
       title="Model endpoints"
-      description="Sessions choose among those that their project allows."
+      description="Sessions choose among those that their project allows. Prices are per million tokens."
       action={add}
     >
       <Loaded query={query} what="endpoints">
@@ -39,13 +41,16 @@ export function EndpointList(): ReactNode {
           </ul>
         )}
       </Loaded>
-      {adding && <EndpointDialog onClose={() => setAdding(false)} />}
+      {adding && <EndpointDialog title="Add a model endpoint" onClose={() => setAdding(false)} />}
     </Section>
   );
 }
 
 function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
-  const { id, name, isDefault, ready, unpriced } = endpoint;
+  const { id, name, isDefault, ready } = endpoint;
+  const models = modelsIn(endpoint);
+  const preset = useQuery(providersQuery).data?.find((each) => each.id === endpoint.provider);
+  const kind = [preset?.name, preset?.api !== endpoint.api && API_NAMES[endpoint.api]].filter(Boolean);
   const path = `/model-endpoints/${id}`;
   const refresh = useRefreshModels();
   const trial = useTrial();
@@ -64,7 +69,7 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
         label: 'Reset',
         icon: Undo2,
         outcome:
-          'It goes back to the base URL, key and models of the server’s environment, also for the sessions that use it.',
+          'It goes back to the provider, key and models of the server’s environment, also for the sessions that use it.',
       }
     : {
         label: 'Delete',
@@ -81,20 +86,17 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
     <li aria-label={name} className="flex flex-col gap-2 px-3 py-2.5">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
         <div className="min-w-0 flex-1 basis-64">
-          <EndpointTitle endpoint={endpoint} isDefault={isDefault} />
-          <p className="text-xs text-muted wrap-anywhere">
-            {endpoint.baseUrl} · {KEYS[endpoint.key]}
-          </p>
-          {unpriced.length > 0 && (
-            <p className="text-xs text-warning wrap-anywhere">
-              No price is known for {unpriced.join(' or ')}.
+          <EndpointTitle endpoint={endpoint} isDefault={isDefault}>
+            {[...kind, endpoint.baseUrl, KEYS[endpoint.key]].join(' · ')}
+          </EndpointTitle>
+          {endpoint.profiles.map((report) => (
+            <p key={report.model} className="mt-0.5 text-xs wrap-anywhere">
+              {report.model} <span className="text-muted">· {summarise(report)}</span>
             </p>
-          )}
+          ))}
         </div>
         <div className="flex gap-1.5">
-          <Button size="sm" busy={trial.isPending} disabled={!ready} onClick={() => trial.mutate({ id })}>
-            Test
-          </Button>
+          <TrialButton size="sm" disabled={!ready} trial={trial} settings={{ id }} models={models} />
           <Button size="sm" onClick={() => open('edit')}>
             Edit
           </Button>
@@ -103,8 +105,10 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
           </Menu>
         </div>
       </div>
-      <TrialOutcome trial={trial} />
-      {dialog === 'edit' && <EndpointDialog endpoint={endpoint} onClose={() => setDialog(undefined)} />}
+      <TrialOutcome trial={trial} models={models} />
+      {dialog === 'edit' && (
+        <EndpointDialog title={`Edit ${name}`} endpoint={endpoint} onClose={() => setDialog(undefined)} />
+      )}
       {dialog === 'remove' && (
         <ConfirmDialog
           title={`${removal.label} ${name}?`}

@@ -6,9 +6,12 @@ const mark = 'ml-2 rounded px-1.5 py-0.5 text-xs font-normal whitespace-nowrap';
 export function EndpointTitle({
   endpoint,
   isDefault,
+  children,
 }: {
   endpoint: EndpointSummary;
   isDefault: boolean;
+  /** In place of its models' names. */
+  children?: ReactNode;
 }): ReactNode {
   return (
     <span className="block min-w-0 wrap-anywhere">
@@ -18,7 +21,7 @@ export function EndpointTitle({
         {!endpoint.ready && <span className={`${mark} bg-warning-soft text-warning`}>Needs a key</span>}
       </span>
       <span className="block text-xs text-muted">
-        {[...new Set([endpoint.model, endpoint.smallModel])].join(' · ')}
+        {children ?? [...new Set([endpoint.model, endpoint.smallModel])].join(' · ')}
       </span>
     </span>
   );

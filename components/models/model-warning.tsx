@@ -1,8 +1,54 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { useSessionRights } from '@/components/sessions/session-rights';
 import { describeMeter, isNear, shareOf } from '@/components/spending/meters';
+import { api } from '@/components/state/api';
+import { useInstallation } from '@/components/state/installation';
+import { projectModelsQuery } from '@/components/state/models';
 import { useSession } from '@/components/state/session';
 import { Banner } from '@/components/ui/banner';
+import { Button } from '@/components/ui/button';
+import { toastError } from '@/components/ui/toast';
+import type { ModelChoice } from '@/lib/protocol/models';
+import type { SessionSummary } from '@/lib/protocol/sessions';
+import { modelOptions } from './model-options';
 import { useSessionMeters, useSessionModel } from './use-session-model';
+
+/** A session that is older than the first working endpoint keeps the one without a key, until somebody moves it. */
+export function ModelOffer(): ReactNode {
+  const session = useSession(({ state }) => state);
+  const configured = useInstallation()?.model.configured;
+  if (!session || session.archivedAt || !configured) return null;
+  return <Replacement session={session} endpointId={session.model.endpointId} />;
+}
+
+function Replacement({ session, endpointId }: { session: SessionSummary; endpointId: string }): ReactNode {
+  // What was loaded earlier may be from before the endpoint got its key.
+  const { data: offered, isFetchedAfterMount } = useQuery(projectModelsQuery(session.projectId));
+  const drives = useSessionRights()?.drive;
+  const choose = useMutation({
+    mutationFn: (choice: ModelChoice) => api.send('PUT', `/sessions/${session.id}/model`, choice),
+    onError: toastError,
+  });
+  const own = offered?.endpoints.find(({ id }) => id === endpointId);
+  if (!isFetchedAfterMount || !offered || !own || own.ready || !own.allowed) return null;
+  const other = modelOptions(offered).find(({ choice }) => choice.endpointId !== endpointId);
+  const use = other && drives && (
+    <Button
+      size="sm"
+      className="max-w-64"
+      busy={choose.isPending}
+      onClick={() => choose.mutate(other.choice)}
+    >
+      <span className="truncate">Use {other.label}</span>
+    </Button>
+  );
+  return (
+    <Banner tone="warning" actions={use}>
+      This session uses {own.name}, which has no key.
+    </Banner>
+  );
+}
 
 /** Says what is about to stop the agent. Once it has, the failed turn says so. */
 export function ModelWarning(): ReactNode {

@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { FolderGit2, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { ModelPrompt } from '@/components/models/model-prompt';
 import { NewSessionDialog } from '@/components/sessions/new-session-dialog';
 import { SessionList } from '@/components/sessions/session-list';
-import { ModelKeyPrompt } from '@/components/settings/model-key-prompt';
 import { Link } from '@/components/shell/link';
 import { Page, Section } from '@/components/shell/page';
 import { projectsQuery } from '@/components/state/projects';
@@ -26,7 +26,7 @@ export function HomePage(): ReactNode {
   return (
     <Page>
       <h1 className="sr-only">Projects and recent sessions</h1>
-      <ModelKeyPrompt />
+      <ModelPrompt />
       <Section title="Projects" action={any && add}>
         <Loaded query={projects} what="projects">
           {(list) =>

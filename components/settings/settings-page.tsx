@@ -17,7 +17,7 @@ import { ThemeChoice } from './theme-choice';
 const sources = {
   environment: "By the server's environment",
   stored: 'By an admin',
-  none: 'Not yet: it needs an API key',
+  none: 'Not yet: an admin has to choose a provider',
 };
 const phases = { preparing: 'Being prepared', ready: 'Ready', failed: 'Failed' };
 

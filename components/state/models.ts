@@ -1,11 +1,28 @@
 import { queryOptions, type UseQueryOptions, useQueryClient } from '@tanstack/react-query';
-import { modelEndpointList, type ProjectModels, projectModels } from '@/lib/protocol/models';
+import {
+  localServerList,
+  modelEndpointList,
+  type ProjectModels,
+  projectModels,
+  providerPresetList,
+} from '@/lib/protocol/models';
 import { api } from './api';
 import { installationQuery } from './installation';
 
 export const endpointsQuery = queryOptions({
   queryKey: ['models', 'endpoints'],
   queryFn: async () => (await api.get('/model-endpoints', modelEndpointList)).endpoints,
+});
+
+export const providersQuery = queryOptions({
+  queryKey: ['model-providers'],
+  queryFn: async () => (await api.get('/model-providers', providerPresetList)).providers,
+  staleTime: Infinity,
+});
+
+export const localServersQuery = queryOptions({
+  queryKey: ['local-model-servers'],
+  queryFn: async () => (await api.get('/model-providers/local', localServerList)).servers,
 });
 
 export function projectModelsQuery(projectId: string): UseQueryOptions<ProjectModels> {

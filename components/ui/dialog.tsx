@@ -1,21 +1,32 @@
 import { useMutation } from '@tanstack/react-query';
+import { clsx } from 'clsx';
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { ErrorBanner } from './banner';
 import { Button } from './button';
 
-type Props = { title: string; description: ReactNode; onClose: () => void; children: ReactNode };
+type Props = {
+  title: string;
+  description: ReactNode;
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+};
 
 /** Open for as long as it is rendered, so a form inside starts afresh each time. */
-export function Dialog({ title, description, onClose, children }: Props): ReactNode {
+export function Dialog({ title, description, wide, onClose, children }: Props): ReactNode {
   const [opener] = useState(() => document.activeElement);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-40 animate-appear overflow-y-auto bg-scrim p-3 pt-[12vh]">
           <Radix.Content
-            className="relative mx-auto w-full max-w-lg rounded-lg border bg-raised p-5 shadow-float outline-none"
+            className={clsx(
+              'relative mx-auto w-full rounded-lg border bg-raised p-5 shadow-float outline-none',
+              wide ? 'max-w-xl' : 'max-w-lg',
+            )}
+            onEscapeKeyDown={(event) => isInOpenList(event) && event.preventDefault()}
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           >
             <Radix.Title className="pr-8 text-lg font-semibold wrap-anywhere">{title}</Radix.Title>
@@ -34,6 +45,11 @@ export function Dialog({ title, description, onClose, children }: Props): ReactN
       </Radix.Portal>
     </Radix.Root>
   );
+}
+
+/** Escape then closes only the field's list. */
+function isInOpenList({ target }: KeyboardEvent): boolean {
+  return target instanceof Element && target.matches('[role=combobox][aria-expanded=true]');
 }
 
 export function DialogActions({ children }: { children: ReactNode }): ReactNode {

@@ -6,7 +6,7 @@ type Props = { onSubmit: () => void; focusFirst?: boolean; children: ReactNode }
 export function Form({ onSubmit, focusFirst, children }: Props): ReactNode {
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => {
-    if (focusFirst) form.current?.querySelector<HTMLElement>('input:not([aria-hidden])')?.focus();
+    if (focusFirst) form.current?.querySelector<HTMLElement>('input:not([aria-hidden]), select')?.focus();
   }, [focusFirst]);
   return (
     <form

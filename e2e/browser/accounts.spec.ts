@@ -70,7 +70,7 @@ test('a session is renamed and deleted, and then its project', async ({ signedIn
   await expect(page.getByText('This session is not here')).toBeVisible();
 });
 
-test('without a model key the IDE works, asks for one, and uses it', async ({ page, model }) => {
+test('without a model the IDE works, asks for one, and uses it', async ({ page, model }) => {
   const keyless = await startBerth();
   try {
     const projects = new ProjectPages(page);
@@ -83,11 +83,11 @@ test('without a model key the IDE works, asks for one, and uses it', async ({ pa
     await ide.enterName('notes.md');
     await expect(ide.tab('notes.md')).toBeVisible();
 
-    await chat.root.getByRole('button', { name: 'Add a key' }).click();
-    await page.getByLabel('API key').fill(model.apiKey);
+    await chat.root.getByRole('button', { name: 'Choose a provider' }).click();
     await page.getByLabel('Base URL').fill(model.url);
+    await page.getByLabel('API key').fill(model.apiKey);
     await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
-    await expect(page.getByText('The agent needs a model API key')).toBeHidden();
+    await expect(page.getByText('The agent needs a model')).toBeHidden();
 
     model.script('is the key in', [say('It is.')]);
     await chat.send('is the key in');

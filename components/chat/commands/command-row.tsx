@@ -85,7 +85,7 @@ function ModelList({ models }: OutputOf<'models'>): ReactNode {
   const { outbox } = useSessionClient();
   const drives = useSessionRights()?.drive;
   if (models.length === 0)
-    return <p className="text-muted">No model can be used. An admin can add an endpoint or a key.</p>;
+    return <p className="text-muted">No model can be used. An admin can set one up under Admin → Models.</p>;
   return (
     <ul className="flex flex-col gap-1">
       {models.map(({ model, endpoint, current }) => {

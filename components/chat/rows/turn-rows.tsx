@@ -1,6 +1,8 @@
 import { CircleStop, Info, type LucideIcon, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useSessionRights } from '@/components/sessions/session-rights';
+import { navigate } from '@/components/shell/link';
+import { useUser } from '@/components/state/account';
 import { useOutbox, useSession, useSessionClient } from '@/components/state/session';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -33,11 +35,31 @@ export function InterruptedRow({ item }: { item: InterruptedItem }): ReactNode {
   return <Remark icon={CircleStop}>Stopped{carryOn}</Remark>;
 }
 
+/** Faults that trying again does not mend until an endpoint, or the session's model, is changed. */
+const ENDPOINT_FAULTS = new Set([
+  'model_key_rejected',
+  'model_unreachable',
+  'model_not_found',
+  'no_tool_calls',
+  'window_too_small',
+]);
+
 export function FailedRow({ item }: { item: FailedItem }): ReactNode {
   const carryOn = useCarryOn(item.key, 'Try again');
+  const isAdmin = useUser().role === 'admin';
+  const actions = carryOn && (
+    <>
+      {isAdmin && ENDPOINT_FAULTS.has(item.code) && (
+        <Button size="sm" onClick={() => navigate('/admin/models')}>
+          Model settings
+        </Button>
+      )}
+      {carryOn}
+    </>
+  );
   return (
     <div className="py-2">
-      <Banner tone="danger" actions={carryOn}>
+      <Banner tone="danger" actions={actions}>
         {item.message}
       </Banner>
     </div>

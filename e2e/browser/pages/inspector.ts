@@ -48,6 +48,16 @@ export class Inspector {
     await this.inspectOnPhone(name);
   }
 
+  /** With `BERTH_SCREENSHOTS`, also at a phone's width in both themes. */
+  async inspectForm(name: string): Promise<void> {
+    await this.inspect(name);
+    if (!process.env.BERTH_SCREENSHOTS) return;
+    const wide = this.page.viewportSize() ?? PHONE;
+    await this.page.setViewportSize({ ...PHONE, height: 1100 });
+    await this.inspect(`${name}, phone`);
+    await this.page.setViewportSize(wide);
+  }
+
   /** Opens a dialog or menu with this button, and closes it again. */
   async inspectOpened(name: string, button?: Locator): Promise<void> {
     await button?.click();
