@@ -27,6 +27,7 @@ test('a chore uses the small model, is metered with its cut attempts, and counts
   server.script([say('A ti').cut(), say('A title')]);
   const { database, session } = sessionCappedAt({ sessionUsd: 1 });
   const model = {
+    api: server.api,
     baseUrl: server.url,
     apiKey: server.apiKey,
     model: 'large',
