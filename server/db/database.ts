@@ -13,7 +13,11 @@ export const DATABASE_FILE = 'berth.db';
 export class NewerDatabase extends Error {}
 
 /** Opens and migrates the database in a data folder, or one in memory. */
-export function openDatabase(dataDir?: string, migrationsFolder = MIGRATIONS): Database {
+export function openDatabase(
+  dataDir?: string,
+  migrationsFolder = MIGRATIONS,
+  { isCopy = false } = {},
+): Database {
   const client = new Sqlite(dataDir === undefined ? ':memory:' : join(dataDir, DATABASE_FILE));
   try {
     if (dataDir !== undefined) requireKnownSchema(dataDir, migrationsFolder);
@@ -22,7 +26,7 @@ export function openDatabase(dataDir?: string, migrationsFolder = MIGRATIONS): D
     client.pragma('synchronous = FULL');
     // In KiB. The system's own cache holds the file, so more of it here would only be a second copy.
     client.pragma('cache_size = -4000');
-    upgrade(client, migrationsFolder);
+    upgrade(client, migrationsFolder, isCopy);
     client.pragma('foreign_keys = ON');
     return drizzle(client);
   } catch (error) {

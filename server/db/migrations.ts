@@ -22,11 +22,12 @@ export function schemaAge(client: Sqlite.Database, migrationsFolder = MIGRATIONS
   return applied.length < known.length ? 'older' : 'current';
 }
 
-/** Brings the schema up to date, in one transaction and after making a copy. */
-export function upgrade(client: Sqlite.Database, migrationsFolder = MIGRATIONS): void {
+/** Brings the schema up to date, in one transaction and after making a copy, unless it is itself a copy. */
+export function upgrade(client: Sqlite.Database, migrationsFolder: string, isCopy: boolean): void {
   const age = schemaAge(client, migrationsFolder);
   if (age === 'current') return;
-  if (age === 'older') logger.info({ copy: keepCopy(client) }, 'Copied the database, and now migrating it');
+  if (age === 'older' && !isCopy)
+    logger.info({ copy: keepCopy(client) }, 'Copied the database, and now migrating it');
   // A migration that rebuilds a table drops the old one, which would cascade to every row that refers to it.
   // Its own pragma against that does nothing inside a transaction.
   client.pragma('foreign_keys = OFF');

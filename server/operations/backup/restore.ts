@@ -6,6 +6,7 @@ import { createGunzip } from 'node:zlib';
 import { claimDataFolder, LOCK_FILE, requireWritable } from '@/server/db/data-folder';
 import { DATABASE_FILE, NewerDatabase, openDatabase } from '@/server/db/database';
 import { renewInstallationId } from '@/server/db/installation';
+import { MIGRATIONS } from '@/server/db/migrations';
 import { forgetCheckouts } from '@/server/db/workspace-places';
 import { type Contents, readBackup, tooNew } from './reader';
 
@@ -68,7 +69,7 @@ async function unpack(backup: Readable, stage: string, signal: AbortSignal): Pro
 
 function adopt(stage: string, { label }: Contents): void {
   try {
-    const database = openDatabase(stage);
+    const database = openDatabase(stage, MIGRATIONS, { isCopy: true });
     try {
       renewInstallationId(database);
       forgetCheckouts(database);
