@@ -35,6 +35,8 @@ export interface EndpointModel extends Model {
   readonly known: KnownModel;
   /** Asks the endpoint about the model now, whatever it has said before. */
   survey(signal: AbortSignal): Promise<void>;
+  /** The same model with a profile of its own, so that sessions keep theirs while a test measures it anew. */
+  unmeasured(): EndpointModel;
 }
 
 export function endpointModel(options: EndpointModelOptions): EndpointModel {
@@ -184,6 +186,7 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
     },
     prepare,
     survey: surveyNow,
+    unmeasured: () => endpointModel({ ...options, profiles: known.unmeasured() }),
     reply,
   };
 }

@@ -193,6 +193,9 @@ test.each([
   [{ provider: 'vertex' }, "project's id"],
   [{ provider: 'vertex', project: 'shop', apiKey: '{"type": "authorized_user"}' }, 'client_email'],
   [{ provider: 'bedrock', region: 'example.org' }, 'is no region'],
+  // The key may be meant for either.
+  [{ provider: 'openai', api: 'vertex', project: 'shop', apiKey: 'k' }, 'Enter the base URL'],
+  [{ provider: 'deepseek', api: 'gemini', apiKey: 'k' }, 'Enter the base URL'],
   // The server's own cloud credentials would go there.
   [{ provider: 'bedrock', baseUrl: 'https://gateway.example.org' }, 'Enter the API key'],
   [
@@ -215,4 +218,12 @@ test('a key stays behind when the region or the provider moves the address', () 
   expect(() => endpoints.change(id, { provider: 'openai' }, ADMIN)).toThrow(
     'Enter the API key for https://api.openai.com',
   );
+});
+
+test("a key for another API does not go to the old API's address", () => {
+  const { endpoints } = open();
+  const gemini = { api: 'gemini', apiKey: 'for-gemini' };
+  expect(save(endpoints, gemini).baseUrl).toBe('https://generativelanguage.googleapis.com/v1beta');
+  save(endpoints, { api: 'anthropic', baseUrl: first.url });
+  expect(() => save(endpoints, gemini)).toThrow('Enter the base URL');
 });

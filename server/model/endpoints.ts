@@ -24,13 +24,8 @@ import { readPolicy, savePolicy } from '@/server/db/policies';
 import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import { localServers, offeredModels } from './discovery';
-import {
-  blankRow,
-  type ConfiguredEndpoint,
-  configure,
-  type Surroundings,
-  withChanges,
-} from './endpoint-config';
+import { withChanges } from './endpoint-changes';
+import { blankRow, type ConfiguredEndpoint, configure, type Surroundings } from './endpoint-config';
 import type { EndpointModel } from './endpoint-model';
 import { ProfileStore } from './profile';
 import { type Opening, tryModel } from './trial';

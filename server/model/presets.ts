@@ -216,7 +216,8 @@ export const PRESETS: Preset[] = [
 /** Whose address and models an API has where none are named. */
 export const HOME_OF: Record<ModelApi, Preset> = {
   anthropic,
-  'openai-chat': openai,
+  // Later models take tools only through Responses.
+  'openai-chat': { ...openai, model: 'gpt-5.2', smallModel: 'gpt-5-mini' },
   'openai-responses': openai,
   gemini,
   bedrock,

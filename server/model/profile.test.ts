@@ -127,6 +127,19 @@ describe('a test', () => {
     expect((await tried()).problem).toMatch(/2,048 tokens.*OLLAMA_CONTEXT_LENGTH/);
   });
 
+  test('leaves the window of running sessions alone until it has measured another', async () => {
+    const { tried, add, server } = await setUp({ provider: 'openai', contextTokens: 30_000 });
+    await tried();
+    const { model } = add();
+    const during = [];
+    server.otherwise((request) => {
+      during.push(model.contextTokens);
+      return ableModel(request);
+    });
+    await tried();
+    expect(during).toEqual([30_000, 30_000, 30_000]);
+  });
+
   test('that cannot reach the model leaves what was known', async () => {
     const { tried, server } = await setUp({ provider: 'vllm', contextTokens: 16_384, images: 'refused' });
     await tried();

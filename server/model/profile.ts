@@ -108,10 +108,6 @@ export class KnownModel {
     return this.store.get(addressOf(this.settings.endpoint), this.settings.name);
   }
 
-  get learnt(): Correction {
-    return this.#row.learnt;
-  }
-
   get facts(): Facts {
     const row = this.#row;
     if (this.#facts?.of !== row) this.#facts = { of: row, facts: factsOf(this.settings, row) };
@@ -146,7 +142,26 @@ export class KnownModel {
     this.store.set({ ...this.#row, learnt: { ...learnt, ...shown }, edited: Object.fromEntries(standing) });
   }
 
-  /** So that a test measures these anew. */
+  /** A copy without what a test measures. */
+  unmeasured(): ProfileStore {
+    const store = new ProfileStore([this.#row]);
+    new KnownModel(this.settings, store).forget('contextTokens', 'images', 'tools');
+    return store;
+  }
+
+  /** What the copy could not measure stays as it was. */
+  adopt(copy: KnownModel): void {
+    const { learnt, edited } = copy.#row;
+    const standing = Object.entries(this.#row.edited).filter(
+      ([field]) => field in edited || !(field in learnt),
+    );
+    this.store.set({
+      ...this.#row,
+      learnt: { ...this.#row.learnt, ...learnt },
+      edited: Object.fromEntries(standing),
+    });
+  }
+
   forget(...fields: (keyof ModelProfile)[]): void {
     const learnt = { ...this.#row.learnt };
     for (const field of fields) delete learnt[field];

@@ -37,10 +37,11 @@ const user = (text: string): ModelMessage => ({ role: 'user', content: [{ type: 
 
 /** Somebody waits for the verdict, so a fault is named instead of retried. What is learnt stays in the profile. */
 export async function tryModel(
-  model: EndpointModel,
+  stored: EndpointModel,
   opening: Opening,
   signal: AbortSignal,
 ): Promise<TrialResult> {
+  const model = stored.unmeasured();
   const started = performance.now();
   const found: Findings = { callsTools: false, warnings: [] };
   const ask: Ask = async (request) => {
@@ -56,8 +57,6 @@ export async function tryModel(
       });
   };
 
-  const before = model.known.learnt;
-  model.known.forget('contextTokens', 'images', 'tools');
   try {
     await model.survey(signal);
     const counted = await tryTools(model, opening, ask, found);
@@ -66,17 +65,9 @@ export async function tryModel(
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
     found.problem = error.message;
-  } finally {
-    // A test that could not measure leaves what was known.
-    const { contextTokens, images } = before;
-    const measured = model.known.learnt;
-    model.known.learn({
-      ...(contextTokens && { contextTokens }),
-      ...(found.readsImages === undefined && images === false && { images }),
-      ...measured,
-    });
   }
-  return { ...model.known.report(), ...found, ms: Math.round(performance.now() - started) };
+  stored.known.adopt(model.known);
+  return { ...stored.known.report(), ...found, ms: Math.round(performance.now() - started) };
 }
 
 /** Gives the tokens that the endpoint counted in the first request. */
@@ -112,6 +103,7 @@ async function tryTools(model: EndpointModel, opening: Opening, ask: Ask, found:
     messages: [...request.messages, { role: 'assistant', content: first.content }, results],
   });
   found.callsTools = true;
+  model.known.learn({ tools: true });
   if (!textOf(second.content).replace(/\D/g, '').includes(code))
     found.warnings.push(
       'It called a tool, but did not repeat the result as asked. It may be too weak for real work.',
@@ -128,6 +120,7 @@ async function tryImage(model: EndpointModel, ask: Ask, found: Findings): Promis
       { type: 'text', text: 'Which colour is this image? Answer in one English word.' } as const,
     ];
     const reply = await ask({ system: '', tools: [], messages: [{ role: 'user', content }] });
+    model.known.learn({ images: true });
     found.readsImages = /green|lime/i.test(textOf(reply.content));
     if (!found.readsImages) found.warnings.push('It took an image, but did not say what it shows.');
   } catch (error) {
