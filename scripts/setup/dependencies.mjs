@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { withLock } from '../lock.mjs';
 import { exitStatus, outputOf, root, run, say } from '../processes.mjs';
 import { needs, provide } from './system-packages.mjs';
@@ -62,13 +62,28 @@ function sqliteLoads() {
   return outputOf(process.execPath, ['-e', "new (require('better-sqlite3'))(':memory:')"]) !== undefined;
 }
 
+/**
+ * The folder that this Node was installed in, if it holds the headers of the same version.
+ * @param {string} program
+ * @param {string} version
+ */
+export function ownHeaders(program, version) {
+  const prefix = dirname(dirname(program));
+  const header = join(prefix, 'include', 'node', 'node_version.h');
+  if (!existsSync(header)) return undefined;
+  const parts = readFileSync(header, 'utf8').matchAll(/^#define NODE_(?:MAJOR|MINOR|PATCH)_VERSION (\d+)/gm);
+  return [...parts].map(([, part]) => part).join('.') === version ? prefix : undefined;
+}
+
 /** It is the only package whose install script Berth needs. A compiler is wanted only if no ready build fits. */
 async function buildSqlite() {
   say(
     `Preparing SQLite for Node ${process.versions.node}. If it has to be compiled, that takes a few minutes.`,
   );
   const rebuild = ['rebuild', 'better-sqlite3', '--ignore-scripts=false'];
-  const env = { JOBS: 'max' };
+  // node-gyp would download the headers, which fails behind many firewalls.
+  const nodedir = ownHeaders(process.execPath, process.versions.node);
+  const env = { JOBS: 'max', ...(nodedir && { npm_config_nodedir: nodedir }) };
   if ((await exitStatus('npm', rebuild, { env })) !== 0 && !needs.compiler.isMet()) {
     await provide([needs.compiler]);
     await run('npm', rebuild, { env });

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { matchesLockFile } from './dependencies.mjs';
+import { matchesLockFile, ownHeaders } from './dependencies.mjs';
 import { needs, provide } from './system-packages.mjs';
 
 let folder;
@@ -77,4 +77,16 @@ describe('a missing system package', () => {
     await expect(provide([optional], { hasApt: false, isRoot: true })).resolves.toBeUndefined();
     expect(aptCalls()).toBe('');
   });
+});
+
+it("SQLite is built against the headers beside Node, if they are that Node's", () => {
+  const node = join(folder, 'bin', 'node');
+  expect(ownHeaders(node, '20.20.2')).toBeUndefined();
+  mkdirSync(join(folder, 'include/node'), { recursive: true });
+  writeFileSync(
+    join(folder, 'include/node/node_version.h'),
+    '#define NODE_MAJOR_VERSION 20\n#define NODE_MINOR_VERSION 20\n#define NODE_PATCH_VERSION 2\n',
+  );
+  expect(ownHeaders(node, '20.20.2')).toBe(folder);
+  expect(ownHeaders(node, '22.1.0')).toBeUndefined();
 });
