@@ -27,7 +27,7 @@ export interface Contender {
   launch(model: LocalModel, instruction: string): { args: string[]; env: Record<string, string> };
 }
 
-const outputTokens = ({ window }: LocalModel): number => Math.floor(window / 4);
+const outputTokens = ({ window }: LocalModel): number => Math.max(1024, Math.floor(window / 8));
 
 export const CONTENDERS: Contender[] = [
   {

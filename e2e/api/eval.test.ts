@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, symlinkSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterEach, expect, test } from 'vitest';
-import { call, httpError, newGate, say, wait } from '@/e2e/model/scripted-model';
+import { call, httpError, newGate, reply, say, wait } from '@/e2e/model/scripted-model';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { packageFile } from '@/server/platform/package-files';
 
@@ -149,17 +149,24 @@ test('a limit ends the turn or the tests, nothing waits for a person, and the wo
   ]);
 });
 
-test("a model's fault is no failed task, and one that would last ends the run", async () => {
+test("an endpoint's fault is no failed task, and one that would last ends the run", async () => {
+  model.script('[a-mute]', [reply(), reply(), reply(), reply()]);
   model.script('[a-refused]', [httpError(400)]);
   model.script('[b-key]', [httpError(401)]);
-  const { code, tasks, totals } = await evaluate({ 'a-refused': {}, 'b-key': {}, 'c-never': {} });
+  const { code, tasks, totals } = await evaluate({
+    'a-mute': {},
+    'a-refused': {},
+    'b-key': {},
+    'c-never': {},
+  });
   expect(code).toBe(3);
   expect(tasks).toMatchObject([
+    { status: 'failed', ending: 'gave_up' },
     { status: 'fault', fault: { code: 'request_rejected' } },
     { status: 'fault', fault: { code: 'model_key_rejected' } },
     { status: 'not_run' },
   ]);
-  expect(totals).toMatchObject({ passed: 0, failed: 0, faults: 2, notRun: 1 });
+  expect(totals).toMatchObject({ passed: 0, failed: 1, faults: 2, notRun: 1 });
 });
 
 test('Ctrl-C stops the agent, and reports what was done', async () => {

@@ -14,8 +14,8 @@ export function localModel(): LocalModel {
 }
 
 const ASKS = /^\/v1\/(messages|chat\/completions)(\?|$)/;
-/** The rest of a model server's routes can load, download and delete models. */
-const LOOKS = /^\/(v1\/messages\/count_tokens|v1\/models|props|api\/(show|ps|version))(\?|$)/;
+/** The rest of a model server's routes can download and delete models. */
+const LOOKS = /^\/(v1\/messages\/count_tokens|v1\/models|props|api\/(show|ps|tags|version|generate))(\?|$)/;
 
 export interface Exchange {
   body: string;

@@ -5,6 +5,7 @@ import type { ApprovalAnswer } from '@/lib/protocol/approvals';
 import { isToolCall, NO_USAGE, type Usage, usage } from '@/lib/protocol/content';
 import { messageOf } from '@/lib/protocol/errors';
 import { type EventOf, MAIN_AGENT, type SessionEvent, sessionEvent } from '@/lib/protocol/events';
+import { isFlawed } from '@/server/agent/stop-reasons';
 import { follow } from '@/server/cli/client/follow';
 import { Progress } from '@/server/cli/client/progress';
 import { patiently, request, type Server } from '@/server/cli/client/requests';
@@ -22,9 +23,9 @@ export const NOBODY_ANSWERS: ApprovalAnswer = {
 const GIVING_UP = ['repeating', 'unfinished_replies', 'refused', 'step_limit', 'stopped_by_hook'];
 /** Faults that the next task would meet too. */
 const LASTING =
-  /^(no_model_key|model_(key_rejected|unreachable|not_found)|endpoint_\w+|(monthly|spend)_cap|window_too_small)$/;
+  /^(no_(model_key|tool_calls)|model_(key_rejected|unreachable|not_found)|endpoint_\w+|(monthly|spend)_cap|window_too_small)$/;
 
-export const gaveUp = ({ code }: { code: string }): boolean => GIVING_UP.includes(code);
+export const gaveUp = ({ code }: { code: string }): boolean => isFlawed(code) || GIVING_UP.includes(code);
 
 export interface Limits {
   steps: number;
