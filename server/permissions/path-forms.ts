@@ -35,17 +35,23 @@ export interface Reading {
   lines?: { offset: number; limit?: number };
   /** It drops what may be part of a name, so no file is made by it. */
   isGuess?: boolean;
+  /** It takes the first name for a mention's mark, or for the root. */
+  changesStart?: boolean;
 }
 
 /** What a path may mean, the most literal first. */
 export function readingsOf(written: string): Reading[] {
   const tidy = tidied(written);
   const unmarked = tidied(tidy.replace(/^@/, '')).replace(/^workspace(?=\/|$)/, WORKSPACE);
-  const guesses = [tidy, unmarked, unmarked.includes('%20') ? unescape(unmarked) : unmarked];
+  const changesStart = unmarked !== tidy;
+  const guesses = [unmarked, unmarked.includes('%20') ? unescape(unmarked) : unmarked];
   const readings: Reading[] = [
     { path: expanded(written) },
     { path: tidy },
-    ...guesses.flatMap((path) => [{ path }, withoutLines(path)]).map((one) => ({ ...one, isGuess: true })),
+    { ...withoutLines(tidy), isGuess: true },
+    ...guesses
+      .flatMap((path) => [{ path }, withoutLines(path)])
+      .map((one) => ({ ...one, isGuess: true, changesStart })),
   ];
   return readings.filter(({ path }, index) => readings.findIndex((other) => other.path === path) === index);
 }

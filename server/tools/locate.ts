@@ -55,11 +55,14 @@ export async function locate(
   return { written, resolved, corrected };
 }
 
-function choose<Option extends Reading & { missing: number }>(options: Option[], toBeMade: boolean): Option {
+function choose<Option extends Reading & { missing: number }>(all: Option[], toBeMade: boolean): Option {
+  const namesFound = ({ path, missing }: Option): number => Math.max(0, segmentsOf(path).length - missing);
+  // Where a folder is called `workspace` or `@types`, a new file in it must not be taken for one elsewhere.
+  const startExists = all.some((option) => !option.isGuess && namesFound(option) > 0);
+  const options = all.filter(({ changesStart }) => !(changesStart && startExists));
   const existing = options.find(({ missing }) => missing === 0);
   if (existing) return existing;
 
-  const namesFound = ({ path, missing }: Option): number => Math.max(0, segmentsOf(path).length - missing);
   const best = options
     .filter(({ isGuess }) => !(isGuess && toBeMade))
     .reduce((one, next) => (namesFound(next) >= namesFound(one) ? next : one));
