@@ -180,6 +180,15 @@ describe('Diagnostics', () => {
     expect(await check('secret.ts')).toContain('Read(secret.ts)');
   });
 
+  test('in a worktree it checks the changes there, and their importers', async () => {
+    const tree = '.claude/worktrees/task-1';
+    const open = `echo /.claude/worktrees/ >>.git/info/exclude && git worktree add -q --detach ${tree}`;
+    await turn('Bash', { command: `${open} && cd ${tree} && echo "export const price = '';" >price.ts` });
+    const text = await check();
+    await turn('Bash', { command: 'cd /workspace' });
+    expect(text).toContain('Checked 2 files: 1 problem.\ntotal.ts:2:14: error');
+  });
+
   test('a file that cannot be checked is named with the cause', async () => {
     expect(await check('notes.md')).toContain('notes.md is not a file that a language server here checks');
     expect(await check('gone.ts')).toBe('/workspace/gone.ts does not exist.');

@@ -9,6 +9,11 @@ export function worktreeOf(taskId: string): string {
   return `${WORKTREES}/task-${taskId}`;
 }
 
+/** The worktree that a path is in, if it is in one. */
+export function worktreeAround(path: string): string | undefined {
+  return IN_WORKTREE.exec(path)?.[0];
+}
+
 /** A path in a worktree counts as the same path in the workspace. Other paths stay as they are. */
 export function asInWorkspace(path: string): string {
   return path.replace(IN_WORKTREE, WORKSPACE);

@@ -40,8 +40,12 @@ interface FileListing {
   tracked: string[];
 }
 
-export async function changedFiles(sandbox: Executor, baseCommit: string | null): Promise<FileListing> {
-  const [differences = [], untracked = [], tracked = []] = partsOf(await list(sandbox, baseCommit));
+export async function changedFiles(
+  sandbox: Executor,
+  baseCommit: string | null,
+  cwd: string = WORKSPACE,
+): Promise<FileListing> {
+  const [differences = [], untracked = [], tracked = []] = partsOf(await list(sandbox, baseCommit, cwd));
   const changes = new Map<string, ChangedFile['change']>();
   for (const [index, path] of differences.entries()) {
     if (index % 2 === 1) changes.set(path, CHANGES[differences[index - 1] ?? ''] ?? 'modified');
@@ -59,7 +63,7 @@ function partsOf(listing: string): string[][] {
   return parts;
 }
 
-async function list(sandbox: Executor, baseCommit: string | null): Promise<string> {
+async function list(sandbox: Executor, baseCommit: string | null, cwd: string): Promise<string> {
   const id = newId();
   const path = `/tmp/berth-changes-${id}`;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
@@ -67,7 +71,7 @@ async function list(sandbox: Executor, baseCommit: string | null): Promise<strin
     new Refusal(409, 'git_failed', `The changed files could not be listed: ${cause}`);
   try {
     const env = { BASE: (await workBase(sandbox, baseCommit)) ?? '', LISTING: path };
-    const ran = await sandbox.call(runCommand, { id, command: SCRIPT, cwd: WORKSPACE, env }, { signal });
+    const ran = await sandbox.call(runCommand, { id, command: SCRIPT, cwd, env }, { signal });
     if (ran.exitCode !== 0) throw failure(ran.output.trim().split('\n', 1).join(''));
     return (await downloadFile(sandbox, { path, maxBytes: MAX_LISTING_BYTES }, signal)).bytes.toString();
   } catch (error) {

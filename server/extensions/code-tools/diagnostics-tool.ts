@@ -5,6 +5,7 @@ import { resolvePaths } from '@/lib/executor/files';
 import { isHidden } from '@/lib/executor/hidden';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { DiagnosticsDetails, Language, Problem } from '@/lib/protocol/diagnostics';
+import { worktreeAround } from '@/lib/text/worktrees';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import { lenientObject } from '@/server/tools/lenient';
@@ -29,18 +30,20 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
     readOnly: true,
     touches: ({ file_path }) => ({ reads: file_path }),
     async run({ file_path }, context) {
+      // The workspace's git and searches do not see into a teammate's worktree.
+      const tree = worktreeAround(file_path === undefined ? context.cwd : context.path) ?? context.root;
       if (file_path === undefined) {
-        const { paths, deleted } = await changedSources(servers, context);
+        const { paths, deleted } = await changedSources(servers, { ...context, root: tree });
         const left = paths.length - MAX_FILES;
         const notes = left > 0 ? [`${plural(left, 'more changed file')} went unchecked.`] : [];
         if (paths.length + deleted.length === 0)
           notes.push(`No file has changed in this session in: ${languages()}.`);
-        return check(servers, { paths: paths.slice(0, MAX_FILES), deleted }, notes, context);
+        return check(servers, { paths: paths.slice(0, MAX_FILES), deleted, tree }, notes, context);
       }
       if (!isInside(context.root, context.path))
         throw new ToolFailure(`Only files in ${context.root} are checked.`);
       if (servers.languageOf(context.path))
-        return check(servers, { paths: [context.path], deleted: [] }, [], context);
+        return check(servers, { paths: [context.path], deleted: [], tree }, [], context);
       throw new ToolFailure(prompt('code-tools/no-server', { path: file_path, languages: languages() }));
     },
   });
@@ -57,7 +60,7 @@ async function changedSources(
   servers: LanguageServers,
   { root, sandbox, hidden, signal }: ToolContext,
 ): Promise<Sources> {
-  const { present, deleted } = await servers.changedFiles(signal).catch((error: unknown) => {
+  const { present, deleted } = await servers.changedFiles(root, signal).catch((error: unknown) => {
     throw error instanceof Refusal ? new ToolFailure(`${error.message} Name a file instead.`) : error;
   });
   const wanted = (path: string): boolean =>
@@ -70,7 +73,7 @@ async function changedSources(
 /** One language's failure does not cost the other's findings, nor the importers' those of the files themselves. */
 async function check(
   servers: LanguageServers,
-  { paths, deleted }: Sources,
+  { paths, deleted, tree }: Sources & { tree: string },
   notes: string[],
   { root, cwd, hidden, signal }: ToolContext,
 ): Promise<ToolResult> {
@@ -91,7 +94,7 @@ async function check(
     try {
       await checkThese(own);
       unchecked = `Importing files (${NAMES[language]})`;
-      const found = await servers.importersOf({ root, language, paths: imported }, signal);
+      const found = await servers.importersOf({ root: tree, language, paths: imported }, signal);
       const importers = found.filter((path) => !isHidden(path, hidden));
       await checkThese(importers.slice(0, MAX_IMPORTERS));
       const left = importers.length - MAX_IMPORTERS;

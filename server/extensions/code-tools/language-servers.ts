@@ -40,9 +40,9 @@ export class LanguageServers {
     return (await (await this.#sandbox(signal)).call(findImporters, input, { signal })).paths;
   }
 
-  /** The files that the session has changed or deleted, relative to the workspace. */
-  async changedFiles(signal: AbortSignal): Promise<{ present: string[]; deleted: string[] }> {
-    const listing = changedFiles(await this.#sandbox(signal), this.session.row.baseCommit);
+  /** The files that the session has changed or deleted, in `root` and relative to it. */
+  async changedFiles(root: string, signal: AbortSignal): Promise<{ present: string[]; deleted: string[] }> {
+    const listing = changedFiles(await this.#sandbox(signal), this.session.row.baseCommit, root);
     const { changes } = await orAbort(listing, signal);
     const paths = [...changes.keys()].sort();
     const isDeleted = (path: string): boolean => changes.get(path) === 'deleted';
