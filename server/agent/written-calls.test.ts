@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { sampleRequest } from '@/server/session/sample-request';
 import { holdsWrittenCall } from './written-calls';
 
-const { tools } = sampleRequest(8192);
+const { tools } = sampleRequest({ contextTokens: 8192 });
 const CALL = '{"name": "Bash", "arguments": {"command": "npm test"}}';
 const fenced = (text) => `\`\`\`json\n${text}\n\`\`\``;
 
@@ -41,6 +41,7 @@ test.each([
   `A request looks like this:\n${fenced(CALL)}`,
   `The log had this line:\n${fenced(CALL)}\nIt came from the old client.`,
   fenced('{"name": "shop", "args": ["--fast"]}'),
+  `Add this profile:\n${fenced('{"name": "bash", "args": ["-l"]}')}`,
   fenced('{"name": "Read", "version": "1.0.0"}'),
   fenced('{"name": "Read", "parameters": {"type": "object", "properties": {}}}'),
   'Done:\n```go\nRead(buffer)\nWrite(p: bytes)\n```',

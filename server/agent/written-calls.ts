@@ -16,7 +16,8 @@ const TEMPLATES = new RegExp(
   'g',
 );
 const JSON_NAME = /["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([\w.-]+)["']/g;
-const JSON_INPUT = /["'](?:arguments|args|parameters|params|input|tool_input|action_input)["']\s*:/;
+/** A list holds a program's arguments, as in a launch configuration, and is no tool's input. */
+const JSON_INPUT = /["'](?:arguments|args|parameters|params|input|tool_input|action_input)["']\s*:(?!\s*\[)/;
 /** `Read(file_path="a")` or `Read {"file_path": "a"}`, at the start of a line. */
 const FUNCTION = /^[ \t[]*(?:Call: )?(\w+) ?[({][\s{]*["']?([\w-]+)["']?\s*[=:]/gm;
 
