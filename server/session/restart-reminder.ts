@@ -6,7 +6,7 @@ import type { Session } from './session';
 
 const KIND = 'sandbox-restarted';
 const TEXT =
-  'The sandbox has been stopped since you last used it, which did not change the workspace. Programs that were running have ended, and /tmp is empty.';
+  'The sandbox has been stopped since you last used it. Your changes in the workspace are kept. Programs that were running have ended, and /tmp is empty.';
 
 /** Tells an agent when the sandbox that it has worked in has stopped. */
 export function restartReminder({
