@@ -85,6 +85,23 @@ test.each([8192, 16_384])(
   },
 );
 
+test('results end where a small window does, and their advice names only what is offered', async () => {
+  const files = { 'long.txt': lines(1900, 'line'), 'wide.txt': 'wide '.repeat(9000) };
+  const { model, session } = await sessionIn(8192, files);
+  const answerTo = async (name, input) =>
+    (await playTurn(model, api, session, [call(name, input)])).at(-1).results[0].text;
+
+  expect(await answerTo('Read', { file_path: 'wide.txt' })).toContain('To see more of one, use Bash.');
+  expect(await answerTo('Bash', { command: 'sleep 30', timeout: 100 })).toMatch(/end it with `>\/tmp/);
+  expect((await answerTo('Read', { file_path: 'wide.txt', limit: 1 })).length).toBeLessThan(8000);
+  await api.send(session, '/clear');
+  expect(await answerTo('Bash', { command: 'cat long.txt' })).toMatch(/All of it is in \S+\.log/);
+  await api.send(session, '/clear');
+  const found = await answerTo('Grep', { pattern: 'dull', output_mode: 'content' });
+  expect(found).toMatch(/\[There is more\. Narrow the search\.\]$/);
+  expect(found).not.toContain('cut');
+});
+
 test('a change of model switches the prompt and tools, in both directions', async () => {
   const { model, session, endpointId } = await sessionIn(8192, { 'long.txt': lines(1900, 'line') });
   await choose(session, 'built-in');
@@ -154,7 +171,10 @@ test('/review gets its reviewer, whose prompt names no tool that it lacks', asyn
 });
 
 test('the history stays whole when its endpoint is deleted during a turn', async () => {
-  const { model, session, endpointId } = await sessionIn(100_000, { 'a.txt': lines(100, 'line') });
+  const { model, session, endpointId } = await sessionIn(100_000, {
+    'a.txt': lines(100, 'line'),
+    'b.txt': 'Mentioned.',
+  });
   const gate = newGate();
   const read = call('Read', { file_path: 'a.txt' });
   model.script([read, wait(gate).call('Read', { file_path: 'a.txt' }).call('Compact', {})]);
@@ -163,7 +183,7 @@ test('the history stays whole when its endpoint is deleted during a turn', async
   await api.request('DELETE', `/model-endpoints/${endpointId}`);
   gate.open();
   await api.untilIdle(session);
-  await api.send(session, 'Still there?');
+  await api.send(session, 'Still there? See @b.txt');
   await api.untilIdle(session);
 
   const codes = (await eventsOf(session, 'turn.ended')).map(({ error }) => error.code);
@@ -172,4 +192,5 @@ test('the history stays whole when its endpoint is deleted during a turn', async
   await choose(session, 'built-in');
   const [next] = await playTurn(large, api, session, []);
   expect(JSON.stringify(next.body.messages).match(/line 99 of/g)).toHaveLength(2);
+  expect(JSON.stringify(next.body.messages)).toContain('Mentioned.');
 });

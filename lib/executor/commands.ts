@@ -10,6 +10,7 @@ export const runCommand = operation({
     cwd: z.string(),
     byAgent: z.boolean().optional().describe("Otherwise it is Berth's own, such as the checkout"),
     env: z.record(z.string(), z.string()).optional(),
+    maxChars: z.int().optional().describe('Longer output is cut, and saved whole'),
   }),
   progress: z.object({
     text: z.string().describe('Empty in the first update, after which it can be stopped'),

@@ -10,6 +10,7 @@ import { isProtected } from './protected-paths';
 import type { Rules } from './rules/compile';
 import { couldFitPath, couldShareName, leadsInto } from './rules/path-pattern';
 import type { Rule } from './rules/rule';
+import { withoutFolder } from './shell/in-folder';
 
 /** `none` leaves it to the mode. */
 export type Finding = { decision: RuleList; rule: Rule } | { decision: 'none'; rule?: undefined };
@@ -50,12 +51,13 @@ function outOfWorktree(need: Need): Need {
 /** Rules about the call as a whole: its tool, one of its inputs, or a command line with its operators. */
 function judgeWhole(call: JudgedCall, rules: Rules): JudgedNeed | undefined {
   const line = call.tool === 'Bash' ? inputField(call, 'command')?.trim() : undefined;
+  const lines = line === undefined ? [] : [line, withoutFolder(line).trim()];
   const fits = ({ namesTool, reach, parameter, text }: Rule): boolean => {
     if (!namesTool(call.tool)) return false;
     if (reach.kind === 'all') return true;
     const value = parameter && inputField(call, parameter.name);
     if (value !== undefined && parameter?.fits(value)) return true;
-    return line !== undefined && reach.kind === 'text' && /[|;&<>]/.test(text) && reach.pattern.fits(line);
+    return reach.kind === 'text' && /[|;&<>]/.test(text) && lines.some(reach.pattern.fits);
   };
   const rule = rules.deny.find(fits) ?? rules.ask.find(fits);
   if (!rule) return undefined;

@@ -99,7 +99,7 @@ export function withFittedResults(tool: Tool, window: number, density: number): 
   return {
     ...tool,
     maxChars: tool.maxChars ?? Math.min(room, MAX_RESULT_CHARS),
-    run: (input, context) => tool.run(input, { ...context, room }),
+    run: (input, context) => tool.run(input, { ...context, room, small: isSmall(window) }),
   };
 }
 

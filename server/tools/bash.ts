@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { runCommand, stopCommand } from '@/lib/executor/commands';
 import { tidied } from '@/server/permissions/path-forms';
+import { inFolder } from '@/server/permissions/shell/in-folder';
 import { prompt } from '@/server/platform/prompts';
 import { type Adapter, lenientObject } from './lenient';
 import { MAX_TIMEOUT_MS, runStoppable, timeoutField, timeoutOf } from './stoppable';
 import { defineTool, type ToolContext } from './tool';
-import { withNotes } from './wording';
+import { textRoom, withNotes } from './wording';
 
 const KILLED_EXIT_CODE = 137;
 
@@ -26,8 +27,7 @@ export const withFolder: Adapter = (fields, take) => {
   const folder = tidied(given ?? '');
   if (typeof fields.command !== 'string' || !fields.command.trim() || /^(\.\/?)?$/.test(folder))
     return fields;
-  const word = `'${folder.replace(/^-/, './-').replaceAll("'", "'\\''")}'`;
-  return { ...fields, command: `(cd ${word} && {\n${fields.command}\n})` };
+  return { ...fields, command: inFolder(fields.command, folder) };
 };
 
 export const bash = defineTool({
@@ -44,7 +44,7 @@ export const bash = defineTool({
       content: withNotes(
         output.trimEnd(),
         startedIn && `${context.cwd} no longer exists, so the command ran in ${startedIn}.`,
-        describeEnd(outcome, timeoutMs, context.signal.aborted),
+        describeEnd(outcome, timeoutMs, context),
         ...outcome.notes,
         cwd !== context.cwd && `The working directory is now ${cwd}.`,
       ),
@@ -65,7 +65,7 @@ async function execute(command: string, timeoutMs: number, context: ToolContext)
       };
       return executor.call(
         runCommand,
-        { id, command, cwd: context.cwd, env, byAgent: true },
+        { id, command, cwd: context.cwd, env, byAgent: true, maxChars: textRoom(context) },
         { signal, onProgress },
       );
     },
@@ -76,14 +76,18 @@ async function execute(command: string, timeoutMs: number, context: ToolContext)
 function describeEnd(
   { output, exitCode, signal, timedOut }: Outcome,
   timeoutMs: number,
-  stopped: boolean,
+  { small, signal: stop }: ToolContext,
 ): string | false {
   if (exitCode === 0) return output.trim() === '' && 'Exit code 0, no output.';
   if (timedOut) {
     const longer = timeoutMs < MAX_TIMEOUT_MS ? 'raise timeout, or ' : '';
-    return `Timed out after ${timeoutMs} ms, and all its processes were ended. If it needs longer, ${longer}set run_in_background.`;
+    const advice = small
+      ? 'end it with `>/tmp/out.log 2>&1 &` and read that file later'
+      : `${longer}set run_in_background`;
+    return `Timed out after ${timeoutMs} ms, and all its processes were ended. If it needs longer, ${advice}.`;
   }
-  if (exitCode === null && stopped) return 'Stopped before it finished, and all its processes were ended.';
+  if (exitCode === null && stop.aborted)
+    return 'Stopped before it finished, and all its processes were ended.';
   const end = exitCode === null ? `Ended by ${signal ?? 'a signal'}.` : `Exit code ${exitCode}.`;
   const killed = exitCode === KILLED_EXIT_CODE || signal === 'SIGKILL';
   return killed ? `${end} It was killed, perhaps because the sandbox ran out of memory.` : end;

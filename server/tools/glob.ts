@@ -26,7 +26,7 @@ export const glob = defineTool({
   readOnly: true,
   touches: (call) => ({ reads: split(call).folder }),
   withPath: (call, { path }) => ({ path, pattern: `./${split(call).rest}` }),
-  async run(call, { sandbox, path, cwd, hidden, signal }) {
+  async run(call, { sandbox, path, cwd, hidden, room, signal }) {
     const search = sandbox.call(
       findFiles,
       { folder: path, pattern: split(call).rest, limit: MAX_FILES, hidden },
@@ -41,7 +41,7 @@ export const glob = defineTool({
     );
     const { paths = [], total = 0 } = found ?? {};
     const names = paths.map((file) => shortPath(file, cwd));
-    const count = countThatFit(names);
+    const count = countThatFit(names, { room });
     const reason = found
       ? ` under ${path}. Links and git-ignored files are left out; LS shows them.`
       : `: the folder ${path} does not exist.`;

@@ -48,21 +48,23 @@ export const grep = defineTool({
   readOnly: true,
   touches: ({ path = '.' }) => ({ reads: path }),
   async run(call, context) {
-    const { sandbox, cwd, signal } = context;
+    const { sandbox, cwd, small, signal } = context;
     const query = toQuery(call, context);
     const { files, more, leftOut } = await advised(sandbox.call(searchText, query, { signal }), {
-      not_found: `Relative paths start from ${cwd}. A pattern for file names goes in glob.`,
+      not_found: `Relative paths start from ${cwd}. ${small ? 'Glob finds files by name' : 'A pattern for file names goes in glob'}.`,
       invalid: '\nNothing was searched. Correct the call and try again.',
     });
 
     const rows = files.flatMap((file) => rowsOf(file, shortPath(file.path, cwd), query, call['-n'] ?? true));
-    const shown = rows.slice(0, countThatFit(rows.map(({ text }) => text)));
+    const texts = rows.map(({ text }) => text);
+    const shown = rows.slice(0, countThatFit(texts, context));
+    const goOn = small ? '' : `, or go on with offset ${query.offset + shown.length}`;
     const truncated = more || shown.length < rows.length;
     const unsearched = leftOut.paths.map((path) => shortPath(path, cwd));
     return {
       content: withNotes(
         shown.map(({ text }) => text).join('\n') || nothingFound(query),
-        truncated && `There is more. Narrow the search, or go on with offset ${query.offset + shown.length}.`,
+        truncated && `There is more. Narrow the search${goOn}.`,
         leftOut.total > 0 &&
           `Not searched as text, being PDFs or too much to decode: ${plural(leftOut.total, 'file')} (${unsearched.join(', ')}). Read shows them.`,
       ),

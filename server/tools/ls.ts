@@ -15,7 +15,7 @@ export const ls = defineTool({
   input: lenientObject({ path: z.string().optional().describe('Default: the working directory') }),
   readOnly: true,
   touches: ({ path = '.' }) => ({ reads: path }),
-  async run(_input, { sandbox, path, hidden, signal }) {
+  async run(_input, { sandbox, path, hidden, room, signal }) {
     // Hidden entries must not use up the places of the others.
     const limit = hidden.patterns.length > 0 ? 20 * MAX_ENTRIES : MAX_ENTRIES;
     const listing = await advised(sandbox.call(listFolder, { path, limit }, { signal }), {
@@ -25,7 +25,7 @@ export const ls = defineTool({
     const names = listing.entries
       .filter(({ name }) => !isHidden(`${path}/${name}`, hidden))
       .map(({ name, kind, link }) => name + (link ? '@' : '') + (kind === 'folder' ? '/' : ''));
-    const count = countThatFit(names.slice(0, MAX_ENTRIES));
+    const count = countThatFit(names.slice(0, MAX_ENTRIES), { room });
     const truncated = listing.truncated || count < names.length;
     return {
       content: withNotes(

@@ -58,14 +58,10 @@ export const read = defineTool({
   touches: ({ file_path }) => ({ reads: file_path }),
   withPath: (wanted, { path, lines }) => ({ ...(wanted.offset ? {} : lines), ...wanted, file_path: path }),
   async run(wanted, context) {
+    const maxChars = Math.min(MAX_TEXT_CHARS, context.room ?? Infinity);
     // Asking for one line is the way to see a long one.
-    const maxLineChars = wanted.limit === 1 ? MAX_TEXT_CHARS / 2 : MAX_LINE_CHARS;
-    const limits = {
-      count: DEFAULT_LINES,
-      maxChars: Math.min(MAX_TEXT_CHARS, context.room ?? Infinity),
-      maxLineChars,
-    };
-    return (await excerptOf(wanted, limits, context)).result;
+    const maxLineChars = wanted.limit === 1 ? Math.min(MAX_TEXT_CHARS / 2, maxChars) : MAX_LINE_CHARS;
+    return (await excerptOf(wanted, { count: DEFAULT_LINES, maxChars, maxLineChars }, context)).result;
   },
 });
 
@@ -116,7 +112,7 @@ async function showText(range: Range, context: ToolContext): Promise<Excerpt> {
     lines.length === 0 && 'The file is empty.',
     next !== undefined && `${shown}. For more, use offset ${next}.`,
     cutLines.length > 0 &&
-      `${plural(cutLines.length, 'long line')} cut. To see more of one, ${count === 1 ? 'use Bash' : 'read it with limit 1'}.`,
+      `${plural(cutLines.length, 'long line')} cut. To see more of one, ${count === 1 || context.small ? 'use Bash' : 'read it with limit 1'}.`,
     encoding !== 'utf-8' && `The file is encoded as ${encoding}, which edits keep.`,
   );
   const details = { kind: 'read', path, startLine: first, lineCount: lines.length } as const;
@@ -185,7 +181,7 @@ async function showNotebook(range: Range, context: ToolContext): Promise<Excerpt
   const { cells, totalCells, hash } = notebook;
   const next = range.first + cells.length <= totalCells ? range.first + cells.length : undefined;
   const more = next ? ` For more, use offset ${next}.` : '';
-  const note = `The notebook has ${plural(totalCells, 'cell')}.${more} Change them with NotebookEdit.`;
+  const note = `The notebook has ${plural(totalCells, 'cell')}.${more} Change them with ${context.small ? 'Edit' : 'NotebookEdit'}.`;
   const cut = cells.flatMap(({ isCut }, index) => (isCut ? [range.first + index] : []));
   const result: ToolResult = {
     content: await notebookBlocks(cells, range.first, note),

@@ -54,6 +54,8 @@ export interface ToolContext {
   hidden: HiddenFiles;
   /** How many characters of a result the model's window has room for. A tool that pages stops there. */
   room?: number;
+  /** The model is told only of the core tools and their main fields, so advice must not name others. */
+  small?: boolean;
   /** What a person said to the tool's `ask`. */
   answered?: Answered;
   /** Aborts on Stop. A tool may still return what it has, if it does so promptly. */

@@ -1,6 +1,9 @@
 import { expanded } from '@/server/permissions/path-forms';
 import { isInside } from './locate';
-import type { ToolResult } from './tool';
+import type { ToolContext, ToolResult } from './tool';
+
+const MAX_TEXT_CHARS = 30_000;
+const NOTES_CHARS = 400;
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -25,9 +28,13 @@ export function noted(result: ToolResult, ...notes: string[]): ToolResult {
   return { ...result, content: [...content, { type: 'text', text: `\n${withNotes('', ...notes)}` }] };
 }
 
-/** How many of the lines fit in one result, with room to spare for notes. */
-export function countThatFit(lines: string[]): number {
-  let room = 30_000;
+/** How long a result's text may be, with room to spare for notes. */
+export function textRoom({ room = Infinity }: Pick<ToolContext, 'room'>): number {
+  return Math.min(MAX_TEXT_CHARS, Math.max(room - NOTES_CHARS, Math.floor(room / 2)));
+}
+
+export function countThatFit(lines: string[], context: Pick<ToolContext, 'room'>): number {
+  let room = textRoom(context);
   const first = lines.findIndex((line) => (room -= line.length + 1) < 0);
   return first < 0 ? lines.length : first;
 }

@@ -40,6 +40,8 @@ test.each([
   ['git status', [], 'allow'],
   ['cat .env', ['Read(/sub/.env)'], 'deny'],
   ['rm a', ['Bash(rm:*)'], 'deny'],
+  ['cat a | wc', ['Bash(cat * | wc)'], 'deny'],
+  ['cat a | wc', ['Bash(cat * | sh)'], 'allow'],
 ])('%s is judged as a command in its workdir', (command, deny, outcome) => {
   const input = bash.input.parse({ command, workdir: 'sub' });
   const rules = compileRules({ project: { allow: [], ask: [], deny } });

@@ -16,7 +16,7 @@ const running = new Map<string, AbortController>();
 export const ofAgents = new Map<AbortController, Promise<unknown>>();
 
 export const commandHandlers: Handler[] = [
-  handle(runCommand, async ({ id, command, cwd, env, byAgent }, call) => {
+  handle(runCommand, async ({ id, command, cwd, env, byAgent, maxChars }, call) => {
     requireRunnable(command);
     call.signal.throwIfAborted();
     const stop = new AbortController();
@@ -25,7 +25,7 @@ export const commandHandlers: Handler[] = [
     call.progress({ text: '' });
 
     const start = nearestFolder(cwd);
-    const captured = new CapturedOutput(outputFolder());
+    const captured = new CapturedOutput(outputFolder(), maxChars);
     const live = new LiveOutput((text) => call.progress({ text }));
     const onBytes = (bytes: Buffer): void => {
       captured.add(bytes);

@@ -13,7 +13,10 @@ export class CapturedOutput {
   private readonly tail = new ByteTail(KEPT_BYTES);
   private overflow: { head: string; file: OverflowFile } | undefined;
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly maxChars: number = MAX_CHARS,
+  ) {}
 
   add(bytes: Buffer): void {
     if (this.overflow) {
@@ -28,15 +31,17 @@ export class CapturedOutput {
   text(): string {
     const tail = plainText(this.tail.bytes().toString());
     if (this.overflow) {
-      const half = MAX_CHARS / 2;
+      const half = Math.floor(this.maxChars / 2);
       const start = headOf(shortLines(plainText(this.overflow.head)), half).replace(/\n[^\n]{0,200}$/, '');
       const end = tailOf(shortLines(tail), half).replace(/^[^\n]{0,200}\n(?!$)/, '');
       return `${start}\n[${this.note(this.overflow.file)}]\n${end}`;
     }
-    if (tail.length <= MAX_CHARS) return tail;
+    if (tail.length <= this.maxChars) return tail;
     const note = this.note(this.save(this.tail.bytes()));
     const short = shortLines(tail);
-    return short.length > MAX_CHARS ? cutMiddle(short, MAX_CHARS, note) : `${short.trimEnd()}\n[${note}]`;
+    return short.length > this.maxChars
+      ? cutMiddle(short, this.maxChars, note)
+      : `${short.trimEnd()}\n[${note}]`;
   }
 
   private save(bytes: Buffer): OverflowFile {

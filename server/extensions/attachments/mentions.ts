@@ -20,6 +20,8 @@ const MAX_CANDIDATES = 200;
 const MAX_MENTIONS = 20;
 /** The share of the model's window that one message's mentions may fill. */
 const MAX_SHARE = 0.3;
+/** A message outlasts a deleted endpoint, and the next one's window is not known yet. */
+const WINDOW_TO_COME = 128_000;
 const WHY_NOT_ASK = 'it needs approval, which a mention does not ask for';
 const NO_ROOM = 'It is more than one message can carry. The agent can read it in parts.';
 
@@ -32,7 +34,8 @@ export async function attachMentions(
   signal: AbortSignal,
 ): Promise<Attached[]> {
   const attached: Attached[] = [];
-  let room = place.model().contextTokens * MAX_SHARE;
+  const { contextTokens, unusable } = place.model();
+  let room = (unusable ? WINDOW_TO_COME : contextTokens) * MAX_SHARE;
   for (const mention of await locate(mentionsIn(text).slice(0, MAX_CANDIDATES), place, signal)) {
     const refuse = (problem: string): Attached => ({
       mention: { ...mention, problem },
