@@ -55,7 +55,7 @@ async function onLlamaCpp({ name, path, window, template }, work) {
     parallel: 1,
     threads: availableParallelism(),
     temp: TEMPERATURE,
-    // Without it, attention goes through BLAS, which has the processor's vector instructions.
+    // Attention can then use BLAS, the only part of this build with AVX.
     'flash-attn': 'off',
     ...(template && { 'chat-template-file': `${template}.jinja` }),
   };
