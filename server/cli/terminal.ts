@@ -1,6 +1,19 @@
-// What a model, a repository or a server wrote must not drive the terminal, also behind `tee` or in a CI log.
-import { stripVTControlCharacters } from 'node:util';
+import { type ParseArgsConfig, parseArgs, stripVTControlCharacters } from 'node:util';
+import { messageOf } from '@/lib/protocol/errors';
 
+export function parseOptions<Options extends ParseArgsConfig['options']>(
+  args: string[],
+  options: Options,
+  misuse: (fault: string) => Error,
+): ReturnType<typeof parseArgs<{ args: string[]; options: Options; allowPositionals: true }>> {
+  try {
+    return parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw misuse(messageOf(error));
+  }
+}
+
+/** What a model, a repository or a server wrote must not drive the terminal, also behind `tee` or in a CI log. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\t\n]/gu, '');
 }

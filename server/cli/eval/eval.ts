@@ -1,11 +1,9 @@
 // `berth eval`: a folder of tasks, one after another, on one of a server's model endpoints.
-import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { messageOf } from '@/lib/protocol/errors';
 import { MAX_SCRIPT_SECONDS } from '@/lib/protocol/scripts';
 import { request, type Server, serverIn } from '@/server/cli/client/requests';
 import { EXIT, type ExitCode, Failure } from '@/server/cli/exit';
-import { flush, jsonLine, print, printable, tell } from '@/server/cli/terminal';
+import { flush, jsonLine, parseOptions, print, printable, tell } from '@/server/cli/terminal';
 import { attempt, type Limits, notRun, type Result, type Setting } from './attempt';
 import { reportOf, totalsOf, verdictOf } from './report';
 import { readTasks, type Task } from './tasks';
@@ -55,7 +53,7 @@ const endpointList = z.object({ defaultId: z.string(), endpoints: z.array(endpoi
 const misuse = (fault: string): Failure => new Failure(EXIT.usage, `${fault}\nSee berth eval --help.`);
 
 export async function evaluate(args: string[]): Promise<void> {
-  const { values, positionals } = parsed(args);
+  const { values, positionals } = parseOptions(args, OPTIONS, misuse);
   if (values.help) return console.log(USAGE);
   const [folder] = positionals;
   if (!folder || positionals.length > 1) throw misuse('eval takes one DIR.');
@@ -83,16 +81,6 @@ export async function evaluate(args: string[]): Promise<void> {
   print(values.json ? jsonLine(report) : printable(reportOf(results)));
   await flush();
   process.exit(exitCode ?? (report.totals.faults > 0 ? EXIT.server : EXIT.finished));
-}
-
-function parsed(
-  args: string[],
-): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
-  try {
-    return parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  } catch (error) {
-    throw misuse(messageOf(error));
-  }
 }
 
 export function limitsIn(values: Record<'steps' | 'timeout' | 'test-timeout', string>): Limits {

@@ -1,10 +1,9 @@
 // What `berth run` was asked to do. All of it is checked before the server hears of it.
-import { parseArgs } from 'node:util';
-import { messageOf } from '@/lib/protocol/errors';
 import { mode } from '@/lib/protocol/permissions';
 import { MAX_MESSAGE_BYTES, type NewSession } from '@/lib/protocol/sessions';
 import { type Server, serverIn } from '@/server/cli/client/requests';
 import { EXIT, Failure } from '@/server/cli/exit';
+import { parseOptions } from '@/server/cli/terminal';
 import { decodeText } from '@/server/platform/decode-text';
 
 export const USAGE = `Usage: berth run --project ID [OPTIONS] [PROMPT]
@@ -41,7 +40,7 @@ const misuse = (fault: string): Failure => new Failure(EXIT.usage, `${fault}\nSe
 
 /** Gives nothing where help was asked for. */
 export async function readTask(args: string[], env: NodeJS.ProcessEnv): Promise<Task | undefined> {
-  const { values, positionals } = parsed(args);
+  const { values, positionals } = parseOptions(args, OPTIONS, misuse);
   if (values.help) return undefined;
   if (!values.project) throw misuse('--project is missing.');
   const chosen = mode.optional().safeParse(values.mode);
@@ -53,16 +52,6 @@ export async function readTask(args: string[], env: NodeJS.ProcessEnv): Promise<
     text: await promptOf(positionals),
     json: values.json,
   };
-}
-
-function parsed(
-  args: string[],
-): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
-  try {
-    return parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  } catch (error) {
-    throw misuse(messageOf(error));
-  }
 }
 
 /** Standard input is read only when asked for, since CI often leaves it open for ever. */
