@@ -1,6 +1,9 @@
 // Runs a folder of tasks with the local model through Berth, opencode and Claude Code, and prints one table.
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { install } from '@/bench/harness/peers';
@@ -49,6 +52,27 @@ function tokensIn(exchanges: Exchange[], ...fields: string[]): number {
   return exchanges
     .flatMap(({ answer }) => fields.map((field) => last(answer, field)))
     .reduce((a, b) => a + b, 0);
+}
+
+/** A server goes on reading a prompt whose sender was stopped, and that must not cost the next agent its time. */
+async function untilModelIsFree(): Promise<void> {
+  const body = JSON.stringify({
+    model: model.name,
+    max_tokens: 1,
+    messages: [{ role: 'user', content: 'Hi' }],
+  });
+  // Not with fetch, which waits five minutes at most.
+  const asking = request(`${model.url}/v1/chat/completions`, {
+    method: 'POST',
+    agent: false,
+    signal: stop.signal,
+  });
+  await once(asking.end(body), 'response').then(
+    ([answer]) => text(answer),
+    (error: unknown) => {
+      if (!stop.signal.aborted) throw error;
+    },
+  );
 }
 
 class Arena {
@@ -184,6 +208,7 @@ try {
   mkdirSync(records, { recursive: true });
   for (const task of tasks) {
     for (const { id, label, play } of agents) {
+      await untilModelIsFree();
       if (stop.signal.aborted) break;
       console.error(`${task.name}, by ${label}`);
       const outcome = await play(arena, task);
