@@ -1,5 +1,5 @@
 const FOLDERS =
-  /\/(\.git|\.config\/git|\.claude(?!\/worktrees\/)|\.vscode|\.idea|\.husky|\.cargo|\.devcontainer|\.yarn|\.mvn)(\/|$)/;
+  /\/(\.git|\.config\/git|\.claude(?!\/worktrees\/)|\.vscode|\.idea|\.husky|\.cargo|\.devcontainer|\.yarn|\.mvn|\.local\/(bin|lib|share\/pnpm))(\/|$)/;
 const FILES =
   /\/(\.mcp\.json|\.claude\.json|\.gitconfig|\.gitmodules|\.(bash|zsh)rc|\.(bash_|z)?profile|\.envrc|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|\.pre-commit-config\.yaml|lefthook\.yml)$/;
 
