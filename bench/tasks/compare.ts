@@ -38,6 +38,9 @@ const records = packageFile('.cache', 'task-runs', new Date().toISOString().repl
 const stop = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
 
+/** The servers' defaults differ from one API to the next. */
+const SAMPLING = { temperature: 0.2, top_p: 0.9 };
+
 const withTools = z.object({ tools: z.array(z.unknown()).min(1) });
 const offersTools = (body: string): boolean =>
   body.includes('"tools"') && withTools.safeParse(JSON.parse(body)).success;
@@ -87,7 +90,7 @@ class Arena {
 
   async ours(task: Task): Promise<Outcome> {
     const { api } = this.berth;
-    const relay = await startRelay(model.url);
+    const relay = await startRelay(model.url, { fields: SAMPLING });
     try {
       const { id: endpointId } = await api.json(z.object({ id: z.string() }), 'POST', '/model-endpoints', {
         name: relay.url,
@@ -120,6 +123,7 @@ class Arena {
     const outOfSteps = new AbortController();
     const relay = await startRelay(model.url, {
       socket,
+      fields: SAMPLING,
       admits(_body, earlier) {
         if (stepsIn(earlier) >= limits.steps) outOfSteps.abort();
         return !outOfSteps.signal.aborted;

@@ -36,11 +36,16 @@ export interface Relay {
 export interface RelayOptions {
   /** A Unix socket to listen at as well. */
   socket?: string;
+  /** Replaces these fields in each request for a reply. */
+  fields?: object;
   /** Asked with each request for a reply. One that it does not admit is left unanswered. */
   admits?: (body: string, earlier: Exchange[]) => boolean;
 }
 
-export async function startRelay(modelUrl: string, { socket, admits }: RelayOptions = {}): Promise<Relay> {
+export async function startRelay(
+  modelUrl: string,
+  { socket, admits, fields }: RelayOptions = {},
+): Promise<Relay> {
   const exchanges: Exchange[] = [];
 
   function pass(
@@ -66,7 +71,9 @@ export async function startRelay(modelUrl: string, { socket, admits }: RelayOpti
       answer.on('end', () => (exchange.complete = true));
       answer.on('error', () => outgoing.destroy()).pipe(outgoing);
     });
-    onward.on('error', () => outgoing.destroy()).end(body);
+    onward
+      .on('error', () => outgoing.destroy())
+      .end(fields && ASKS.test(url) ? JSON.stringify({ ...JSON.parse(body), ...fields }) : body);
     // The model stops working on a reply that nobody waits for.
     outgoing.on('close', () => onward.destroy());
   }
