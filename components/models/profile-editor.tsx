@@ -5,7 +5,9 @@ import { Field, Input, Select } from '@/components/ui/field';
 import { type ModelProfile, modelProfile } from '@/lib/protocol/models';
 import type { ProfileEdits } from './endpoint-draft';
 
-type Values = Required<ModelProfile>;
+const editable = modelProfile.omit({ sampling: true });
+
+type Values = Required<Omit<ModelProfile, 'sampling'>>;
 type Control<Value> = (value: Value, onValue: (value: Value) => void) => ReactNode;
 
 function flag(label: string): Control<boolean> {
@@ -107,7 +109,7 @@ export function ProfileEditor({ profile, edits, onEdits }: Props): ReactNode {
     </div>
   );
   const controls = (flags: boolean): ReactNode =>
-    modelProfile
+    editable
       .keyof()
       .options.filter((name) => (typeof known[name] === 'boolean') === flags)
       .map((name) => control(name, values[name]));

@@ -296,6 +296,7 @@ const ollama: Provider = {
         ...(takesTools ? ['tools'] : []),
         ...(takesImages ? ['vision'] : []),
       ],
+      parameters: 'temperature                    0.6\nstop                           "<|im_end|>"',
       // What it was trained for, which is not what it runs with.
       model_info: { 'general.architecture': 'qwen3', 'qwen3.context_length': 262_144 },
     },

@@ -55,6 +55,10 @@ export const modelProfile = z.strictObject({
     ),
   truncates: z.boolean().describe('It cuts a prompt that is too long, and says nothing'),
   parallel: z.boolean().describe('A chore beside the agent neither holds it up nor costs it its cache'),
+  sampling: z
+    .object({ temperature: z.number().min(0).max(2), topP: z.number().min(0).max(1) })
+    .optional()
+    .describe("Sent in every format but Messages. By default the endpoint's own"),
   answersAs: modelName.optional().describe('The model that answers to this name, if it is another'),
 });
 export type ModelProfile = z.infer<typeof modelProfile>;

@@ -32,7 +32,7 @@ const FLAWS: Record<FlawedReason, Flaw> = {
   empty: {
     did: 'gave an empty reply',
     correction:
-      'Your reply was empty: it had no text and no tool call. Call a tool to go on with the task, or write your answer if you are done.',
+      'Your reply was empty: it had no text and no tool call. A call is lost unless it names one of your tools and has valid JSON. Call a tool to go on with the task, or write your answer if you are done.',
     remedy: 'Send a message to try again, or choose another model.',
   },
   repetition: {

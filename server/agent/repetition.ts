@@ -8,13 +8,15 @@ import type { AgentState } from './state';
 
 /** How long a stretch must repeat exactly. A code block may hold an honest table of zeros, so it gets far longer. */
 const LOOP_CHARS = { prose: 3000, code: 20_000 };
+/** A model with such a window is weak and often slow, so it is stopped sooner, and in a call's input too. */
+const WEAK = { window: 65_536, loopShare: 1 / 8 };
 const MIN_ROUNDS = 5;
 const MAX_ROUND_CHARS = 4000;
 const PROBE_CHARS = 500;
 
 /** Where the text would end after one round, if its end is a loop. */
-export function loopStart(text: string): number | undefined {
-  if (text.length < LOOP_CHARS.prose) return undefined;
+export function loopStart(text: string, least = LOOP_CHARS): number | undefined {
+  if (text.length < least.prose) return undefined;
   const recent = text.slice(-MAX_ROUND_CHARS - PROBE_CHARS);
   const earlier = recent.slice(0, -1).lastIndexOf(recent.slice(-PROBE_CHARS));
   if (earlier === -1) return undefined;
@@ -22,19 +24,33 @@ export function loopStart(text: string): number | undefined {
   let start = text.length - round;
   while (start > 0 && text[start - 1] === text[start - 1 + round]) start -= 1;
   const inCode = text.slice(0, start + round).split('```').length % 2 === 0;
-  const needed = Math.max(LOOP_CHARS[inCode ? 'code' : 'prose'], round * MIN_ROUNDS);
+  const needed = Math.max(least[inCode ? 'code' : 'prose'], round * MIN_ROUNDS);
   return text.length - start >= needed ? start + round : undefined;
 }
 
-/** Ends a reply whose text or thinking loops, with the stop reason `repetition` and the text up to the loop. */
+/** Ends a reply that loops, with the stop reason `repetition` and the text up to the loop. */
 export function withoutLoops(model: Model): Model {
+  const isWeak = model.contextTokens <= WEAK.window;
+  const chars = model.contextTokens * WEAK.loopShare;
+  const least = isWeak ? { prose: Math.min(chars, LOOP_CHARS.prose), code: chars } : LOOP_CHARS;
   return {
     ...model,
     async reply(request, options) {
       const looping = new AbortController();
-      let streamed = { text: '', thinking: '' };
+      let streamed = { text: '', thinking: '', input: '' };
       let unchecked = 0;
       let usage = NO_USAGE;
+      const watch = (kind: keyof typeof streamed, text: string): void => {
+        if (looping.signal.aborted) return;
+        streamed[kind] += text;
+        unchecked += text.length;
+        if (unchecked < PROBE_CHARS / 2) return;
+        unchecked = 0;
+        const end = loopStart(streamed[kind], kind === 'input' ? { prose: chars, code: chars } : least);
+        if (end === undefined) return;
+        streamed[kind] = headOf(streamed[kind], end);
+        looping.abort();
+      };
       try {
         return await model.reply(request, {
           ...options,
@@ -42,18 +58,12 @@ export function withoutLoops(model: Model): Model {
           onDelta(delta) {
             if (looping.signal.aborted) return;
             options.onDelta?.(delta);
-            if (delta.kind === 'tool') return;
-            streamed[delta.kind] += delta.text;
-            unchecked += delta.text.length;
-            if (unchecked < PROBE_CHARS) return;
-            unchecked = 0;
-            const end = loopStart(streamed[delta.kind]);
-            if (end === undefined) return;
-            streamed[delta.kind] = headOf(streamed[delta.kind], end);
-            looping.abort();
+            if (delta.kind === 'tool') streamed.input = '';
+            else watch(delta.kind, delta.text);
           },
+          onInput: isWeak ? (json) => watch('input', json) : undefined,
           onRetry(retry) {
-            streamed = { text: '', thinking: '' };
+            streamed = { text: '', thinking: '', input: '' };
             usage = NO_USAGE;
             options.onRetry?.(retry);
           },

@@ -124,7 +124,7 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
       const profile = { ...known.facts.profile, ...tried };
       const room = known.facts.sharesWindow ? roomForOutput(request, profile.contextTokens) : Infinity;
       profile.maxOutputTokens = Math.min(profile.maxOutputTokens, room, outputLimit);
-      const draft = new ReplyDraft(replyOptions.onDelta);
+      const draft = new ReplyDraft(replyOptions);
       try {
         const result = await attempt({ request, profile, draft, signal }, { signal, onUsage });
         if (corrections > 0) known.correct(tried);

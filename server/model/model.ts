@@ -43,6 +43,8 @@ export interface ReplyOptions {
   /** Called before anything is sent, also for a retry. What it throws ends the call. */
   beforeAttempt?: () => void;
   onDelta?: (delta: ReplyDelta) => void;
+  /** Gets the calls' inputs as they are written, which people are not shown. */
+  onInput?: (json: string) => void;
   /** Called before the wait. Deltas sent so far are void. What it throws ends the call. */
   onRetry?: (retry: Omit<PayloadOf<'model.retrying'>, 'type'>) => void;
   /** Called once for every attempt that the endpoint billed, also one that was cut or stopped. */

@@ -164,6 +164,12 @@ describe('without a test', () => {
     expect(server.requests).toEqual([]);
   });
 
+  test("Ollama is told the model's own temperature, which its Chat Completions would replace", async () => {
+    const { add, server } = await setUp({ provider: 'ollama' });
+    await add().model.reply(question({ text: 'Hi' }), { signal });
+    expect(server.requests[0].raw).toMatchObject({ temperature: 0.6, top_p: 0.9 });
+  });
+
   test('a local server that is started again with a larger window is asked again', async () => {
     const port = await freePort();
     const { add, server } = await setUp({ provider: 'llama.cpp', contextTokens: 4096, port });

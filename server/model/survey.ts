@@ -8,7 +8,7 @@ import type { Correction } from './profile';
 
 const ANSWER_MS = 10_000;
 const LOAD_MS = 3 * 60_000;
-const OLLAMA_DEFAULT_WINDOW = 4096;
+const OLLAMA_DEFAULTS = { num_ctx: 4096, temperature: 0.8, top_p: 0.9 };
 
 export interface Site {
   endpoint: Endpoint;
@@ -165,8 +165,14 @@ async function askOllama(site: Site, model: string): Promise<Correction> {
     loaded,
     () => undefined,
   );
-  const set = Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1] ?? OLLAMA_DEFAULT_WINDOW);
-  return known({ ...takes, contextTokens: instance?.context_length ?? set });
+  const parameter = (name: keyof typeof OLLAMA_DEFAULTS): number =>
+    Number(new RegExp(`^${name}\\s+([\\d.]+)`, 'm').exec(parameters)?.[1] ?? OLLAMA_DEFAULTS[name]);
+  // To a request in OpenAI's formats that names neither, Ollama answers at 1.0, whatever the model's own are.
+  const sampling = {
+    temperature: Math.min(parameter('temperature'), 2),
+    topP: Math.min(parameter('top_p'), 1),
+  };
+  return known({ ...takes, contextTokens: instance?.context_length ?? parameter('num_ctx'), sampling });
 }
 
 export interface Survey {

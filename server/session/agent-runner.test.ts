@@ -182,6 +182,23 @@ test('a reply that was stopped for looping is billed once, and a repetitive inpu
   expect(billed[0].usage.outputTokens).toBeGreaterThan(700);
 });
 
+test.each(['llama.cpp', 'llama.cpp-messages'])(
+  "a weak model's loop within a call's input is stopped at %s",
+  async (provider) => {
+    const server = await startScriptedModel({ provider, contextTokens: 8192 });
+    onTestFinished(() => server.close());
+    const session = await bareSession(server);
+    await session.boot({ model: modelFor(server) });
+    const sent = await session.turn([
+      call('Echo', { text: '-e py3.8 -e py3.9 '.repeat(100) }).hang(),
+      say('Done.'),
+    ]);
+    expect(sent).toContain('over and over');
+    expect(session.live.callIds.size).toBe(0);
+    server.assertClean();
+  },
+);
+
 test("the endpoint's words on a malformed call reach the model", async () => {
   const session = await newSession();
   const model = modelFor(scripted);

@@ -20,19 +20,19 @@ const CORE: Record<string, { description: string; fields: Record<string, string>
   },
   Read: {
     description: 'Show the text of one file, with line numbers.',
-    fields: { file_path: 'Path of the file', offset: 'Line to start from. Only for a long file' },
+    fields: { file_path: 'Relative path of the file', offset: 'Line to start from. Only for a long file' },
   },
   Edit: {
     description: 'Replace one piece of text in a file. Read the file first.',
     fields: {
-      file_path: 'Path of the file',
+      file_path: 'Relative path of the file',
       old_string: 'The exact text to replace, without line numbers. It must occur once in the file',
       new_string: 'The text to put in its place',
     },
   },
   Write: {
     description: 'Create a file, or replace all of a file that you have read.',
-    fields: { file_path: 'Path of the file', content: 'The whole text of the file' },
+    fields: { file_path: 'Relative path of the file', content: 'The whole text of the file' },
   },
   Grep: {
     description: 'Search for text inside files.',

@@ -43,5 +43,5 @@ export async function suggestFiles({
   const sameName = paths.filter((found) => posix.basename(found) === base);
   const nearest = (sameName.length > 0 ? sameName : paths).slice(0, SUGGESTIONS);
   if (nearest.length > 0) return `Did you mean ${nearest.join(' or ')}?`;
-  return `Look for it with Glob. Relative paths start from ${cwd}.`;
+  return `Look for it with Glob, or create it with Write. Relative paths start from ${cwd}.`;
 }

@@ -61,8 +61,14 @@ export async function stream(
   );
   const reader = new PartReader(draft);
   try {
-    const { maxOutputTokens } = profile;
-    const answer = await model.doStream({ ...options, tools, maxOutputTokens, abortSignal: signal });
+    const { maxOutputTokens, sampling } = profile;
+    const answer = await model.doStream({
+      ...options,
+      ...sampling,
+      tools,
+      maxOutputTokens,
+      abortSignal: signal,
+    });
     for await (const part of answer.stream) {
       if (part.type === 'finish' && !draft.begun) requireStream(answer.response?.headers?.['content-type']);
       for (const reviewed of review(part)) reader.read(reviewed);
@@ -149,8 +155,7 @@ class PartReader {
       case 'tool-input-start':
         return void this.#call(part.id, part.toolName);
       case 'tool-input-delta':
-        draft.uncountedCharacters += part.delta.length;
-        return;
+        return draft.noteInput(part.delta);
       case 'tool-call':
         draft.setInput(this.#call(part.toolCallId, part.toolName, part.providerMetadata), part.input);
         // Some endpoints give the next call the same id.

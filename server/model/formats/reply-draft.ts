@@ -1,6 +1,6 @@
 import { isToolCall, type ReplyBlock } from '@/lib/protocol/content';
 import type { ReplyDelta } from '@/lib/protocol/frames';
-import { INVALID_INPUT, type ModelReply } from '@/server/model/model';
+import { INVALID_INPUT, type ModelReply, type ReplyOptions } from '@/server/model/model';
 import { newId } from '@/server/platform/ids';
 import { BrokenStream } from './format';
 import type { BlockDelta, ReportedUsage, StreamEvent } from './messages-events';
@@ -29,7 +29,7 @@ export class ReplyDraft {
   #stopReason?: string;
   #explanation?: string;
 
-  constructor(private readonly onDelta?: (delta: ReplyDelta) => void) {}
+  constructor(private readonly watchers: Pick<ReplyOptions, 'onDelta' | 'onInput'>) {}
 
   add(event: StreamEvent): void {
     if (this.begun && event.type === 'message_start') throw new BrokenStream('began a second time');
@@ -53,6 +53,11 @@ export class ReplyDraft {
       case 'message_stop':
         this.complete = true;
     }
+  }
+
+  noteInput(json: string): void {
+    this.uncountedCharacters += json.length;
+    this.watchers.onInput?.(json);
   }
 
   /** For a format that gives a call's whole input at its end. */
@@ -109,8 +114,7 @@ export class ReplyDraft {
         return;
       case 'input_json_delta':
         draft.inputJson += delta.partial_json ?? '';
-        this.uncountedCharacters += delta.partial_json?.length ?? 0;
-        return;
+        return this.noteInput(delta.partial_json ?? '');
       case 'citations_delta':
         block.citations = [...(Array.isArray(block.citations) ? block.citations : []), delta.citation];
         return;
@@ -122,7 +126,7 @@ export class ReplyDraft {
   #show(draft: DraftBlock, kind: ReplyDelta['kind'], text: unknown): void {
     if (typeof text !== 'string' || text === '') return;
     this.uncountedCharacters += text.length;
-    this.onDelta?.({ index: this.#blocks.indexOf(draft), kind, text });
+    this.watchers.onDelta?.({ index: this.#blocks.indexOf(draft), kind, text });
   }
 }
 
