@@ -55,6 +55,10 @@ export class History {
     return this.#openServerCalls.size === 0;
   }
 
+  get lastingThinking(): boolean {
+    return this.#lastingThinking;
+  }
+
   get hasThinking(): boolean {
     return this.#messages.some(({ role, content }) => role === 'assistant' && content.some(isPrivate));
   }

@@ -16,8 +16,10 @@ export function buildRequest({ configuration, history, openCalls }: AgentState):
 }
 
 /** The resets without which this model's endpoint would refuse the history. */
-export function resetsBefore({ endpoint, history }: AgentState, model: Model): EventPayload[] {
-  const foreignThinking = endpoint !== model.endpoint && history.hasThinking;
+export function resetsBefore({ endpoint, modelName, history }: AgentState, model: Model): EventPayload[] {
+  // A gateway has several providers behind one address. Only Claude's models are known to read each other's thinking.
+  const otherMaker = modelName !== model.name && (history.lastingThinking || model.lastingThinking);
+  const foreignThinking = (endpoint !== model.endpoint || otherMaker) && history.hasThinking;
   const resets: Reset[] = foreignThinking ? [{ type: 'history.reset', reason: 'endpoint_changed' }] : [];
   const sizes = history.imageSizes();
   if (sizes.length > 0 && model.takesImages === false) {

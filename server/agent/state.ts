@@ -36,6 +36,7 @@ export interface AgentState {
   readonly callIds: Set<string>;
   /** Where the history's thinking blocks come from. */
   endpoint?: string;
+  modelName?: string;
   cwd: string;
   readonly seen: Map<string, string>;
   readonly views: FileViews;
@@ -228,6 +229,7 @@ function applyReply(state: AgentState, event: EventOf<'model.replied'>): void {
   }
   const unfinished = isUnfinished(event.stopReason);
   state.endpoint = event.endpoint;
+  state.modelName = event.model;
   state.awaitsReply = calls.length > 0 || unfinished;
   state.cutOff = endingOf(event.stopReason) === 'cut';
   state.unfinishedReplies = unfinished ? state.unfinishedReplies + 1 : 0;

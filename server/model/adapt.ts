@@ -1,4 +1,5 @@
 // What a refusal says about a model's profile.
+import { isDeepStrictEqual } from 'node:util';
 import { isReasoning } from '@/lib/protocol/content';
 import type { ModelProfile } from '@/lib/protocol/models';
 import { type Fault, TEXT_ONLY } from './faults';
@@ -7,27 +8,48 @@ import type { Correction } from './profile';
 
 const SAFE_OUTPUT_TOKENS = 4096;
 const LEAST_OUTPUT_TOKENS = 1000;
-const LEAST_WINDOW = 256;
+const WINDOWS = { least: 256, most: 10_000_000 };
 
 const WINDOW = [
   /(?:maximum context length is|context size \(|token limit:|max_model_len=(?:\w+=)?|tokens allowed \(|model with) ?(\d+)/i,
   /> (\d+) maximum/,
-  /Limit (\d+), Requested/,
   /context limit: \d+ \+ \d+ > (\d+)/,
 ];
+const ALLOWANCE = /Limit (\d+), Requested/;
+const OF_ONE_IMAGE = /\b(formats?|gif|webp|png|jpe?g|animated|size|dimensions?|pixels|larger|smaller)\b/i;
+
+const lettersOf = (text: string): string => text.toLowerCase().replace(/\\+[a-z]|[^a-z\d]/g, '');
+
+/** Endpoints quote what they refuse, and no session's text may write the profile that all of them share. */
+function ownWords(pattern: RegExp, { said = '' }: Fault, request: ModelRequest): string[] | undefined {
+  const match = pattern.exec(said);
+  return match && !lettersOf(JSON.stringify(request)).includes(lettersOf(match[0])) ? match : undefined;
+}
+
+function sizeIn(patterns: RegExp[], fault: Fault, request: ModelRequest): number | undefined {
+  if (fault.code !== 'prompt_too_long') return undefined;
+  return patterns
+    .map((pattern) => Number(ownWords(pattern, fault, request)?.[1]))
+    .find((size) => size >= WINDOWS.least && size <= WINDOWS.most);
+}
 
 /** What the refusal states, and so holds whether or not a request then succeeds. */
-export function statedBy({ code, said = '' }: Fault, { messages }: ModelRequest): Correction | undefined {
-  if (code === 'prompt_too_long') {
-    const contextTokens = WINDOW.map((pattern) => Number(pattern.exec(said)?.[1])).find(
-      (size) => size >= LEAST_WINDOW,
-    );
-    return contextTokens === undefined ? undefined : { contextTokens };
-  }
+export function statedBy(fault: Fault, request: ModelRequest): Correction | undefined {
+  const contextTokens = sizeIn(WINDOW, fault, request);
+  if (contextTokens !== undefined) return { contextTokens };
   const hasImage = (blocks: readonly { type: string; content?: unknown }[]): boolean =>
     blocks.some(({ type, content }) => type === 'image' || (Array.isArray(content) && hasImage(content)));
-  const textOnly = code === 'image_rejected' && TEXT_ONLY.test(said);
-  return textOnly && messages.some(({ content }) => hasImage(content)) ? { images: false } : undefined;
+  const textOnly =
+    fault.code === 'image_rejected' &&
+    !OF_ONE_IMAGE.test(fault.said ?? '') &&
+    request.messages.some(({ content }) => hasImage(content)) &&
+    ownWords(TEXT_ONLY, fault, request);
+  return textOnly ? { images: false } : undefined;
+}
+
+/** The largest request that the key's limit of tokens a minute lets through. */
+export function allowanceIn(fault: Fault, request: ModelRequest): number | undefined {
+  return sizeIn([ALLOWANCE], fault, request);
 }
 
 /** Whether the request may fit after all, if it asks for less output. */
@@ -56,8 +78,37 @@ const REMEDIES: [RegExp, Correction][] = [
   [/cache_control/i, { caching: false }],
 ];
 
-/** What to try after this refusal. It is kept only if the request then succeeds. */
-export function adapt(
+/** The corrections that one request has been sent with. */
+export class Adaptation {
+  tried: Correction = {};
+  readonly #steps: { before: ModelProfile; correction: Correction; lasts: boolean }[] = [];
+
+  constructor(private readonly request: ModelRequest) {}
+
+  /** Says whether there is anything left to try. */
+  after(fault: Fault, profile: ModelProfile): boolean {
+    const { request } = this;
+    // A refusal that calls for the last correction again shows that it did not help.
+    const last = this.#steps.at(-1);
+    if (last && isDeepStrictEqual(adapt(last.before, fault, request), last.correction)) last.lasts = false;
+
+    const correction = adapt(profile, fault, request);
+    if (!correction) return false;
+    // That earlier replies have no thinking, or the wrong one, is a fact of this history alone.
+    const ofHistory =
+      correction.thinking && fault.code === 'thinking_rejected' && request.messages.length > 1;
+    this.#steps.push({ before: profile, correction, lasts: !ofHistory });
+    this.tried = { ...this.tried, ...correction };
+    return true;
+  }
+
+  /** What holds for every session, once the request has succeeded. */
+  get lessons(): Correction[] {
+    return this.#steps.filter(({ lasts }) => lasts).map(({ correction }) => correction);
+  }
+}
+
+function adapt(
   profile: ModelProfile,
   { code, said = '' }: Fault,
   { messages }: ModelRequest,

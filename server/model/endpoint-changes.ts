@@ -4,7 +4,7 @@ import type { ModelEndpointRow } from '@/server/db/model-endpoints';
 import { Refusal } from '@/server/platform/refusal';
 import { token } from '@/server/platform/setting-formats';
 import { serviceAccountIn } from './cloud-keys';
-import { toBaseUrl } from './endpoint';
+import { sharesKey, toBaseUrl } from './endpoint';
 import {
   addressAt,
   type ConfiguredEndpoint,
@@ -30,7 +30,7 @@ export function withChanges(
   const place = placeAfter(before, { api, baseUrl, region, project }, chosen);
   refuseUnusable({ apiKey, prices: changes.prices }, place.api);
 
-  const keptKey = place.baseUrl === before?.baseUrl ? row.sealedKey : null;
+  const keptKey = before && sharesKey(before, place) ? row.sealedKey : null;
   const sealedKey = apiKey === undefined ? keptKey : surroundings.vault.seal(apiKey);
   const home: Record<string, unknown> = environmentPlace(surroundings);
   const follows =

@@ -5,7 +5,7 @@ import type { ModelEndpointRow } from '@/server/db/model-endpoints';
 import type { Settings } from '@/server/platform/settings';
 import type { Vault } from '@/server/platform/vault';
 import { claudeIn } from './catalogue';
-import { type Endpoint, endpointAt, isCloud, lacksKey, toBaseUrl } from './endpoint';
+import { type Endpoint, endpointAt, isCloud, lacksKey, sharesKey, toBaseUrl } from './endpoint';
 import { type EndpointModel, endpointModel } from './endpoint-model';
 import { ADD_KEY } from './faults';
 import { ModelError } from './model';
@@ -91,7 +91,7 @@ export function configure(row: ModelEndpointRow, surroundings: Surroundings): Co
   const builtIn = row.id === BUILT_IN_ENDPOINT;
   // The environment's key and small model were given for its own base URL.
   const inherited =
-    builtIn && baseUrl === environmentPlace(surroundings).baseUrl ? settings.model : undefined;
+    builtIn && sharesKey(environmentPlace(surroundings), { ...place, baseUrl }) ? settings.model : undefined;
   const preset = presetFor(baseUrl, place.api, row.provider);
   const name = row.name ?? presetAt(baseUrl)?.name ?? new URL(baseUrl).host;
   const usual = usualModels(

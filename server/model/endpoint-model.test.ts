@@ -215,6 +215,13 @@ describe('a passing fault', () => {
     expect(usages).toMatchObject([{ inputTokens: usage.inputTokens, outputTokens: 100 }, usage]);
   });
 
+  test('is not billed if the stream held nothing but the error', async () => {
+    const error = { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } };
+    const { ask, usages } = await setUp([events(start, error), say('Whole')]);
+    const { usage } = await ask();
+    expect(usages).toEqual([usage]);
+  });
+
   test('that lasts ends the call after eight attempts', async () => {
     const { ask, retries } = await setUp(Array(8).fill(httpError(529, { message: 'Overloaded' })));
     await expect(ask()).rejects.toMatchObject({
@@ -260,7 +267,13 @@ describe('a lasting fault', () => {
   test.each([
     ['model_key_rejected', httpError(401, { message: 'Wrong key dummy-key' }), 'Wrong key [key]'],
     ['spend_cap', httpError(429, { errorCode: 'enforced_spend_limit_reached' }), 'raise the limit'],
+    [
+      'model_key_rejected',
+      httpError(403, { message: `It should have been 'x-amz-security-token:${'IQoJb3+/'.repeat(9)}='` }),
+      "token:[key]'",
+    ],
     ['spend_cap', httpError(402), 'Add credit'],
+    ['image_rejected', httpError(500, { message: 'Failed to load image or audio file' }), 'an image'],
     ['spend_cap', bad('Your credit balance is too low'), 'credit balance'],
     ['model_unavailable', httpError(429, { headers: { 'retry-after': '7200' } }), '120 minutes'],
     ['model_unavailable', httpError(500, { headers: { 'x-should-retry': 'false' } }), '500'],

@@ -2,24 +2,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NO_USAGE, type Usage } from '@/lib/protocol/content';
 import { orAbort } from '@/server/platform/abort';
-import { adapt, countsOutput, statedBy } from './adapt';
+import { Adaptation, allowanceIn, countsOutput, statedBy } from './adapt';
 import { claudeIn, priced, promptTokensOf } from './catalogue';
 import { dispatcherFor, type Network } from './dispatcher';
 import { addressOf, isCloud } from './endpoint';
 import { CHOOSE_TOOLS, faultOf } from './faults';
 import { connect } from './formats/connect';
-import type { Attempt } from './formats/format';
+import { type Attempt, ErrorAnswer } from './formats/format';
 import { ReplyDraft } from './formats/reply-draft';
 import { type Model, ModelError, type ModelReply, type ModelRequest, type ReplyOptions } from './model';
-import { type Correction, KnownModel, type ModelSettings, ProfileStore } from './profile';
+import { KnownModel, type ModelSettings, ProfileStore } from './profile';
 import { RETRY_DELAYS, type RetryDelays, retryAfter } from './retries';
-import { survey } from './survey';
+import { type Survey, survey } from './survey';
 import { halved, requestTokens, roomForOutput, tokensOf, wasCut } from './tokens';
 
 // Anthropic sends pings while it works. A model on a CPU reads a long prompt in silence, at a few dozen tokens a second.
 const STALL_MS = { pinging: 3 * 60_000, hosted: 5 * 60_000, local: 30 * 60_000 };
-/** A local server may be started again with another window or model. */
-const SURVEY_LIFE_MS = 60_000;
+/** How long an endpoint is not asked about a model again. */
+const SURVEY_LIFE_MS: Record<Survey['outcome'] | 'working', number> = {
+  // It may be started again with another window or model.
+  local: 60_000,
+  listed: Infinity,
+  // The server may yet be started, or the model pulled.
+  unknown: 0,
+  // Every step would wait for the time limit.
+  silent: 60_000,
+  // It replies, though it has not told of the model.
+  working: 10 * 60_000,
+};
 const MAX_CORRECTIONS = 10;
 
 export interface EndpointModelOptions extends ModelSettings {
@@ -50,6 +60,7 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
   const known = new KnownModel(options, options.profiles ?? new ProfileStore());
   let raiseWindow = preset?.raiseWindow;
   let surveying: Promise<void> | undefined;
+  let untold = false;
   /** The catalogue serves for Claude, and for what it lists at a provider. */
   let nextSurvey = claudeIn(name, preset) || known.facts.window.source === 'catalogue' ? Infinity : 0;
 
@@ -57,10 +68,10 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
     if (isCloud(api)) return Promise.resolve();
     surveying ??= survey({ endpoint, dispatcher }, name)
       .then((found) => {
-        if (!found) return;
         known.learn(found.stated);
         raiseWindow = found.server?.raiseWindow ?? raiseWindow;
-        nextSurvey = found.server ? Date.now() + SURVEY_LIFE_MS : Infinity;
+        nextSurvey = Date.now() + SURVEY_LIFE_MS[found.outcome];
+        untold = found.outcome === 'unknown' || found.outcome === 'silent';
       })
       .finally(() => (surveying = undefined));
     return orAbort(surveying, signal);
@@ -92,9 +103,14 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
     }
     if (profile.truncates && requestTokens(request) > profile.contextTokens) throw tooLong();
     let usage = NO_USAGE;
+    let refused = false;
     try {
       await send({ request, profile, draft, signal });
       signal.throwIfAborted();
+    } catch (error) {
+      // Some endpoints open a stream only to refuse the request in it.
+      refused = error instanceof ErrorAnswer && draft.isEmpty;
+      throw error;
     } finally {
       if (draft.model) known.answeredBy(draft.model);
       usage = priced(
@@ -102,8 +118,10 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
         known.price,
         draft.usage.server_tool_use?.web_search_requests ?? 0,
       );
-      if (draft.begun) onUsage?.(usage);
+      if (draft.begun && !refused) onUsage?.(usage);
     }
+    if (untold) nextSurvey = Date.now() + SURVEY_LIFE_MS.working;
+    untold = false;
     const finished = draft.finish();
     if (profile.truncates && wasCut(request, promptTokensOf(usage), profile.contextTokens)) throw tooLong();
     return { ...finished, usage };
@@ -113,21 +131,25 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
     const { signal, once } = replyOptions;
     let billed: Usage | undefined;
     const onUsage = (usage: Usage): void => replyOptions.onUsage?.((billed = usage));
-    let tried: Correction = {};
+    const adaptation = new Adaptation(request);
     let outputLimit = Infinity;
     let corrections = 0;
     let failures = 0;
     for (;;) {
       signal.throwIfAborted();
       replyOptions.beforeAttempt?.();
-      await prepare(signal);
-      const profile = { ...known.facts.profile, ...tried };
+      if (Date.now() >= nextSurvey) {
+        await surveyNow(signal);
+        // A model can take minutes to load, in which a cap is reached or the endpoint forbidden.
+        replyOptions.beforeAttempt?.();
+      }
+      const profile = { ...known.facts.profile, ...adaptation.tried };
       const room = known.facts.sharesWindow ? roomForOutput(request, profile.contextTokens) : Infinity;
       profile.maxOutputTokens = Math.min(profile.maxOutputTokens, room, outputLimit);
       const draft = new ReplyDraft(replyOptions);
       try {
         const result = await attempt({ request, profile, draft, signal }, { signal, onUsage });
-        if (corrections > 0) known.correct(tried);
+        for (const lesson of adaptation.lessons) known.correct(lesson);
         return result;
       } catch (error) {
         signal.throwIfAborted();
@@ -141,11 +163,12 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
 
         const stated = statedBy(fault, request);
         if (stated) known.correct(stated);
-        const correction = draft.begun ? undefined : adapt(profile, fault, request);
+        const allowance = allowanceIn(fault, request);
+        if (allowance) known.allow(allowance);
+        const adapted = !draft.begun && adaptation.after(fault, profile);
         const lessOutput =
           countsOutput(fault) && halved(profile.maxOutputTokens, known.facts.profile.contextTokens);
-        if ((correction || lessOutput) && ++corrections <= MAX_CORRECTIONS) {
-          tried = { ...tried, ...correction };
+        if ((adapted || lessOutput) && ++corrections <= MAX_CORRECTIONS) {
           outputLimit = lessOutput || outputLimit;
           continue;
         }

@@ -41,6 +41,12 @@ export function isCloud(api: ModelApi): boolean {
   return HOME_OF[api].asks.includes('region');
 }
 
+/** A cloud's key signs requests and stays here. Under any other API it would itself be sent. */
+export function sharesKey(given: Pick<Endpoint, 'api' | 'baseUrl'>, other: typeof given): boolean {
+  const sameUse = given.api === other.api || !(isCloud(given.api) || isCloud(other.api));
+  return given.baseUrl === other.baseUrl && sameUse;
+}
+
 /** The server's own cloud credentials go to that cloud alone, so any other address needs a key. */
 export function lacksKey({ api, baseUrl, apiKey }: Endpoint): boolean {
   if (apiKey !== undefined) return false;

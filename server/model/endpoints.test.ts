@@ -227,3 +227,13 @@ test("a key for another API does not go to the old API's address", () => {
   save(endpoints, { api: 'anthropic', baseUrl: first.url });
   expect(() => save(endpoints, gemini)).toThrow('Enter the base URL');
 });
+
+test("a cloud's signing key stays behind when the same address gets another API", () => {
+  const cloud = { api: 'bedrock', baseUrl: first.url, apiKey: 'ID:SECRET' };
+  const { endpoints } = open(cloud);
+  const { id } = endpoints.add({ name: 'Gateway', model: 'm', ...cloud }, ADMIN);
+  for (const each of [id, 'built-in'])
+    expect(endpoints.change(each, { api: 'anthropic', baseUrl: first.url }, ADMIN).key).toBe('none');
+  endpoints.change(id, { apiKey: 'for-the-gateway' }, ADMIN);
+  expect(endpoints.change(id, { api: 'openai-chat', baseUrl: first.url }, ADMIN).key).toBe('stored');
+});

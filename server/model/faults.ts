@@ -78,7 +78,7 @@ const BAD_IMAGE = /(?<![a-z])image|media_processing_failed|multimodal/i;
 export const TEXT_ONLY = anyOf(
   /(not|n't|that) support (image|vision)|images? (input )?(modality )?(is|are) not (supported|enabled)/,
   /required for image input|not a multimodal model/,
-  /image_url\W.*(only supported|expected `text`)|content must be a string/,
+  /image_url\W.{0,4}(only supported|expected `text`)|content must be a string/,
 );
 const NO_TOOLS = anyOf(
   /(does not|that) support tool|requires --(jinja|enable-auto-tool-choice)/,
@@ -89,8 +89,11 @@ const NO_SUCH_MODEL = anyOf(
   /(unknown|invalid|no such) model|model\b.{0,80}\bnot (found|exist)|not a valid model/,
   /model identifier is invalid|on-demand throughput|Publisher Model/,
 );
-/** Local servers give a 500 for what their templates and grammars cannot take. */
-const OF_THE_REQUEST = /parse grammar|schema conversion|roles must alternate/i;
+/** Local servers give a 500 for what their templates, grammars and image decoders cannot take. */
+const OF_THE_REQUEST = anyOf(
+  /parse grammar|schema conversion|roles must alternate/,
+  /failed to (load|decode|process) image|image: unknown format/,
+);
 
 /** Undefined for an error that did not come from the endpoint or the way to it. */
 export function faultOf(error: unknown, call: Call): Fault | undefined {
@@ -250,9 +253,11 @@ function readBody(body: unknown): { words: string; labels: string; status?: numb
 
 /** A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message. */
 function withoutKey(text: string, { apiKey = '' }: Endpoint): string {
+  // The clouds' tokens are made for each request, and AWS quotes the headers of one whose signature is wrong.
+  const withoutTokens = text.replace(/(?<=x-amz-security-token: ?|bearer )[\w+/=.~-]{20,}/gi, '[key]');
   return secretsIn(apiKey)
     .filter((secret) => secret.length >= 8)
-    .reduce((safe, secret) => safe.replaceAll(secret, '[key]'), text);
+    .reduce((safe, secret) => safe.replaceAll(secret, '[key]'), withoutTokens);
 }
 
 function retryAfterMs({ headers, body }: ErrorAnswer): number | undefined {

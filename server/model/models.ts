@@ -47,12 +47,11 @@ export class Models {
       if (refusal) throw refusal;
       requireBudget(this.database, session, this.unitOf(session, size));
     };
-    // A project that forbids the endpoint has nothing asked of it.
-    const prepare = async (signal: AbortSignal): Promise<void> =>
-      this.#refusalFor(session) ? undefined : model.prepare?.(signal);
+    // A project that forbids the endpoint has nothing asked of it, and no history fitted to it.
+    const forbidden = this.#refusalFor(session);
     return {
       ...model,
-      prepare,
+      ...(forbidden && { unusable: forbidden, prepare: undefined }),
       reply: (request, options) => model.reply(request, { ...options, beforeAttempt }),
     };
   }

@@ -1,11 +1,12 @@
 // What Berth finds out about a model: by asking its server, from refusals, and in a test.
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, request as httpRequest } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { httpError, rawStream, say, startScriptedModel } from '@/e2e/model/scripted-model';
 import { ableModel } from '@/e2e/support/able-model';
+import { picture } from '@/e2e/support/bare-session.mjs';
 import { freePort, listen } from '@/e2e/support/listen';
 import { openDatabase } from '@/server/db/database';
 import { openVault } from '@/server/platform/vault';
@@ -209,6 +210,116 @@ describe('without a test', () => {
     expect(wasCut(after(3000), 4096, 4096)).toBe(true);
     expect(wasCut(after(3000), 3900, 4096)).toBe(false);
     expect(wasCut(after(100), 2500, 4096)).toBe(false);
+  });
+});
+
+describe('an endpoint that does not tell of its model', () => {
+  /** In front of a scripted server. `handles` may take a request for itself. */
+  async function behindGateway(serverOptions, handles) {
+    const { server, endpoints, form } = await setUp(serverOptions);
+    const gateway = createServer((request, response) => {
+      if (handles(request, response)) return;
+      const { method, headers } = request;
+      request.pipe(
+        httpRequest(new URL(request.url, server.url), { method, headers }, (answer) =>
+          answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+        ),
+      );
+    });
+    onTestFinished(() => gateway.close().closeAllConnections());
+    const baseUrl = `http://127.0.0.1:${await listen(gateway)}/v1`;
+    return endpoints.find(endpoints.add({ ...form, baseUrl }, ADMIN).id).models.main;
+  }
+
+  test('is not waited for at every step', async () => {
+    const asked = [];
+    const model = await behindGateway({ provider: 'openai' }, ({ method, url }) => {
+      return method === 'GET' && asked.push(url);
+    });
+    const timeout = AbortSignal.timeout.bind(AbortSignal);
+    const spy = vi.spyOn(AbortSignal, 'timeout').mockImplementation(() => timeout(300));
+    onTestFinished(() => spy.mockRestore());
+    await model.prepare(signal);
+    const once = [...asked];
+    for (let step = 0; step < 2; step++) await model.reply(question({ text: 'Hi' }), { signal });
+    expect([once.length > 0, asked]).toEqual([true, once]);
+  });
+
+  test.each([404, 502])('is asked again after a %i, as before a model is pulled', async (status) => {
+    let ready = false;
+    const model = await behindGateway(
+      { provider: 'ollama' },
+      ({ url }, response) => !ready && url !== '/api/ps' && response.writeHead(status).end(),
+    );
+    await model.prepare(signal);
+    ready = true;
+    await model.prepare(signal);
+    expect(model.contextTokens).toBe(4096);
+  });
+});
+
+describe('the profile that all sessions share', () => {
+  const text = (role, words) => ({ role, content: [{ type: 'text', text: words }] });
+  const refusal = (message) => httpError(400, { message });
+
+  test.each(['maximum context\nlength is 300', 'image input is not supported'])(
+    "is not written by a session's words that a refusal quotes: %j",
+    async (words) => {
+      const { add, server } = await setUp({});
+      const { model } = add();
+      const before = model.known.report();
+      const { content: images } = await picture.run({ count: 1 });
+      const messages = [{ role: 'user', content: [{ type: 'text', text: words }, ...images] }];
+      server.script([refusal(`Invalid value: '${words}'`)]);
+      await expect(model.reply({ system: '', tools: [], messages }, { signal })).rejects.toThrow(
+        'Invalid value',
+      );
+      expect(model.known.report()).toEqual(before);
+    },
+  );
+
+  test('gets only the correction that helped', async () => {
+    const { add, server } = await setUp({});
+    const { model } = add();
+    const refused = refusal("Invalid schema for function 'eager_input_streaming'");
+    server.script([refused, refused, say('Hi')]);
+    await model.reply(question({ text: 'Hi' }), { signal });
+    expect(model.known.facts.profile).toMatchObject({ eagerInput: true, schemas: 'plain' });
+  });
+
+  test('keeps its thinking when one history has lost its own', async () => {
+    const { add, server } = await setUp({});
+    const { model } = add();
+    const messages = [text('user', 'Hi'), text('assistant', 'Hello'), text('user', 'More')];
+    server.script([refusal('A final `assistant` message must start with a thinking block.'), say('Hi')]);
+    await model.reply({ system: '', tools: [], messages }, { signal });
+    expect(server.requests.at(-1).body.thinking).toBeUndefined();
+    expect(model.known.facts.profile.thinking).toBe('adaptive');
+  });
+
+  test("does not keep one key's rate limit, which holds for that key and an hour", async () => {
+    const { add, server, endpoints, form } = await setUp({ provider: 'groq', contextTokens: 40_000 });
+    const { model } = add();
+    const other = endpoints.add({ ...form, name: 'Paid' }, ADMIN);
+    const message = 'Request too large for model `m` on tokens per minute (TPM): Limit 8000, Requested 16400';
+    server.script([httpError(413, { message })]);
+    await expect(model.reply(question({ text: 'Hi' }), { signal })).rejects.toThrow('tokens a minute');
+    expect([model.contextTokens, endpoints.find(other.id).models.main.contextTokens]).toEqual([8000, 40_000]);
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 61 * 60_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    expect(model.contextTokens).toBe(40_000);
+  });
+
+  test.each([
+    [{ model: 'claude-sonnet-5-6' }, 'sonnet-prod'],
+    [{ model: 'claude-sonnet-5-6' }, 'arn:aws:bedrock:us-east-1:1:application-inference-profile/a1'],
+    [{ model: 'claude-sonnet-5-6', provider: 'azure' }, 'my-deployment'],
+    [{ model: 'deepseek/deepseek-r1:free', provider: 'openrouter' }, 'deepseek/deepseek-r1'],
+  ])('keeps the price and the cache of %o when it answers as %s', async (more, answer) => {
+    const { known } = (await setUp({}, more)).add().model;
+    const before = known.report();
+    known.answeredBy(answer);
+    expect(known.report()).toEqual(before);
   });
 });
 

@@ -19,6 +19,10 @@ const ASSUMED_WINDOW = { claude: 200_000, other: 128_000 };
 /** Beyond this a step costs more than it gains, so only an admin raises it. */
 const MAX_WORKING_WINDOW = 200_000;
 const PRICE_LIFE_MS = 60_000;
+const ALLOWANCE_LIFE_MS = 60 * 60_000;
+
+/** Gateways answer with an alias, or with the id of a cloud's inference profile. */
+const MAY_BE_CLAUDE = /claude|anthropic|opus|sonnet|haiku|fable|\barn:/i;
 
 const ANY_MODEL: Omit<ModelProfile, 'contextTokens'> = {
   maxOutputTokens: 16_384,
@@ -95,7 +99,8 @@ interface Facts {
 
 /** All that is known of one model at one endpoint. */
 export class KnownModel {
-  #facts?: { of: ModelProfileRow; facts: Facts };
+  #facts?: { of: ModelProfileRow; allowance?: number; facts: Facts };
+  #allowance?: { tokens: number; until: number };
   #lastAnswer?: string;
   #price?: { until: number; answersAs?: string; price?: Price };
 
@@ -110,7 +115,10 @@ export class KnownModel {
 
   get facts(): Facts {
     const row = this.#row;
-    if (this.#facts?.of !== row) this.#facts = { of: row, facts: factsOf(this.settings, row) };
+    const allowance =
+      this.#allowance && this.#allowance.until > Date.now() ? this.#allowance.tokens : undefined;
+    if (this.#facts?.of !== row || this.#facts.allowance !== allowance)
+      this.#facts = { of: row, allowance, facts: factsOf(this.settings, row, allowance) };
     return this.#facts.facts;
   }
 
@@ -142,6 +150,11 @@ export class KnownModel {
     this.store.set({ ...this.#row, learnt: { ...learnt, ...shown }, edited: Object.fromEntries(standing) });
   }
 
+  /** A key's rate limit acts as a window. It is not stored: other keys have their own, and it can be raised. */
+  allow(tokens: number): void {
+    this.#allowance = { tokens, until: Date.now() + ALLOWANCE_LIFE_MS };
+  }
+
   /** A copy without what a test measures. */
   unmeasured(): ProfileStore {
     const store = new ProfileStore([this.#row]);
@@ -151,6 +164,7 @@ export class KnownModel {
 
   /** What the copy could not measure stays as it was. */
   adopt(copy: KnownModel): void {
+    this.#allowance = copy.#allowance;
     const { learnt, edited } = copy.#row;
     const standing = Object.entries(this.#row.edited).filter(
       ([field]) => field in edited || !(field in learnt),
@@ -186,8 +200,10 @@ export class KnownModel {
     if (model === this.#lastAnswer) return;
     this.#lastAnswer = model;
     const { preset } = endpoint;
-    const misleads = claudeIn(name, preset) && !/claude/i.test(model);
-    const tellsMore = !listedPrice(name, preset) && listedPrice(model, preset);
+    const misleads = !preset && claudeIn(name) && !MAY_BE_CLAUDE.test(model);
+    // A variant such as `model:free` answers as the model, whose price is not its own.
+    const tellsMore =
+      !listedPrice(name, preset) && !name.startsWith(`${model}:`) && listedPrice(model, preset);
     if (misleads || tellsMore) this.learn({ answersAs: model.slice(0, 200) });
     else this.forget('answersAs');
   }
@@ -196,6 +212,7 @@ export class KnownModel {
 function factsOf(
   { endpoint, name, contextTokens: set }: ModelSettings,
   { learnt, edited }: ModelProfileRow,
+  allowance = Infinity,
 ): Facts {
   const { api, preset } = endpoint;
   const served = edited.answersAs ?? learnt.answersAs ?? name;
@@ -206,8 +223,9 @@ function factsOf(
     ['admin', set],
     ['catalogue', listedWindow(served, preset) ?? (claude && ASSUMED_WINDOW.claude)],
   ];
-  const [source = 'assumed', whole = ASSUMED_WINDOW.other] =
-    sizes.find(([, size]) => size !== undefined) ?? [];
+  const [told = 'assumed', own = ASSUMED_WINDOW.other] = sizes.find(([, size]) => size !== undefined) ?? [];
+  const whole = Math.min(own, allowance);
+  const source = whole < own ? 'endpoint' : told;
   const tokens = Math.min(whole, set ?? MAX_WORKING_WINDOW);
   const given = { ...ANY_MODEL, ...BY_API[api], ...preset?.profile, ...(claude && profileOfClaude(claude)) };
   return {

@@ -40,7 +40,8 @@ async function ask(
     .catch(lost);
   if (answer.statusCode >= 300)
     throw new ErrorAnswer(answer.statusCode, await answer.body.text().catch(lost));
-  return answer.body.json().catch(() => {
+  return answer.body.json().catch((error: unknown) => {
+    if (limit.aborted) lost(error);
     throw new NotAStream(String(answer.headers['content-type'] ?? 'no content type'));
   });
 }
@@ -70,6 +71,7 @@ const entry = z.object({
   supportedGenerationMethods: words,
 });
 const list = z.union([
+  z.array(entry),
   z.object({ data: z.array(entry).nullable() }).transform(({ data }) => data ?? []),
   z.object({ models: z.array(entry) }).transform(({ models }) => models),
 ]);
@@ -176,35 +178,30 @@ async function askOllama(site: Site, model: string): Promise<Correction> {
 }
 
 export interface Survey {
+  /** A local server told of the model, a list did, nothing did, or a question was left without an answer. */
+  outcome: 'local' | 'listed' | 'unknown' | 'silent';
   /** The kind of server that it turned out to be, if it is one that people run themselves. */
   server?: Preset;
   stated: Correction;
 }
 
-/** Undefined if the endpoint could not be asked. A real request then names the fault. */
-export async function survey(site: Site, model: string): Promise<Survey | undefined> {
-  const mayBeLocal = site.endpoint.preset?.key !== 'required';
-  const kinds = mayBeLocal
-    ? ([
-        [LLAMA_CPP, askLlamaCpp],
-        [OLLAMA, askOllama],
-      ] as const)
-    : [];
-  const isLost = (error: unknown): boolean =>
-    error instanceof ConnectionLost || (error instanceof ErrorAnswer && error.status === 503);
-  for (const [server, askIt] of kinds) {
-    try {
-      return { server, stated: { ...server.profile, ...(await askIt(site, model)) } };
-    } catch (error) {
-      if (isLost(error)) return undefined;
-    }
+const LOCAL_KINDS = [
+  [LLAMA_CPP, askLlamaCpp],
+  [OLLAMA, askOllama],
+] as const;
+
+/** Never fails: if the endpoint has a fault, a real request names it. */
+export async function survey(site: Site, model: string): Promise<Survey> {
+  let silent = false;
+  const passOver = (error: unknown): undefined =>
+    void (silent ||= error instanceof ConnectionLost && error.timedOut);
+  for (const [server, askIt] of site.endpoint.preset?.key === 'required' ? [] : LOCAL_KINDS) {
+    const stated = silent ? undefined : await askIt(site, model).catch(passOver);
+    if (stated) return { outcome: 'local', server, stated: { ...server.profile, ...stated } };
   }
-  try {
-    const listed = (await listModels(site)).find(({ id }) => id === model);
-    return { server: listed?.owner === VLLM.id ? VLLM : undefined, stated: listed?.stated ?? {} };
-  } catch (error) {
-    return isLost(error) ? undefined : { stated: {} };
-  }
+  const listed = (await listModels(site).catch(passOver))?.find(({ id }) => id === model);
+  if (listed?.owner === VLLM.id) return { outcome: 'local', server: VLLM, stated: listed.stated };
+  return { outcome: silent ? 'silent' : listed ? 'listed' : 'unknown', stated: listed?.stated ?? {} };
 }
 
 /** The kind of local server that answers here, without loading a model. */

@@ -33,10 +33,12 @@ const VARIABLES: Record<ModelApi, { key: string[]; url: string[]; region?: strin
 export function modelSettingsFrom(read: formats.Read): ModelSettings {
   const api = read('BERTH_MODEL_API', formats.oneOf(...MODEL_APIS)) ?? impliedApi(read);
   const { key, url, region = [] } = VARIABLES[api];
+  const address = read(url, formats.url);
   return {
     api,
     apiKey: read(key, formats.token),
-    baseUrl: read(url, formats.url),
+    // Google's own client adds the version.
+    baseUrl: api === 'gemini' ? address?.replace(/(?<!\/v\d\w*\/*)\/*$/, '/v1beta') : address,
     region: read(region, formats.regionName),
     project:
       api === 'vertex'

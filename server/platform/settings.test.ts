@@ -27,6 +27,8 @@ describe('the built-in endpoint', () => {
     ],
     [{ OPENAI_BASE_URL: local }, { api: 'openai-chat', apiKey: undefined }],
     [{ GEMINI_API_KEY: 'g' }, { api: 'gemini', apiKey: 'g' }],
+    [{ GOOGLE_GEMINI_BASE_URL: 'http://127.0.0.1:9/' }, { baseUrl: 'http://127.0.0.1:9/v1beta' }],
+    [{ GOOGLE_GEMINI_BASE_URL: local }, { api: 'gemini', baseUrl: local }],
     [
       { GEMINI_API_KEY: 'g', OPENAI_BASE_URL: local },
       { api: 'gemini', apiKey: 'g', baseUrl: undefined },

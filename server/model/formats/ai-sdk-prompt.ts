@@ -11,7 +11,7 @@ import { z } from 'zod';
 import { type InputBlock, isText, isThinking, isToolCall, type ReplyBlock } from '@/lib/protocol/content';
 import type { ModelProfile } from '@/lib/protocol/models';
 import type { ModelMessage, ModelRequest, ToolResultBlock } from '@/server/model/model';
-import { BRIDGE, callIdFor } from './fit';
+import { BRIDGE, callIdFor, callNameFor } from './fit';
 
 export type AssistantMessage = Extract<LanguageModelV3Message, { role: 'assistant' }>;
 
@@ -67,7 +67,15 @@ function replyParts(block: ReplyBlock, profile: ModelProfile): AssistantMessage[
     return goesBack ? [{ type: 'reasoning', text: block.thinking, providerOptions }] : [];
   if (!isToolCall(block)) return [];
   const { id, name, input } = block;
-  return [{ type: 'tool-call', toolCallId: callIdFor(id, profile), toolName: name, input, providerOptions }];
+  return [
+    {
+      type: 'tool-call',
+      toolCallId: callIdFor(id, profile),
+      toolName: callNameFor(name),
+      input,
+      providerOptions,
+    },
+  ];
 }
 
 function userMessages(
@@ -93,7 +101,7 @@ function userMessages(
       content: results.map((result) => ({
         type: 'tool-result',
         toolCallId: callIdFor(result.tool_use_id, profile),
-        toolName: nameOf(result),
+        toolName: callNameFor(nameOf(result)),
         output: outputOf(result, imagesInResults),
       })),
     },

@@ -180,6 +180,18 @@ test.each(ONE_PER_FORMAT)(
   },
 );
 
+test.each(ONE_PER_FORMAT)(
+  'on %s, a call to an impossible name goes back under a possible one',
+  async (provider) => {
+    const server = await start(provider);
+    const [, request] = await turn(await bareSession(server), server, [
+      call('multi_tool_use.parallel', {}),
+      say('Done.'),
+    ]);
+    expect(blocksOf(request, 'tool_use')).toMatchObject([{ name: 'multi_tool_use_parallel' }]);
+  },
+);
+
 test('a model that calls tools only over Responses is named for that', async () => {
   const server = await start('openai', { model: 'gpt-5.5' });
   expect(await (await bareSession(server)).attempt()).toMatch(/^no_tool_calls: .*API to OpenAI Responses/);
@@ -225,6 +237,16 @@ describe('a change of provider', () => {
         expect(foreign.filter((signature) => json.includes(signature))).toEqual([]);
       }
     }
+  });
+
+  test("at one gateway leaves the first model's opaque state behind", async () => {
+    const server = await start('openrouter');
+    const session = await bareSession(server);
+    await turn(session, server, [think('Look.').call(...ECHO), say('Seen.')]);
+    expect(sent(server.requests.at(-1))).toContain(server.signatures[0]);
+    session.model = { ...session.model, name: 'other/model', lastingThinking: true };
+    const [request] = await turn(session, server, [say('Taken over.')]);
+    expect(sent(request)).not.toContain(server.signatures[0]);
   });
 
   test.each(['deepseek', 'deepseek-messages', 'gemini', 'openai-responses', 'mistral'])(
@@ -280,6 +302,8 @@ describe('a model that lacks something', () => {
   test.each([
     'You uploaded an unsupported image. Please make sure your image has one of the following formats.',
     'invalid image input',
+    'Animated images are not supported.',
+    'This model does not support image/webp.',
   ])('is not taken for text-only when it says of one image "%s"', async (message) => {
     const server = await start('openai');
     const session = await bareSession(server);

@@ -17,6 +17,11 @@ export function callIdFor(id: string, { callIds }: ModelProfile): string {
   return createHash('sha256').update(id).digest('base64').replace(/\W/g, '').slice(0, 9);
 }
 
+/** A model can call what no tool could be named, and most APIs refuse a whole history for one such call. */
+export function callNameFor(name: string): string {
+  return name.replace(/[^\w-]/g, '_').slice(0, 64);
+}
+
 /** Applies a replacer of `JSON.stringify`, once to each list. */
 function rewriting(replacer: (key: string, value: unknown) => unknown): (tools: ToolSpec[]) => ToolSpec[] {
   const lists = new WeakMap<ToolSpec[], ToolSpec[]>();

@@ -1,7 +1,7 @@
 import { isReasoning, isToolCall } from '@/lib/protocol/content';
 import type { ModelProfile } from '@/lib/protocol/models';
 import type { ModelMessage, ModelRequest } from '@/server/model/model';
-import { BRIDGE, NO_THINKING, toolsFor } from './fit';
+import { BRIDGE, callNameFor, NO_THINKING, toolsFor } from './fit';
 
 const MIN_THINKING_BUDGET = 1024;
 const MAX_THINKING_BUDGET = 16_000;
@@ -30,11 +30,13 @@ export function requestBody(model: string, request: ModelRequest, profile: Model
 
 function fittedMessages(message: ModelMessage, { thinkingBack, afterResults }: ModelProfile): ModelMessage[] {
   if (message.role === 'assistant') {
-    const { content } = message;
+    const content = message.content.map((block) =>
+      isToolCall(block) ? { ...block, name: callNameFor(block.name) } : block,
+    );
     if (thinkingBack === 'never')
       return [{ ...message, content: content.filter((block) => !isReasoning(block)) }];
     if (thinkingBack !== 'required' || content.some(isReasoning) || !content.some(isToolCall))
-      return [message];
+      return [{ ...message, content }];
     return [
       { ...message, content: [{ type: 'thinking', thinking: NO_THINKING, signature: '' }, ...content] },
     ];

@@ -31,6 +31,11 @@ export class ReplyDraft {
 
   constructor(private readonly watchers: Pick<ReplyOptions, 'onDelta' | 'onInput'>) {}
 
+  /** Nothing was written, and nothing counted. */
+  get isEmpty(): boolean {
+    return this.#blocks.length === 0 && !Object.values(this.usage).some(Boolean);
+  }
+
   add(event: StreamEvent): void {
     if (this.begun && event.type === 'message_start') throw new BrokenStream('began a second time');
     this.begun = true;
