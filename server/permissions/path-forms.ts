@@ -11,13 +11,16 @@ const QUOTED = /^(?:"(.*)"|'(.*)'|`(.*)`|“(.*)”|<(.*)>)(\/.*)?$/s;
 const SHELL_ESCAPE = /\\([ ()[\]{}&'"$!#;,@])/g;
 /** `:12`, `:12:5`, `:12-20`, `#L12` or `#L12-L20` */
 const LINES = /(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?:?$/;
+/** Weak models put a textbook's home folder in front of a relative path. A dotfile there is no project's file. */
+const PLACEHOLDER = /^\/((home|Users)\/user(name)?|path\/to)(\/(workspace|sandbox|repo))?(?=\/[^.]|\/?$)/;
 
 /** What can only be meant as a shell or a browser reads it. A file of such a name is reached with `./` in front. */
 export function expanded(path: string): string {
   return (FILE_URL.test(path) ? unescape(path.replace(FILE_URL, '')) : path)
     .replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, HOME)
     .replace(/^(\$TMPDIR|\$\{TMPDIR\})(?=\/|$)/, '/tmp')
-    .replace(/^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, '.');
+    .replace(/^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, '.')
+    .replace(PLACEHOLDER, '.');
 }
 
 /** Without white space and quotes around it, shell escapes and Windows' separators. */

@@ -20,7 +20,7 @@ export const CHANGE_ADVICE = {
 
 /** Waits for a change to a part of a file, and says what to do if it fails. */
 export function advisedEdit<Output>(work: Promise<Output>, context: ToolContext): Promise<Output> {
-  const unread = `Nothing was changed in ${context.path}. You have not read it, and Grep and Bash do not count. Read it first: a few lines are enough.`;
+  const unread = `Nothing was changed in ${context.path}. You have not read it, and Grep and Bash do not count. Read it first: a few lines are enough. Call Read with ${JSON.stringify({ file_path: context.path })}, then edit again.`;
   return advised(unlessUnread(work, unread), { ...CHANGE_ADVICE, not_found: () => suggestFiles(context) });
 }
 
