@@ -222,6 +222,14 @@ describe('a passing fault', () => {
     expect(usages).toEqual([usage]);
   });
 
+  test('is not billed again in place of a malformed call that follows it', async () => {
+    const error = { type: 'error', error: { type: 'invalid_request_error', message: 'tool_use_failed' } };
+    const { ask, usages } = await setUp([say('x'.repeat(400)).cut(), events(start, error)]);
+    const { usage } = await ask();
+    expect(usages).toMatchObject([{ outputTokens: 100 }, usage]);
+    expect(usage.outputTokens).toBe(0);
+  });
+
   test('that lasts ends the call after eight attempts', async () => {
     const { ask, retries } = await setUp(Array(8).fill(httpError(529, { message: 'Overloaded' })));
     await expect(ask()).rejects.toMatchObject({

@@ -129,8 +129,6 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
 
   async function reply(request: ModelRequest, replyOptions: ReplyOptions): Promise<ModelReply> {
     const { signal, once } = replyOptions;
-    let billed: Usage | undefined;
-    const onUsage = (usage: Usage): void => replyOptions.onUsage?.((billed = usage));
     const adaptation = new Adaptation(request);
     let outputLimit = Infinity;
     let corrections = 0;
@@ -147,6 +145,8 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
       const room = known.facts.sharesWindow ? roomForOutput(request, profile.contextTokens) : Infinity;
       profile.maxOutputTokens = Math.min(profile.maxOutputTokens, room, outputLimit);
       const draft = new ReplyDraft(replyOptions);
+      let billed: Usage | undefined;
+      const onUsage = (usage: Usage): void => replyOptions.onUsage?.((billed = usage));
       try {
         const result = await attempt({ request, profile, draft, signal }, { signal, onUsage });
         for (const lesson of adaptation.lessons) known.correct(lesson);
@@ -156,7 +156,7 @@ export function endpointModel(options: EndpointModelOptions): EndpointModel {
         const fault = faultOf(error, { endpoint, model: name, begun: draft.begun });
         if (!fault) throw error;
         if (fault.code === 'malformed_call') {
-          const usage = draft.begun && billed ? billed : priced(tokensOf(draft, request), known.price);
+          const usage = billed ?? priced(tokensOf(draft, request), known.price);
           if (usage !== billed) onUsage(usage);
           return { content: [], stopReason: fault.code, explanation: fault.said, usage };
         }
