@@ -210,9 +210,9 @@ const berth = await startBerth();
 try {
   const arena = new Arena(berth, await berth.api.createProject());
   mkdirSync(records, { recursive: true });
-  for (const task of tasks) {
-    for (const { id, label, play } of agents) {
-      await untilModelIsFree();
+  // One agent after another, so that each finds its own prompt in the server's cache.
+  for (const { id, label, play } of agents) {
+    for (const task of tasks) {
       if (stop.signal.aborted) break;
       console.error(`${task.name}, by ${label}`);
       const outcome = await play(arena, task);
@@ -230,6 +230,7 @@ try {
         JSON.stringify(outcome, null, 2),
       );
       outcomes.get(label)?.push(outcome);
+      if (outcome.ending === 'time_limit') await untilModelIsFree();
     }
   }
 } finally {
