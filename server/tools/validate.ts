@@ -23,9 +23,9 @@ export function validateCall(call: ToolCall, tools: readonly Tool[]): { tool: To
   const parsed = tool.input.safeParse(call.input, { reportInput: true });
   if (parsed.success) return { tool, input: parsed.data };
   const problems = parsed.error.issues.slice(0, 10).map(describeIssue).join('\n');
-  throw new ToolFailure(
-    `${tool.name} did not run, because its input is invalid:\n${problems}\nIt takes input like ${shapeOf(tool)}.`,
-  );
+  const shape = shapeOf(tool);
+  const example = shape === '{}' ? '' : `\nIt takes input like ${shape}.`;
+  throw new ToolFailure(`${tool.name} did not run, because its input is invalid:\n${problems}${example}`);
 }
 
 function noSuchTool(name: string, tools: readonly Tool[]): string {
