@@ -142,6 +142,20 @@ describe('a request', () => {
     }
   });
 
+  test('asks for the input of a tool that takes a whole text to be streamed as it is written', async () => {
+    const { ask, server } = await setUp([say('Hi')]);
+    const write = {
+      name: 'Write',
+      description: 'Writes.',
+      input_schema: { type: 'object', properties: { content: {} } },
+    };
+    await ask({ ...request, tools: [...tools, write] });
+    expect(server.requests[0].body.tools.map((tool) => tool.eager_input_streaming)).toEqual([
+      undefined,
+      true,
+    ]);
+  });
+
   test('takes nothing from the environment', async () => {
     vi.stubEnv('ANTHROPIC_API_KEY', 'ambient');
     vi.stubEnv('ANTHROPIC_AUTH_TOKEN', 'ambient');
@@ -323,7 +337,6 @@ describe('a compatible endpoint', () => {
     expect(endpoint.takeRejections().map(({ message }) => message.split(':')[0])).toEqual([
       'thinking',
       'cache_control',
-      'eager_input_streaming',
       'max_tokens',
     ]);
     await ask();

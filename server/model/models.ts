@@ -20,6 +20,9 @@ export function openModels({ database, ...surroundings }: { database: Database }
 
 /** Which models a project and a session may use. A session never moves to another endpoint by itself. */
 export class Models {
+  /** By project, since every step asks several times. */
+  readonly #allowed = new Map<string, string[] | undefined>();
+
   constructor(
     private readonly database: Database,
     readonly endpoints: Endpoints,
@@ -105,6 +108,7 @@ export class Models {
         details: { allowed: names },
       });
     });
+    this.#allowed.delete(project.id);
   }
 
   #named(id: string): ConfiguredEndpoint {
@@ -115,7 +119,9 @@ export class Models {
   }
 
   #allows(projectId: string, endpointId: string): boolean {
-    return findAllowedEndpoints(this.database, projectId)?.includes(endpointId) ?? true;
+    if (!this.#allowed.has(projectId))
+      this.#allowed.set(projectId, findAllowedEndpoints(this.database, projectId));
+    return this.#allowed.get(projectId)?.includes(endpointId) ?? true;
   }
 
   #refusalFor({ projectId, endpointId }: SessionRow): ModelError | undefined {

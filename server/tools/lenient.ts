@@ -80,7 +80,8 @@ function fittedObject(
     left.delete(name);
   }
   const adapted = adapt?.(fields, (spellings, schema) => {
-    const name = spelt(spellings) ?? '';
+    const name = spelt(spellings);
+    if (name === undefined) return undefined;
     const { success, data } = schema.safeParse(fitted(left.get(name), schema, ignored));
     if (success) left.delete(name);
     return data;

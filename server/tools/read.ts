@@ -38,14 +38,18 @@ export const readFields = {
   limit: z.int().optional().describe('How many'),
 };
 
+const RANGE = {
+  pages: z.coerce.string().regex(/^\d+( ?- ?\d+)?$/),
+  end: z.int(),
+  pair: z.tuple([z.int(), z.int()]),
+};
+
 /** Other tools name a range by its two ends. */
 export const withRange: Adapter = (fields, take) => {
   if (fields.limit !== undefined) return fields;
-  const pages = take(['pages', 'page'], z.coerce.string().regex(/^\d+( ?- ?\d+)?$/))
-    ?.split('-')
-    .map(Number);
-  const [first = fields.offset, last = take(['endline', 'lineend'], z.int())] =
-    (pages && [pages[0], pages.at(-1)]) ?? take(['viewrange'], z.tuple([z.int(), z.int()])) ?? [];
+  const pages = take(['pages', 'page'], RANGE.pages)?.split('-').map(Number);
+  const [first = fields.offset, last = take(['endline', 'lineend'], RANGE.end)] =
+    (pages && [pages[0], pages.at(-1)]) ?? take(['viewrange'], RANGE.pair) ?? [];
   return last === undefined ? fields : { ...fields, offset: first, limit: last - (Number(first) || 1) + 1 };
 };
 

@@ -1,8 +1,9 @@
-import { isReasoning, isToolCall } from '@/lib/protocol/content';
+import { isReasoning, isToolCall, type ToolSpec } from '@/lib/protocol/content';
 import type { ModelProfile } from '@/lib/protocol/models';
 import type { ModelMessage, ModelRequest } from '@/server/model/model';
 import { BRIDGE, callNameFor, NO_THINKING, toolsFor } from './fit';
 
+const LONG_INPUT = /^(contents?|body|new_\w+|edits|plan|code)$/;
 const MIN_THINKING_BUDGET = 1024;
 const MAX_THINKING_BUDGET = 16_000;
 
@@ -10,13 +11,11 @@ const MAX_THINKING_BUDGET = 16_000;
 export function requestBody(model: string, request: ModelRequest, profile: ModelProfile): object {
   const fitted = {
     system: request.system,
-    tools: toolsFor(request.tools, profile),
+    tools: toolsFor(request.tools, profile).map((tool) => (profile.eagerInput ? eagerIfLong(tool) : tool)),
     messages: request.messages.flatMap((message) => fittedMessages(message, profile)),
   };
   const { system, tools, messages } = profile.caching ? withCacheMarks(fitted) : fitted;
-  // Otherwise a large input comes in one piece, after a silence that looks like a stall.
-  const eager = profile.eagerInput && { eager_input_streaming: true };
-  const allTools = [...tools.map((tool) => ({ ...tool, ...eager })), ...(request.serverTools ?? [])];
+  const allTools = [...tools, ...(request.serverTools ?? [])];
   return {
     model,
     max_tokens: profile.maxOutputTokens,
@@ -26,6 +25,12 @@ export function requestBody(model: string, request: ModelRequest, profile: Model
     tools: allTools.length === 0 ? undefined : allTools,
     messages,
   };
+}
+
+/** Otherwise a whole file comes in one piece, after a silence that looks like a stall. */
+function eagerIfLong(tool: ToolSpec): ToolSpec & { eager_input_streaming?: true } {
+  const takesText = Object.keys(tool.input_schema.properties ?? {}).some((name) => LONG_INPUT.test(name));
+  return takesText ? { ...tool, eager_input_streaming: true } : tool;
 }
 
 function fittedMessages(message: ModelMessage, { thinkingBack, afterResults }: ModelProfile): ModelMessage[] {
