@@ -58,6 +58,8 @@ test('commands complete from the keyboard, answer during a turn, and mark summar
   await chat.send('/compact');
   await expect(chat.transcript.getByText('Summarising…')).toBeVisible();
   summarising.open();
+  // The rows move as the turn ends, and a click in that moment misses.
+  await expect(chat.stopButton).toBeHidden();
   await chat.root.getByRole('button', { name: /^Summarised .* to .* tokens/ }).click();
   await expect(chat.root.getByRole('region', { name: 'Summarised' })).toContainText('Greet people.');
   await chat.send('/clear');
