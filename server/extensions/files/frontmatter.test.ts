@@ -12,7 +12,7 @@ test.each([
   ['description: Goes on: here\n  and here', 'Goes on: here and here'],
   ['description: [file]', '[file]'],
   ['description: [a] [b]', '[a] [b]'],
-  ['description: Fixes issue #12 for good', 'Fixes issue #12 for good'],
+  ['description: Fixes rule #12 for good', 'Fixes rule #12 for good'],
   ['description: Short # a comment', 'Short'],
   ['description: 1.10', '1.10'],
   ['description:no space\nname: x', 'no space'],

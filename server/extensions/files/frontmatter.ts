@@ -93,7 +93,7 @@ export class Frontmatter {
         .replace(/\s+/g, ' ')
         .trim();
       const parsed = (whole ?? yamlFields(`${key}: ${rest}`))?.[key];
-      // To YAML, a comment starts in `Fixes issue #12`.
+      // To YAML, a comment starts in `Fixes rule #12`.
       const isCut = typeof parsed === 'string' && written.startsWith(`${parsed} #`);
       const value = isCut ? written : parsed;
       this.#fields.set(spelling(key), { value, written: unquoted(written) });
