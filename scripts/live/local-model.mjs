@@ -1,5 +1,5 @@
 // Serves a real model on loopback, for the live test and the comparison on tasks.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { say } from '../processes.mjs';
@@ -57,10 +57,11 @@ async function onLlamaCpp({ name, path, window, template }, work) {
     temp: TEMPERATURE,
     // Attention can then use BLAS, the only part of this build with AVX.
     'flash-attn': 'off',
-    ...(template && { 'chat-template-file': `${template}.jinja` }),
+    ...(template && { 'chat-template': template('jinja') }),
   };
   const args = Object.entries(options).flatMap(([option, value]) => [`--${option}`, String(value)]);
-  args.push('--jinja', '--no-webui', '--offline');
+  // Without --jinja before it, a template must be one of the built-in ones.
+  args.unshift('--jinja', '--no-webui', '--offline');
   return withServer({ path: await program('llama-server'), args, readyAt: `${url}/health` }, () => work(url));
 }
 
@@ -68,14 +69,15 @@ async function onLlamaCpp({ name, path, window, template }, work) {
  * @param {ModelFile} model
  * @param {Work} work
  */
-function onOllama({ name, path, window, template }, work) {
+function onOllama({ name, path, window, template, stop }, work) {
   const settings = { OLLAMA_CONTEXT_LENGTH: String(window), OLLAMA_KEEP_ALIVE: '-1' };
   return withOllama(settings, async ({ url, home, ollama }) => {
     const lines = [
       `FROM ${path}`,
       `PARAMETER temperature ${TEMPERATURE}`,
       `PARAMETER num_thread ${availableParallelism()}`,
-      template ? `TEMPLATE """${readFileSync(`${template}.gotmpl`, 'utf8')}"""` : '',
+      stop ? `PARAMETER stop ${stop}` : '',
+      template ? `TEMPLATE """${template('gotmpl')}"""` : '',
     ];
     writeFileSync(join(home, 'Modelfile'), lines.join('\n'));
     await ollama('create', name, '-f', join(home, 'Modelfile'));
