@@ -69,6 +69,7 @@ test('each task is judged by its tests, and reported with what it took and its t
     { name: 'unsolved', passed: false, status: 'failed', steps: 1, tests: { exitCode: 1 } },
   ]);
   expect(model.requestsFor('[solved]')[1].results[0].text.trim()).toBe('M a.txt');
+  expect(model.requestsFor('[solved]')[0].system).toContain('bin/\na.txt');
   expect(stderr).toContain('[2/2] unsolved');
   expect(stderr).toContain('> Bash bin/mend');
   const session = await api.session(sessionOf(tasks[0]));

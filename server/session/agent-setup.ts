@@ -1,3 +1,4 @@
+import { listFolder } from '@/lib/executor/files';
 import type { AgentProfile } from '@/lib/protocol/agents';
 import { isReadOnly, type Stance } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
@@ -16,6 +17,8 @@ import type { AgentPlace, Equipment, Extension } from './extension';
 import type { Session } from './session';
 import { stanceReminder } from './stance-reminder';
 import { systemPrompt } from './system-prompt';
+
+const MAX_NAMES = 1000;
 
 export interface AgentServices {
   sandboxes: Sandboxes;
@@ -77,7 +80,8 @@ export function setUpAgent(
     async prompt(fit) {
       const { projectId, baseCommit, branch, ref } = session.row;
       const repository = await projects.describe(projectId, baseCommit);
-      return systemPrompt({ ...repository, branch, ref, backend: sandboxes.status.name }, fit);
+      const names = repository.names.length > 0 ? repository.names : await namesPutIn(session);
+      return systemPrompt({ ...repository, names, branch, ref, backend: sandboxes.status.name }, fit);
     },
     reminders: [stanceReminder(profile ? () => withoutPlanning(stance()) : stance)],
   };
@@ -89,6 +93,18 @@ export function setUpAgent(
     maxSteps: profile?.maxSteps,
     equipment: profile ? narrowed(equipment, profile) : equipment,
   };
+}
+
+/** In an empty repository, all that there is to work on was uploaded, as a task's files are. */
+async function namesPutIn({ row, workspace }: Session): Promise<string[]> {
+  if (!row.checkedOut) return [];
+  // A sandbox that cannot start says so itself, and the model can still answer.
+  const listing = await workspace
+    .call(listFolder, { path: WORKSPACE, limit: MAX_NAMES })
+    .catch(() => undefined);
+  return (listing?.entries ?? [])
+    .filter(({ name }) => name !== '.git')
+    .map(({ name, kind }) => (kind === 'folder' ? `${name}/` : name));
 }
 
 /** The plan is the main agent's to propose. To the others, plan mode is a read-only workspace. */
