@@ -57,6 +57,13 @@ test('a small window gets a short prompt that names only its tools, and people a
   expect(await noticesOf(api, session)).toEqual([expect.stringMatching(/8,192 tokens.*TodoWrite.*Skill/)]);
 });
 
+test('a small window gets reminders as plain notes, since weak models imitate the tag', async () => {
+  const { model, session } = await sessionIn(8192, {}, { offline: true });
+  const [first] = await playTurn(model, api, session, []);
+  expect(first.text).toMatch(/\(Note from Berth: [^]*network is switched off/);
+  expect(JSON.stringify(first.body)).not.toContain('system-reminder');
+});
+
 test.each([8192, 16_384])(
   'a long job with long results and instructions goes on in %i tokens',
   async (window) => {

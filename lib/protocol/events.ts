@@ -79,6 +79,10 @@ export const eventPayload = z.discriminatedUnion('type', [
     tools: z.array(toolSpec),
     window: z.number().optional().describe("The model's window that they were fitted to, in tokens"),
     leftOut: z.array(z.string()).optional().describe('Tools and MCP servers that did not fit'),
+    plainNotes: z
+      .boolean()
+      .optional()
+      .describe('Reminders are sent as notes in brackets, without their tags'),
   }),
   /** Text for the model alone, exactly as it was sent. */
   z.object({ type: z.literal('reminder.added'), kind: z.string(), text: z.string() }),

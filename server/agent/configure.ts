@@ -30,14 +30,16 @@ export async function usableModel(agent: Agent, signal: AbortSignal): Promise<Mo
 export async function configure(agent: Agent, model: Model, signal: AbortSignal): Promise<void> {
   const { configuration, narrowedFor } = agent.state;
   const window = model.contextTokens;
-  const { tools, leftOut, systemPrompt } = await orAbort(agent.offer(window), signal);
+  const { tools, leftOut, small, systemPrompt } = await orAbort(agent.offer(window), signal);
   if (configuration && sameTools(configuration.tools, tools)) {
     if (configuration.window === window || roughSize(configuration, []) <= window * MAX_INHERITED) return;
   }
 
   const system = await orAbort(systemPrompt(), signal);
   requireRoom(model, { system, tools });
-  const events: EventPayload[] = [{ type: 'agent.configured', system, tools, window, leftOut }];
+  const events: EventPayload[] = [
+    { type: 'agent.configured', system, tools, window, leftOut, ...(small && { plainNotes: true }) },
+  ];
   if (configuration) events.unshift({ type: 'history.reset', reason: 'tools_changed' });
   if (leftOut.length > 0 && narrowedFor !== window) {
     const text = `To fit the model's window of ${count(window)} tokens, the agent works without ${leftOut.join(', ')}. A model with a larger window gets them back.`;

@@ -12,6 +12,11 @@ export function systemReminder(kind: string, text: string): PayloadOf<'reminder.
   return { type: 'reminder.added', kind, text: `<system-reminder>\n${text}\n</system-reminder>` };
 }
 
+/** A reminder without its tags. Other text stays as it is. */
+export function asPlainNote(text: string): string {
+  return text.replace(/^<system-reminder>\n(.*)\n<\/system-reminder>$/s, '(Note from Berth: $1)');
+}
+
 /** Appends the reminders that are due. */
 export async function remind(agent: Agent, signal: AbortSignal): Promise<void> {
   const asked = agent.reminders.map(async (reminder) => (await reminder(agent.state, signal)) ?? []);

@@ -1,5 +1,6 @@
 import type { EventPayload, PayloadOf } from '@/lib/protocol/events';
-import type { Model, ModelError, ModelRequest } from '@/server/model/model';
+import type { Model, ModelError, ModelMessage, ModelRequest } from '@/server/model/model';
+import { asPlainNote } from './reminders';
 import type { AgentState } from './state';
 
 type Reset = PayloadOf<'history.reset'>;
@@ -12,7 +13,21 @@ const IMAGES_AFTER_TRIM = { count: 20, bytes: 12_000_000 };
 export function buildRequest({ configuration, history, openCalls }: AgentState): ModelRequest {
   if (!configuration) throw new Error('The agent has no system prompt yet.');
   if (openCalls.size > 0) throw new Error('A tool call has no result yet.');
-  return { system: configuration.system, tools: configuration.tools, messages: [...history.messages] };
+  const { system, tools, plainNotes } = configuration;
+  return {
+    system,
+    tools,
+    messages: plainNotes ? history.messages.map(withPlainNotes) : [...history.messages],
+  };
+}
+
+/** A weak model that has seen the tag writes it where its own tag for a call belongs, and invents a result in it. */
+function withPlainNotes(message: ModelMessage): ModelMessage {
+  if (message.role !== 'user') return message;
+  const content = message.content.map((block) =>
+    block.type === 'text' ? { ...block, text: asPlainNote(block.text) } : block,
+  );
+  return { ...message, content };
 }
 
 /** The resets without which this model's endpoint would refuse the history. */

@@ -23,7 +23,7 @@ export interface OpenCall {
 export interface AgentState {
   readonly history: History;
   readonly compaction: Compaction;
-  configuration?: { system: string; tools: ToolSpec[]; at: string; window?: number };
+  configuration?: { system: string; tools: ToolSpec[]; at: string; window?: number; plainNotes?: boolean };
   /** The window for which tools were last left out. People have been told of that. */
   narrowedFor?: number;
   /** The slash command of a person's latest message, if it was one. */
@@ -137,10 +137,12 @@ export function applyEvent(state: AgentState, event: SessionEvent): void {
       state.turn = undefined;
       state.awaitsReply = false;
       return;
-    case 'agent.configured':
-      state.configuration = { system: event.system, tools: event.tools, at: event.at, window: event.window };
-      state.narrowedFor = event.leftOut?.length ? event.window : undefined;
+    case 'agent.configured': {
+      const { system, tools, at, window, plainNotes } = event;
+      state.configuration = { system, tools, at, window, plainNotes };
+      state.narrowedFor = event.leftOut?.length ? window : undefined;
       return;
+    }
     case 'reminder.added':
       state.history.addInput([{ type: 'text', text: event.text }]);
       state.reminders.set(event.kind, event);

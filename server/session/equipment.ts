@@ -35,7 +35,7 @@ export function abilitiesOf(equipment: Equipment[], state: AgentState): Abilitie
         const sections = await Promise.all(equipment.map(async (piece) => piece.prompt?.(fit)));
         return sections.filter(Boolean).join('\n\n');
       };
-      return { tools, leftOut, systemPrompt };
+      return { tools, leftOut, small: fit.small, systemPrompt };
     },
 
     async receive(message, signal) {
