@@ -4,6 +4,7 @@ import { auditBench } from './audit';
 import { budgetBench } from './budget';
 import { largeRepositoryBench } from './large-repository';
 import { checkpointsBench } from './checkpoints';
+import { againstBench } from './harness/against';
 import { formatsBench } from './harness/formats';
 import { growthBench } from './harness/growth';
 import { harnessBench } from './harness/harness';
@@ -17,6 +18,7 @@ import { transcriptsBench } from './transcripts';
 const benchmarks = new Map<string, () => Promise<Figures>>([
   ['harness', harnessBench],
   ['formats', formatsBench],
+  ['against', againstBench],
   ['growth', growthBench],
   ['load', loadBench],
   ['replay', replayBench],

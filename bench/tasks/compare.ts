@@ -38,8 +38,8 @@ const records = packageFile('.cache', 'task-runs', new Date().toISOString().repl
 const stop = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
 
-/** The servers' defaults differ from one API to the next. */
-const SAMPLING = { temperature: 0.2, top_p: 0.9 };
+/** The servers' defaults differ from one API to the next, and one rambling reply could take a task's whole time. */
+const SAMPLING = { temperature: 0.2, top_p: 0.9, max_tokens: 400 };
 
 const withTools = z.object({ tools: z.array(z.unknown()).min(1) });
 const offersTools = (body: string): boolean =>

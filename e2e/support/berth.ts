@@ -23,6 +23,8 @@ export interface BerthOptions {
   model?: { url: string; apiKey?: string };
   /** More settings; `undefined` removes one. */
   env?: Record<string, string | undefined>;
+  /** The `berth.js` of another build. */
+  program?: string;
   /** Gets what the server prints, as it prints it. */
   onOutput?: (text: string) => void;
 }
@@ -70,12 +72,14 @@ export class Berth {
   /** What the server has printed on both streams, over all its starts. */
   output = '';
   env: Record<string, string | undefined>;
+  private readonly command: [string, ...string[]];
   private running?: ChildProcess;
   private readonly onOutput: BerthOptions['onOutput'];
 
-  constructor(port: number, { backend = 'bubblewrap', model, env, onOutput }: BerthOptions) {
+  constructor(port: number, { backend = 'bubblewrap', model, env, program, onOutput }: BerthOptions) {
     this.url = localUrl(env?.HOST ?? '127.0.0.1', port);
     this.onOutput = onOutput;
+    this.command = program ? [process.execPath, program] : COMMAND;
     this.api = this.as(this.adminToken);
     // Nothing is inherited wholesale: a developer's own key and endpoint must never reach a test.
     this.env = {
@@ -130,7 +134,7 @@ export class Berth {
   async restart(env: BerthOptions['env'] = {}): Promise<void> {
     await this.stop();
     this.env = { ...this.env, ...env };
-    const [program, ...args] = COMMAND;
+    const [program, ...args] = this.command;
     const server = spawn(program, [...args, 'serve'], {
       cwd: this.folder,
       env: this.env,
