@@ -58,6 +58,7 @@ import { Outbound } from './sandbox/network/outbound';
 import { NETWORK_POLICY } from './sandbox/network/private-hosts';
 import { openSandboxes } from './sandbox/sandboxes';
 import { basics } from './session/basics';
+import { Intents } from './session/intents';
 import { restartReminder } from './session/restart-reminder';
 import { Sessions } from './session/sessions';
 import { speakers } from './session/speakers';
@@ -148,10 +149,12 @@ export async function startServer(
     ],
   });
 
+  const intents = new Intents(database, sessions);
   const services = {
     ...core,
     auth,
     sessions,
+    intents,
     checkpoints,
     jobs,
     terminals: new Terminals({ ...core, auth, sessions, terminalEdits }),
@@ -177,6 +180,7 @@ export async function startServer(
   stances.enforce(sessions);
   const stopUpkeep = await serveUpkeep(settings.dataDir, upkeepOf(services));
   await listen(server, settings);
+  intents.resume([]);
   sessions.resume();
   jobs.resume(sessions);
   services.terminals.resume();
@@ -192,6 +196,7 @@ export async function startServer(
     },
     async close() {
       server.close();
+      intents.close();
       services.reviews.close();
       await Promise.all([stopUpkeep(), stopRetention()]);
       await sessions.close();

@@ -14,12 +14,14 @@ const revertId = z.string().regex(/^[\w-]{1,64}$/, 'is not the id of a revert');
 /** Untracked files count, and ignored ones do not. The repository is only read. */
 export const listChanges = operation({
   name: 'list-changes',
+  effect: 'none',
   input: z.object({ baseline }),
   output: changeList,
 });
 
 export const readChange = operation({
   name: 'read-change',
+  effect: 'none',
   input: changeTarget.extend({ baseline }),
   output: fileVersions,
 });
@@ -27,6 +29,7 @@ export const readChange = operation({
 /** Keeps what it replaces under `id`. */
 export const revertChange = operation({
   name: 'revert-change',
+  effect: 'writes',
   input: revertRequest.extend({ baseline, id: revertId }),
   output: z.object({}),
 });
@@ -34,6 +37,7 @@ export const revertChange = operation({
 /** Fails with `stale` if the file has changed since the revert. */
 export const undoRevert = operation({
   name: 'undo-revert',
+  effect: 'writes',
   input: z.object({ id: revertId }),
   output: z.object({ paths: z.array(changeTarget.shape.path).max(2) }),
 });

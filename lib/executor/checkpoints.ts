@@ -18,12 +18,14 @@ const inStore = storeTerms.extend({ id: checkpointId });
 /** One that exists stays as it is. */
 export const takeCheckpoint = operation({
   name: 'take-checkpoint',
+  effect: 'writes',
   input: inStore,
   output: z.object({ dropped: z.array(checkpointId).max(100_000).describe('To keep within `maxBytes`') }),
 });
 
 export const compareCheckpoint = operation({
   name: 'compare-checkpoint',
+  effect: 'writes',
   input: inStore,
   output: changesSince,
 });
@@ -31,6 +33,7 @@ export const compareCheckpoint = operation({
 /** Sends a file's bytes, or a symlink's target. */
 export const readCheckpointFile = operation({
   name: 'read-checkpoint-file',
+  effect: 'none',
   input: z.object({ id: checkpointId, path: z.string(), maxBytes: z.number() }),
   output: z.object({ kind: z.enum(['file', 'executable', 'symlink']).nullable() }),
 });
@@ -38,6 +41,7 @@ export const readCheckpointFile = operation({
 /** All or nothing. The files as they were become the checkpoint `undoId`. */
 export const restoreCheckpoint = operation({
   name: 'restore-checkpoint',
+  effect: 'writes',
   input: inStore.extend({ undoId: checkpointId }),
   output: z.object({ files: z.array(changedSince).max(MAX_LISTED_FILES), total: z.number().int() }),
 });
@@ -45,16 +49,18 @@ export const restoreCheckpoint = operation({
 /** The commit whose files the store does not copy. */
 export const checkpointBase = operation({
   name: 'checkpoint-base',
+  effect: 'none',
   input: z.object({}),
   output: z.object({ base: commit.nullable() }),
 });
 
 /** The body is a git pack of that commit's files. */
-export const addBaseFiles = operation({ name: 'add-base-files', input: storeTerms, output: z.object({}) });
+export const addBaseFiles = operation({ name: 'add-base-files', effect: 'writes', input: storeTerms, output: z.object({}) });
 
 /** Sends a git pack of what the store holds of a checkpoint. */
 export const exportCheckpoint = operation({
   name: 'export-checkpoint',
+  effect: 'none',
   input: z.object({ id: checkpointId }),
   output: z.object({ commit }),
 });
@@ -62,6 +68,7 @@ export const exportCheckpoint = operation({
 /** The body is such a pack. */
 export const importCheckpoint = operation({
   name: 'import-checkpoint',
+  effect: 'writes',
   input: inStore.extend({ commit }),
   output: z.object({}),
 });

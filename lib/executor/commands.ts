@@ -4,6 +4,7 @@ import { operation } from './operation';
 /** Runs a command in a fresh shell. If the call is cancelled or the server goes away, its whole tree ends. */
 export const runCommand = operation({
   name: 'run-command',
+  effect: 'runs',
   input: z.object({
     id: z.string(),
     command: z.string(),
@@ -27,6 +28,7 @@ export const runCommand = operation({
 /** Ends a running command's whole tree; its `runCommand` then returns the output so far. */
 export const stopCommand = operation({
   name: 'stop-command',
+  effect: 'none',
   input: z.object({ id: z.string() }),
   output: z.object({}),
 });
@@ -34,6 +36,7 @@ export const stopCommand = operation({
 /** Ends the agents' running commands, and every job or daemon that a command left behind. */
 export const stopAgentProcesses = operation({
   name: 'stop-agent-processes',
+  effect: 'none',
   input: z.object({}),
   output: z.object({ survivors: z.number() }),
 });

@@ -15,6 +15,7 @@ export type CheckedFile = z.infer<typeof checkedFile>;
 /** Asks a language's server about files as they are on disk now. It is started if need be. */
 export const checkFiles = operation({
   name: 'check-files',
+  effect: 'none',
   input: z.object({ root: z.string(), language, paths: z.array(z.string()), timeoutMs: z.number() }),
   output: z.object({
     files: z.array(checkedFile),
@@ -25,6 +26,7 @@ export const checkFiles = operation({
 /** The files that import these, which need not exist any more. Direct importers come first. */
 export const findImporters = operation({
   name: 'find-importers',
+  effect: 'none',
   input: z.object({ root: z.string(), language, paths: z.array(z.string()) }),
   output: z.object({ paths: z.array(z.string()) }),
 });

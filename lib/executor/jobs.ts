@@ -10,6 +10,7 @@ const tail = z.string().max(2 * JOB_TAIL_CHARS);
 
 export const startJob = operation({
   name: 'start-job',
+  effect: 'runs',
   input: named.extend({
     command: z.string(),
     cwd: z.string(),
@@ -21,6 +22,7 @@ export const startJob = operation({
 /** `unread` gives what no earlier such call gave, and otherwise it is the end of all the output. */
 export const readJob = operation({
   name: 'read-job',
+  effect: 'none',
   input: named.extend({ unread: z.boolean() }),
   output: z.object({ output: tail }),
 });
@@ -28,8 +30,9 @@ export const readJob = operation({
 /** Answers when the job has ended. Cancelling the call leaves the job running. */
 export const awaitJob = operation({
   name: 'await-job',
+  effect: 'none',
   input: named,
   output: z.object({ stopped: z.boolean(), exitCode: z.number().int().nullable(), output: tail }),
 });
 
-export const stopJob = operation({ name: 'stop-job', input: named, output: z.object({}) });
+export const stopJob = operation({ name: 'stop-job', effect: 'none', input: named, output: z.object({}) });

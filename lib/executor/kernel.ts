@@ -7,6 +7,7 @@ export const MAX_CELL_IMAGES = 8;
 /** Runs code in a Jupyter kernel, which is started if need be. If the server goes away, the cell is interrupted. */
 export const runCell = operation({
   name: 'run-cell',
+  effect: 'runs',
   input: z.object({
     id: z.string().describe('A command id, which its connections are put down to'),
     kernel: z.string().describe('Cells that name the same one share their state'),
@@ -31,6 +32,7 @@ export const runCell = operation({
 /** Its `runCell` then returns the output so far. A kernel that does not obey is ended. */
 export const interruptCell = operation({
   name: 'interrupt-cell',
+  effect: 'none',
   input: z.object({ id: z.string() }),
   output: z.object({}),
 });

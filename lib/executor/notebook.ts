@@ -26,6 +26,7 @@ export type CellChange = z.infer<typeof cellChange>;
 /** Changes one cell of a Jupyter notebook, and no byte outside it. */
 export const editNotebook = operation({
   name: 'edit-notebook',
+  effect: 'writes',
   input: z.object({
     path: z.string(),
     expectedHash: z.string().nullable(),

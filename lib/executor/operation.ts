@@ -1,8 +1,15 @@
 import { z } from 'zod';
 
+/**
+ * What an operation does to the sandbox's files, which decides how it passes the workspace's lock.
+ * One that `writes` ends by itself. One that `runs` starts a program, which may write for as long as it likes.
+ */
+export type Effect = 'none' | 'writes' | 'runs';
+
 /** One thing that the server can ask of an executor. The server checks replies against these schemas. */
 export interface Operation<Input = unknown, Output = unknown, Progress = never> {
   name: string;
+  effect: Effect;
   input: z.ZodType<Input>;
   output: z.ZodType<Output>;
   progress?: z.ZodType<Progress>;

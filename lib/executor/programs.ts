@@ -8,6 +8,7 @@ import { operation } from './operation';
  */
 export const runProgram = operation({
   name: 'run-program',
+  effect: 'runs',
   input: z.object({
     id: z.string().describe('Of its place, so that the proxy knows its connections'),
     command: z.string().describe('A path, or a name to look for on PATH'),

@@ -5,6 +5,7 @@ import { operation } from './operation';
 /** Files under `folder` whose path from there matches the pattern, sorted. Paths are absolute. */
 export const findFiles = operation({
   name: 'find-files',
+  effect: 'none',
   input: z.object({ folder: z.string(), pattern: z.string(), limit: z.number(), hidden: hiddenFiles }),
   output: z.object({ paths: z.array(z.string()), total: z.number() }),
 });
@@ -39,6 +40,7 @@ export type FileMatches = z.infer<typeof fileMatches>;
 /** One page of a ripgrep search, sorted by path. */
 export const searchText = operation({
   name: 'search-text',
+  effect: 'none',
   input: searchQuery,
   output: z.object({
     files: z.array(fileMatches),

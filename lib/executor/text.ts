@@ -9,6 +9,7 @@ export const MAX_EDIT_BYTES = 32 * 1024 * 1024;
 /** Some lines of a file of any size, as many as fit in `maxChars`. */
 export const readLines = operation({
   name: 'read-lines',
+  effect: 'none',
   input: z.object({
     path: z.string(),
     firstLine: z.number(),
@@ -30,6 +31,7 @@ export const readLines = operation({
 /** A whole file, for the editor. */
 export const readText = operation({
   name: 'read-text',
+  effect: 'none',
   input: z.object({ path: z.string(), maxBytes: z.number() }),
   output: editorText,
 });
@@ -45,6 +47,7 @@ const dryRun = z.boolean().optional().describe('Check and describe the change, a
  */
 export const writeText = operation({
   name: 'write-text',
+  effect: 'writes',
   input: z.object({
     path: z.string(),
     expectedHash: z.string().nullable(),
@@ -60,6 +63,7 @@ export type TextEdit = z.infer<typeof textEdit>;
 /** Applies the edits in order, all or none. An empty `oldText` fills a missing or empty file. */
 export const editText = operation({
   name: 'edit-text',
+  effect: 'writes',
   input: z.object({
     path: z.string(),
     expectedHash: z.string().nullable(),
@@ -88,6 +92,7 @@ export type NotebookCell = z.infer<typeof notebookCell>;
 /** Some cells of a Jupyter notebook, as many as fit in `maxChars`. Fails with `invalid` if it is not one. */
 export const readNotebook = operation({
   name: 'read-notebook',
+  effect: 'none',
   input: z.object({ path: z.string(), firstCell: z.number(), maxCells: z.number(), maxChars: z.number() }),
   output: z.object({ cells: z.array(notebookCell), totalCells: z.number(), hash: z.string() }),
 });

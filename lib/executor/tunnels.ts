@@ -9,11 +9,12 @@ export const TUNNEL_PATH = '/tunnel/';
 export type TunnelTarget = `accepted/${number}` | `port/${number}`;
 
 /** The TCP ports on which programs in the sandbox listen, lowest first. */
-export const listPorts = operation({ name: 'list-ports', input: z.object({}), output: openPorts });
+export const listPorts = operation({ name: 'list-ports', effect: 'none', input: z.object({}), output: openPorts });
 
 /** Opens a port on the sandbox's loopback for good. While nobody accepts its connections, they are dropped. */
 export const openPort = operation({
   name: 'open-port',
+  effect: 'none',
   input: z.object({ port }),
   output: z.object({}),
 });
@@ -24,6 +25,7 @@ export const openPort = operation({
  */
 export const acceptConnections = operation({
   name: 'accept-connections',
+  effect: 'none',
   input: z.object({ port }),
   progress: z.object({
     connection: z.number().int().optional(),

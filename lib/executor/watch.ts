@@ -7,6 +7,7 @@ import { operation } from './operation';
  */
 export const watchFolders = operation({
   name: 'watch-folders',
+  effect: 'none',
   input: z.object({ folders: z.array(z.string()) }),
   progress: z.object({ paths: z.array(z.string()) }),
   output: z.object({}),

@@ -9,7 +9,7 @@ import { tailOf } from '@/lib/text/cut';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Executor, Sandboxes } from '@/server/sandbox/sandbox';
 import type { Session } from './session';
 import { sessionGate } from './session-gate';
 import type { Sessions } from './sessions';
@@ -48,11 +48,11 @@ export async function runScript(
   const readOnly = services.sandboxes.get(session.row.sandboxId, 'read-only');
   await workspace.ready();
   await session.stop();
-  return workspace.alone(async () => {
+  return workspace.alone(async (holder) => {
     // A stop ends every process and empties /tmp, where the files go.
     await Promise.all([workspace.stop(CAUSE), readOnly.stop(CAUSE)]);
     try {
-      return await unpackAndRun(services, session, script, signal);
+      return await unpackAndRun(services, session, holder, script, signal);
     } finally {
       await workspace.stop(CAUSE);
     }
@@ -62,10 +62,10 @@ export async function runScript(
 async function unpackAndRun(
   { sessions, ruleBook }: ScriptServices,
   session: Session,
+  workspace: Executor,
   { archive, path, seconds }: Script,
   signal: AbortSignal,
 ): Promise<ScriptEnd> {
-  const { workspace } = session;
   const folder = `/tmp/${newId()}`;
   const place = await session.network.placeCommand(sessionGate(ruleBook, session), () => {}, signal);
   place.leave();

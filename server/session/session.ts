@@ -94,6 +94,7 @@ export class Session {
     const busy =
       ['running', 'waiting'].includes(statusOf(this.log.standing)) ||
       this.workspace.state.phase === 'starting' ||
+      this.workspace.busy ||
       this.network.inUse;
     return !busy && this.#watchers.size === 0;
   }

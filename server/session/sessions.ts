@@ -10,6 +10,7 @@ import {
   type SessionRow,
   sessionIdsOfProject,
   sessionIdsWithStatus,
+  sessionReader,
   updateSession,
 } from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
@@ -20,9 +21,10 @@ import type { ResolvedRef } from '@/server/projects/projects';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import { type AgentServices, environmentOf, setUpAgent } from './agent-setup';
-import { ArchivedWorkspace } from './archived-workspace';
+import { ArchivedWorkspace, archived } from './archived-workspace';
 import { Session } from './session';
 import { Workspace } from './workspace';
+import { WorkspaceLock } from './workspace-lock';
 
 const SWEEP_MS = 5 * 60_000;
 
@@ -48,6 +50,8 @@ export interface SessionServices extends AgentServices {
 /** Creates and removes sessions, and holds in memory those that are in use. */
 export class Sessions {
   readonly #open = new Map<string, { session: Session; usedAt: number }>();
+  /** They outlast a reload, which archiving does while it holds one. */
+  readonly #locks = new Map<string, WorkspaceLock>();
   readonly #removing = new Set<string>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
   #closed = false;
@@ -148,6 +152,7 @@ export class Sessions {
       await sandboxes.remove(row.sandboxId);
       await this.services.projects.archives.remove(id);
       deleteSession(database, id);
+      this.#locks.delete(id);
     } finally {
       this.#removing.delete(id);
     }
@@ -181,9 +186,18 @@ export class Sessions {
   #workspaceOf({ id, projectId, ownerId, ref, baseCommit, branch, ...row }: SessionRow): Workspace {
     const { database, projects, sandboxes } = this.services;
     const sandbox = sandboxes.get(row.sandboxId);
-    if (row.archivedAt) return new ArchivedWorkspace(sandbox);
-    if (row.checkedOut) return new Workspace(sandbox);
-    return new Workspace(sandbox, async () => {
+    const lock = this.#locks.get(id) ?? new WorkspaceLock();
+    this.#locks.set(id, lock);
+    const readRow = sessionReader(database, id);
+    const requireVolume = (): void => {
+      const now = readRow();
+      if (!now || this.#removing.has(id)) throw notFound('session');
+      if (now.archivedAt) throw archived();
+    };
+    const place = { lock, requireVolume };
+    if (row.archivedAt) return new ArchivedWorkspace(sandbox, place);
+    if (row.checkedOut) return new Workspace(sandbox, place);
+    return new Workspace(sandbox, place, async () => {
       const author = findUser(database, ownerId);
       if (!author) throw notFound('user');
       const checkout = { sessionId: id, projectId, ref, commit: baseCommit, branch, author };
@@ -199,6 +213,7 @@ export class Sessions {
     for (const [id, { session, usedAt }] of this.#open) {
       if (!session.dormant || Date.now() - usedAt < SWEEP_MS) continue;
       this.#open.delete(id);
+      this.#locks.delete(id);
       void session.close('unloaded');
     }
   }

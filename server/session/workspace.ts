@@ -1,15 +1,21 @@
 import type { Duplex } from 'node:stream';
 import type { TunnelTarget } from '@/lib/executor/tunnels';
 import { stopAgentProcesses } from '@/lib/executor/commands';
-import { movePath, removePath, writeFile } from '@/lib/executor/files';
 import type { Operation } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import type { SandboxState } from '@/lib/protocol/sandbox';
 import { orAbort } from '@/server/platform/abort';
-import { type CallOptions, type Sandbox, SandboxError } from '@/server/sandbox/sandbox';
+import { type CallOptions, type Executor, type Sandbox, SandboxError } from '@/server/sandbox/sandbox';
+import type { WorkspaceLock } from './workspace-lock';
 
 const STOP_LIMIT_MS = 15_000;
-const WRITES = new Set([writeFile.name, movePath.name, removePath.name]);
+
+/** What stays the same when a session is read from its row again. */
+export interface WorkspacePlace {
+  lock: WorkspaceLock;
+  /** Throws if the session is archived or gone. */
+  requireVolume(): void;
+}
 
 /** A sandbox whose calls wait until the session's clone is in it. A failed checkout is tried again on the next call. */
 export class Workspace implements Sandbox {
@@ -17,11 +23,17 @@ export class Workspace implements Sandbox {
   #checkOut?: () => Promise<void>;
   #attempt?: Promise<void>;
   #failure?: string;
-  #alone?: Promise<unknown>;
+  readonly #holder: Executor = {
+    call: async (operation, input, options) => {
+      if (this.#checkOut) await orAbort(this.ready(), options?.signal);
+      return this.sandbox.call(operation, input, options);
+    },
+  };
 
   /** `checkOut` is left out where the clone is already there. */
   constructor(
     private readonly sandbox: Sandbox,
+    private readonly place: WorkspacePlace,
     checkOut?: () => Promise<void>,
   ) {
     this.#checkOut = checkOut;
@@ -74,23 +86,36 @@ export class Workspace implements Sandbox {
     options?: CallOptions<Progress>,
   ): Promise<Output> {
     if (this.#checkOut) await orAbort(this.ready(), options?.signal);
-    if (this.#alone && WRITES.has(operation.name)) await this.settled(options?.signal);
-    return this.sandbox.call(operation, input, options);
+    const call = (): Promise<Output> => {
+      // The session may have been archived or deleted during a wait, and a call would make its volume again.
+      if (!options?.passive) this.place.requireVolume();
+      return this.sandbox.call(operation, input, options);
+    };
+    return this.place.lock.admit(operation.effect, call, options?.signal);
   }
 
-  /** For a checkpoint or a rewind. Such work takes turns, and agents' calls and people's saves wait for it. */
-  alone<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.settled().then(work);
-    const over = Promise.allSettled([result]).then(() => {
-      if (this.#alone === over) this.#alone = undefined;
-    });
-    this.#alone = over;
-    return result;
+  /** See `WorkspaceLock.claim`. */
+  claim<Result>(doing: string, work: () => Promise<Result>): Promise<Result> {
+    return this.place.lock.claim(doing, work);
   }
 
-  /** Resolves when the work that was handed to `alone` so far is over. */
-  async settled(signal?: AbortSignal): Promise<void> {
-    if (this.#alone) await orAbort(this.#alone, signal);
+  /** Takes the lock. `work` must use the executor that it is given: this workspace's own calls would wait for it. */
+  alone<Result>(work: (holder: Executor) => Promise<Result>): Promise<Result> {
+    return this.place.lock.alone(() => work(this.#holder));
+  }
+
+  /** See `WorkspaceLock.owe`. */
+  owe(repair: (holder: Executor) => Promise<void>): void {
+    this.place.lock.owe(() => repair(this.#holder));
+  }
+
+  /** Resolves when nobody holds the lock. */
+  settled(signal?: AbortSignal): Promise<void> {
+    return this.place.lock.settled(signal);
+  }
+
+  get busy(): boolean {
+    return this.place.lock.busy;
   }
 
   async ready(): Promise<void> {

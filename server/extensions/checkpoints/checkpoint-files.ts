@@ -20,6 +20,7 @@ import { newId } from '@/server/platform/ids';
 import type { Settings } from '@/server/platform/settings';
 import type { Projects } from '@/server/projects/projects';
 import { limited } from '@/server/sandbox/download';
+import type { Executor } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
 
 export interface FileAtCheckpoint {
@@ -44,13 +45,12 @@ export class CheckpointFiles {
   }
 
   /** Gives the ids of those that went to make room. */
-  async take(id: string, signal: AbortSignal): Promise<string[]> {
-    return (await this.session.workspace.call(takeCheckpoint, { id, ...this.#terms }, { signal })).dropped;
+  async take(holder: Executor, id: string, signal: AbortSignal): Promise<string[]> {
+    return (await holder.call(takeCheckpoint, { id, ...this.#terms }, { signal })).dropped;
   }
 
   /** The files that differ between the checkpoint and now. */
   async changesSince(id: string, signal?: AbortSignal): Promise<ChangesSince> {
-    await this.session.workspace.settled(signal);
     return this.session.workspace.call(compareCheckpoint, { id, ...this.#terms }, { signal });
   }
 
@@ -65,20 +65,20 @@ export class CheckpointFiles {
     await workspace.settled(signal);
     const chunks: Uint8Array[] = [];
     const onBytes = limited(maxBytes, path, (chunk) => chunks.push(chunk));
-    const { kind } = await this.#withBase(() =>
+    const { kind } = await this.#withBase(workspace, () =>
       workspace.call(readCheckpointFile, { id, path, maxBytes }, { signal, onBytes }),
     );
     return kind ? { kind, bytes: Buffer.concat(chunks) } : undefined;
   }
 
-  restore(id: string, undoId: string): Promise<z.infer<typeof restoreCheckpoint.output>> {
-    return this.#withBase(() =>
-      this.session.workspace.call(restoreCheckpoint, { id, undoId, ...this.#terms }),
+  restore(holder: Executor, id: string, undoId: string): Promise<z.infer<typeof restoreCheckpoint.output>> {
+    return this.#withBase(holder, () =>
+      holder.call(restoreCheckpoint, { id, undoId, ...this.#terms }),
     );
   }
 
   /** Makes another session's workspace what this one's was at the checkpoint. */
-  async copyTo(fork: CheckpointFiles, id: string): Promise<void> {
+  async copyTo(fork: CheckpointFiles, holder: Executor, id: string): Promise<void> {
     const { workspace } = this.session;
     await workspace.settled();
     const folder = await mkdtemp(join(tmpdir(), 'berth-fork-'));
@@ -92,11 +92,11 @@ export class CheckpointFiles {
       const copyId = fork.newId();
       await fork.session.workspace.ready();
       const body = createReadStream(pack);
-      await fork.session.workspace
+      await holder
         .call(importCheckpoint, { id: copyId, commit, ...fork.#terms }, { body })
         .finally(() => body.destroy());
-      if (base && base !== fork.#terms.base) await fork.#sendBase(base);
-      await fork.restore(copyId, fork.newId());
+      if (base && base !== fork.#terms.base) await fork.#sendBase(holder, base);
+      await fork.restore(holder, copyId, fork.newId());
     } finally {
       closeSync(file);
       await rm(folder, { recursive: true, force: true });
@@ -108,21 +108,21 @@ export class CheckpointFiles {
   }
 
   /** Where the workspace's .git no longer has the files that the store did not copy, the mirror does. */
-  async #withBase<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  async #withBase<Result>(executor: Executor, attempt: () => Promise<Result>): Promise<Result> {
     try {
       return await attempt();
     } catch (error) {
       if (!(error instanceof OperationFailure && error.code === 'stale')) throw error;
-      const { base } = await this.session.workspace.call(checkpointBase, {});
+      const { base } = await executor.call(checkpointBase, {});
       if (!base) throw error;
-      await this.#sendBase(base);
+      await this.#sendBase(executor, base);
       return attempt();
     }
   }
 
-  async #sendBase(commit: string): Promise<void> {
+  async #sendBase(executor: Executor, commit: string): Promise<void> {
     const body = this.services.projects.packOfBase(this.session.row.projectId, commit);
-    await this.session.workspace
+    await executor
       .call(addBaseFiles, this.#terms, { body })
       .finally(() => body.return(undefined));
   }

@@ -64,10 +64,10 @@ export class Checkpoints implements Extension {
       ]);
     };
     const failed = 'No checkpoint of the files was taken, so they cannot be rewound to this message.';
-    const taking = session.workspace.alone(async () => {
+    const taking = session.workspace.alone(async (holder) => {
       try {
         await session.workspace.ready();
-        const dropped = await this.filesOf(session).take(id, AbortSignal.timeout(TIMEOUT_MS));
+        const dropped = await this.filesOf(session).take(holder, id, AbortSignal.timeout(TIMEOUT_MS));
         const oldest = `Files can no longer be rewound to the oldest ${dropped.length === 1 ? 'checkpoint' : `${dropped.length} checkpoints`}.`;
         lose(
           dropped,

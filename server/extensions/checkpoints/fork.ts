@@ -70,8 +70,8 @@ export async function fork(
       owner.id,
     );
     if (title !== null) session.rename(`Fork of ${title}`);
-    await session.workspace.alone(() =>
-      checkpoints.filesOf(source).copyTo(checkpoints.filesOf(session), checkpointId),
+    await session.workspace.alone((holder) =>
+      checkpoints.filesOf(source).copyTo(checkpoints.filesOf(session), holder, checkpointId),
     );
     return session;
   } catch (error) {

@@ -13,7 +13,7 @@ import type { Jobs } from '@/server/extensions/jobs/jobs';
 import { approvedPlanText } from '@/server/plans/plan';
 import { prompt } from '@/server/platform/prompts';
 import { notFound, Refusal } from '@/server/platform/refusal';
-import { type Sandboxes, SandboxError } from '@/server/sandbox/sandbox';
+import { type Executor, type Sandboxes, SandboxError } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
 import { listCheckpoints, requireCheckpoint, requireFiles } from './checkpoint-log';
 import type { Checkpoints } from './checkpoints';
@@ -63,11 +63,11 @@ export async function rewind(
   if (scope !== 'conversation') requireFiles(checkpoint);
   const files = checkpoints.filesOf(session);
 
-  async function carryOut(): Promise<RewindOutcome> {
+  async function carryOut(holder: Executor): Promise<RewindOutcome> {
     await endProcesses(services, session);
     const undoId = files.newId();
     const changes =
-      scope === 'conversation' ? undefined : await files.restore(checkpointId, undoId).catch(refuse);
+      scope === 'conversation' ? undefined : await files.restore(holder, checkpointId, undoId).catch(refuse);
     if (session.closed) throw notFound('session');
 
     const outcome = { undoId, files: changes?.total ?? 0 };

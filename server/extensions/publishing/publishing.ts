@@ -26,7 +26,6 @@ import type { Workspace } from '@/server/session/workspace';
 import { plural } from '@/server/tools/wording';
 import { commitAll, requireSettled } from './commit';
 import { packWork } from './download';
-import type { Exclusive } from './exclusive';
 import { recordDeed } from './record';
 import { isConflicted, type Standing, standingOf } from './standing';
 import { abandonMerge, mergeFrom } from './update';
@@ -44,7 +43,6 @@ export class Publishing {
 
   constructor(
     private readonly services: PublishingServices,
-    private readonly exclusive: Exclusive,
     private readonly row: SessionRow,
     private readonly person: Author,
   ) {
@@ -195,7 +193,7 @@ export class Publishing {
 
   /** `work` may give a warning. */
   #act(doing: string, work: () => Promise<string | void>): Promise<Publication> {
-    return this.exclusive.run(this.row.id, doing, async () => this.publication((await work()) ?? undefined));
+    return this.#workspace.claim(doing, async () => this.publication((await work()) ?? undefined));
   }
 
   #record(deed: Parameters<typeof recordDeed>[3]): void {

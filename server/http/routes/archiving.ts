@@ -4,11 +4,9 @@ import {
   archiveSession,
   restoreSession,
 } from '@/server/extensions/publishing/archiving';
-import type { Exclusive } from '@/server/extensions/publishing/exclusive';
 import { defineRoute, type Route } from '@/server/http/route';
 
-/** `exclusive` is publishing's, so that no session is archived in the middle of a push. */
-export function archivingRoutes(services: ArchivingServices, exclusive: Exclusive): Route[] {
+export function archivingRoutes(services: ArchivingServices): Route[] {
   const { sessions } = services;
   return [
     defineRoute({
@@ -18,7 +16,7 @@ export function archivingRoutes(services: ArchivingServices, exclusive: Exclusiv
       access: 'session:manage',
       response: sessionState,
       async handle({ session, user }) {
-        await exclusive.run(session.id, 'being archived', () => archiveSession(services, session, user));
+        await sessions.get(session.id).workspace.claim('being archived', () => archiveSession(services, session, user));
         return sessions.get(session.id).state();
       },
     }),
@@ -29,7 +27,7 @@ export function archivingRoutes(services: ArchivingServices, exclusive: Exclusiv
       access: 'session:manage',
       response: sessionState,
       async handle({ session, user }) {
-        await exclusive.run(session.id, 'being restored', () => restoreSession(services, session, user));
+        await sessions.get(session.id).workspace.claim('being restored', () => restoreSession(services, session, user));
         return sessions.get(session.id).state();
       },
     }),

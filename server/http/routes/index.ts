@@ -21,6 +21,7 @@ import type { Projects } from '@/server/projects/projects';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { Reviews } from '@/server/review/reviews';
 import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Intents } from '@/server/session/intents';
 import type { Sessions } from '@/server/session/sessions';
 import type { Teams } from '@/server/team/teams';
 import { approvalRoutes } from './approvals';
@@ -73,6 +74,7 @@ export interface Services extends SetupServices {
   ruleBook: RuleBook;
   stances: StancePolicy;
   sessions: Sessions;
+  intents: Intents;
   skills: Skills;
   commands: Commands;
   search: TranscriptSearch;

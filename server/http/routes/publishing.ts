@@ -13,7 +13,6 @@ import {
 import { requireProject } from '@/server/auth/access';
 import type { SessionRow } from '@/server/db/sessions';
 import type { ArchivingServices } from '@/server/extensions/publishing/archiving';
-import { Exclusive } from '@/server/extensions/publishing/exclusive';
 import { Publishing, type PublishingServices } from '@/server/extensions/publishing/publishing';
 import { defineRoute, type Route } from '@/server/http/route';
 import { archivingRoutes } from './archiving';
@@ -22,9 +21,8 @@ const MEDIA_TYPES = { patch: 'text/x-diff', zip: 'application/zip' };
 
 export function publishingRoutes(services: PublishingServices & ArchivingServices): Route[] {
   const { database, projects } = services;
-  const exclusive = new Exclusive();
   const publishing = ({ session, user }: { session: SessionRow; user: User }): Publishing =>
-    new Publishing(services, exclusive, session, user);
+    new Publishing(services, session, user);
 
   return [
     defineRoute({
@@ -120,6 +118,6 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
         return new Response(Readable.toWeb(file.createReadStream()), { headers });
       },
     }),
-    ...archivingRoutes(services, exclusive),
+    ...archivingRoutes(services),
   ];
 }
