@@ -26,7 +26,7 @@ export class Workspace implements Sandbox {
   readonly #holder: Executor = {
     call: async (operation, input, options) => {
       if (this.#checkOut) await orAbort(this.ready(), options?.signal);
-      return this.sandbox.call(operation, input, options);
+      return this.#send(operation, input, options);
     },
   };
 
@@ -86,12 +86,8 @@ export class Workspace implements Sandbox {
     options?: CallOptions<Progress>,
   ): Promise<Output> {
     if (this.#checkOut) await orAbort(this.ready(), options?.signal);
-    const call = (): Promise<Output> => {
-      // The session may have been archived or deleted during a wait, and a call would make its volume again.
-      if (!options?.passive) this.place.requireVolume();
-      return this.sandbox.call(operation, input, options);
-    };
-    return this.place.lock.admit(operation.effect, call, options?.signal);
+    const send = (): Promise<Output> => this.#send(operation, input, options);
+    return this.place.lock.admit(operation.effect, send, options?.signal);
   }
 
   /** See `WorkspaceLock.claim`. */
@@ -120,6 +116,16 @@ export class Workspace implements Sandbox {
 
   async ready(): Promise<void> {
     if (this.#checkOut) await (this.#attempt ??= this.#try(this.#checkOut));
+  }
+
+  #send<Input, Output, Progress>(
+    operation: Operation<Input, Output, Progress>,
+    input: Input,
+    options?: CallOptions<Progress>,
+  ): Promise<Output> {
+    // The session may have been archived or deleted during a wait, and a call would make its volume again.
+    if (!options?.passive) this.place.requireVolume();
+    return this.sandbox.call(operation, input, options);
   }
 
   async #try(checkOut: () => Promise<void>): Promise<void> {
