@@ -10,4 +10,9 @@ export const packFiles = operation({
 });
 
 /** Takes what `packFiles` gave as its body, in place of a workspace that nobody has worked in. */
-export const unpackFiles = operation({ name: 'unpack-files', effect: 'writes', input: z.object({}), output: z.object({}) });
+export const unpackFiles = operation({
+  name: 'unpack-files',
+  effect: 'writes',
+  input: z.object({}),
+  output: z.object({}),
+});

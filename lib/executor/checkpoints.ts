@@ -55,7 +55,12 @@ export const checkpointBase = operation({
 });
 
 /** The body is a git pack of that commit's files. */
-export const addBaseFiles = operation({ name: 'add-base-files', effect: 'writes', input: storeTerms, output: z.object({}) });
+export const addBaseFiles = operation({
+  name: 'add-base-files',
+  effect: 'writes',
+  input: storeTerms,
+  output: z.object({}),
+});
 
 /** Sends a git pack of what the store holds of a checkpoint. */
 export const exportCheckpoint = operation({

@@ -31,4 +31,9 @@ export const attachTerminal = operation({
 });
 
 /** Ends the shell and all that it started. */
-export const closeTerminal = operation({ name: 'close-terminal', effect: 'none', input: named, output: z.object({}) });
+export const closeTerminal = operation({
+  name: 'close-terminal',
+  effect: 'none',
+  input: named,
+  output: z.object({}),
+});

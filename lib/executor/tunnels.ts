@@ -9,7 +9,12 @@ export const TUNNEL_PATH = '/tunnel/';
 export type TunnelTarget = `accepted/${number}` | `port/${number}`;
 
 /** The TCP ports on which programs in the sandbox listen, lowest first. */
-export const listPorts = operation({ name: 'list-ports', effect: 'none', input: z.object({}), output: openPorts });
+export const listPorts = operation({
+  name: 'list-ports',
+  effect: 'none',
+  input: z.object({}),
+  output: openPorts,
+});
 
 /** Opens a port on the sandbox's loopback for good. While nobody accepts its connections, they are dropped. */
 export const openPort = operation({

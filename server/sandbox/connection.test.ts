@@ -14,7 +14,13 @@ import { createExecutor } from '@/server/executor/serve';
 import { Connection } from './connection';
 import { SandboxError } from './sandbox';
 
-const echo = operation({ name: 'echo', effect: 'none', input: z.string(), output: z.string(), progress: z.number() });
+const echo = operation({
+  name: 'echo',
+  effect: 'none',
+  input: z.string(),
+  output: z.string(),
+  progress: z.number(),
+});
 const json = (kind, value) => encodeFrame(kind, Buffer.from(JSON.stringify(value)));
 const aborted = (signal) => (signal.aborted ? Promise.resolve() : once(signal, 'abort'));
 
@@ -224,7 +230,12 @@ describe('with an executor that sends nonsense', () => {
 
   test('a list of millions of faults is refused without describing each', async () => {
     const seen = vi.fn(() => false);
-    const list = operation({ name: 'list', effect: 'none', input: z.null(), output: z.array(z.custom(seen)) });
+    const list = operation({
+      name: 'list',
+      effect: 'none',
+      input: z.null(),
+      output: z.array(z.custom(seen)),
+    });
     for (const count of [100_000, 5_000_000]) {
       const connection = await replying((stream) => stream.end(json('result', Array(count).fill(0))));
       await expect(connection.call(list, null)).rejects.toThrow('a malformed result');

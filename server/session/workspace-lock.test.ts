@@ -14,7 +14,9 @@ test('writes and programs wait for the holder, and reads do not', async () => {
   const rewind = held('rewind', order);
   const holding = lock.alone(rewind.work);
   await tick();
-  const calls = ['writes', 'runs', 'none'].map((effect) => lock.admit(effect, async () => order.push(effect)));
+  const calls = ['writes', 'runs', 'none'].map((effect) =>
+    lock.admit(effect, async () => order.push(effect)),
+  );
   await tick();
   expect(order).toEqual(['rewind', 'none']);
   rewind.end();

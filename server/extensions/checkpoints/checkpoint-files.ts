@@ -72,9 +72,7 @@ export class CheckpointFiles {
   }
 
   restore(holder: Executor, id: string, undoId: string): Promise<z.infer<typeof restoreCheckpoint.output>> {
-    return this.#withBase(holder, () =>
-      holder.call(restoreCheckpoint, { id, undoId, ...this.#terms }),
-    );
+    return this.#withBase(holder, () => holder.call(restoreCheckpoint, { id, undoId, ...this.#terms }));
   }
 
   /** Makes another session's workspace what this one's was at the checkpoint. */
@@ -122,8 +120,6 @@ export class CheckpointFiles {
 
   async #sendBase(executor: Executor, commit: string): Promise<void> {
     const body = this.services.projects.packOfBase(this.session.row.projectId, commit);
-    await executor
-      .call(addBaseFiles, this.#terms, { body })
-      .finally(() => body.return(undefined));
+    await executor.call(addBaseFiles, this.#terms, { body }).finally(() => body.return(undefined));
   }
 }
