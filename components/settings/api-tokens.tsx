@@ -7,13 +7,25 @@ import { api } from '@/components/state/api';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Field, Input } from '@/components/ui/field';
+import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
+import { formatMoment } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { type ApiToken, apiTokenList, createdApiToken } from '@/lib/protocol/accounts';
+import { type ApiToken, apiTokenList, createdApiToken, TOKEN_DAYS } from '@/lib/protocol/accounts';
+
+const DAY_MS = 24 * 60 * 60_000;
+const LIFETIMES = [
+  ...[7, 30, TOKEN_DAYS, 365].map((days) => ({ value: String(days), label: `In ${days} days` })),
+  { value: '', label: 'Never' },
+];
+
+function expiryInWords({ expiresAt }: ApiToken): string {
+  if (expiresAt === null) return 'never expires';
+  return `${Date.parse(expiresAt) > Date.now() ? 'expires' : 'expired'} ${formatMoment(expiresAt)}`;
+}
 
 export function ApiTokens(): ReactNode {
   const { id } = useUser();
@@ -70,7 +82,7 @@ function TokenRow({ token, onRevoked }: { token: ApiToken; onRevoked: () => Prom
         <p className="truncate font-medium">{token.name}</p>
         <p className="text-xs text-muted">
           Created <TimeAgo at={token.createdAt} /> · {token.lastUsedAt ? 'last used ' : 'never used'}
-          {token.lastUsedAt && <TimeAgo at={token.lastUsedAt} />}
+          {token.lastUsedAt && <TimeAgo at={token.lastUsedAt} />} · {expiryInWords(token)}
         </p>
       </div>
       <Button size="sm" onClick={() => setRevoking(true)}>
@@ -93,8 +105,12 @@ type NewTokenProps = { path: string; onCreated: () => unknown; onClose: () => vo
 
 function NewTokenDialog({ path, onCreated, onClose }: NewTokenProps): ReactNode {
   const [name, setName] = useState('');
+  const [days, setDays] = useState(String(TOKEN_DAYS));
   const create = useMutation({
-    mutationFn: () => api.exchange('POST', path, { name }, createdApiToken),
+    mutationFn() {
+      const expiresAt = days === '' ? null : new Date(Date.now() + Number(days) * DAY_MS).toISOString();
+      return api.exchange('POST', path, { name, expiresAt }, createdApiToken);
+    },
     onSuccess: () => onCreated(),
     gcTime: 0,
   });
@@ -115,6 +131,9 @@ function NewTokenDialog({ path, onCreated, onClose }: NewTokenProps): ReactNode 
       <Form onSubmit={create.mutate}>
         <Field label="Name" hint="What will use it, so that you know later what revoking it stops.">
           <Input required maxLength={100} value={name} onValue={setName} />
+        </Field>
+        <Field label="Expires">
+          <Select options={LIFETIMES} value={days} onValue={setDays} />
         </Field>
         <FormActions action="Create token" submission={create} onCancel={onClose} />
       </Form>

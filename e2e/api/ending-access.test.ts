@@ -32,6 +32,12 @@ test.each([
   ['revoking it', 'token', 4401, ({ tokenId }) => admin.request('DELETE', `/tokens/${tokenId}`)],
   ['signing out', 'cookie', 4401, (_person, cookie) => berth.as().request('POST', '/sign-out', {}, cookie)],
   ['resetting a password', 'cookie', 4401, (person) => signInAs(admin, person)],
+  [
+    'resetting a password',
+    'token',
+    4401,
+    (person) => signInAs(admin, person).then(() => signInAs(admin, person)),
+  ],
   ['leaving the project', 'token', 4404, leave],
   ['closing the session again', 'token', 4404, () => open(false)],
 ])('%s closes a socket with a %s before anything more is sent', async (name, credential, code, endAccess) => {

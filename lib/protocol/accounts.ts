@@ -42,13 +42,23 @@ export type PasswordLink = z.infer<typeof passwordLink>;
 export const linkToken = z.object({ token: z.string().describe("What follows the link's `#`") });
 export const chosenPassword = linkToken.extend({ password });
 
-export const newApiToken = z.object({ name });
-export const createdApiToken = z.object({ id: z.string(), token: z.string() });
+export const TOKEN_DAYS = 90;
+export const newApiToken = z.object({
+  name,
+  expiresAt: z.iso
+    .datetime({ offset: true, error: 'Write a time such as 2030-01-31T09:00:00Z' })
+    .nullish()
+    .describe(`By default in ${TOKEN_DAYS} days. With null, the token works until it is revoked`),
+});
+export type NewApiToken = z.infer<typeof newApiToken>;
+export const createdApiToken = z.object({ id: z.string(), token: z.string(), expiresAt: z.string().nullable() });
+export type CreatedApiToken = z.infer<typeof createdApiToken>;
 export const apiToken = z.object({
   id: z.string(),
   name: z.string(),
   createdAt: z.string(),
   lastUsedAt: z.string().nullable(),
+  expiresAt: z.string().nullable(),
 });
 export type ApiToken = z.infer<typeof apiToken>;
 export const apiTokenList = z.object({ tokens: z.array(apiToken) });

@@ -1,8 +1,9 @@
-import type { User } from '@/lib/protocol/accounts';
+import { type CreatedApiToken, type NewApiToken, TOKEN_DAYS, type User } from '@/lib/protocol/accounts';
 import {
   type ApiTokenRow,
   apiTokenLookup,
   deleteApiToken,
+  deleteApiTokensOf,
   insertApiToken,
   markApiTokenUsed,
 } from '@/server/db/api-tokens';
@@ -24,18 +25,27 @@ export const BUILT_IN_ADMIN: User = {
 
 /** A write waits for the disk, so a token's use is recorded only this often. */
 const LAST_USED_PRECISION_MS = 60_000;
+const LASTS_MS = TOKEN_DAYS * 24 * 60 * 60_000;
 
 function auditToken(database: Database, action: string, token: ApiTokenRow, person: User): void {
   const subject = `${token.name} (${findUser(database, token.userId)?.email})`;
-  recordAudit(database, { category: 'people', action, subject, person, details: { tokenId: token.id } });
+  const details = { tokenId: token.id, expires: token.expiresAt ?? 'never' };
+  recordAudit(database, { category: 'people', action, subject, person, details });
+}
+
+function expiryOf(wanted: NewApiToken['expiresAt']): string | null {
+  if (wanted === null) return null;
+  const time = wanted === undefined ? Date.now() + LASTS_MS : Date.parse(wanted);
+  if (time <= Date.now()) throw new Refusal(400, 'invalid_request', 'expiresAt: That time has passed.');
+  return new Date(time).toISOString();
 }
 
 export function createApiToken(
   database: Database,
   userId: string,
-  name: string,
+  { name, expiresAt }: NewApiToken,
   by: User,
-): { id: string; token: string } {
+): CreatedApiToken {
   const token = `berth_${newSecret()}`;
   const row = {
     id: newId(),
@@ -44,12 +54,13 @@ export function createApiToken(
     hash: hashOf(token),
     createdAt: new Date().toISOString(),
     lastUsedAt: null,
+    expiresAt: expiryOf(expiresAt),
   };
   database.transaction(() => {
     insertApiToken(database, row);
     auditToken(database, 'token.created', row, by);
   });
-  return { id: row.id, token };
+  return { id: row.id, token, expiresAt: row.expiresAt };
 }
 
 export function revokeApiToken(database: Database, token: ApiTokenRow, by: User): void {
@@ -57,6 +68,11 @@ export function revokeApiToken(database: Database, token: ApiTokenRow, by: User)
     deleteApiToken(database, token.id);
     auditToken(database, 'token.revoked', token, by);
   });
+}
+
+export function revokeApiTokensOf(database: Database, user: User): void {
+  for (const token of deleteApiTokensOf(database, user.id))
+    auditToken(database, 'token.revoked', token, user);
 }
 
 /** Gives the function that finds a bearer token's user. */
@@ -68,6 +84,10 @@ export function tokenVerifier(database: Database, adminToken?: string): (token: 
     if (adminToken !== undefined && sameSecret(token, adminToken)) return BUILT_IN_ADMIN;
     const found = lookUp(hashOf(token));
     if (found?.disabled) throw new Refusal(401, 'disabled', "This token's user is disabled.");
+    if (found?.expiresAt && Date.parse(found.expiresAt) <= Date.now()) {
+      const message = `This token expired at ${found.expiresAt}. Make a new one under Settings.`;
+      throw new Refusal(401, 'expired_token', message);
+    }
     if (found && (!found.lastUsedAt || Date.now() - Date.parse(found.lastUsedAt) > LAST_USED_PRECISION_MS)) {
       try {
         markApiTokenUsed(database, found.id, new Date().toISOString());

@@ -7,7 +7,7 @@ import { findPasswordHash, forgetOidcIdentities } from '@/server/db/sign-in-meth
 import { findUser, isDisabled } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { AccessChanges } from './access-changes';
-import { replacePassword } from './passwords';
+import { resetPassword } from './passwords';
 import { hashOf, newSecret } from './secrets';
 import { requireUnreservedEmail } from './users';
 
@@ -19,7 +19,7 @@ const RESET = { action: 'password.reset', lastsMs: DAY_MS };
 export interface PasswordLinks {
   createPasswordLink(userId: string, admin: User): PasswordLink;
   holderOfLink(token: string): User;
-  /** Uses the link up, and signs the user out everywhere. */
+  /** Uses the link up, and signs the user out everywhere. A reset also ends their API tokens. */
   choosePassword(token: string, password: string): Promise<User>;
 }
 
@@ -69,7 +69,7 @@ export function openPasswordLinks(
       const holder = database.transaction(() => {
         // Another request may have used the link while the password was hashed.
         const user = holderOfLink(token);
-        replacePassword(database, user.id, hash);
+        resetPassword(database, user, hash);
         recordAudit(database, {
           category: 'people',
           action: 'password.chosen',

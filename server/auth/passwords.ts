@@ -1,24 +1,29 @@
 import { hashPassword, verifyPassword } from 'better-auth/crypto';
-import type { PasswordChange } from '@/lib/protocol/accounts';
+import type { PasswordChange, User } from '@/lib/protocol/accounts';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { deletePasswordLink } from '@/server/db/password-links';
 import { findPasswordHash, savePasswordHash } from '@/server/db/sign-in-methods';
-import { deleteSignIns } from '@/server/db/sign-ins';
+import { deleteSignIns, hasSignIn } from '@/server/db/sign-ins';
 import { Refusal } from '@/server/platform/refusal';
+import { revokeApiTokensOf } from './api-tokens';
 import type { Caller } from './callers';
 import type { SignInLimit } from './sign-in-limit';
 
 /** Also ends the links and sign-ins that came before, since they may be why the password changes. */
-export function replacePassword(
-  database: Database,
-  userId: string,
-  hash: string,
-  keptSignInId?: string,
-): void {
+function replacePassword(database: Database, userId: string, hash: string, keptSignInId?: string): void {
   savePasswordHash(database, userId, hash);
   deleteSignIns(database, userId, keptSignInId);
   deletePasswordLink(database, userId);
+}
+
+/**
+ * Sets a password without asking for the old one. Whoever got in before may have made tokens, so those end too.
+ * Someone who accepts an invitation has only the tokens that an admin made for them, and keeps those.
+ */
+export function resetPassword(database: Database, user: User, hash: string): void {
+  if (findPasswordHash(database, user.id) || hasSignIn(database, user.id)) revokeApiTokensOf(database, user);
+  replacePassword(database, user.id, hash);
 }
 
 export async function changePassword(

@@ -1,12 +1,12 @@
 import { hashPassword } from 'better-auth/crypto';
 import type { z } from 'zod';
-import type { firstAdmin } from '@/lib/protocol/accounts';
+import type { firstAdmin, User } from '@/lib/protocol/accounts';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { anAdminCanSignIn, findUserByEmail, saveUser, updateUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
-import { replacePassword } from './passwords';
+import { resetPassword } from './passwords';
 import { requireUnreservedEmail } from './users';
 import { newSecret, sameSecret } from './secrets';
 
@@ -42,9 +42,10 @@ export function openSetup(database: Database, publicUrl: string): Setup {
         requireUnused();
         // A script may have added this person already, without a password.
         const id = findUserByEmail(database, email)?.id ?? newId();
-        saveUser(database, { id, name, email, role: 'admin' });
+        const admin: User = { id, name, email, role: 'admin' };
+        saveUser(database, admin);
         updateUser(database, id, { disabled: false });
-        replacePassword(database, id, hash);
+        resetPassword(database, admin, hash);
         recordAudit(database, {
           category: 'people',
           action: 'user.added',

@@ -5,7 +5,7 @@ import { refusal, startApp } from '@/e2e/support/app';
 import { auditTrail } from '@/e2e/support/audit-trail';
 import { addPerson, cookieOf, PASSWORD, signInAs } from '@/e2e/support/people';
 import { until } from '@/e2e/support/until';
-import { accountList, passwordLink } from '@/lib/protocol/accounts';
+import { accountList, createdApiToken, passwordLink } from '@/lib/protocol/accounts';
 import { findApiToken } from '@/server/db/api-tokens';
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -53,6 +53,40 @@ test('an invitation lasts seven days and a reset one', async () => {
   expect(await validAfter(6.9)).toEqual([true, false]);
   expect(await validAfter(7)).toEqual([false, false]);
   expect(await refusal(use(tokens[0]))).toMatch(/^403 This link has expired/);
+});
+
+test("a reset ends the person's tokens, which accepting an invitation does not", async () => {
+  const [person, other] = [await addPerson(app.admin, { name: 'Forgetful' }), await addPerson(app.admin)];
+  const statusOf = async ({ api }) => (await api.request('GET', '/me')).status;
+  await signInAs(app.admin, person);
+  expect(await statusOf(person)).toBe(200);
+  await use(await linkFor(person));
+  expect([await statusOf(person), await statusOf(other)]).toEqual([401, 200]);
+  expect(auditTrail(app.database, person.email)).toContain('token.revoked by Forgetful');
+});
+
+test('a token lasts 90 days, unless another time or none is asked for', async () => {
+  const { id } = await addPerson(app.admin);
+  const path = `/users/${id}/tokens`;
+  const start = Date.now();
+  const bearers = [];
+  for (const expiresAt of [new Date(start + DAY_MS).toISOString(), undefined, null]) {
+    const { token } = await app.admin.json(createdApiToken, 'POST', path, { name: 'ci', expiresAt });
+    bearers.push({ authorization: `Bearer ${token}` });
+  }
+  const late = { name: 'ci', expiresAt: '2020-01-01T00:00:00+02:00' };
+  expect(await refusal(app.admin.request('POST', path, late))).toBe('400 expiresAt: That time has passed.');
+  onTestFinished(() => vi.useRealTimers());
+  const statusesAfter = (days) => {
+    vi.setSystemTime(start + days * DAY_MS);
+    return Promise.all(bearers.map(me));
+  };
+  expect(await statusesAfter(0.9)).toEqual([200, 200, 200]);
+  expect(await statusesAfter(89.9)).toEqual([401, 200, 200]);
+  expect(await statusesAfter(90.1)).toEqual([401, 401, 200]);
+  expect(await refusal(app.stranger.request('GET', '/me', undefined, bearers[1]))).toMatch(
+    /^401 This token expired at/,
+  );
 });
 
 test('changing a password takes the current one, and signs out only the other browsers', async () => {

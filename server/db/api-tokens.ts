@@ -14,14 +14,15 @@ export function findApiToken(database: Database, id: string): ApiTokenRow | unde
   return database.select().from(apiTokens).where(eq(apiTokens.id, id)).get();
 }
 
+type Found = Pick<ApiTokenRow, 'id' | 'lastUsedAt' | 'expiresAt'> & { user: User; disabled: boolean };
+
 /** Prepared once, because it runs for every request that carries a token. */
-export function apiTokenLookup(
-  database: Database,
-): (hash: string) => { id: string; lastUsedAt: string | null; user: User; disabled: boolean } | undefined {
+export function apiTokenLookup(database: Database): (hash: string) => Found | undefined {
   const query = database
     .select({
       id: apiTokens.id,
       lastUsedAt: apiTokens.lastUsedAt,
+      expiresAt: apiTokens.expiresAt,
       user: userColumns,
       disabled: users.disabled,
     })
@@ -33,9 +34,9 @@ export function apiTokenLookup(
 }
 
 export function listApiTokens(database: Database, userId: string): ApiToken[] {
-  const { id, name, createdAt, lastUsedAt } = apiTokens;
+  const { id, name, createdAt, lastUsedAt, expiresAt } = apiTokens;
   return database
-    .select({ id, name, createdAt, lastUsedAt })
+    .select({ id, name, createdAt, lastUsedAt, expiresAt })
     .from(apiTokens)
     .where(eq(apiTokens.userId, userId))
     .orderBy(createdAt)
@@ -48,4 +49,8 @@ export function markApiTokenUsed(database: Database, id: string, lastUsedAt: str
 
 export function deleteApiToken(database: Database, id: string): void {
   database.delete(apiTokens).where(eq(apiTokens.id, id)).run();
+}
+
+export function deleteApiTokensOf(database: Database, userId: string): ApiTokenRow[] {
+  return database.delete(apiTokens).where(eq(apiTokens.userId, userId)).returning().all();
 }

@@ -20,3 +20,7 @@ export function deleteSignIns(database: Database, userId: string, exceptId = '')
     .where(and(eq(signIns.userId, userId), ne(signIns.id, exceptId)))
     .run();
 }
+
+export function hasSignIn(database: Database, userId: string): boolean {
+  return database.select({ id: signIns.id }).from(signIns).where(eq(signIns.userId, userId)).get() !== undefined;
+}

@@ -72,7 +72,7 @@ export function AccountRow({
       <Menu items={account.builtIn ? [tokens] : items}>
         <IconButton label={`Actions for ${account.name}`} icon={Ellipsis} />
       </Menu>
-      {link.data && <LinkDialog user={account} link={link.data} onClose={link.reset} />}
+      {link.data && <LinkDialog user={account} link={link.data} resets={resets} onClose={link.reset} />}
       {dialog === 'tokens' && (
         <Dialog
           title={`API tokens of ${account.name}`}

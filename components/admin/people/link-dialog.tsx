@@ -12,10 +12,12 @@ export function createLink({ id }: User): Promise<PasswordLink> {
 export function LinkDialog({
   user,
   link,
+  resets = false,
   onClose,
 }: {
   user: User;
   link: PasswordLink;
+  resets?: boolean;
   onClose: () => void;
 }): ReactNode {
   const provider = useProviderName();
@@ -23,7 +25,7 @@ export function LinkDialog({
   return (
     <ShownOnceDialog
       title={`Send this link to ${user.name}`}
-      description={`Whoever opens it chooses the password for ${user.email}. It works once, until ${until}, and Berth shows it only now.`}
+      description={`Whoever opens it chooses the password for ${user.email}. It works once, until ${until}, and Berth shows it only now.${resets ? ' Using it ends their sign-ins and API tokens.' : ''}`}
       name="link"
       secret={link.url}
       onClose={onClose}

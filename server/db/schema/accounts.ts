@@ -87,6 +87,7 @@ export const apiTokens = sqliteTable(
     hash: text('hash').notNull().unique(),
     createdAt: text('created_at').notNull(),
     lastUsedAt: text('last_used_at'),
+    expiresAt: text('expires_at'),
   },
   (table) => [index('api_tokens_by_user').on(table.userId)],
 );

@@ -80,7 +80,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       body: newApiToken,
       response: createdApiToken,
       status: 201,
-      handle: (input) => createApiToken(database, input.account.id, input.body.name, input.user),
+      handle: (input) => createApiToken(database, input.account.id, input.body, input.user),
     }),
     defineRoute({
       method: 'delete',
