@@ -15,6 +15,8 @@ services:
       HOST: 0.0.0.0
       PORT: ${PORT:-3000}
       BERTH_DATA_DIR: /data
+      # Only a proxy can reach the port below from elsewhere.
+      BERTH_PROXY_HOPS: ${BERTH_PROXY_HOPS:-1}
     ports:
       # For this machine alone. Everybody else comes through a proxy, with TLS.
       - 127.0.0.1:${PORT:-3000}:${PORT:-3000}

@@ -34,7 +34,7 @@ test.beforeAll(async () => {
   const ports = await freePorts();
   const env = proxiedSettings(ports.https);
   site = env.BERTH_PUBLIC_URL;
-  berth = await startBerth({ env });
+  berth = await startBerth({ env: { ...env, BERTH_PROXY_HOPS: '1' } });
   stopProxy = await startProxy(PROXY, ports, berth.url);
 });
 
@@ -62,9 +62,13 @@ test(`cookies, sockets, uploads, previews and sign-in limits work behind ${PROXY
   await test.step('the sign-in cookie is secure and bound to its host', async () => {
     expect(berth.setupLink).toContain(`${site}/setup`);
     await new AccountPages(page).createAdmin(berth.setupLink, ADMIN);
-    expect(await page.context().cookies()).toMatchObject([
-      { name: expect.stringMatching(/^__Host-berth-/), domain: PUBLIC_HOST, secure: true, httpOnly: true },
-    ]);
+    const bound = {
+      name: expect.stringMatching(/^__Host-berth-/),
+      domain: PUBLIC_HOST,
+      secure: true,
+      httpOnly: true,
+    };
+    expect(await page.context().cookies()).toMatchObject([bound, bound]);
     const opened = await page.goto(`${site}/sessions/${id}`);
     expect(opened?.headers()['strict-transport-security']).toContain('max-age');
   });
@@ -105,7 +109,7 @@ test(`cookies, sockets, uploads, previews and sign-in limits work behind ${PROXY
     expect(Object.keys(seen.headers).join()).not.toContain('forwarded');
   });
 
-  await test.step('failed sign-ins count against their account, not the address that all share', async () => {
+  await test.step('a client cannot claim another address, and its failures shut no other account', async () => {
     const guess = { email: 'guessed@example.com', password: 'not the password' };
     const statuses = await signInStatuses(page, [...Array(11).fill(guess), ADMIN]);
     expect(statuses).toEqual([...Array(10).fill(401), 429, 200]);

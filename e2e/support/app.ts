@@ -35,6 +35,7 @@ interface Options {
   routes?: Route[];
   webFolder?: string;
   publicUrl?: string;
+  proxyHops?: number;
   network?: Settings['network'];
   removeSessions?: (projectId: string) => Promise<void>;
 }
@@ -51,6 +52,7 @@ export async function startApp(options: Options = {}): Promise<TestApp> {
   const settings = {
     publicUrl: options.publicUrl ?? url,
     previewDomain: 'localhost',
+    proxyHops: options.proxyHops ?? 0,
     dataDir,
     adminToken,
     network,

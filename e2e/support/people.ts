@@ -44,8 +44,9 @@ export async function signInAs(admin: ApiClient, { id }: User): Promise<{ cookie
   return cookieOf(await admin.as().request('POST', '/password-link/use', choice));
 }
 
+/** That of the sign-in, which comes first. */
 export function cookieOf(response: Response): { cookie: string } {
-  const cookies = response.headers.getSetCookie().map((cookie) => cookie.replace(/;.*/, ''));
-  if (cookies.length === 0) throw new Error(`The answer, a ${response.status}, set no cookie.`);
-  return { cookie: cookies.join('; ') };
+  const [cookie] = response.headers.getSetCookie();
+  if (cookie === undefined) throw new Error(`The answer, a ${response.status}, set no cookie.`);
+  return { cookie: cookie.replace(/;.*/, '') };
 }

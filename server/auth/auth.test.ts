@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { refusal, startApp } from '@/e2e/support/app';
-import { apiTokenList, createdApiToken, setupStatus, user } from '@/lib/protocol/accounts';
+import { apiTokenList, createdApiToken, passwordLink, setupStatus, user } from '@/lib/protocol/accounts';
 
 const account = { name: 'First admin', email: 'admin@example.com', password: 'a long enough password' };
 const cookieOf = (response) => response.headers.getSetCookie()[0].split(';')[0];
@@ -44,15 +44,28 @@ test('behind HTTPS the cookie is secure, and only the public origin is accepted'
   expect(await refusal(signIn(app, {}, { origin: app.url }))).toMatch(/^403 .* BERTH_PUBLIC_URL/);
 });
 
-test('ten failed sign-ins lock that account for the minute, even when sent together', async () => {
-  const app = await freshApp();
-  await setUp(app);
+test('ten failed sign-ins shut their address out of the account, but not its owner', async () => {
+  const app = await freshApp({ proxyHops: 1 });
+  const created = await setUp(app);
+  const known = { cookie: created.headers.getSetCookie()[1].split(';')[0] };
   const guesses = await Promise.all(Array.from({ length: 12 }, () => signIn(app, { password: 'wrong' })));
   expect(guesses.filter(({ status }) => status === 401)).toHaveLength(10);
   expect(await refusal(signIn(app, { email: ' ADMIN@example.com' }))).toMatch(
     /^429 Too many failed sign-ins/,
   );
+  expect((await signIn(app, {}, { cookie: `${known.cookie}x` })).status).toBe(429);
   expect((await signIn(app, { email: 'other@example.com' })).status).toBe(401);
+
+  expect((await signIn(app, {}, known)).status).toBe(200);
+  expect((await app.stranger.request('GET', '/me', undefined, known)).status).toBe(401);
+  expect((await signIn(app, {}, { 'x-forwarded-for': '192.0.2.1' })).status).toBe(200);
+  const link = await app.admin.json(
+    passwordLink,
+    'POST',
+    `/users/${(await created.json()).id}/password-link`,
+  );
+  const choice = { token: new URL(link.url).hash.slice(1), password: account.password };
+  expect((await app.stranger.request('POST', '/password-link/use', choice)).status).toBe(200);
 });
 
 describe('once set up', () => {

@@ -7,8 +7,9 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
 import type { Vault } from '@/server/platform/vault';
 import { AccessChanges } from './access-changes';
-import { cookieOptions, openBrowserSignIn } from './browser-sign-in';
+import { cookieOptions, cookiePrefix, openBrowserSignIn } from './browser-sign-in';
 import { type Caller, callerReader } from './callers';
+import { KnownBrowsers } from './known-browsers';
 import { OidcConfiguration } from './oidc/configuration';
 import { connectProviderThrough } from './oidc/connections';
 import { OidcSignIn } from './oidc/sign-in';
@@ -16,7 +17,7 @@ import { openPasswordLinks, type PasswordLinks } from './password-links';
 import { changePassword } from './passwords';
 import { openSetup, type Setup } from './setup';
 import { auditFailedSignIn, auditSignIn } from './sign-in-audit';
-import { signInLimit } from './sign-in-limit';
+import { type Client, signInLimit } from './sign-in-limit';
 
 export interface Auth extends Setup, PasswordLinks {
   changes: AccessChanges;
@@ -24,8 +25,10 @@ export interface Auth extends Setup, PasswordLinks {
   callerOf(headers: Headers): Promise<Caller>;
   /** The user whose bearer token, or else cookie, the headers carry. Anyone else is refused with 401. */
   identify(headers: Headers): Promise<User>;
+  /** What the limits on failed sign-ins take the sender of these headers for. */
+  clientOf(email: string, headers: Headers, address: string): Client;
   /** `cookies` are `Set-Cookie` values. */
-  signIn(email: string, password: string): Promise<{ user: User; cookies: string[] }>;
+  signIn(email: string, password: string, client: Client): Promise<{ user: User; cookies: string[] }>;
   signOut(headers: Headers): Promise<string[]>;
   changePassword(headers: Headers, change: PasswordChange): Promise<void>;
 }
@@ -43,6 +46,7 @@ export function openAuth({ database, vault, settings }: Dependencies): Auth {
   const browser = openBrowserSignIn(cookies);
   const callerOf = callerReader(database, browser, adminToken);
   const limited = signInLimit();
+  const knownBrowsers = new KnownBrowsers(vault.derive('known browsers'), cookiePrefix(database, publicUrl));
   const changes = new AccessChanges();
   const configuration = new OidcConfiguration(database, vault, publicUrl);
 
@@ -58,9 +62,11 @@ export function openAuth({ database, vault, settings }: Dependencies): Auth {
     oidc: { configuration, signIn: new OidcSignIn(database, configuration, cookies, publicUrl) },
     callerOf,
     identify: async (headers) => (await callerOf(headers)).user(),
+    clientOf: (email, headers, address) =>
+      knownBrowsers.has(headers, email) ? { proof: 'known browser' } : { address },
 
-    async signIn(email, password) {
-      const signedIn = await limited(email, () => browser.signIn(email, password));
+    async signIn(email, password, client) {
+      const signedIn = await limited(email, client, () => browser.signIn(email, password));
       const user = signedIn && findUser(database, signedIn.userId);
       if (!signedIn || !user)
         return refuseSignIn(email, 'wrong_password', 'The email or the password is wrong.');
@@ -70,7 +76,7 @@ export function openAuth({ database, vault, settings }: Dependencies): Auth {
         refuseSignIn(email, 'disabled', 'This account is disabled. An admin can enable it again.');
       }
       auditSignIn(database, 'password', user);
-      return { user, cookies: signedIn.cookies };
+      return { user, cookies: [...signedIn.cookies, knownBrowsers.mark(email)] };
     },
 
     async signOut(headers) {

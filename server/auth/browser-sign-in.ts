@@ -20,6 +20,11 @@ export interface BrowserSignIn {
   signOut(headers: Headers): Promise<string[]>;
 }
 
+/** Cookies ignore ports, so two installations on one host would otherwise sign each other out. */
+export function cookiePrefix(database: Database, publicUrl: string): string {
+  return `${publicUrl.startsWith('https:') ? '__Host-' : ''}berth-${installationId(database).slice(0, 8)}`;
+}
+
 /** What passwords and OIDC have in common, so that both give the same cookie. */
 export function cookieOptions(database: Database, vault: Vault, publicUrl: string): BetterAuthOptions {
   const secure = publicUrl.startsWith('https:');
@@ -32,8 +37,7 @@ export function cookieOptions(database: Database, vault: Vault, publicUrl: strin
     }),
     session: { expiresIn: SIGN_IN_SECONDS, disableSessionRefresh: true },
     advanced: {
-      // Cookies ignore ports, so two installations on one host would otherwise sign each other out.
-      cookiePrefix: `${secure ? '__Host-' : ''}berth-${installationId(database).slice(0, 8)}`,
+      cookiePrefix: cookiePrefix(database, publicUrl),
       // It would put `__Secure-` first. Only `__Host-` keeps a preview on a sibling domain from setting the cookie.
       useSecureCookies: false,
       defaultCookieAttributes: { secure },

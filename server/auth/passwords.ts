@@ -41,8 +41,7 @@ export async function changePassword(
       'Your account has no password. An admin can make you a link to choose one.',
     );
   }
-  // A guess here counts like one on the sign-in page.
-  const hash = await limited(email, async () =>
+  const hash = await limited(email, { proof: 'sign-in' }, async () =>
     (await verifyPassword({ hash: old, password: current })) ? hashPassword(password) : undefined,
   );
   if (!hash) throw new Refusal(403, 'wrong_password', 'The current password is wrong.');

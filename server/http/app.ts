@@ -1,3 +1,4 @@
+import { getConnInfo } from '@hono/node-server/conninfo';
 import { Hono } from 'hono';
 import { compress } from 'hono/compress';
 import { secureHeaders } from 'hono/secure-headers';
@@ -7,6 +8,7 @@ import type { Metrics } from '@/server/operations/metrics';
 import { packageFile } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
+import { clientAddress } from './client-address';
 import { API_POLICY } from './content-policy';
 import { errorReply } from './errors';
 import { serveMetrics } from './metrics';
@@ -21,7 +23,7 @@ interface Dependencies {
   routes: Route[];
   auth: Auth;
   database: Database;
-  settings: Pick<Settings, 'publicUrl' | 'previewDomain' | 'metricsToken'>;
+  settings: Pick<Settings, 'publicUrl' | 'previewDomain' | 'metricsToken' | 'proxyHops'>;
   metrics?: Metrics;
   /** The exported web app. */
   webFolder?: string;
@@ -33,7 +35,7 @@ export function createApp({
   routes,
   auth,
   database,
-  settings: { publicUrl, previewDomain, metricsToken },
+  settings: { publicUrl, previewDomain, metricsToken, proxyHops },
   metrics,
   webFolder = packageFile('dist', 'web'),
 }: Dependencies): Hono {
@@ -60,7 +62,12 @@ export function createApp({
     const path = API_PREFIX + route.path.replaceAll(/\{(\w+)\}/g, ':$1');
     // Compressing a file would weaken its ETag, which a write must quote.
     if (route.response !== 'bytes') app.on(route.method, path, compress({ threshold: COMPRESS_FROM_BYTES }));
-    app.on(route.method, path, (context) => serveRoute(gate, route, context.req.raw, context.req.param()));
+    app.on(route.method, path, (context) => {
+      const { raw } = context.req;
+      const address = (): string =>
+        clientAddress(getConnInfo(context).remote.address ?? '', raw.headers, proxyHops);
+      return serveRoute(gate, route, raw, context.req.param(), address);
+    });
   }
 
   const noSuchRoute = (method: string, path: string): never => {

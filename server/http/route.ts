@@ -11,6 +11,8 @@ interface Input<Params, Query, Body> {
   body: Body;
   /** For its headers, and its `signal`, which aborts when the caller goes away. */
   request: Request;
+  /** Where the request came from, before any proxy that Berth trusts. */
+  clientAddress: () => string;
   /** What is set here is added to the reply. */
   replyHeaders: Headers;
 }

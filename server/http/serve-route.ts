@@ -53,6 +53,7 @@ export async function serveRoute(
   route: Route,
   request: Request,
   params: Params,
+  clientAddress: () => string,
 ): Promise<Response> {
   const checkAccess = await admit(gate, route, request, params);
   let granted = checkAccess();
@@ -62,6 +63,14 @@ export async function serveRoute(
   // A caller can hold a body back until after their access has ended.
   if (route.body) granted = checkAccess();
   const replyHeaders = new Headers();
-  const result = await route.handle({ ...granted, params, query, body, request, replyHeaders });
+  const result = await route.handle({
+    ...granted,
+    params,
+    query,
+    body,
+    request,
+    clientAddress,
+    replyHeaders,
+  });
   return replyOf(route, result, replyHeaders);
 }

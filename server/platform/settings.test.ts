@@ -69,6 +69,7 @@ describe('settings', () => {
       port: 3000,
       publicUrl: 'http://127.0.0.1:3000',
       previewDomain: 'localhost',
+      proxyHops: 0,
       dataDir: expect.stringMatching(/^\/.*\/berth$/),
       checkpointMb: 1024,
       teammateIdleSeconds: 1800,

@@ -12,6 +12,8 @@ export interface Settings {
   publicUrl: string;
   /** Each preview is a subdomain of it. */
   previewDomain: string;
+  /** How many reverse proxies stand in front of Berth, each appending to `X-Forwarded-For`. */
+  proxyHops: number;
   dataDir: string;
   adminToken?: string;
   metricsToken?: string;
@@ -90,6 +92,7 @@ function settingsFrom(cwd: string, read: formats.Read): Settings {
     port,
     publicUrl: read('BERTH_PUBLIC_URL', formats.origin) ?? localUrl(host, port),
     previewDomain: read('BERTH_PREVIEW_DOMAIN', formats.domain) ?? 'localhost',
+    proxyHops: read('BERTH_PROXY_HOPS', formats.wholeNumber(0, 10)) ?? 0,
     dataDir: read('BERTH_DATA_DIR', formats.folderIn(cwd)) ?? envPaths('berth', { suffix: '' }).data,
     adminToken: read('BERTH_ADMIN_TOKEN', formats.token),
     metricsToken: read('BERTH_METRICS_TOKEN', formats.token),

@@ -9,6 +9,7 @@ import {
   user,
 } from '@/lib/protocol/accounts';
 import type { Auth } from '@/server/auth/auth';
+import type { Client } from '@/server/auth/sign-in-limit';
 import { defineRoute, type Route } from '@/server/http/route';
 
 /** Strangers can call the routes that take a password, so they get little room. */
@@ -20,8 +21,12 @@ export function setCookies(headers: Headers, cookies: string[]): void {
 
 /** How a person gets in, and what they do to their own account. */
 export function accountRoutes({ auth }: { auth: Auth }): Route[] {
-  async function signInBrowser(body: { email: string; password: string }, headers: Headers): Promise<User> {
-    const signedIn = await auth.signIn(body.email, body.password);
+  async function signInBrowser(
+    body: { email: string; password: string },
+    client: Client,
+    headers: Headers,
+  ): Promise<User> {
+    const signedIn = await auth.signIn(body.email, body.password, client);
     setCookies(headers, signedIn.cookies);
     return signedIn.user;
   }
@@ -46,7 +51,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       status: 201,
       async handle({ body, replyHeaders }) {
         await auth.createFirstAdmin(body);
-        return signInBrowser(body, replyHeaders);
+        return signInBrowser(body, { proof: 'new password' }, replyHeaders);
       },
     }),
     defineRoute({
@@ -57,7 +62,8 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       body: signIn,
       maxBodyBytes: MAX_SIGN_IN_BYTES,
       response: user,
-      handle: ({ body, replyHeaders }) => signInBrowser(body, replyHeaders),
+      handle: ({ body, request, clientAddress, replyHeaders }) =>
+        signInBrowser(body, auth.clientOf(body.email, request.headers, clientAddress()), replyHeaders),
     }),
     defineRoute({
       method: 'post',
@@ -104,7 +110,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       response: user,
       async handle({ body: { token, password }, replyHeaders }) {
         const { email } = await auth.choosePassword(token, password);
-        return signInBrowser({ email, password }, replyHeaders);
+        return signInBrowser({ email, password }, { proof: 'new password' }, replyHeaders);
       },
     }),
   ];
