@@ -4,7 +4,7 @@ import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { deletePasswordLink } from '@/server/db/password-links';
 import { findPasswordHash, savePasswordHash } from '@/server/db/sign-in-methods';
-import { deleteSignIns, hasSignIn } from '@/server/db/sign-ins';
+import { deleteSignIns, hasEverSignedIn } from '@/server/db/sign-ins';
 import { Refusal } from '@/server/platform/refusal';
 import { revokeApiTokensOf } from './api-tokens';
 import type { Caller } from './callers';
@@ -22,7 +22,7 @@ function replacePassword(database: Database, userId: string, hash: string, keptS
  * Someone who accepts an invitation has only the tokens that an admin made for them, and keeps those.
  */
 export function resetPassword(database: Database, user: User, hash: string): void {
-  if (findPasswordHash(database, user.id) || hasSignIn(database, user.id)) revokeApiTokensOf(database, user);
+  if (hasEverSignedIn(database, user.id)) revokeApiTokensOf(database, user);
   replacePassword(database, user.id, hash);
 }
 

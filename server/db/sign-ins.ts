@@ -2,6 +2,7 @@ import { and, eq, gt, ne } from 'drizzle-orm';
 import type { User } from '@/lib/protocol/accounts';
 import type { Database } from './database';
 import { signIns, users } from './schema/accounts';
+import { auditLog } from './schema/audit';
 import { userColumns } from './users';
 
 /** Undefined once the sign-in has ended or expired. */
@@ -21,6 +22,8 @@ export function deleteSignIns(database: Database, userId: string, exceptId = '')
     .run();
 }
 
-export function hasSignIn(database: Database, userId: string): boolean {
-  return database.select({ id: signIns.id }).from(signIns).where(eq(signIns.userId, userId)).get() !== undefined;
+/** By the audit log, since a sign-in's own row goes when it ends. */
+export function hasEverSignedIn(database: Database, userId: string): boolean {
+  const succeeded = and(eq(auditLog.personId, userId), eq(auditLog.action, 'sign-in.succeeded'));
+  return database.select({ id: auditLog.id }).from(auditLog).where(succeeded).get() !== undefined;
 }
