@@ -1,4 +1,4 @@
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { Section } from '@/components/shell/page';
 import { useUser } from '@/components/state/account';
@@ -9,18 +9,30 @@ import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
+import { DetailsDialog } from './details-dialog';
 import { NewPasswordField } from './new-password-field';
 import { PersonLabel } from './person-label';
 
 export function OwnAccount(): ReactNode {
   const user = useUser();
-  const [state, setState] = useState<'changing' | 'changed'>();
+  const queries = useQueryClient();
+  const [state, setState] = useState<'renaming' | 'changing' | 'changed'>();
+  const rename = async (details: { name: string }): Promise<void> => {
+    await api.send('PATCH', '/me', details);
+    await queries.invalidateQueries({ queryKey: ['me'] });
+  };
   return (
     <Section title="Account">
-      <div className="flex items-center gap-3 px-3 py-2.5">
+      <div className="flex flex-wrap items-center gap-3 px-3 py-2.5">
         <PersonLabel person={user} note={user.role === 'admin' ? 'Admin' : undefined} />
-        <Button onClick={() => setState('changing')}>Change password</Button>
+        <div className="flex gap-2 max-sm:w-full">
+          <Button onClick={() => setState('renaming')}>Change name</Button>
+          <Button onClick={() => setState('changing')}>Change password</Button>
+        </div>
       </div>
+      {state === 'renaming' && (
+        <DetailsDialog person={user} onSave={rename} onClose={() => setState(undefined)} />
+      )}
       {state === 'changed' && <Banner className="mx-3 mb-3">Your password is changed.</Banner>}
       {state === 'changing' && (
         <PasswordDialog onChanged={() => setState('changed')} onClose={() => setState(undefined)} />

@@ -21,8 +21,10 @@ export const setupStatus = z.object({ needed: z.boolean() });
 export const firstAdmin = z.object({ token: z.string(), name, email, password });
 export const signIn = z.object({ email, password: z.string().max(128) });
 export const newUser = z.object({ email, name, role: installationRole });
-export const userChanges = z.object({ name, role: installationRole, disabled: z.boolean() }).partial();
+export const userChanges = z.object({ name, email, role: installationRole, disabled: z.boolean() }).partial();
 export type UserChanges = z.infer<typeof userChanges>;
+/** Not the email: by that, single sign-on finds a person's account. */
+export const ownChanges = z.strictObject({ name });
 
 /** A user as admins see them. */
 export const account = user.extend({
@@ -51,7 +53,11 @@ export const newApiToken = z.object({
     .describe(`By default in ${TOKEN_DAYS} days. With null, the token works until it is revoked`),
 });
 export type NewApiToken = z.infer<typeof newApiToken>;
-export const createdApiToken = z.object({ id: z.string(), token: z.string(), expiresAt: z.string().nullable() });
+export const createdApiToken = z.object({
+  id: z.string(),
+  token: z.string(),
+  expiresAt: z.string().nullable(),
+});
 export type CreatedApiToken = z.infer<typeof createdApiToken>;
 export const apiToken = z.object({
   id: z.string(),

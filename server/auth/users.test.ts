@@ -114,6 +114,34 @@ test('changing a password takes the current one, and signs out only the other br
   ]);
 });
 
+test('an admin corrects an email, which ends the link that went to the wrong one', async () => {
+  const [person, other] = [await addPerson(app.admin), await addPerson(app.admin)];
+  await signInAs(app.admin, person);
+  const token = await linkFor(person);
+  expect(await refusal(change(person, { email: other.email.toUpperCase() }))).toMatch(
+    /^409 There is already/,
+  );
+  expect(await refusal(change(person, { email: 'automation@berth.invalid' }))).toMatch(/^409 .* reserved/);
+  expect((await change(person, { email: person.email })).status).toBe(200);
+  expect((await app.stranger.request('POST', '/password-link/check', { token })).status).toBe(200);
+
+  const corrected = await (await change(person, { email: ' Right@example.com' })).json();
+  expect(corrected).toMatchObject({ email: 'right@example.com', linkExpiresAt: null });
+  expect(auditTrail(app.database, person.email).at(-1)).toBe('email.changed by Automation');
+  const replies = [await use(token), await signIn(person), await signIn(corrected)];
+  expect(replies.map(({ status }) => status)).toEqual([403, 401, 200]);
+});
+
+test('people change their own name, but neither their email nor their role', async () => {
+  const { api, email } = await addPerson(app.admin, { name: 'Mispelt' });
+  expect(await (await api.request('PATCH', '/me', { name: 'Misspelt' })).json()).toMatchObject({
+    name: 'Misspelt',
+  });
+  expect(auditTrail(app.database, email).at(-1)).toBe('user.renamed by Mispelt');
+  for (const more of [{ email: 'chief@example.com' }, { role: 'admin' }])
+    expect((await api.request('PATCH', '/me', { name: 'Chief', ...more })).status).toBe(400);
+});
+
 test('a disabled user gets in no way, and once enabled has their password and tokens back', async () => {
   const person = await addPerson(app.admin);
   const browser = await signInAs(app.admin, person);

@@ -14,11 +14,15 @@ export function requireUnreservedEmail(email: string): void {
   }
 }
 
-export function addUser(database: Database, details: Omit<User, 'id'>, admin: User): User {
-  requireUnreservedEmail(details.email);
-  if (findUserByEmail(database, details.email)) {
-    throw new Refusal(409, 'email_taken', `There is already a user with the email ${details.email}.`);
+function requireFreeEmail(database: Database, email: string): void {
+  requireUnreservedEmail(email);
+  if (findUserByEmail(database, email)) {
+    throw new Refusal(409, 'email_taken', `There is already a user with the email ${email}.`);
   }
+}
+
+export function addUser(database: Database, details: Omit<User, 'id'>, admin: User): User {
+  requireFreeEmail(database, details.email);
   const user = { id: newId(), ...details };
   database.transaction(() => {
     saveUser(database, user);
@@ -47,7 +51,7 @@ function requireUser(database: Database, id: string): Account {
   return account;
 }
 
-export function changeUser(database: Database, id: string, changes: UserChanges, admin: User): Account {
+export function changeUser(database: Database, id: string, changes: UserChanges, person: User): Account {
   const before = requireUser(database, id);
   if (before.builtIn) {
     throw new Refusal(
@@ -57,10 +61,16 @@ export function changeUser(database: Database, id: string, changes: UserChanges,
     );
   }
   const audit = (action: string, details?: Record<string, string>): void =>
-    recordAudit(database, { category: 'people', action, subject: before.email, person: admin, details });
+    recordAudit(database, { category: 'people', action, subject: before.email, person, details });
 
   return database.transaction(() => {
     const hadAdmin = anAdminCanSignIn(database);
+    if (changes.email !== undefined && changes.email !== before.email) {
+      requireFreeEmail(database, changes.email);
+      // A link may have gone to the wrong address.
+      deletePasswordLink(database, id);
+      audit('email.changed', { from: before.email, to: changes.email });
+    }
     updateUser(database, id, changes);
     if (hadAdmin && !anAdminCanSignIn(database)) {
       const message = `${before.name} is the last admin who can sign in with a password. Make another one first.`;

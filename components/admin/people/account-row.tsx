@@ -1,6 +1,7 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
-import { Ellipsis, KeyRound, Link2, UserCheck, UserX } from 'lucide-react';
+import { Ellipsis, KeyRound, Link2, Pencil, UserCheck, UserX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { DetailsDialog } from '@/components/accounts/details-dialog';
 import { PersonLabel } from '@/components/accounts/person-label';
 import { TokenList } from '@/components/settings/api-tokens';
 import { api } from '@/components/state/api';
@@ -31,7 +32,7 @@ export function AccountRow({
   onChanged: () => Promise<unknown>;
 }): ReactNode {
   const queries = useQueryClient();
-  const [dialog, setDialog] = useState<'disable' | 'tokens'>();
+  const [dialog, setDialog] = useState<'disable' | 'edit' | 'tokens'>();
   const close = (): void => setDialog(undefined);
   const save = async (changes: UserChanges): Promise<void> => {
     await api.send('PATCH', `/users/${account.id}`, changes);
@@ -49,9 +50,11 @@ export function AccountRow({
 
   const resets = account.signsInWith.includes('password');
   const tokens: MenuItem = { label: 'API tokens', icon: KeyRound, onSelect: () => setDialog('tokens') };
+  const edit: MenuItem = { label: 'Edit name or email', icon: Pencil, onSelect: () => setDialog('edit') };
   const items: MenuItem[] = account.disabled
-    ? [tokens, { label: 'Enable', icon: UserCheck, onSelect: () => change.mutate({ disabled: false }) }]
+    ? [edit, tokens, { label: 'Enable', icon: UserCheck, onSelect: () => change.mutate({ disabled: false }) }]
     : [
+        edit,
         { label: resets ? 'Reset password' : 'New invitation link', icon: Link2, onSelect: link.mutate },
         tokens,
         { label: 'Disable', icon: UserX, danger: true, onSelect: () => setDialog('disable') },
@@ -73,6 +76,7 @@ export function AccountRow({
         <IconButton label={`Actions for ${account.name}`} icon={Ellipsis} />
       </Menu>
       {link.data && <LinkDialog user={account} link={link.data} resets={resets} onClose={link.reset} />}
+      {dialog === 'edit' && <DetailsDialog person={account} withEmail onSave={save} onClose={close} />}
       {dialog === 'tokens' && (
         <Dialog
           title={`API tokens of ${account.name}`}

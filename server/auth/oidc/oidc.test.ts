@@ -88,6 +88,17 @@ test('an email counts only if it is verified, or unstated by a provider that the
   expect(await signIn('claims', { email, email_verified: undefined })).toMatchObject({ id });
 });
 
+test('a corrected email lets its holder in, and takes no account from the identity that has it', async () => {
+  const { id, email } = await addPerson(app.admin);
+  const correct = (to) => app.admin.request('PATCH', `/users/${id}`, { email: to });
+  await correct('meant@elsewhere.example');
+  expect(await signIn('mistaken', { email })).toBe('not_invited');
+  expect(await signIn('meant', { email: 'meant@elsewhere.example' })).toMatchObject({ id });
+  await correct('later@elsewhere.example');
+  expect(await signIn('later', { email: 'later@elsewhere.example' })).toBe('other_identity');
+  expect(await signIn('meant')).toMatchObject({ id, email: 'later@elsewhere.example' });
+});
+
 test('a second identity with the same email is refused until an admin releases the account', async () => {
   const { id, email } = await addPerson(app.admin);
   await signIn('first holder', { email });

@@ -5,6 +5,7 @@ import {
   createdApiToken,
   newApiToken,
   newUser,
+  ownChanges,
   passwordLink,
   user,
   userChanges,
@@ -45,7 +46,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
     defineRoute({
       method: 'patch',
       path: '/users/{id}',
-      summary: "Change a user's name or role, or disable or enable them",
+      summary: "Change a user's name, email or role, or disable or enable them",
       access: 'admin',
       body: userChanges,
       response: account,
@@ -54,6 +55,15 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
         await roleChanged(changed.id);
         return changed;
       },
+    }),
+    defineRoute({
+      method: 'patch',
+      path: '/me',
+      summary: 'Change your name',
+      access: 'user',
+      body: ownChanges,
+      response: account,
+      handle: (input) => changeUser(database, input.user.id, input.body, input.user),
     }),
     defineRoute({
       method: 'post',
