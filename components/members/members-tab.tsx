@@ -1,4 +1,4 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { UserMinus, UserPlus, Users } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { PersonLabel } from '@/components/accounts/person-label';
@@ -8,13 +8,12 @@ import { useUser } from '@/components/state/account';
 import { api } from '@/components/state/api';
 import { projectQuery } from '@/components/state/projects';
 import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmedSelect } from '@/components/ui/confirmed-select';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
-import { toastError } from '@/components/ui/toast';
 import type { Member } from '@/lib/protocol/members';
-import type { Project, ProjectRole } from '@/lib/protocol/projects';
+import type { Project } from '@/lib/protocol/projects';
 import { AddMemberDialog } from './add-member-dialog';
 import { membersQuery, PROJECT_ROLES } from './members';
 
@@ -58,10 +57,6 @@ function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
   const user = useUser();
   const [removing, setRemoving] = useState(false);
   const path = `/projects/${project.id}/members/${member.id}`;
-  const change = useMutation({
-    mutationFn: (role: ProjectRole) => api.send('PUT', path, { role }).then(onChanged),
-    onError: toastError,
-  });
   const remove = async (): Promise<void> => {
     await api.send('DELETE', path);
     if (member.id === user.id && user.role !== 'admin') navigate('/', { replace: true });
@@ -74,11 +69,16 @@ function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
       {project.role === 'maintainer' ? (
         <>
           <div className="w-30 shrink-0">
-            <Select
+            <ConfirmedSelect
               aria-label={`Role of ${member.name}`}
               options={PROJECT_ROLES}
-              value={change.isPending ? change.variables : member.role}
-              onValue={change.mutate}
+              value={member.role}
+              question={({ label, may }) => ({
+                title: `Change the role of ${member.name} to ${label}?`,
+                description: may,
+                action: 'Change role',
+              })}
+              onConfirm={(role) => api.send('PUT', path, { role }).then(onChanged)}
             />
           </div>
           <IconButton label={`Remove ${member.name}`} icon={UserMinus} onClick={() => setRemoving(true)} />

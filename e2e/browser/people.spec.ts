@@ -50,6 +50,35 @@ test('a person is invited, changes their password, and is disabled while at work
   await expect(page.getByRole('main').getByRole('alert')).toContainText('This account is disabled');
 });
 
+test('an arrow key changes no role until that is confirmed, and a name and an email can be corrected', async ({
+  signedIn: admin,
+  berth,
+}) => {
+  const person = await addPerson(berth.api, { name: 'Mispelt' });
+  const stored = async () => (await person.api.request('GET', '/me')).json();
+  await admin.goto('/admin');
+  const role = admin.getByRole('combobox', { name: 'Role of Mispelt' });
+  await role.press('ArrowDown');
+  const question = admin.getByRole('dialog', { name: 'Change the role of Mispelt to Admin?' });
+  await question.getByRole('button', { name: 'Cancel' }).click();
+  await expect(role).toHaveValue('member');
+  expect(await stored()).toMatchObject({ role: 'member' });
+  await role.selectOption('admin');
+  await question.getByRole('button', { name: 'Change role' }).click();
+  await expect(role).toHaveValue('admin');
+
+  await admin.getByRole('button', { name: 'Actions for Mispelt' }).click();
+  await admin.getByRole('menuitem', { name: 'Edit name or email' }).click();
+  const form = admin.getByRole('dialog');
+  await form.getByLabel('Name').fill('Corrected');
+  await form.getByLabel('Email').fill('corrected@example.com');
+  await form.getByRole('button', { name: 'Save' }).click();
+  await expect(admin.getByRole('listitem').filter({ hasText: 'Corrected' })).toContainText(
+    'corrected@example.com',
+  );
+  expect(await stored()).toMatchObject({ name: 'Corrected', email: 'corrected@example.com', role: 'admin' });
+});
+
 test('a new member watches an opened session, drives once invited, and loses it when it is closed', async ({
   signedIn: owner,
   teammate,
@@ -64,9 +93,10 @@ test('a new member watches an opened session, drives once invited, and loses it 
   await owner.getByRole('dialog').getByLabel('Role').selectOption('reviewer');
   await owner.getByRole('dialog').getByRole('button', { name: 'Add member' }).click();
   await expect(owner.getByRole('dialog')).toBeHidden();
-  const saved = owner.waitForResponse(`**/members/${guest.id}`);
-  await owner.getByLabel('Role of Guest').selectOption('developer');
-  await saved;
+  const role = owner.getByRole('combobox', { name: 'Role of Guest' });
+  await role.selectOption('developer');
+  await owner.getByRole('button', { name: 'Change role' }).click();
+  await expect(role).toHaveValue('developer');
 
   const { id } = await (await owner.request.post('/api/v1/sessions', { data: { projectId } })).json();
   await guest.page.goto(`/sessions/${id}`);

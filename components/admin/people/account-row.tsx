@@ -6,8 +6,8 @@ import { PersonLabel } from '@/components/accounts/person-label';
 import { TokenList } from '@/components/settings/api-tokens';
 import { api } from '@/components/state/api';
 import { IconButton } from '@/components/ui/button';
+import { ConfirmedSelect } from '@/components/ui/confirmed-select';
 import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
-import { Select } from '@/components/ui/field';
 import { Menu, type MenuItem } from '@/components/ui/menu';
 import { toastError } from '@/components/ui/toast';
 import type { Account, UserChanges } from '@/lib/protocol/accounts';
@@ -64,12 +64,17 @@ export function AccountRow({
     <li className="flex items-center gap-2 px-3 py-2.5">
       <PersonLabel person={account} note={standingOf(account)} />
       <div className="w-26 shrink-0">
-        <Select
+        <ConfirmedSelect
           aria-label={`Role of ${account.name}`}
           options={INSTALLATION_ROLES}
-          value={(change.isPending && change.variables.role) || account.role}
+          value={account.role}
           disabled={account.builtIn}
-          onValue={(role) => change.mutate({ role })}
+          question={({ label, may }) => ({
+            title: `Change the role of ${account.name} to ${label}?`,
+            description: may,
+            action: 'Change role',
+          })}
+          onConfirm={(role) => save({ role })}
         />
       </div>
       <Menu items={account.builtIn ? [tokens] : items}>

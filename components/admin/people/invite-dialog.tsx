@@ -49,7 +49,7 @@ export function InviteDialog({
         <Field label="Email">
           <Input type="email" required autoComplete="off" value={email} onValue={setEmail} />
         </Field>
-        <Field label="Role" hint="A member sees only the projects that they add or are added to.">
+        <Field label="Role" hint={INSTALLATION_ROLES.find(({ value }) => value === role)?.may}>
           <Select options={INSTALLATION_ROLES} value={role} onValue={setRole} />
         </Field>
         <FormActions action="Create link" submission={invite} onCancel={onClose} />
