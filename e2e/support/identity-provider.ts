@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
-import Provider from 'oidc-provider';
+import Provider, { type AccountClaims } from 'oidc-provider';
+import { z } from 'zod';
 import { listen } from './listen';
 
 /** The secret has characters that a Basic header must escape. */
@@ -10,13 +11,21 @@ export const OIDC_CLIENT = { clientId: 'berth', clientSecret: 'a secret: with +,
 export interface IdentityProvider {
   issuer: string;
   /** Each person's claims, by the name that they sign in with. */
-  people: Map<string, { email?: string; email_verified?: boolean; name?: string }>;
+  people: Map<string, { email?: string; email_verified?: boolean; name?: string; hd?: string }>;
+  /** Whose habits it has from now on. */
+  imitates?: 'okta' | 'gitea';
   close(): void;
 }
 
 // The library's own page would load a font from the internet.
 const SIGN_IN_PAGE =
   '<!doctype html><title>Provider</title><form><label>Login <input name="login"></label><button>Continue</button></form>';
+
+/** What Gitea 1.25 answers at its token endpoint, with status 400, by this library's code for the same fault. */
+const GITEAS_WORDS = new Map([
+  ['invalid_client', 'invalid client secret'],
+  ['invalid_grant', 'client is not authorized'],
+]);
 
 /** A real OpenID provider that knows one client, the Berth at this address. An empty login cancels. */
 export async function startIdentityProvider(
@@ -26,6 +35,15 @@ export async function startIdentityProvider(
   const server = tls ? createHttpsServer({ key: tls.key, cert: tls.cert }) : createServer();
   const issuer = `${tls ? `https://${tls.host}` : 'http://127.0.0.1'}:${await listen(server)}`;
   const people: IdentityProvider['people'] = new Map();
+  const self: IdentityProvider = { issuer, people, close: () => server.close().closeAllConnections() };
+
+  /** By the standard, an ID token has only `sub` when there is an access token to ask userinfo with. */
+  function claimsOf(sub: string, use: string): AccountClaims {
+    const { email_verified, ...profile } = people.get(sub) ?? {};
+    if (use === 'userinfo' || self.imitates === 'gitea') return { ...profile, email_verified, sub };
+    return self.imitates === 'okta' ? { ...profile, sub } : { sub };
+  }
+
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const provider = new Provider(issuer, {
     clients: [
@@ -37,10 +55,19 @@ export async function startIdentityProvider(
     ],
     jwks: { keys: [privateKey.export({ format: 'jwk' })] },
     cookies: { keys: ['the key of this test'] },
-    claims: { email: ['email', 'email_verified'], profile: ['name'] },
+    claims: { email: ['email', 'email_verified'], profile: ['name', 'hd'] },
+    conformIdTokenClaims: false,
     features: { devInteractions: { enabled: false } },
     ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
-    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ ...people.get(sub), sub }) }),
+    findAccount: (_context, sub) => ({ accountId: sub, claims: (use) => claimsOf(sub, use) }),
+  });
+  provider.use(async (context, next) => {
+    await next();
+    if (self.imitates !== 'gitea' || context.path !== '/token') return;
+    const words = GITEAS_WORDS.get(z.object({ error: z.string() }).safeParse(context.body).data?.error ?? '');
+    if (!words) return;
+    context.status = 400;
+    context.body = { error: 'unauthorized_client', error_description: words };
   });
 
   async function interact(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -57,5 +84,5 @@ export async function startIdentityProvider(
   server.on('request', (request, response) => {
     void (request.url?.startsWith('/interaction/') ? interact : serve)(request, response);
   });
-  return { issuer, people, close: () => server.close().closeAllConnections() };
+  return self;
 }

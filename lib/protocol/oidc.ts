@@ -40,6 +40,7 @@ export const oidcFailure = z.enum([
   'disabled',
   'no_email',
   'unverified_email',
+  'outside_organisation',
   'other_identity',
   'denied',
   'expired',
@@ -54,6 +55,8 @@ export const OIDC_FAILURES: Record<OidcFailure, string> = {
   no_email: 'The provider sent no email address. An admin must allow Berth its "email" scope.',
   unverified_email:
     'The provider does not say that your email address is verified. Verify it there, or tell an admin.',
+  outside_organisation:
+    'This Google account is not one that your organisation manages. Choose your work account, or ask an admin for a password link.',
   other_identity:
     'The account with your email belongs to another identity at the provider. An admin can release it by making you a new link.',
   denied: 'The sign-in was cancelled or refused at the provider.',

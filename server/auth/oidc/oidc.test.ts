@@ -10,6 +10,7 @@ import { accountList } from '@/lib/protocol/accounts';
 import { readPolicy, savePolicy } from '@/server/db/policies';
 import { signInMethods } from '@/server/db/schema/accounts';
 import { z } from 'zod';
+import { objectionTo } from './admission';
 
 let app, provider;
 
@@ -86,6 +87,41 @@ test('an email counts only if it is verified, or unstated by a provider that the
   await configure({ trustEmails: true });
   expect(await signIn('claims', { email, email_verified: false })).toBe('unverified_email');
   expect(await signIn('claims', { email, email_verified: undefined })).toMatchObject({ id });
+});
+
+function imitate(name) {
+  provider.imitates = name;
+  onTestFinished(() => void (provider.imitates = undefined));
+}
+
+test("where the ID token does not say whether its email is verified, as Okta's does not, userinfo decides", async () => {
+  imitate('okta');
+  expect(await signIn('thin', { email: 'thin@acme.example', name: 'Thin' })).toMatchObject({ name: 'Thin' });
+  await configure({ domains: ['acme.example'], trustEmails: true });
+  expect(await signIn('unproven', { email: 'unproven@acme.example', email_verified: false })).toBe('unverified_email');
+});
+
+test('a provider that calls a made-up code `unauthorized_client`, as Gitea does, passes with the right secret only', async () => {
+  imitate('gitea');
+  expect(await refusal(configure({ clientSecret: 'wrong' }))).toMatch(/^400 .* this client ID with this secret/);
+  expect((await configure({ domains: ['acme.example'] })).status).toBe(200);
+  expect(await signIn('forged', { email: 'forge@acme.example' })).toMatchObject({ email: 'forge@acme.example' });
+});
+
+test("an allowed domain admits only its own organisation's accounts", async () => {
+  expect(await signIn('foreign', { email: 'foreign@acme.example', hd: 'other.example' })).toBe('outside_organisation');
+  expect(await signIn('managed', { email: 'managed@acme.example', hd: 'acme.example' })).toMatchObject({ role: 'member' });
+});
+
+test.each([
+  ['create-user', 'a@acme.example', undefined, 'outside_organisation'],
+  ['link-account', 'a@acme.example', undefined, 'outside_organisation'],
+  ['create-user', 'a@acme.example', 'acme.example', undefined],
+  ['link-account', 'a@partner.example', 'partner.example', undefined],
+  ['link-account', 'a@gmail.com', undefined, undefined],
+])('at Google, %s for %s with the hd %s meets the objection %s', (action, email, organisation, objection) => {
+  const google = { issuer: 'https://accounts.google.com', domains: ['acme.example'], trustEmails: true };
+  expect(objectionTo(app.database, google, { action, email, verified: true, organisation })).toBe(objection);
 });
 
 test('a corrected email lets its holder in, and takes no account from the identity that has it', async () => {

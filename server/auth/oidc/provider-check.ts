@@ -13,9 +13,15 @@ const discovery = z.object({
   authorization_endpoint: webAddress,
   token_endpoint: webAddress,
   jwks_uri: webAddress,
+  userinfo_endpoint: webAddress.optional().catch(undefined),
   token_endpoint_auth_methods_supported: z.array(z.string()).default(['client_secret_basic']),
 });
 type Discovery = z.infer<typeof discovery>;
+
+const aboutClient = z.object({
+  error: z.enum(['invalid_client', 'unauthorized_client']),
+  error_description: z.unknown().optional(),
+});
 
 /** Where the client's secret goes: in a header, or in the form. */
 export const clientAuthentication = z.enum(['basic', 'post']);
@@ -76,8 +82,16 @@ async function accepts(endpoint: string, client: Client, way: ClientAuthenticati
       ...(way === 'post' && { client_id: clientId, client_secret: clientSecret }),
     }),
   });
-  const aboutClient = z.object({ error: z.enum(['invalid_client', 'unauthorized_client']) });
-  return status !== 401 && !aboutClient.safeParse(body).success;
+  if (status === 401) return false;
+  const objection = aboutClient.safeParse(body).data;
+  // Gitea calls a wrong secret, a wrong redirect URI and a wrong code `unauthorized_client`, and tells them apart in words.
+  if (objection?.error_description === 'unexpected redirect URI')
+    throw new Refusal(
+      400,
+      'bad_client',
+      `The provider does not know the redirect URI ${redirectUri}. Add it there.`,
+    );
+  return objection === undefined || objection.error_description === 'client is not authorized';
 }
 
 /** Gives the way in which the provider takes this client's secret. */

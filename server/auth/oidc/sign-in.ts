@@ -12,6 +12,7 @@ import { findUser } from '@/server/db/users';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
 import { type Arrival, objectionTo } from './admission';
+import { claimsReader } from './claims';
 import type { OidcClient, OidcConfiguration } from './configuration';
 import { discover, discoveryUrl } from './provider-check';
 
@@ -128,6 +129,7 @@ export class OidcSignIn {
           redirectURI: client.redirectUri,
           scopes: ['openid', 'email', 'profile'],
           requireIdTokenVerification: true,
+          getUserInfo: claimsReader(client.issuer),
           mapProfileToUser: ({ name, email }) => ({ name: (name?.trim() || email || '').slice(0, 100) }),
         },
       ],
@@ -145,7 +147,8 @@ export class OidcSignIn {
       },
       user: {
         validateUserInfo: ({ user: { id, email = '' }, source: { action, oauth } }) => {
-          attempt.arrival = { action, userId: id, email, verified: oauth?.profile?.email_verified };
+          const { email_verified: verified, hd: organisation } = oauth?.profile ?? {};
+          attempt.arrival = { action, userId: id, email, verified, organisation };
           const error = objectionTo(this.database, client, attempt.arrival);
           return error && { error };
         },
