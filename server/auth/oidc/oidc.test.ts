@@ -1,5 +1,4 @@
-import { getGlobalDispatcher, setGlobalDispatcher } from 'undici';
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { refusal, startApp } from '@/e2e/support/app';
 import { auditTrail } from '@/e2e/support/audit-trail';
 import { OIDC_CLIENT, startIdentityProvider } from '@/e2e/support/identity-provider';
@@ -98,19 +97,29 @@ test("where the ID token does not say whether its email is verified, as Okta's d
   imitate('okta');
   expect(await signIn('thin', { email: 'thin@acme.example', name: 'Thin' })).toMatchObject({ name: 'Thin' });
   await configure({ domains: ['acme.example'], trustEmails: true });
-  expect(await signIn('unproven', { email: 'unproven@acme.example', email_verified: false })).toBe('unverified_email');
+  expect(await signIn('unproven', { email: 'unproven@acme.example', email_verified: false })).toBe(
+    'unverified_email',
+  );
 });
 
 test('a provider that calls a made-up code `unauthorized_client`, as Gitea does, passes with the right secret only', async () => {
   imitate('gitea');
-  expect(await refusal(configure({ clientSecret: 'wrong' }))).toMatch(/^400 .* this client ID with this secret/);
+  expect(await refusal(configure({ clientSecret: 'wrong' }))).toMatch(
+    /^400 .* this client ID with this secret/,
+  );
   expect((await configure({ domains: ['acme.example'] })).status).toBe(200);
-  expect(await signIn('forged', { email: 'forge@acme.example' })).toMatchObject({ email: 'forge@acme.example' });
+  expect(await signIn('forged', { email: 'forge@acme.example' })).toMatchObject({
+    email: 'forge@acme.example',
+  });
 });
 
 test("an allowed domain admits only its own organisation's accounts", async () => {
-  expect(await signIn('foreign', { email: 'foreign@acme.example', hd: 'other.example' })).toBe('outside_organisation');
-  expect(await signIn('managed', { email: 'managed@acme.example', hd: 'acme.example' })).toMatchObject({ role: 'member' });
+  expect(await signIn('foreign', { email: 'foreign@acme.example', hd: 'other.example' })).toBe(
+    'outside_organisation',
+  );
+  expect(await signIn('managed', { email: 'managed@acme.example', hd: 'acme.example' })).toMatchObject({
+    role: 'member',
+  });
 });
 
 test.each([
@@ -202,13 +211,15 @@ test("a provider that only the company's proxy can find, with a private authorit
   const host = 'login.corp.invalid';
   const { authorityFile, ...tls } = issueCertificate(app.scratch, host);
   const proxy = await startCompanyProxy('127.0.0.1', 'a password');
-  const direct = { app, provider, dispatcher: getGlobalDispatcher() };
+  const direct = { app, provider };
+  // As on Node 26, the built-in one is of no use behind a proxy.
+  vi.stubGlobal('fetch', () => Promise.reject(new Error('The built-in fetch was used.')));
   app = await startApp({ network: { httpsProxy: proxy.url, extraCaFile: authorityFile } });
   provider = await startIdentityProvider(app.url, { host, ...tls });
   onTestFinished(async () => {
     for (const server of [proxy, provider, app]) await server.close();
     ({ app, provider } = direct);
-    setGlobalDispatcher(direct.dispatcher);
+    vi.unstubAllGlobals();
   });
 
   expect((await configure({ domains: ['acme.example'] })).status).toBe(200);
