@@ -49,6 +49,43 @@ test('on a full server new sessions queue in sight, and take the place of one th
   expect(await api.readFile(first, 'b.txt')).toBe('kept\n');
 });
 
+test('a session whose subagent waits for a person gives way, and goes on when answered', async ({
+  onTestFinished,
+}) => {
+  const berth = await startBerth({ model, env: { BERTH_MAX_SANDBOXES: '1' } });
+  onTestFinished(() => berth.dispose());
+  const { api } = berth;
+  const projectId = await api.createProject({ 'a.txt': 'alpha' });
+  const waiting = await api.createSession(projectId, { mode: 'default' });
+  model.script(waiting, [
+    call('Agent', { description: 'Copy', prompt: 'Copy the file.', subagent_type: 'general-purpose' }),
+    say('Copied.'),
+  ]);
+  model.script('Copy the file.', [
+    call('Read', { file_path: 'a.txt' }),
+    call('Bash', { command: 'cp a.txt b.txt' }),
+    say('Done.'),
+  ]);
+  await api.send(waiting, waiting);
+  const approval = await until('the card', async () => (await api.session(waiting)).pending[0]);
+
+  const other = await api.createSession(projectId);
+  expect(await api.readFile(other, 'a.txt')).toBe('alpha');
+  expect(await api.session(waiting)).toMatchObject({
+    status: 'waiting',
+    pending: [{ id: approval.id }],
+    sandbox: { phase: 'stopped', detail: expect.stringContaining('waiting for a person') },
+  });
+
+  await api.request('DELETE', `/sessions/${other}`);
+  await api.request('POST', `/approvals/${approval.id}`, { decision: 'allow' });
+  expect((await api.untilIdle(waiting)).status).toBe('idle');
+  expect(await api.readFile(waiting, 'b.txt')).toBe('alpha');
+  expect(JSON.stringify(model.requestsFor('Copy the file.')[2].body.messages.at(-1))).toContain(
+    'The sandbox has been stopped',
+  );
+});
+
 test('a new session takes a warm container; the unused ones go at a stop, and after a crash', async ({
   onTestFinished,
 }) => {

@@ -1,10 +1,12 @@
-/** A sandbox that has been idle this long gives its place to one that waits. */
+/** A sandbox that has been idle, or has waited for a person, this long gives its place to one that waits. */
 const GRACE_MS = 5000;
 const REVIEW_MS = 1000;
 
 export interface Tenant {
-  /** Nothing while it is in use. */
+  /** Nothing while it is held. */
   readonly idleSince?: number;
+  /** Nothing unless it is idle, or all who hold it wait for a person. */
+  readonly unusedSince?: number;
   /** Stops it, after which it leaves. */
   evict(): void;
 }
@@ -62,8 +64,10 @@ export class Capacity {
     if (this.#waiting.size === 0) return;
     this.#timer = setTimeout(() => this.#review(), REVIEW_MS).unref();
     for (const [ahead, waiter] of [...this.#waiting.values()].entries()) waiter.onWait(ahead);
-    const since = ({ idleSince = Infinity }: Tenant): number => idleSince;
-    const idle = [...this.#running].filter((tenant) => since(tenant) <= Date.now() - GRACE_MS);
-    idle.sort((a, b) => since(a) - since(b))[0]?.evict();
+    const since = ({ unusedSince = Infinity }: Tenant): number => unusedSince;
+    const unused = [...this.#running].filter((tenant) => since(tenant) <= Date.now() - GRACE_MS);
+    unused.sort((a, b) => since(a) - since(b));
+    // One that waits is in the middle of a turn, and has more to lose.
+    (unused.find(({ idleSince }) => idleSince !== undefined) ?? unused[0])?.evict();
   }
 }

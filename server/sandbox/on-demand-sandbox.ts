@@ -10,7 +10,7 @@ import type { Capacity, Tenant } from './capacity';
 import { Connection } from './connection';
 import type { Images, WantedImage } from './images';
 import type { Readiness } from './readiness';
-import { type CallOptions, type Sandbox, SandboxError } from './sandbox';
+import { type CallOptions, type Sandbox, SandboxError, type WaitingSince } from './sandbox';
 import type { StartQueue } from './start-queue';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -27,6 +27,8 @@ interface Host {
   starts: StartQueue;
   idleMs: number;
   specOf(id: string): Promise<WantedSpec>;
+  /** The session's place is free, and its read-only scope came with that. */
+  onEvicted(id: string): void;
 }
 
 /** One sandbox's life cycle: it starts for a call, stops when idle, and starts again after it died. */
@@ -42,7 +44,8 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   private steps: Promise<unknown> = Promise.resolve();
   /** Takes the latest start out of the queue of starts. */
   private leaving?: AbortController;
-  private holds = 0;
+  private readonly holds = new Set<{ waitingSince?: WaitingSince }>();
+  private releasedAt = 0;
   private idleTimer?: NodeJS.Timeout;
   /** Why it takes no more calls. */
   private retired?: string;
@@ -56,6 +59,12 @@ export class OnDemandSandbox implements Sandbox, Tenant {
 
   get link(): object | undefined {
     return this.connection?.isOpen ? this.connection : undefined;
+  }
+
+  get unusedSince(): number | undefined {
+    if (this.holds.size === 0) return this.idleSince;
+    const times = [...this.holds].map(({ waitingSince }) => waitingSince?.());
+    return times.every((time) => time !== undefined) ? Math.max(this.releasedAt, ...times) : undefined;
   }
 
   async call<Input, Output, Progress>(
@@ -86,15 +95,14 @@ export class OnDemandSandbox implements Sandbox, Tenant {
     return () => this.listeners.delete(listener);
   }
 
-  hold(): () => void {
-    let held = true;
-    this.holds++;
+  hold(waitingSince?: WaitingSince): () => void {
+    const hold = { waitingSince };
+    this.holds.add(hold);
     this.idleSince = undefined;
     clearTimeout(this.idleTimer);
     return () => {
-      if (!held) return;
-      held = false;
-      this.holds--;
+      if (!this.holds.delete(hold)) return;
+      this.releasedAt = Date.now();
       this.restartIdleTimer();
     };
   }
@@ -116,8 +124,10 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   }
 
   evict(): void {
-    const cause = 'It was idle, and was stopped to make room for another session.';
-    if (!this.connecting) void this.halt(cause, { phase: 'stopped', detail: cause });
+    if (this.connecting) return;
+    const cause = `It was ${this.holds.size > 0 ? 'waiting for a person' : 'idle'}, and was stopped to make room for another session.`;
+    void this.halt(cause, { phase: 'stopped', detail: cause });
+    if (this.scope === 'writable') this.host.onEvicted(this.id);
   }
 
   /** Refuses further calls, and resolves when no step is under way. */
@@ -231,7 +241,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
 
   private restartIdleTimer(): void {
     clearTimeout(this.idleTimer);
-    if (this.holds > 0 || this.retired) return;
+    if (this.holds.size > 0 || this.retired) return;
     this.idleSince = Date.now();
     this.idleTimer = setTimeout(() => this.stopIdle(), Math.min(this.host.idleMs, LONGEST_TIMER_MS)).unref();
   }

@@ -27,6 +27,9 @@ export interface Executor {
   ): Promise<Output>;
 }
 
+/** Since when a holder has done nothing but wait for a person, if so. */
+export type WaitingSince = () => number | undefined;
+
 /** One session's sandbox. A call starts it if need be, and it stops when idle; its files outlive it. */
 export interface Sandbox extends Executor {
   readonly state: SandboxState;
@@ -36,8 +39,11 @@ export interface Sandbox extends Executor {
   readonly link: object | undefined;
   /** Returns the function that unsubscribes. */
   onState(listener: (state: SandboxState) => void): () => void;
-  /** Keeps it from stopping until the returned function is called. Does not start it. */
-  hold(): () => void;
+  /**
+   * Keeps it from stopping until the returned function is called. Does not start it.
+   * While every holder waits for a person, it gives its place to a session that queues.
+   */
+  hold(waitingSince?: WaitingSince): () => void;
   /** A connection into it. Like a passive call, it neither starts the sandbox nor keeps it from going idle. */
   tunnel(target: TunnelTarget): Promise<Duplex>;
   /** Ends all its processes. Calls under way fail with the cause, and the next one starts it again. */

@@ -70,7 +70,12 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
     remove,
   });
   const idleMs = settings.sandbox.idleSeconds * 1000;
-  const host = { backend, readiness, images, capacity, starts, specOf, idleMs };
+  const host = { backend, readiness, images, capacity, starts, specOf, idleMs, onEvicted };
+
+  function onEvicted(id: string): void {
+    const readOnly = scopesOf(id)['read-only'];
+    if (readOnly.state.phase === 'running' && readOnly.unusedSince !== undefined) readOnly.evict();
+  }
 
   function create(id: string, scope: Scope): OnDemandSandbox {
     const sandbox = new OnDemandSandbox(checkId(id), scope, host);

@@ -3,7 +3,7 @@ import type { SessionNetwork } from './network';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
-import type { Sandbox } from '@/server/sandbox/sandbox';
+import type { Sandbox, WaitingSince } from '@/server/sandbox/sandbox';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { Workspace } from './workspace';
 
@@ -14,6 +14,7 @@ interface Scopes {
   network: SessionNetwork;
   gate: Gate;
   environment: () => Promise<Record<string, string>>;
+  waitingSince?: WaitingSince;
 }
 
 /** Sends each of an agent's calls to its scope. That is chosen after every wait, since it may change during one. */
@@ -24,6 +25,7 @@ export function agentSandbox({
   network,
   gate,
   environment,
+  waitingSince,
 }: Scopes): AgentSandbox {
   return {
     async call(operation, input, options) {
@@ -33,7 +35,9 @@ export function agentSandbox({
     },
 
     hold() {
-      const releases = [workspace, ...(isReadOnly() ? [readOnly] : [])].map((sandbox) => sandbox.hold());
+      const releases = [workspace, ...(isReadOnly() ? [readOnly] : [])].map((sandbox) =>
+        sandbox.hold(waitingSince),
+      );
       return () => releases.forEach((release) => release());
     },
 

@@ -64,6 +64,7 @@ export function setUpAgent(
       network: session.network,
       environment: () => environmentOf(extensions, session),
       gate,
+      waitingSince: () => waitingSince(session, agentId),
     }),
     model: () =>
       extensions.reduce(
@@ -142,4 +143,17 @@ export async function environmentOf(
 ): Promise<Record<string, string>> {
   const layers = await Promise.all(extensions.map(async (extension) => extension.environment?.(session)));
   return Object.fromEntries(layers.flatMap((layer) => Object.entries(layer ?? {})));
+}
+
+/** Since when this agent's turn has needed no sandbox. Commands, jobs and terminals hold theirs by themselves. */
+function waitingSince({ log, agents }: Session, agentId: string): number | undefined {
+  const { pending } = log.standing;
+  // A connection that waits for its host is open in the sandbox.
+  if (pending.length === 0 || pending.some(({ request }) => request.kind === 'network')) return undefined;
+  const own = pending.findLast((approval) => approval.agentId === agentId);
+  if (own) return Date.parse(own.at);
+  // It waits for a subagent, which has a hold of its own.
+  return [...agents.viewOf(agentId).state.openCalls.values()].some(({ delegate }) => delegate)
+    ? 0
+    : undefined;
 }

@@ -5,7 +5,13 @@ import type { Operation } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import type { SandboxState } from '@/lib/protocol/sandbox';
 import { orAbort } from '@/server/platform/abort';
-import { type CallOptions, type Executor, type Sandbox, SandboxError } from '@/server/sandbox/sandbox';
+import {
+  type CallOptions,
+  type Executor,
+  type Sandbox,
+  SandboxError,
+  type WaitingSince,
+} from '@/server/sandbox/sandbox';
 import type { WorkspaceLock } from './workspace-lock';
 
 const STOP_LIMIT_MS = 15_000;
@@ -59,8 +65,8 @@ export class Workspace implements Sandbox {
     };
   }
 
-  hold(): () => void {
-    return this.sandbox.hold();
+  hold(waitingSince?: WaitingSince): () => void {
+    return this.sandbox.hold(waitingSince);
   }
 
   tunnel(target: TunnelTarget): Promise<Duplex> {
