@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { testSandboxes } from '@/e2e/support/sandboxes';
@@ -25,6 +27,25 @@ test('auto takes Docker when an engine answers, unless sessions already have the
   expect(sandboxes.status.name).toBe('docker');
   await sandboxes.restart();
 });
+
+test.each([
+  [400, { message: 'client version 1.24 is too old' }, 'client version 1.24 is too old'],
+  [403, { message: 'authorization denied by plugin' }, 'authorization denied by plugin'],
+  [200, { OSType: 'windows', Architecture: 'x86_64', NCPU: 2 }, 'it does not run Linux containers'],
+])(
+  'auto stops the start, and names the cause, when an engine answers %i with %o',
+  async (status, body, cause) => {
+    const { sandboxes, dockerHost } = await withoutEngine();
+    const engine = createServer((_request, response) => response.writeHead(status).end(JSON.stringify(body)));
+    await once(engine.listen(dockerHost.replace('unix://', '')), 'listening');
+    onTestFinished(() => void engine.close());
+    await expect(sandboxes.restart({ backend: 'auto', dockerHost })).rejects.toThrow(
+      new RegExp(`cannot be used .*${cause}.*\n.*BERTH_SANDBOX=bubblewrap`),
+    );
+    await sandboxes.restart({ backend: 'auto', dockerHost, known: () => new Set(['a-session']) });
+    expect(sandboxes.status.name).toBe('bubblewrap');
+  },
+);
 
 test('Docker without an engine names the address and what to do', async () => {
   const { sandboxes, dockerHost } = await withoutEngine();

@@ -18,10 +18,15 @@ const engineInfo = z.object({
 });
 export type EngineInfo = z.infer<typeof engineInfo>;
 
+const systemError = z.object({ code: z.string() });
+
 export interface Engine {
   docker: Docker;
   info: EngineInfo;
 }
+
+/** Nothing listens at the address, as against an engine that is there and cannot be used. */
+export class NoEngine extends SandboxError {}
 
 export async function connectEngine(dockerHost: string | undefined): Promise<Engine> {
   const { address, options } = findEndpoint(dockerHost, process.env);
@@ -30,9 +35,14 @@ export async function connectEngine(dockerHost: string | undefined): Promise<Eng
     if (info.OSType !== 'linux') throw new Error('it does not run Linux containers');
     return { docker: new Docker(options), info };
   } catch (error) {
-    const denied = messageOf(error).includes('EACCES');
-    const advice = denied ? accessAdvice(options.socketPath) : 'Start Docker, or set DOCKER_HOST.';
-    throw new SandboxError(`No Docker engine answers at ${address} (${messageOf(error)}). ${advice}`);
+    const cause = messageOf(error).trim();
+    const { code } = systemError.safeParse(error).data ?? {};
+    if (code === 'ENOENT' || code === 'ECONNREFUSED')
+      throw new NoEngine(
+        `No Docker engine answers at ${address} (${cause}). Start Docker, or set DOCKER_HOST.`,
+      );
+    const advice = code === 'EACCES' ? accessAdvice(options.socketPath) : 'Mend that, or set DOCKER_HOST.';
+    throw new SandboxError(`The Docker engine at ${address} cannot be used (${cause}). ${advice}`);
   }
 }
 
