@@ -1,13 +1,20 @@
 import { once } from 'node:events';
+import { readFile, writeFile } from 'node:fs/promises';
 import { createServer, Socket } from 'node:net';
 import { parseArgs } from 'node:util';
-import { EXECUTOR_SOCKET } from '@/lib/executor/runtime';
+import { EXECUTOR_SOCKET, OOM_SCORE_ADJ } from '@/lib/executor/runtime';
 import { furnishHome } from './home';
 import { handlers } from './operations';
 import { createExecutor } from './serve';
 
 // An agent that ends its stray programs with `pkill node` should not end the executor.
 process.title = 'berth-executor';
+
+// Only upwards: Kubernetes gives a higher one. Some runtimes have no such file.
+const SCORE_FILE = '/proc/self/oom_score_adj';
+await readFile(SCORE_FILE, 'utf8')
+  .then((score) => writeFile(SCORE_FILE, `${Math.max(Number(score), OOM_SCORE_ADJ)}`))
+  .catch(() => {});
 
 furnishHome();
 const serve = createExecutor(handlers);

@@ -157,6 +157,13 @@ describe.each(BACKENDS)('%s', (backend) => {
       expect(await shell(sandboxes.create(), 'ls -A . ~ /tmp')).not.toContain('mine');
     });
 
+    test('short of memory, the kernel takes a command first, then its sandbox, and the server last', async () => {
+      const scores = await sh('cat /proc/self/oom_score_adj /proc/$PPID/oom_score_adj');
+      const [command, executor] = scores.split('\n').map(Number);
+      expect(command).toBe(1000);
+      expect(executor).toBeGreaterThanOrEqual(500);
+    });
+
     test('no crash can leave a core dump', async () => {
       expect(await sh('ulimit -Hc')).toBe('0');
     });

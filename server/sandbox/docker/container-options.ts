@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ContainerCreateOptions } from 'dockerode';
-import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { OOM_SCORE_ADJ, RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
 import { executorEnvironment, USER_ID } from '@/server/sandbox/environment';
@@ -44,6 +44,8 @@ export function containerOptions(template: Template, names: Names, limits: Limit
       ReadonlyRootfs: true,
       CapDrop: ['ALL'],
       SecurityOpt: ['no-new-privileges'],
+      // The executor raises only its own, which the init and the relay do not inherit.
+      OomScoreAdj: OOM_SCORE_ADJ,
       ...(info.MemoryLimit && { Memory: memory, MemorySwap: memory }),
       ...(info.CpuCfsQuota && { NanoCpus: Math.round(Math.min(limits.cpus, info.NCPU) * 1e9) }),
       ...(info.PidsLimit && { PidsLimit: MAX_PROCESSES }),
