@@ -15,6 +15,7 @@ import { packagedRipgrep, readProgram } from '@/server/sandbox/runtime-files';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { executorCommand, type Host, wallOptions } from './command-line';
 import { layOutFiles, removeFiles } from './files';
+import { namespaceRemedy } from './namespaces';
 import { sandboxUser } from './user';
 
 const STREAM_FD = 3;
@@ -98,7 +99,7 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
       } catch (error) {
         throw new SandboxError(
           'bubblewrap cannot make a sandbox on this machine; it needs the right to create namespaces. ' +
-            `Allow that, or start Docker. ${messageOf(error)}`,
+            `${await namespaceRemedy()}\n${messageOf(error)}`,
         );
       } finally {
         await remove(TRIAL, { keepFiles: false });
