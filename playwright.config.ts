@@ -18,6 +18,8 @@ export default defineConfig({
     screenshot: 'only-on-failure',
     launchOptions: {
       executablePath: findLightestChromium(),
+      // In any other locale, Chromium can neither read nor save a file whose name is not ASCII.
+      env: { ...process.env, LC_ALL: 'C.UTF-8' },
       // Chromium otherwise calls its maker's servers at every start.
       args: [
         '--disable-background-networking',
