@@ -117,6 +117,19 @@ test('the exit code tells a failure, Ctrl-C, a Stop from elsewhere and a closed 
   expect(await unheard.ended).toMatchObject({ code: 141, stderr: expect.stringContaining('was closed') });
 });
 
+test('a turn that finishes without a call that was refused has an exit code of its own', async () => {
+  model.script('unattended', [
+    call('Bash', { command: 'touch b.txt' }),
+    call('Bash', { command: 'ls' }),
+    say('I was not allowed to.'),
+  ]);
+  expect(await run([...project, '--mode', 'dontAsk', 'unattended']).ended).toEqual({
+    code: 5,
+    stdout: 'I was not allowed to.\n',
+    stderr: expect.stringContaining('stayed refused'),
+  });
+});
+
 test('a prompt that never reaches the agent is a failure, with its cause', async () => {
   const screen = hook('if grep -q hunter2; then echo No passwords. >&2; exit 2; fi');
   const id = await berth.api.createProject({

@@ -5,6 +5,7 @@ export const EXIT = {
   usage: 2,
   server: 3,
   stopped: 4,
+  refused: 5,
   SIGINT: 130,
   SIGPIPE: 141,
   SIGTERM: 143,

@@ -9,6 +9,7 @@ import { Progress } from '@/server/cli/client/progress';
 import { Outage, patiently, request, Unknown } from '@/server/cli/client/requests';
 import { EXIT, type ExitCode, Failure } from '@/server/cli/exit';
 import { flush, jsonLine, print, printable, tell } from '@/server/cli/terminal';
+import { Refusals } from './refusals';
 import { readTask, type Task, USAGE } from './task';
 
 const withId = z.object({ id: z.string().regex(/^[\w-]+$/) });
@@ -31,6 +32,7 @@ class Run {
   readonly #messageId = randomUUID();
   readonly #link: string;
   readonly #progress: Progress;
+  readonly #refusals = new Refusals();
   /** Set by the first signal. */
   #stoppedWith?: ExitCode;
   /** A hook blocked the prompt, or its slash command gave the agent nothing to do. */
@@ -76,6 +78,7 @@ class Run {
     const event = sessionEvent.safeParse(frame).data;
     if (!event) return undefined;
     for (const line of this.#progress.take(event)) tell(line);
+    this.#refusals.take(event);
     if (event.type === 'command.answered' && event.messageId === this.#messageId)
       return this.#answer(event.output);
     if (event.type === 'message.delivered' && event.messageId === this.#messageId)
@@ -84,17 +87,26 @@ class Run {
     if (event.type !== 'turn.ended' || event.agentId !== MAIN_AGENT) return undefined;
 
     this.#reply(this.#progress.reply);
-    if (event.outcome === 'finished') {
-      if (!this.#withheld) return EXIT.finished;
-      tell('The prompt did not reach the agent.');
-      return EXIT.failed;
-    }
+    if (event.outcome === 'finished') return this.#judgeFinished();
     if (event.outcome === 'error') {
       tell(`The turn failed: ${event.error?.message ?? 'no reason was given.'}`);
       return EXIT.failed;
     }
     tell(this.#stoppedWith ? 'Stopped.' : 'Someone else stopped the turn.');
     return this.#stoppedWith ?? EXIT.stopped;
+  }
+
+  #judgeFinished(): ExitCode {
+    if (this.#withheld) {
+      tell('The prompt did not reach the agent.');
+      return EXIT.failed;
+    }
+    const { count } = this.#refusals;
+    if (count === 0) return EXIT.finished;
+    tell(
+      `The turn finished, but ${count} of the agent's calls or hosts stayed refused, so the task may not be done.`,
+    );
+    return EXIT.refused;
   }
 
   #answer(output: CommandOutput): ExitCode {

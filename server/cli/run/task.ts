@@ -18,7 +18,8 @@ Options:
   --json               Print the session's events, one a line, in place of the reply
   --reconnect SECONDS  How long to wait for a server that went away (default 120)
 
-Exit codes: 0 finished, 1 failed, 2 bad usage, 3 refused or unreachable, 4 stopped by someone else, 130 Ctrl-C.`;
+Exit codes: 0 finished, 1 failed, 2 bad usage, 3 the server refused or is unreachable,
+4 stopped by someone else, 5 finished with a call refused, 130 Ctrl-C.`;
 
 const OPTIONS = {
   project: { type: 'string' },
