@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { accessSync, chmodSync, constants, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { messageOf } from '@/lib/protocol/errors';
@@ -7,6 +7,8 @@ export const LOCK_FILE = 'server.lock';
 
 /** What the server writes at the top of its folder. Anything else there, such as `lost+found`, is not its business. */
 const WRITTEN = /^(?:(?:berth|search)\.db(?:-wal|-shm)?|server\.lock|mirrors|sandboxes|archives)$/;
+/** The mark of a folder that is for everybody, such as /tmp. */
+const STICKY = 0o1000;
 const CAUSES: Record<string, string> = {
   EACCES: 'this user may not write to',
   EPERM: 'this user may not write to',
@@ -41,6 +43,7 @@ export function claimDataFolder(dataDir: string): () => void {
   requireWritable(dataDir);
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    closeToOthers(dataDir);
     const lock = new Sqlite(join(dataDir, LOCK_FILE), { timeout: 2000 });
     lock.pragma('journal_mode = MEMORY');
     lock.exec('BEGIN EXCLUSIVE');
@@ -49,6 +52,17 @@ export function claimDataFolder(dataDir: string): () => void {
     if (cause instanceof Sqlite.SqliteError && cause.code === 'SQLITE_BUSY')
       throw new Error(unusable(dataDir, 'Another Berth is using it. Stop that one'), { cause });
     throw new Error(unusable(dataDir, `${messageOf(cause)}. Make it writable`), { cause });
+  }
+}
+
+/** Transcripts are not encrypted. A folder that holds something may be shared, so there only Berth's own is closed. */
+function closeToOthers(dataDir: string): void {
+  const names = readdirSync(dataDir).filter((name) => name !== 'lost+found');
+  const own = names.filter((name) => WRITTEN.test(name)).map((name) => join(dataDir, name));
+  for (const path of names.length === 0 ? [dataDir] : own) {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats || stats.uid !== process.getuid?.() || stats.mode & STICKY) continue;
+    if (stats.mode & 0o077) chmodSync(path, stats.mode & 0o700);
   }
 }
 
