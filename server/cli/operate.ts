@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { messageOf } from '@/lib/protocol/errors';
+import { requireSoundSqlite } from '@/server/db/sqlite-addon';
 import { saveBackup, sendBackup } from '@/server/operations/backup/backup-file';
 import type { Manifest } from '@/server/operations/backup/format';
 import { BadBackup } from '@/server/operations/backup/reader';
@@ -17,8 +18,12 @@ import { print, printable, tell } from './terminal';
 
 const STANDARD_STREAM = '-';
 
-const settingsHere = (): Settings => readSettings(process.env, process.cwd());
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
+
+function settingsHere(): Settings {
+  requireSoundSqlite();
+  return readSettings(process.env, process.cwd());
+}
 
 async function upkeep(settings: Settings): Promise<Upkeep> {
   return (await upkeepOfServer(settings.dataDir)) ?? upkeepWithoutServer(settings);

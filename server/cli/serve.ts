@@ -1,4 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
+import { requireSoundSqlite } from '@/server/db/sqlite-addon';
 import { startServer } from '@/server/main';
 import { logger } from '@/server/platform/logger';
 import { readSettings } from '@/server/platform/settings';
@@ -8,6 +9,7 @@ const SHUTDOWN_LIMIT_MS = 15_000;
 export async function serve(): Promise<void> {
   // Left alone, V8 lets garbage grow to four times what is live, and a larger process is slower to start git from.
   setFlagsFromString('--heap-growing-percent=25');
+  requireSoundSqlite();
   const settings = readSettings(process.env, process.cwd());
   // One session's stray rejection is no reason to end everybody's turns.
   process.on('unhandledRejection', (error) => logger.error({ err: error }, 'Unhandled rejection'));
