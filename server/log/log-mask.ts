@@ -1,8 +1,8 @@
 import type { EventPayload, EventType } from '@/lib/protocol/events';
-import { Secrets } from '@/server/platform/secrets';
+import { SecretMask } from '@/server/secrets/mask';
 import type { ProgressFrame } from './in-progress';
 
-const NONE = new Secrets();
+const NONE = new SecretMask();
 const MESSAGE = ['text', 'content', 'selection'];
 /** A hook may have written them. */
 const JUDGED = ['decision.reason', 'judged.input'];
@@ -36,7 +36,7 @@ const STRUCTURE = new Set(['type', 'kind', 'path', 'source', 'severity', 'outcom
 /** Keeps a project's secrets out of a session's log, and so from both people and the model. */
 export class LogMask {
   /** Asked each time, since a maintainer may add one during a turn. */
-  secrets: () => Secrets = () => NONE;
+  secrets: () => SecretMask = () => NONE;
   /** The end of each unfinished output, where it may be the start of a secret. */
   readonly #held = new Map<string, string>();
 
@@ -67,7 +67,7 @@ export class LogMask {
 }
 
 /** A copy in which all text at or below this path is masked. */
-function maskAt(value: unknown, [field, ...rest]: string[], secrets: Secrets): unknown {
+function maskAt(value: unknown, [field, ...rest]: string[], secrets: SecretMask): unknown {
   if (typeof value === 'string') return secrets.mask(value);
   if (Array.isArray(value)) return value.map((item) => maskAt(item, [], secrets));
   if (typeof value !== 'object' || value === null) return value;

@@ -1,8 +1,7 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { eventsOfTypes } from '@/server/db/events';
-import { learnKeys } from '@/server/extensions/sharing/redaction/key-formats';
-import { learnStoredSecrets, type SecretStores } from '@/server/extensions/sharing/redaction/known-secrets';
-import { Secrets } from '@/server/extensions/sharing/redaction/secrets';
+import { redactorFor } from '@/server/secrets/scanner';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Changes } from './changes';
 import type { Draft } from './compose';
 import { submittedIn } from './submit-review';
@@ -11,13 +10,12 @@ interface Source {
   sessionId: string;
   projectId: string;
   changes: Changes;
-  token?: string;
 }
 
 /** What the session's reviewer submitted, with secrets taken out as they are for a shared transcript. */
 export async function draftOf(
   stores: SecretStores,
-  { sessionId, projectId, changes, token }: Source,
+  { sessionId, projectId, changes }: Source,
 ): Promise<Draft> {
   const events = eventsOfTypes(stores.database, sessionId, ['tool.finished']);
   const review = submittedIn(events.filter(({ agentId }) => agentId === MAIN_AGENT));
@@ -26,15 +24,13 @@ export async function draftOf(
     event.type === 'tool.finished' && event.details?.kind === 'diff-page' ? event.details.finished : [],
   );
 
-  const secrets = new Secrets();
-  learnStoredSecrets(secrets, stores, projectId);
-  if (token) secrets.addWhole(token);
-  await learnKeys(secrets, [review.summary, ...review.findings.map(({ comment }) => comment)].join('\n'));
+  const redactor = redactorFor(stores, projectId);
+  await redactor.learn([review.summary, ...review.findings.map(({ comment }) => comment)].join('\n'));
   return {
     review: {
       ...review,
-      summary: secrets.redact(review.summary),
-      findings: review.findings.map((one) => ({ ...one, comment: secrets.redact(one.comment) })),
+      summary: redactor.redact(review.summary),
+      findings: review.findings.map((one) => ({ ...one, comment: redactor.redact(one.comment) })),
     },
     sessionId,
     link: `${stores.settings.publicUrl}/sessions/${sessionId}`,

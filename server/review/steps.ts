@@ -3,9 +3,9 @@ import type { DeliveryStatus } from '@/lib/protocol/review';
 import { type DeliveryRow, updateDelivery } from '@/server/db/review';
 import { updateSession } from '@/server/db/sessions';
 import type { AgentFiles } from '@/server/extensions/files/agent-files';
-import type { SecretStores } from '@/server/extensions/sharing/redaction/known-secrets';
 import { nearestAllowed } from '@/server/plans/allowed-modes';
 import type { Projects } from '@/server/projects/projects';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import { commitChanges } from './commit-changes';
@@ -69,8 +69,7 @@ export class Steps {
     const session = this.#session();
     const { baseCommit, headCommit } = commitsOf(session);
     const changes = commitChanges(services.projects.mirrorOf(projectId).folder, baseCommit, headCommit);
-    const { token } = this.#setup.forge;
-    const draft = await draftOf(services, { sessionId: session.id, projectId, changes, token });
+    const draft = await draftOf(services, { sessionId: session.id, projectId, changes });
 
     let reviewUrl = delivery.reviewUrl ?? (await findPosted(this.#github, session.id));
     if (!reviewUrl) {

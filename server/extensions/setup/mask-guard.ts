@@ -1,6 +1,6 @@
 // The model sees masks where a file holds secrets. These checks keep it from damaging what it cannot see.
 import { prompt } from '@/server/platform/prompts';
-import { MASK, type Secrets } from '@/server/platform/secrets';
+import { MASK, type SecretMask } from '@/server/secrets/mask';
 import type { Extension } from '@/server/session/extension';
 import { edit } from '@/server/tools/edit';
 import { multiEdit } from '@/server/tools/multi-edit';
@@ -10,7 +10,7 @@ import { runsCode } from './runs-code';
 export function maskGuard(): Extension {
   return {
     equip({ session: { log } }) {
-      const secrets = (): Secrets => log.mask.secrets();
+      const secrets = (): SecretMask => log.mask.secrets();
       const tools = [
         sparingSecrets(edit, secrets, (input) => [input]),
         sparingSecrets(multiEdit, secrets, ({ edits }) => edits),
@@ -34,7 +34,7 @@ export function maskGuard(): Extension {
 /** Refuses an edit whose old text also matches inside a secret, as a renaming with `replace_all` may. */
 function sparingSecrets<Input>(
   tool: Tool<Input>,
-  current: () => Secrets,
+  current: () => SecretMask,
   editsOf: (input: Input) => { old_string: string }[],
 ): Tool<Input> {
   return {

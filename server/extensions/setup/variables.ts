@@ -6,9 +6,9 @@ import type { Database } from '@/server/db/database';
 import { deleteVariable, saveVariable } from '@/server/db/project-variables';
 import { warnOnce } from '@/server/extensions/files/warn-once';
 import { notFound, Refusal } from '@/server/platform/refusal';
-import { Secrets } from '@/server/platform/secrets';
 import type { Vault } from '@/server/platform/vault';
-import { openVariables } from '@/server/projects/secret-values';
+import { SecretMask } from '@/server/secrets/mask';
+import { openVariables } from '@/server/secrets/stored-secrets';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
@@ -20,7 +20,7 @@ const RESERVED = /^(PATH|HOME|PWD|BERTH_.*|(HTTPS?|NO)_PROXY|(https?|no)_proxy)$
 
 interface Opened {
   variables: Variable[];
-  secrets: Secrets;
+  secrets: SecretMask;
 }
 
 /** A project's environment variables. It sets them for commands, and has the secret ones masked. */
@@ -75,7 +75,7 @@ export class Variables implements Extension {
     const known = this.#opened.get(projectId);
     if (known) return known;
     const variables = openVariables(this.stores, projectId);
-    const secrets = new Secrets(new Map(valuesOf(variables.filter(({ secret }) => secret))));
+    const secrets = new SecretMask(new Map(valuesOf(variables.filter(({ secret }) => secret))));
     this.#opened.set(projectId, { variables, secrets });
     return { variables, secrets };
   }

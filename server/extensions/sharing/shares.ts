@@ -17,11 +17,13 @@ import {
 } from '@/server/db/shares';
 import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
+import type { Redactor } from '@/server/secrets/redactor';
+import { redactorFor } from '@/server/secrets/scanner';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Sessions } from '@/server/session/sessions';
 import { SHARE_POLICY, stateOf } from './links';
-import { learnStoredSecrets, learnWorkspaceSecrets, type SecretStores } from './redaction/known-secrets';
-import { Secrets } from './redaction/secrets';
 import { redactedSnapshot } from './snapshot';
+import { learnWorkspaceSecrets } from './workspace-secrets';
 
 const PAGE_ITEMS = 500;
 const PAGE_CHARS = 1024 * 1024;
@@ -38,12 +40,11 @@ export class Shares {
   async preview(session: SessionRow, content: ShareContent, user: User): Promise<SharePreview> {
     const { database, sessions } = this.services;
     const upTo = Math.min(content.upTo ?? Infinity, lastSeq(database, session.id));
-    const secrets = new Secrets();
-    learnStoredSecrets(secrets, this.services, session.projectId);
-    const warnings = await learnWorkspaceSecrets(secrets, sessions.get(session.id).workspace);
-    warnings.push(...(await this.#learnFromOrigins(secrets, session, user)));
-    const snapshot = await redactedSnapshot({ database, session, upTo }, content, secrets);
-    return { ...snapshot, upTo, redactions: secrets.redactions, warnings };
+    const redactor = redactorFor(this.services, session.projectId);
+    const warnings = await learnWorkspaceSecrets(redactor, sessions.get(session.id).workspace);
+    warnings.push(...(await this.#learnFromOrigins(redactor, session, user)));
+    const snapshot = await redactedSnapshot({ database, session, upTo }, content, redactor);
+    return { ...snapshot, upTo, redactions: redactor.redactions, warnings };
   }
 
   async create(session: SessionRow, wanted: NewShare, user: User): Promise<Share & { warnings: string[] }> {
@@ -93,7 +94,7 @@ export class Shares {
   }
 
   /** A fork has what its origins printed, but not their ignored `.env` files. Gives warnings. */
-  async #learnFromOrigins(secrets: Secrets, { id }: SessionRow, user: User): Promise<string[]> {
+  async #learnFromOrigins(redactor: Redactor, { id }: SessionRow, user: User): Promise<string[]> {
     const { database, sessions } = this.services;
     let missed = false;
     for (const event of eventsOfTypes(database, id, ['session.forked'])) {
@@ -101,7 +102,7 @@ export class Shares {
       try {
         // A preview would otherwise confirm guesses at files that this person may no longer read.
         requireSession(database, user, event.sessionId, 'view');
-        const warnings = await learnWorkspaceSecrets(secrets, sessions.get(event.sessionId).workspace);
+        const warnings = await learnWorkspaceSecrets(redactor, sessions.get(event.sessionId).workspace);
         missed ||= warnings.length > 0;
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -14,14 +14,13 @@ import { listTeammates } from '@/server/db/team';
 import { pageBefore } from '@/server/log/pages';
 import { readPlan } from '@/server/plans/plan';
 import { Refusal } from '@/server/platform/refusal';
-import { learnFromCall, withoutEnvContents } from './redaction/env-calls';
-import { learnAssignments, learnEnvFile, namesEnvFile } from './redaction/env-text';
-import { learnKeys } from './redaction/key-formats';
-import type { Secrets } from './redaction/secrets';
-import { mapText } from './redaction/text-fields';
+import { learnAssignments, learnEnvFile, namesEnvFile } from '@/server/secrets/env-files';
+import type { Redactor } from '@/server/secrets/redactor';
+import { mapText } from '@/server/secrets/text-fields';
+import { learnFromCall, withoutEnvContents } from './env-calls';
 import { shownItems } from './shown-items';
 
-/** Others get the server's attention after so many events. */
+/** Others get the server's attention after so many events have been read. */
 const BATCH_EVENTS = 100;
 
 type Source = { database: Database; session: SessionRow; upTo: number };
@@ -44,23 +43,26 @@ export async function plainSnapshot(source: Source): Promise<Snapshot> {
 export async function redactedSnapshot(
   source: Source,
   { hideItems = [], hideTexts = [], images = false }: ShareContent,
-  secrets: Secrets,
+  redactor: Redactor,
 ): Promise<Snapshot> {
   const counts = countsIn(source);
   const head = headOf(source, counts);
-  for (const phrase of hideTexts) secrets.addPhrase(phrase);
-  await learnKeys(secrets, head.title);
+  for (const phrase of hideTexts) redactor.addPhrase(phrase);
+  await redactor.learn(head.title);
   const batches: SharedItem[][] = [];
   for await (const { events, items } of newestFirst(source)) {
-    await learnFromEvents(secrets, events);
-    for (const call of callsIn(items)) learnFromCall(secrets, call);
+    await learnFromEvents(redactor, events);
+    for (const call of callsIn(items)) {
+      learnFromCall(redactor, call);
+      redactor.learnFields(call.input);
+    }
     const kept = items.filter((item) => counts(seqOf(item)));
     batches.unshift(shownItems(kept, { images, mask: withoutEnvContents }));
   }
   // A teammate's rows are left out, but what it read may be in its mail.
   for (const { id } of listTeammates(source.database, source.session.id)) {
     for await (const { items } of newestFirst(source, id))
-      for (const call of callsIn(items)) learnFromCall(secrets, call);
+      for (const call of callsIn(items)) learnFromCall(redactor, call);
   }
   batches.unshift(forewordOf(source));
 
@@ -68,11 +70,10 @@ export async function redactedSnapshot(
   if (hidden.delete('title')) head.title = 'A session';
   if (hidden.delete('plan')) head.plan = undefined;
   if (hidden.delete('todos')) head.todos = [];
-  const redact = (text: string): string => secrets.redact(withoutColours(text));
+  const redact = (text: string, field?: string): string => redactor.redact(withoutColours(text), field);
   const items: SharedItem[] = [];
-  for (const batch of batches) {
-    for (const item of batch)
-      items.push(hidden.delete(item.key) ? gap(item) : mapText(sharedItem, item, redact));
+  for (const item of batches.flat()) {
+    items.push(hidden.delete(item.key) ? gap(item) : mapText(sharedItem, item, redact));
     await setImmediate();
   }
   const [unknown] = hidden;
@@ -137,13 +138,13 @@ function headOf({ database, session }: Source, counts: Counts): TranscriptHead {
 }
 
 /** Events hold more than their rows, such as the text of a mentioned file, and the model may repeat it. */
-async function learnFromEvents(secrets: Secrets, events: SessionEvent[]): Promise<void> {
+async function learnFromEvents(redactor: Redactor, events: SessionEvent[]): Promise<void> {
   const texts = events.map((event) => withoutColours(stringsIn(event).join('\n')));
-  await learnKeys(secrets, texts.join('\n'));
-  for (const text of texts.filter(namesEnvFile)) learnAssignments(secrets, text);
+  await redactor.learn(texts.join('\n'));
+  for (const text of texts.filter(namesEnvFile)) learnAssignments(redactor, text);
   for (const event of events) {
     const selection = event.type === 'message.delivered' ? event.selection : undefined;
-    if (selection && namesEnvFile(selection.path)) learnEnvFile(secrets, selection.text);
+    if (selection && namesEnvFile(selection.path)) learnEnvFile(redactor, selection.text);
   }
 }
 

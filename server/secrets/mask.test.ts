@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { cutLine, cutMiddle } from '@/lib/text/cut';
-import { Secrets } from './secrets';
+import { SecretMask } from './mask';
 
 const TOKEN = 'tok_9f8e7d"6c/5b$&4a';
 const PEM = 'first-line-of-a-key\nsecond-line-of-a-key\n';
-const secrets = new Secrets(
+const secrets = new SecretMask(
   new Map(Object.entries({ TOKEN, PEM, LONGER: `${TOKEN}-and-more`, WORD: 'masked secret' })),
 );
 const [token, pem] = ['[masked secret: TOKEN]', '[masked secret: PEM]'];

@@ -1,5 +1,5 @@
-// Finds secret values in text. It guards against accidents: a program that means to can always disguise one.
 import { MIN_SECRET_CHARS } from '@/lib/protocol/variables';
+import { linesOf, Matcher, type Span, spellingsOf } from './matcher';
 
 /** Its group is the variable's name. */
 export const MASK = /\[masked secret: (\w+)\]/g;
@@ -8,19 +8,22 @@ const CUT =
   /… \[\d+ more characters\](?: …)?| \[\.\.\. [\w ]{1,30}\]|\n?\[(?:…|\d+ characters cut[^\n]{0,300}|Cut: [^\n]{0,300})\]\n/g;
 const MIN_FRAGMENT_CHARS = 4;
 
-interface Span {
-  start: number;
-  end: number;
-  name: string;
-}
+/** The label is the variable's name. */
+type Named = Span & { label: string };
 
-export class Secrets {
+/**
+ * Puts a variable's name in the place of its secret value, in what Berth stores and sends to a model. It guards
+ * against accidents: a program that means to can always disguise a value.
+ */
+export class SecretMask {
   /** The name of the variable, by each way in which its value may be printed. */
   readonly #forms = new Map<string, string>();
+  readonly #matcher = new Matcher<string>();
 
   /** Takes the values by name. */
   constructor(private readonly values: ReadonlyMap<string, string> = new Map()) {
     for (const [name, value] of values) for (const form of formsOf(value)) this.#forms.set(form, name);
+    for (const [form, name] of this.#forms) this.#matcher.add(form, name);
   }
 
   get any(): boolean {
@@ -40,8 +43,8 @@ export class Secrets {
     if (!this.any) return text;
     let masked = '';
     let position = 0;
-    for (const { start, end, name } of this.#spans(text)) {
-      if (start >= position) masked += `${text.slice(position, start)}[masked secret: ${name}]`;
+    for (const { start, end, label } of this.#spans(text)) {
+      if (start >= position) masked += `${text.slice(position, start)}[masked secret: ${label}]`;
       position = Math.max(position, end);
     }
     return masked + text.slice(position);
@@ -49,6 +52,7 @@ export class Secrets {
 
   /** For text that may go on. What is `held` may be the start of a secret, and belongs before the next piece. */
   maskSoFar(text: string): { shown: string; held: string } {
+    if (!this.any) return { shown: text, held: '' };
     let safe = text.length;
     for (const form of this.#forms.keys()) safe = Math.min(safe, startOfPrefix(form, text, text.length, 1));
     for (const { start, end } of this.#spans(text).reverse()) if (start < safe && safe < end) safe = start;
@@ -61,20 +65,18 @@ export class Secrets {
   }
 
   /** By their start, the longest first. They may overlap. */
-  #spans(text: string): Span[] {
-    const spans: Span[] = [];
+  #spans(text: string): Named[] {
+    const spans = this.#matcher.spansIn(text);
     // A text may be masked twice, and a value may occur in a mask.
     for (const { 0: mask, 1: name = '', index } of text.matchAll(MASK))
-      if (this.has(name)) spans.push({ start: index, end: index + mask.length, name });
+      if (this.has(name)) spans.push({ start: index, end: index + mask.length, label: name });
     const cuts = [...text.matchAll(CUT)];
-    for (const [form, name] of this.#forms) {
-      for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1))
-        spans.push({ start: at, end: at + form.length, name });
+    for (const [form, label] of this.#forms) {
       for (const { 0: mark, index } of cuts) {
         const after = index + mark.length;
         spans.push(
-          { start: startOfPrefix(form, text, index, MIN_FRAGMENT_CHARS), end: index, name },
-          { start: after, end: endOfSuffix(form, text, after), name },
+          { start: startOfPrefix(form, text, index, MIN_FRAGMENT_CHARS), end: index, label },
+          { start: after, end: endOfSuffix(form, text, after), label },
         );
       }
     }
@@ -86,11 +88,8 @@ function formsOf(stored: string): string[] {
   const value = stored.trim().toWellFormed();
   const bytes = Buffer.from(stored);
   const forms = [
-    value,
-    // Read and Grep put a number before each line.
-    ...value.split(/[\r\n]+/).map((line) => line.trim()),
-    JSON.stringify(value).slice(1, -1),
-    encodeURIComponent(value),
+    ...spellingsOf(value),
+    ...linesOf(value, MIN_SECRET_CHARS),
     bytes.toString('base64'),
     // The last group depends on what follows, such as the line break of `echo`.
     bytes.subarray(0, bytes.length - (bytes.length % 3)).toString('base64'),

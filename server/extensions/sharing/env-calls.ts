@@ -5,9 +5,9 @@ import { REDACTED } from '@/lib/protocol/shares';
 import type { ToolDetails } from '@/lib/protocol/tool-details';
 import { stringsIn } from '@/lib/text/strings-in';
 import type { ToolItem } from '@/lib/transcript/items';
-import { learnEnvFile, namesEnvFile, namesOnly } from './env-text';
-import type { Secrets } from './secrets';
-import { mapJson } from './text-fields';
+import { learnEnvFile, namesEnvFile, namesOnly } from '@/server/secrets/env-files';
+import type { Redactor } from '@/server/secrets/redactor';
+import { mapJson } from '@/server/secrets/text-fields';
 
 /** The fields that say what a call works on. A README that only speaks of `.env` is in none of them. */
 const TARGETS = /^(?:command|cmd|code|glob|uri|file|filename|source|\w*paths?)$/i;
@@ -27,12 +27,12 @@ function isContent(field: string): boolean {
   return /^(?:content|edits|old_string|new_string)$/.test(field);
 }
 
-export function learnFromCall(secrets: Secrets, call: ToolItem): void {
+export function learnFromCall(redactor: Redactor, call: ToolItem): void {
   if (!touchesEnvFile(call)) return;
   const { content = [], details } = call.result ?? {};
   const written = fieldsOf(call).flatMap(([name, value]) => (isContent(name) ? stringsIn(value) : []));
   const changed = details?.kind === 'diff' ? details.hunks.flatMap(({ lines }) => lines) : [];
-  for (const text of [textOf(content), ...written, ...changed]) learnEnvFile(secrets, text);
+  for (const text of [textOf(content), ...written, ...changed]) learnEnvFile(redactor, text);
 }
 
 export function withoutEnvContents(call: ToolItem): ToolItem {

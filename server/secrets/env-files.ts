@@ -1,7 +1,7 @@
 // Reads `.env` files as tools print them. It is lenient, since output is numbered, cut and mixed with other text.
 import { REDACTED } from '@/lib/protocol/shares';
-import { isSecretName, looksRandom } from './key-formats';
-import type { Secrets } from './secrets';
+import { isSecretName, looksRandom } from './looks';
+import type { Redactor } from './redactor';
 
 /** `.env`, `.env.local`, `.env*`, `.envrc` and `prod.env`, but neither `process.env` nor `.env.example`. */
 const ENV_FILE =
@@ -27,37 +27,37 @@ function split(line: string): [margin: string, rest: string] {
   return [margin, line.slice(margin.length)];
 }
 
-function learnValue(secrets: Secrets, name: string, sign: string, written: string): void {
+function learnValue(redactor: Redactor, name: string, sign: string, written: string): void {
   const [, quote = '', quoted] = /^(["'`])(.*?)(?:(?<!\\)\1|$)/s.exec(written) ?? [];
   const value = (quoted ?? written.replace(/\s#.*/s, '')).trim();
   if (!value) return;
   const stands = (value.length >= MIN_VALUE_CHARS || isSecretName(name)) && !ORDINARY.test(value);
-  if (stands) secrets.add(value);
-  if (value.length < MIN_VALUE_CHARS || !stands) secrets.addAfter(name + sign + quote, value);
+  if (stands) redactor.add(value);
+  if (value.length < MIN_VALUE_CHARS || !stands) redactor.addAfter(name + sign + quote, value);
 }
 
 /** For text that names a `.env` file, and so may quote from it: takes only what is written as such a file is. */
-export function learnAssignments(secrets: Secrets, text: string): void {
+export function learnAssignments(redactor: Redactor, text: string): void {
   const unescaped = text.replaceAll('\\n', '\n');
   for (const line of unescaped.split('\n')) {
     const [, , name = '', sign, value = ''] = ASSIGNMENT.exec(split(line)[1]) ?? [];
-    if (sign === '=' && !value.startsWith('$')) learnValue(secrets, name, sign, value);
+    if (sign === '=' && !value.startsWith('$')) learnValue(redactor, name, sign, value);
   }
   for (const [, , quotedName, quoted, name, bare] of unescaped.matchAll(INLINE)) {
     const value = quoted ?? bare ?? '';
-    if (!/^"?\$/.test(value)) learnValue(secrets, quotedName ?? name ?? '', '=', value);
+    if (!/^"?\$/.test(value)) learnValue(redactor, quotedName ?? name ?? '', '=', value);
   }
 }
 
 /** For text that came from a `.env` file, or went into one. */
-export function learnEnvFile(secrets: Secrets, text: string): void {
+export function learnEnvFile(redactor: Redactor, text: string): void {
   for (const line of text.split('\n')) {
     const rest = split(line)[1].trim();
     const [, , name = '', sign = '', value] = ASSIGNMENT.exec(rest) ?? [];
     const alone = rest.replace(/["']$/, '');
-    if (value) learnValue(secrets, name, sign, value);
+    if (value) learnValue(redactor, name, sign, value);
     // A further line of a long value, or a value that was printed without its name.
-    else if (looksRandom(alone) && !namesEnvFile(alone)) secrets.add(alone);
+    else if (looksRandom(alone) && !namesEnvFile(alone)) redactor.add(alone);
   }
 }
 
