@@ -1,37 +1,78 @@
-import type { EventPayload, EventType } from '@/lib/protocol/events';
+import { type EventPayload, type EventType, eventPayload, type PayloadOf } from '@/lib/protocol/events';
 import { SecretMask } from '@/server/secrets/mask';
+import { mapText } from '@/server/secrets/text-fields';
 import type { ProgressFrame } from './in-progress';
 
 const NONE = new SecretMask();
-const MESSAGE = ['text', 'content', 'selection'];
-/** A hook may have written them. */
-const JUDGED = ['decision.reason', 'judged.input'];
+
+/** In any event, these name something that Berth looks up again. `source` also holds an image's bytes. */
+const NAMING =
+  /^(?:id|\w+Ids?|paths?|cwd|base|links|hash|baseHash|type|kind|code|source|name|tool|model|endpoint|host|remote|rule|hook)$/;
+
+type Field<Payload> = keyof Payload & string;
+type Path<Payload> = Field<Payload> | `${Field<Payload>}.${string}`;
 
 /**
- * The fields that can hold what came out of a sandbox. A reply is not among them, since the API wants it back
- * unchanged. Nor is a card's input: a person who approves a call must see what will run.
+ * All other text in an event is masked, except at these paths. A new type of event needs its line here: list the
+ * fields that code compares, runs or sends back as they are, and no others.
  */
-const FIELDS: Partial<Record<EventType, string[]>> = {
-  'message.queued': MESSAGE,
-  'message.delivered': MESSAGE,
-  'agent.configured': ['system'],
-  'reminder.added': ['text'],
-  'tool.finished': ['content', 'details'],
-  'approval.requested': ['request.diff'],
-  'hook.ran': ['failure', 'stderr', 'reason', 'context', 'message', 'halt', 'input'],
-  'hook.exported': ['variables'],
-  'tool.started': JUDGED,
-  'tool.refused': JUDGED,
-  'job.ended': ['output', 'notice'],
-  'setup.started': ['command'],
-  'setup.ended': ['log'],
-  'task.changed': ['task.subject', 'task.description'],
-  'notice.posted': ['text'],
-  'turn.ended': ['error.message'],
+const UNMASKED: { [Type in EventType]: Path<PayloadOf<Type>>[] } = {
+  'agent.configured': ['tools', 'leftOut'],
+  'agent.moved': [],
+  'agent.started': ['profile.tools', 'profile.deny'],
+  'approval.answered': ['answer.rules'],
+  // A person who approves a call must see what will run.
+  'approval.requested': ['request.input', 'request.parts.text', 'request.suggestedRules'],
+  'approval.withdrawn': [],
+  'checkpoint.lost': [],
+  'command.answered': [],
+  'files.edited': [],
+  'history.reset': [],
+  'hook.delayed': [],
+  'hook.exported': [],
+  'hook.ran': [],
+  'instructions.loaded': ['instructions.importedBy', 'instructions.touched'],
+  'job.ended': [],
+  'job.started': [],
+  'jobs.hushed': [],
+  'message.delivered': ['command', 'mail'],
+  'message.queued': ['command', 'mail'],
+  'model.chosen': [],
+  // The API wants a reply back unchanged.
+  'model.replied': ['content', 'stopReason'],
+  'model.retrying': [],
+  'network.decided': [],
+  'notice.posted': [],
+  'owner.changed': [],
+  'plan.commented': [],
+  'plan.configured': [],
+  'plan.decided': [],
+  'plan.edited': [],
+  'plan.proposed': [],
+  'plan.reviewed': [],
+  'reminder.added': [],
+  'session.forked': [],
+  'session.rewound': [],
+  'setup.ended': [],
+  'setup.started': [],
+  'skill.invoked': [],
+  'stance.changed': [],
+  'status.noted': [],
+  'summary.abandoned': [],
+  'summary.requested': [],
+  'task.changed': ['task.owner', 'task.dependsOn', 'task.branch', 'task.conflicts'],
+  'team.paused': [],
+  'team.rested': [],
+  'teammate.changed': [],
+  'todos.updated': [],
+  'tool.finished': ['details.finished'],
+  'tool.refused': [],
+  'tool.started': [],
+  'turn.ended': [],
+  'turn.recovered': [],
+  'turn.started': [],
+  'usage.metered': [],
 };
-
-/** Inside those fields, these say what a thing is, or hold an image. */
-const STRUCTURE = new Set(['type', 'kind', 'path', 'source', 'severity', 'outcome']);
 
 /** Keeps a project's secrets out of a session's log, and so from both people and the model. */
 export class LogMask {
@@ -40,12 +81,17 @@ export class LogMask {
   /** The end of each unfinished output, where it may be the start of a secret. */
   readonly #held = new Map<string, string>();
 
-  event(agentId: string, payload: EventPayload): unknown {
+  event(agentId: string, payload: EventPayload): EventPayload {
     if (payload.type === 'tool.finished') this.#held.delete(`${agentId} ${payload.callId}`);
-    const fields = FIELDS[payload.type];
-    const secrets = fields ? this.secrets() : NONE;
-    if (!fields || !secrets.any) return payload;
-    return fields.reduce<unknown>((value, field) => maskAt(value, field.split('.'), secrets), payload);
+    const secrets = this.secrets();
+    if (!secrets.any) return payload;
+    const unmasked: string[] = UNMASKED[payload.type];
+    return mapText(
+      eventPayload,
+      payload,
+      (text) => secrets.mask(text),
+      (field, path) => NAMING.test(field) || unmasked.includes(path),
+    );
   }
 
   /** Gives nothing if all of it is held back. */
@@ -64,16 +110,4 @@ export class LogMask {
     if (held) this.#held.set(key, held);
     return shown;
   }
-}
-
-/** A copy in which all text at or below this path is masked. */
-function maskAt(value: unknown, [field, ...rest]: string[], secrets: SecretMask): unknown {
-  if (typeof value === 'string') return secrets.mask(value);
-  if (Array.isArray(value)) return value.map((item) => maskAt(item, [], secrets));
-  if (typeof value !== 'object' || value === null) return value;
-  const entries = Object.entries(value).map(([key, inner]: [string, unknown]) => {
-    const wanted = field === undefined ? !STRUCTURE.has(key) : key === field;
-    return [key, wanted ? maskAt(inner, rest, secrets) : inner];
-  });
-  return Object.fromEntries(entries);
 }

@@ -16,11 +16,30 @@ export function shownItems(items: readonly Item[], showing: Showing): SharedItem
   return items.flatMap((item) => sharedItem.safeParse(shown(item, showing)).data ?? []);
 }
 
-function shown(item: Item, showing: Showing): Item {
-  if (item.kind === 'message') return shownMessage(item);
-  if (item.kind === 'rewind')
-    return { kind: 'notice', key: item.key, level: 'info', text: describeRewind(item) };
-  return item.kind === 'tool' ? shownCall(showing.mask?.(item) ?? item, showing) : item;
+/** Gives null for a row that stays out. */
+function shown(item: Item, showing: Showing): Item | null {
+  switch (item.kind) {
+    case 'message':
+      return shownMessage(item);
+    case 'tool':
+      return shownCall(showing.mask?.(item) ?? item, showing);
+    case 'rewind':
+      return { kind: 'notice', key: item.key, level: 'info', text: describeRewind(item) };
+    case 'text':
+    case 'thinking':
+    case 'compaction':
+    case 'hook':
+    case 'network':
+    case 'stance':
+    case 'notice':
+    case 'recovered':
+    case 'interrupted':
+    case 'failed':
+      return item;
+    case 'command':
+    case 'fork':
+      return null;
+  }
 }
 
 function shownMessage({ text, images = [], selection, ...message }: MessageItem): MessageItem {
