@@ -10,7 +10,7 @@ import { DeleteSessionDialog } from '@/components/sessions/delete-session-dialog
 import { DRAFT_TITLES, DraftDialog } from '@/components/sessions/draft-dialog';
 import { useSessionRights } from '@/components/sessions/session-rights';
 import { titleOf } from '@/components/sessions/session-status';
-import { exportItems } from '@/components/shares/export-items';
+import { exportItems, unredactedExportItems } from '@/components/shares/export-items';
 import { Link, navigate } from '@/components/shell/link';
 import { PageTitle } from '@/components/shell/page-title';
 import { Crumb, TopBar } from '@/components/shell/top-bar';
@@ -104,6 +104,7 @@ export function SessionHeader({ projectName }: { projectName: string | undefined
         items={[
           copy,
           ...exportItems(`/sessions/${session.id}`),
+          ...(manages ? unredactedExportItems(session.id) : []),
           ...(rights?.drive ? drafting : []),
           ...(manages ? managing : []),
         ]}

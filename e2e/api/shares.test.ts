@@ -130,8 +130,37 @@ test('no secret reaches the data or an export, wherever it stood and however it 
   expect(data).not.toMatch(/signature|"judged"|"system"|"seen"/);
 
   expect((await texts(await share(id, { images: true })))[0]).toContain('iVBOR');
-  const own = await owner.api.request('GET', `/sessions/${id}/export`);
-  expect(await own.text()).toContain(`+const key = '${KEY}';`);
+  const exported = async (format) =>
+    (await owner.api.request('GET', `/sessions/${id}/export?format=${format}`)).text();
+  expect([await exported('markdown'), await exported('jsonl')]).toEqual([markdown, jsonl]);
+});
+
+test('an export is redacted, unless the owner or an admin asks on the record', async () => {
+  const command = `echo ${KEY} 'password = "a.b$c&d"' STRIPE_KEY=letters curl -u ann:swordfish`;
+  const id = await played([bash(command).call('Unknown', { passphrase: 'two words' })]);
+  await owner.api.request('PATCH', `/sessions/${id}/access`, { openToProject: true });
+  const exported = (api, query) => api.request('GET', `/sessions/${id}/export?${query}`);
+  const planted = [KEY, 'a.b$c&d', 'letters', 'swordfish', 'two words'];
+  const shown = async (answer) => {
+    const text = await (await answer).text();
+    expect(text).toContain('STRIPE_KEY=');
+    return planted.filter((secret) => text.includes(secret));
+  };
+  for (const api of [owner.api, colleague.api])
+    for (const format of ['markdown', 'jsonl']) expect(await shown(exported(api, `format=${format}`))).toEqual([]);
+
+  expect(await refusal(exported(colleague.api, 'redact=false'))).toMatch(/^403 Only the session's owner/);
+  expect(await shown(exported(owner.api, 'redact=false'))).toEqual(planted);
+  expect(await shown(exported(admin, 'redact=false&format=jsonl'))).toEqual(planted);
+  const { entries } = await body(admin.request('GET', `/audit?sessionId=${id}&text=unredacted`));
+  expect(entries.map(({ person }) => person.name)).toEqual([expect.any(String), 'Owner']);
+});
+
+test('a link expires after 30 days, unless it is asked not to', async () => {
+  const id = await played([]);
+  const { createdAt, expiresAt } = await share(id);
+  expect((Date.parse(expiresAt) - Date.parse(createdAt)) / 86_400_000).toBeCloseTo(30);
+  expect((await share(id, { expiresAt: null })).expiresAt).toBeNull();
 });
 
 test('the owner hides rows, the plan and text, and a share is what its preview was', async () => {

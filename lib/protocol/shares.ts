@@ -6,6 +6,7 @@ import { todo } from './todos';
 export const REDACTED = '[redacted]';
 export const MIN_HIDDEN_CHARS = 2;
 export const MAX_HIDDEN_CHARS = 2000;
+export const DEFAULT_SHARE_DAYS = 30;
 
 export const audience = z
   .enum(['team', 'public'])
@@ -66,7 +67,7 @@ export const newShare = shareContent.extend({
   expiresAt: z.iso
     .datetime({ offset: true, error: 'Write a time such as 2030-01-31T09:00:00Z' })
     .nullish()
-    .describe('Without it, the link works until it is revoked'),
+    .describe(`By default in ${DEFAULT_SHARE_DAYS} days. With null, the link works until it is revoked`),
 });
 export type NewShare = z.infer<typeof newShare>;
 

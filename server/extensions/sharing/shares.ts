@@ -1,6 +1,14 @@
 import { type Author, type User, authorOf } from '@/lib/protocol/accounts';
 import type { SharedItem } from '@/lib/protocol/shared-items';
-import type { NewShare, Share, ShareContent, SharePreview } from '@/lib/protocol/shares';
+import {
+  DEFAULT_SHARE_DAYS,
+  type NewShare,
+  type Share,
+  type ShareContent,
+  type SharePreview,
+  type Snapshot,
+} from '@/lib/protocol/shares';
+import { itemKey } from '@/lib/transcript/items';
 import { requireSession } from '@/server/auth/access';
 import { hashOf } from '@/server/auth/secrets';
 import { recordAudit } from '@/server/db/audit';
@@ -22,18 +30,19 @@ import { redactorFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Sessions } from '@/server/session/sessions';
 import { SHARE_POLICY, stateOf } from './links';
-import { redactedSnapshot } from './snapshot';
+import { plainSnapshot, redactedSnapshot } from './snapshot';
 import { learnWorkspaceSecrets } from './workspace-secrets';
 
 const PAGE_ITEMS = 500;
 const PAGE_CHARS = 1024 * 1024;
 const MAX_SHARES_OF_SESSION = 50;
+const DAY_MS = 24 * 60 * 60_000;
 
 export interface ShareServices extends SecretStores {
   sessions: Sessions;
 }
 
-/** Makes, lists and revokes the redacted snapshots of transcripts. */
+/** Takes transcripts out of their sessions: as exports, and as redacted snapshots behind a link. */
 export class Shares {
   constructor(private readonly services: ShareServices) {}
 
@@ -47,9 +56,35 @@ export class Shares {
     return { ...snapshot, upTo, redactions: redactor.redactions, warnings };
   }
 
+  /** A file has nowhere else to say what could not be searched, so that comes first in it. */
+  async redactedExport(session: SessionRow, user: User): Promise<Snapshot> {
+    const { title, plan, todos, items, warnings } = await this.preview(session, {}, user);
+    const notices = warnings.map(
+      (text, index): SharedItem => ({ kind: 'notice', key: itemKey(0, index + 1), level: 'warning', text }),
+    );
+    return { title, plan, todos, items: [...notices, ...items] };
+  }
+
+  plainExport({ id }: SessionRow, user: User): Promise<Snapshot> {
+    const { database } = this.services;
+    const session = requireSession(database, user, id, 'manage');
+    const upTo = lastSeq(database, id);
+    recordAudit(database, {
+      category: 'share',
+      action: 'transcript.exported_unredacted',
+      subject: session.branch,
+      person: user,
+      projectId: session.projectId,
+      sessionId: id,
+      details: { upTo },
+    });
+    return plainSnapshot({ database, session, upTo });
+  }
+
   async create(session: SessionRow, wanted: NewShare, user: User): Promise<Share & { warnings: string[] }> {
     const { database } = this.services;
-    const expiresAt = wanted.expiresAt ? new Date(wanted.expiresAt).toISOString() : null;
+    const { expiresAt: end = Date.now() + DEFAULT_SHARE_DAYS * DAY_MS } = wanted;
+    const expiresAt = end === null ? null : new Date(end).toISOString();
     if (expiresAt !== null && Date.parse(expiresAt) <= Date.now()) {
       throw new Refusal(400, 'invalid_request', '`expiresAt` must be in the future.');
     }
@@ -145,8 +180,9 @@ export class Shares {
   }
 
   #audit(action: string, { share, projectId }: ListedShare, person: Author, more?: object): void {
-    const { id: shareId, sessionId, audience, expiresAt, head } = share;
-    const entry = { action, subject: head.title, person, projectId, sessionId };
+    const { id: shareId, sessionId, audience, expiresAt } = share;
+    // The title is the session's text, and the audit log outlives that.
+    const entry = { action, subject: `A ${audience} link`, person, projectId, sessionId };
     const details = { shareId, audience, expiresAt, ...more };
     recordAudit(this.services.database, { category: 'share', ...entry, details });
   }

@@ -4,12 +4,10 @@ import type { SharedItem } from '@/lib/protocol/shared-items';
 import { exportFormat, sharedPage } from '@/lib/protocol/shares';
 import { transcriptHits, transcriptQuery } from '@/lib/protocol/transcript-search';
 import type { Auth } from '@/server/auth/auth';
-import type { Database } from '@/server/db/database';
-import { lastSeq } from '@/server/db/events';
 import { findSharePage, type ShareRow } from '@/server/db/shares';
 import type { TranscriptSearch } from '@/server/extensions/search/transcript-search';
 import { findOpenShare } from '@/server/extensions/sharing/links';
-import { plainSnapshot } from '@/server/extensions/sharing/snapshot';
+import { type ShareServices, Shares } from '@/server/extensions/sharing/shares';
 import { requestLimit } from '@/server/http/request-limit';
 import { defineRoute, type Route } from '@/server/http/route';
 import { transcriptDownload } from '@/server/http/transcript-export';
@@ -17,9 +15,11 @@ import { notFound } from '@/server/platform/refusal';
 
 const exportQuery = z.object({ format: exportFormat.default('markdown') });
 
-type Services = { database: Database; auth: Auth; search: TranscriptSearch };
+type Services = ShareServices & { auth: Auth; search: TranscriptSearch };
 
-export function transcriptRoutes({ database, auth, search }: Services): Route[] {
+export function transcriptRoutes(services: Services): Route[] {
+  const { database, auth, search } = services;
+  const shares = new Shares(services);
   const countRequest = requestLimit();
 
   async function admit(token: string, { headers }: Request): Promise<ShareRow> {
@@ -68,16 +68,16 @@ export function transcriptRoutes({ database, auth, search }: Services): Route[] 
     defineRoute({
       method: 'get',
       path: '/sessions/{id}/export',
-      summary: "Download a session's transcript, which is not redacted",
+      summary: "Download a session's transcript, with its secrets redacted",
       access: 'session:view',
-      query: exportQuery,
+      query: exportQuery.extend({
+        redact: z.stringbool().default(true).describe('`false` takes the owner or an admin, and is audited'),
+      }),
       response: 'bytes',
-      async handle({ session, query }) {
-        const { items, ...head } = await plainSnapshot({
-          database,
-          session,
-          upTo: lastSeq(database, session.id),
-        });
+      async handle({ session, query, user }) {
+        const { items, ...head } = await (query.redact
+          ? shares.redactedExport(session, user)
+          : shares.plainExport(session, user));
         return transcriptDownload(query.format, head, [items]);
       },
     }),
