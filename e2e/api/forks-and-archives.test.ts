@@ -14,7 +14,7 @@ beforeAll(async () => {
   await api.request('PUT', `/projects/${projectId}/setup`, {
     command: 'mkdir -p build; cp version.txt build',
   });
-  await api.request('PUT', `/projects/${projectId}/variables/REGION`, { value: 'north' });
+  await api.request('PUT', `/projects/${projectId}/variables/REGION`, { value: 'north', secret: false });
 });
 
 async function answer(method, path, body) {

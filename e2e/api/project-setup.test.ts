@@ -27,8 +27,8 @@ const resultsOf = (requests) => requests.slice(1).map(({ results }) => results.a
 
 async function projectWith(choices, files = {}) {
   const project = await api.createProject(files);
-  await api.request('PUT', `/projects/${project}/variables/TOKEN`, { value: SECRET, secret: true });
-  await api.request('PUT', `/projects/${project}/variables/STAGE`, { value: 'a $b "c"' });
+  await api.request('PUT', `/projects/${project}/variables/TOKEN`, { value: `${SECRET}\n` });
+  await api.request('PUT', `/projects/${project}/variables/STAGE`, { value: 'a $b "c"', secret: false });
   expect((await api.request('PUT', `/projects/${project}/setup`, choices)).status).toBe(200);
   return project;
 }
@@ -150,6 +150,13 @@ test('a secret reaches commands, and neither the model, the log, a socket nor th
   for (const half of [SECRET.slice(0, 9), SECRET.slice(9)])
     expect(everything.join().includes(half)).toBe(false);
   await socket.close();
+});
+
+test('a value too short to mask is refused, unless it is said to be no secret', async () => {
+  const path = `/projects/${await api.createProject({})}/variables/PORT`;
+  const refused = await api.request('PUT', path, { value: '3000' });
+  expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining('If PORT is no secret')]);
+  expect((await api.request('PUT', path, { value: '3000', secret: false })).ok).toBe(true);
 });
 
 test('a devcontainer.json from Windows waits for trust, also after it has changed', async () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { toolSpec } from './content';
+import { pastedSecret } from './pasted-secret';
 
 /** Reads `mcp__server__tool`. Gives nothing for any other tool's name. */
 export function parseMcpName(name: string): { server: string; tool: string } | undefined {
@@ -51,7 +52,7 @@ export const mcpServerList = z.object({ servers: z.array(mcpServer) });
 export const mcpServerDraft = z.object({
   ...sharedFields,
   secrets: z
-    .record(z.string().max(200), word.nullable())
+    .record(z.string().max(200), pastedSecret.pipe(word).nullable())
     .default({})
     .describe("A stdio server's variables, or a remote one's headers. Null keeps the stored value"),
 });

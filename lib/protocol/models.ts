@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pastedSecret } from './pasted-secret';
 
 /** The endpoint that every installation has. What an admin has not set in it follows the environment. */
 export const BUILT_IN_ENDPOINT = 'built-in';
@@ -97,9 +98,7 @@ export const newEndpoint = z.strictObject({
     .describe("By default the preset's, or the region's"),
   region: cloudName.optional().describe('For `bedrock` and `vertex`'),
   project: cloudName.optional().describe("For `vertex`: the Google Cloud project's id"),
-  apiKey: z
-    .string()
-    .trim()
+  apiKey: pastedSecret
     .min(1)
     .max(4096)
     .optional()

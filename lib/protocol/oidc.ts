@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pastedSecret } from './pasted-secret';
 
 const domain = z
   .string()
@@ -23,7 +24,7 @@ export const oidcProvider = z.object({
 export type OidcProvider = z.infer<typeof oidcProvider>;
 
 export const oidcChange = oidcProvider.extend({
-  clientSecret: z.string().trim().min(1).max(4000).optional().describe('Left out, the stored one stays'),
+  clientSecret: pastedSecret.min(1).max(4000).optional().describe('Left out, the stored one stays'),
 });
 export type OidcChange = z.infer<typeof oidcChange>;
 

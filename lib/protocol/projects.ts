@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pastedSecret } from './pasted-secret';
 
 export const projectRole = z.enum(['maintainer', 'developer', 'reviewer']);
 export type ProjectRole = z.infer<typeof projectRole>;
@@ -25,8 +26,8 @@ export const projectList = z.object({ projects: z.array(project) });
 
 export const gitCredential = z.union(
   [
-    z.string().min(1).describe('An access token'),
-    z.object({ token: z.string().min(1), username: z.string().optional() }),
+    pastedSecret.min(1).describe('An access token'),
+    z.object({ token: pastedSecret.min(1), username: z.string().optional() }),
     z.object({ deployKeyId: z.string() }),
   ],
   'Expected a token, {token, username} or {deployKeyId}',

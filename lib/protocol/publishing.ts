@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pastedSecret } from './pasted-secret';
 
 export const commitId = z.string().regex(/^[0-9a-f]{40}$/, 'Expected the full hash of a commit');
 
@@ -27,9 +28,7 @@ export type ForgeSettings = z.infer<typeof forgeSettings>;
 export const forgeChanges = z.object({
   kind: forgeKind,
   apiUrl: z.string().trim().max(2000).optional().describe("By default the usual one on the remote's host"),
-  token: z
-    .string()
-    .trim()
+  token: pastedSecret
     .regex(/^[!-~]{1,8192}$/, 'A token is one word of ASCII')
     .optional()
     .describe('Left out, the stored one stays for as long as the address does'),

@@ -1,15 +1,18 @@
 import { z } from 'zod';
+import { pastedSecret } from './pasted-secret';
 
 /** Masking a shorter value would hide ordinary words and numbers. */
 export const MIN_SECRET_CHARS = 8;
 
-export const variableDraft = z.object({
-  value: z.string().max(32_768),
-  secret: z
-    .boolean()
-    .default(false)
-    .describe('Stored encrypted, never shown again, and masked in transcripts'),
-});
+export const variableDraft = z
+  .object({
+    value: z.string().max(32_768),
+    secret: z
+      .boolean()
+      .default(true)
+      .describe('Stored encrypted, never shown again, and masked in transcripts'),
+  })
+  .overwrite(({ value, secret }) => ({ value: secret ? pastedSecret.parse(value) : value, secret }));
 export type VariableDraft = z.infer<typeof variableDraft>;
 
 export const variable = z.object({

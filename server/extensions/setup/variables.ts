@@ -102,7 +102,7 @@ function faultOf(name: string, { value, secret }: VariableDraft, others: Variabl
   if (RESERVED.test(name)) return `Berth sets ${name} itself.`;
   if (value.includes('\0')) return `The value of ${name} cannot hold a NUL character.`;
   if (secret && value.trim().length < MIN_SECRET_CHARS)
-    return `A secret needs at least ${MIN_SECRET_CHARS} characters. Masking a shorter one would hide ordinary text.`;
+    return `A secret needs at least ${MIN_SECRET_CHARS} characters. Masking a shorter one would hide ordinary text. If ${name} is no secret, save it with \`secret\` off.`;
   if (others.length >= MAX_VARIABLES) return `A project can have ${MAX_VARIABLES} variables at most.`;
   const bytes = Buffer.byteLength(value + others.map((other) => other.value).join(''));
   return bytes > MAX_TOTAL_BYTES ? "A project's variables can hold 256 KB in all." : undefined;
