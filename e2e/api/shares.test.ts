@@ -147,13 +147,17 @@ test('an export is redacted, unless the owner or an admin asks on the record', a
     return planted.filter((secret) => text.includes(secret));
   };
   for (const api of [owner.api, colleague.api])
-    for (const format of ['markdown', 'jsonl']) expect(await shown(exported(api, `format=${format}`))).toEqual([]);
+    for (const format of ['markdown', 'jsonl'])
+      expect(await shown(exported(api, `format=${format}`))).toEqual([]);
 
   expect(await refusal(exported(colleague.api, 'redact=false'))).toMatch(/^403 Only the session's owner/);
   expect(await shown(exported(owner.api, 'redact=false'))).toEqual(planted);
   expect(await shown(exported(admin, 'redact=false&format=jsonl'))).toEqual(planted);
   const { entries } = await body(admin.request('GET', `/audit?sessionId=${id}&text=unredacted`));
   expect(entries.map(({ person }) => person.name)).toEqual([expect.any(String), 'Owner']);
+  const audit = await (await admin.request('GET', `/audit/export?sessionId=${id}`)).text();
+  expect(audit).toContain('echo [redacted]');
+  expect(audit).not.toContain(KEY);
 });
 
 test('a link expires after 30 days, unless it is asked not to', async () => {

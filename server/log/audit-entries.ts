@@ -6,6 +6,7 @@ import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow } from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
+import { withoutKeys } from '@/server/secrets/scanner';
 
 const MAX_TEXT_CHARS = 4000;
 const NAMING_FIELDS = ['command', 'file_path', 'notebook_path', 'url', 'query', 'skill', 'pattern', 'path'];
@@ -28,7 +29,7 @@ export function auditDecision(database: Database, session: SessionRow, event: Ev
   recordAudit(database, {
     ...placeOf(session, event),
     action: `${tool ? 'call' : 'connection'}.${outcome === 'allow' ? 'allowed' : 'denied'}`,
-    subject: cutLine(subjectOf(event), MAX_TEXT_CHARS),
+    subject: withoutKeys(cutLine(subjectOf(event), MAX_TEXT_CHARS)),
     outcome,
     person,
     rule,
