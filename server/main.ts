@@ -4,6 +4,7 @@ import { openAuth } from './auth/auth';
 import { claimDataFolder } from './db/data-folder';
 import { openDatabase, requireKnownSchema } from './db/database';
 import { DiskReserve } from './db/disk-reserve';
+import { eraseAtStart } from './db/erasing';
 import { installationId } from './db/installation';
 import { readPolicy } from './db/policies';
 import { sandboxIds } from './db/sessions';
@@ -83,6 +84,7 @@ export async function startServer(
   requireKnownSchema(settings.dataDir);
   const disk = new DiskReserve(settings.dataDir);
   const database = openDatabase(settings.dataDir);
+  eraseAtStart(database.$client);
   const vault = openVault(settings.dataDir);
   const auth = openAuth({ database, vault, settings });
   const models = openModels({ database, vault, settings });

@@ -32,6 +32,7 @@ const SERVER_BUNDLES = [
   serverBundle('serve', 'server/cli/serve.ts'),
   serverBundle('operate', 'server/cli/operate.ts'),
   serverBundle('replay', 'server/permissions/replay/worker.ts'),
+  serverBundle('copy-database', 'server/operations/backup/copy-worker.ts'),
   serverBundle('markdown', 'server/extensions/web/markdown-worker.ts'),
 ];
 

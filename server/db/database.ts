@@ -24,6 +24,7 @@ export function openDatabase(
     client.pragma('journal_mode = WAL');
     // An acknowledged event must survive a power cut, which WAL's default of NORMAL does not promise.
     client.pragma('synchronous = FULL');
+    client.pragma('secure_delete = ON');
     // In KiB. The system's own cache holds the file, so more of it here would only be a second copy.
     client.pragma('cache_size = -4000');
     upgrade(client, migrationsFolder, isCopy);

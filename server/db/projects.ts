@@ -1,5 +1,6 @@
 import { eq, sql } from 'drizzle-orm';
 import type { Database } from './database';
+import { deleteForGood } from './erasing';
 import { projects } from './schema/projects';
 
 export type ProjectRow = typeof projects.$inferSelect;
@@ -29,5 +30,5 @@ export function setPlanApprovals(database: Database, id: string, planApprovals: 
 }
 
 export function deleteProject(database: Database, id: string): void {
-  database.delete(projects).where(eq(projects.id, id)).run();
+  deleteForGood(database.$client, 'projects', id);
 }

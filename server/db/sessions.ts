@@ -1,6 +1,7 @@
 import { and, desc, eq, inArray, ne, type SQL, sql } from 'drizzle-orm';
 import type { SessionStatus, SessionSummary } from '@/lib/protocol/sessions';
 import type { Database } from './database';
+import { deleteForGood } from './erasing';
 import { prepared } from './prepared';
 import { users } from './schema/accounts';
 import { sessions } from './schema/sessions';
@@ -45,7 +46,7 @@ export function updateSession(database: Database, id: string, changes: Partial<S
 
 export function deleteSession(database: Database, id: string): void {
   writes += 1;
-  database.delete(sessions).where(eq(sessions.id, id)).run();
+  deleteForGood(database.$client, 'sessions', id);
 }
 
 function idsWhere(database: Database, condition: SQL): string[] {

@@ -3,10 +3,12 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
+import { erase, mayHoldDeleted, noteDeletion } from '@/server/db/erasing';
 import { logger } from '@/server/platform/logger';
 
 /** Raise it with any change to the tables or to what is indexed, and the index is made anew. */
 const VERSION = 1;
+const PAGES_PER_MERGE = 100;
 
 const SCHEMA = `
   create table progress (session_id text primary key, seq integer not null);
@@ -25,9 +27,12 @@ function open(file: string): Sqlite.Database {
     client.pragma('journal_mode = WAL');
     client.pragma('synchronous = NORMAL');
     client.pragma('cache_size = -2000');
+    client.pragma('secure_delete = ON');
     const version = client.pragma('user_version', { simple: true });
     if (version === 0) client.transaction(() => client.exec(SCHEMA))();
     else if (version !== VERSION) throw new Error('It was made by another version of Berth.');
+    if (mayHoldDeleted(client)) client.exec("insert into words (words) values ('optimize')");
+    erase(client, Infinity);
     return client;
   } catch (error) {
     client.close();
@@ -37,6 +42,7 @@ function open(file: string): Sqlite.Database {
 
 export class IndexFile {
   readonly #client: Sqlite.Database;
+  #holdsRemoved = false;
 
   constructor(dataDir: string) {
     const file = join(dataDir, 'search.db');
@@ -82,7 +88,21 @@ export class IndexFile {
     ];
     this.#client.transaction(() => {
       for (const statement of statements) this.#client.prepare(statement).run(sessionId);
+      noteDeletion(this.#client);
     })();
+    this.#holdsRemoved = true;
+  }
+
+  /** Removing only marks words, which stay until all of the index is merged. Gives whether there is more to do. */
+  eraseSome(): boolean {
+    if (!this.#holdsRemoved) return false;
+    const changes = this.#client.prepare<[], number>('select total_changes()').pluck();
+    const before = changes.get() ?? 0;
+    this.#client.exec(`insert into words (words, rank) values ('merge', -${PAGES_PER_MERGE})`);
+    // FTS5's own sign that it found nothing to merge.
+    this.#holdsRemoved = (changes.get() ?? 0) - before >= 2;
+    if (!this.#holdsRemoved) erase(this.#client);
+    return this.#holdsRemoved;
   }
 
   find(expression: string, sessionIds: string[], before: number, limit: number): Place[] {

@@ -69,6 +69,14 @@ export class TranscriptSearch implements Extension {
     return { hits: page.flatMap((place) => this.#hitAt(place, phrases) ?? []), next, complete };
   }
 
+  /** Takes the words of deleted sessions out of the index. In a large one that goes on after it returns. */
+  async forgetDeleted(): Promise<void> {
+    // A catch-up that is under way has already looked for them.
+    const erased = Promise.resolve(this.#catchingUp).then(() => (this.#closed ? undefined : this.#catchUp()));
+    this.#wanted = true;
+    await Promise.race([erased, setTimeout(SEARCH_WAITS_MS, undefined, { ref: false })]);
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#timer);
@@ -99,6 +107,7 @@ export class TranscriptSearch implements Extension {
   async #indexAll(): Promise<void> {
     const existing = new Set(searchableSessionIds(this.database));
     for (const id of this.#index.progress().keys()) if (!existing.has(id)) this.#index.remove(id);
+    while (!this.#closed && this.#index.eraseSome()) await setImmediate();
     // Each once, so that a busy session keeps nobody waiting.
     let tookMs = 0;
     for (const id of Array.from(this.#behind)) {

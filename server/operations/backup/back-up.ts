@@ -1,11 +1,14 @@
+import { once } from 'node:events';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassThrough, type Writable } from 'node:stream';
+import { Worker } from 'node:worker_threads';
 import { packFiles } from '@/lib/executor/backup';
 import { messageOf } from '@/lib/protocol/errors';
 import { cutMiddle } from '@/lib/text/cut';
-import { DATABASE_FILE, type Database } from '@/server/db/database';
+import { DATABASE_FILE, type Database, peekAtDatabase } from '@/server/db/database';
 import { allSessionIds, workspacePlace } from '@/server/db/workspace-places';
+import { packageFile } from '@/server/platform/package-files';
 import type { Settings } from '@/server/platform/settings';
 import { KEY_FILE } from '@/server/platform/vault';
 import { ARCHIVES_FOLDER, archiveNames } from '@/server/projects/archives';
@@ -61,11 +64,15 @@ async function addDatabase(writer: BackupWriter, { settings, database }: BackupS
   try {
     await clear();
     await mkdir(scratch, { mode: 0o700 });
-    // SQLite copies in steps, and carries this connection's writes over, so the copy is of the moment that it ends.
-    await database.$client.backup(copy).catch((cause: unknown) => {
-      throw new Error(`The database could not be copied to ${scratch}: ${messageOf(cause)}.`, { cause });
-    });
-    const sessionIds = allSessionIds(database);
+    const workerData = { file: database.$client.name, copy };
+    await once(new Worker(packageFile('dist', 'copy-database.js'), { workerData }), 'exit').catch(
+      (cause: unknown) => {
+        throw new Error(`The database could not be copied to ${scratch}: ${messageOf(cause)}.`, { cause });
+      },
+    );
+    const copied = peekAtDatabase(scratch);
+    const sessionIds = allSessionIds(copied);
+    copied.$client.close();
     await addFile(writer, DATABASE_FILE, copy);
     return sessionIds;
   } finally {
