@@ -9,6 +9,7 @@ import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { toastError } from '@/components/ui/toast';
 import type { SessionSummary } from '@/lib/protocol/sessions';
+import { notArchived, useIgnoredPaths } from './ignored-paths';
 import { useSessionRights } from './session-rights';
 import { titleOf } from './session-status';
 
@@ -32,6 +33,7 @@ export function ArchiveDialog({
   onClose: () => void;
 }): ReactNode {
   const archive = useArchiving(session.id, 'archive');
+  const ignored = useIgnoredPaths(session.id);
   return (
     <Dialog
       title="Archive this session?"
@@ -39,10 +41,7 @@ export function ArchiveDialog({
       onClose={onClose}
     >
       <Form onSubmit={() => archive.mutate(undefined, { onSuccess: onClose })}>
-        <Banner>
-          Running programs end. Folders that git ignores, such as node_modules, and the sandbox’s home folder
-          are not saved.
-        </Banner>
+        <Banner>Running programs end. {notArchived(ignored)}</Banner>
         <FormActions action="Archive session" submission={archive} onCancel={onClose} />
       </Form>
     </Dialog>

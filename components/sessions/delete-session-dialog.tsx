@@ -11,7 +11,9 @@ import { countOf } from '@/components/ui/format';
 import { publication } from '@/lib/protocol/publishing';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { useArchiving } from './archive';
+import { namePaths, notArchived, useIgnoredPaths } from './ignored-paths';
 import { titleOf } from './session-status';
+import { unsavedText } from './unsaved-text';
 
 type Props = { session: SessionSummary; onClose: () => void };
 
@@ -19,6 +21,7 @@ export function DeleteSessionDialog({ session, onClose }: Props): ReactNode {
   const queries = useQueryClient();
   const user = useUser();
   const archive = useArchiving(session.id, 'archive');
+  const unsaved = unsavedText(workspaceStorage(user.id, session.id));
   const remove = useMutation({
     async mutationFn() {
       await api.send('DELETE', `/sessions/${session.id}`);
@@ -33,14 +36,20 @@ export function DeleteSessionDialog({ session, onClose }: Props): ReactNode {
   return (
     <Dialog
       title="Delete this session?"
-      description={`“${titleOf(session)}” goes for good, with its conversation, its shared links, its sandbox and every change to its files.`}
+      description={`“${titleOf(session)}” goes for good, with its conversation, its shared links, its sandbox and every change to its files. The audit log keeps the commands that ran.`}
       onClose={onClose}
     >
       <div className="flex flex-col gap-3">
         {session.archivedAt ? (
           <Banner tone="warning">Its archive goes too, with any work that was never pushed.</Banner>
         ) : (
-          <UnpublishedWork sessionId={session.id} />
+          <>
+            <UnpublishedWork sessionId={session.id} />
+            <IgnoredFiles sessionId={session.id} />
+          </>
+        )}
+        {unsaved.length > 0 && (
+          <Banner tone="warning">This browser also holds {new Intl.ListFormat('en').format(unsaved)}.</Banner>
         )}
         <ErrorBanner error={remove.error ?? archive.error} />
         <DialogActions>
@@ -93,4 +102,15 @@ function UnpublishedWork({ sessionId }: { sessionId: string }): ReactNode {
   ].filter((loss) => loss !== false);
   if (losses.length === 0) return <Banner>It has no unpublished work.</Banner>;
   return <Banner tone="warning">It has unpublished work: {new Intl.ListFormat('en').format(losses)}.</Banner>;
+}
+
+function IgnoredFiles({ sessionId }: { sessionId: string }): ReactNode {
+  const ignored = useIgnoredPaths(sessionId);
+  const names = ignored && namePaths(ignored.files, ignored.folders);
+  return (
+    <Banner tone={names ? 'warning' : 'info'}>
+      {names && `Deleting also loses what git ignores: ${names}.\n`}
+      {notArchived(ignored)}
+    </Banner>
+  );
 }

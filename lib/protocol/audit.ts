@@ -24,7 +24,7 @@ export const auditEntry = z.object({
   outcome: decision.shape.outcome.optional(),
   projectId: z.string().optional(),
   sessionId: z.string().optional(),
-  ownerId: z.string().optional().describe("The session's owner, on a decision"),
+  ownerId: z.string().optional().describe("The session's owner, on a decision or a deletion"),
   seq: z.number().optional().describe("Of the session's event"),
   rule: z.string().optional(),
   layer: ruleLayer.optional(),

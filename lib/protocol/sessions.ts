@@ -89,3 +89,12 @@ export const newMessage = z
     error: 'A message needs some text',
   });
 export type NewMessage = z.infer<typeof newMessage>;
+
+const somePaths = z.object({ paths: z.array(z.string()).describe('The first 100'), total: z.number() });
+
+/** What git ignores in a workspace, and so never publishes. */
+export const ignoredPaths = z.object({
+  files: somePaths.describe('An archive keeps these'),
+  folders: somePaths.describe('An archive leaves these out'),
+});
+export type IgnoredPaths = z.infer<typeof ignoredPaths>;

@@ -2,6 +2,7 @@ import type { User } from '@/lib/protocol/accounts';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import type { Mode } from '@/lib/protocol/permissions';
 import type { NewSession } from '@/lib/protocol/sessions';
+import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import {
   deleteSession,
@@ -140,7 +141,8 @@ export class Sessions {
     await session?.close('unloaded');
   }
 
-  async remove(id: string): Promise<void> {
+  /** `deed` says for the audit log who deleted it, or why. */
+  async remove(id: string, deed?: Pick<NewAuditEntry, 'action' | 'person' | 'details'>): Promise<void> {
     const { database, sandboxes } = this.services;
     const row = findSession(database, id);
     if (!row || this.#removing.has(id)) return;
@@ -151,7 +153,11 @@ export class Sessions {
       // The files go first: if that fails, the session is still listed and can be deleted again.
       await sandboxes.remove(row.sandboxId);
       await this.services.projects.archives.remove(id);
-      deleteSession(database, id);
+      database.transaction(() => {
+        deleteSession(database, id);
+        const about = { subject: row.branch, projectId: row.projectId, sessionId: id, ownerId: row.ownerId };
+        if (deed) recordAudit(database, { category: 'settings', ...about, ...deed });
+      });
       this.#locks.delete(id);
     } finally {
       this.#removing.delete(id);

@@ -28,6 +28,7 @@ import { approvalRoutes } from './approvals';
 import { auditRoutes } from './audit';
 import { changeRoutes } from './changes';
 import { checkpointRoutes } from './checkpoints';
+import { deletionRoutes } from './deletion';
 import { diagnosticsRoutes } from './diagnostics';
 import { draftRoutes } from './drafts';
 import { fileRoutes } from './files';
@@ -98,11 +99,12 @@ export function allRoutes(services: Services): Route[] {
     ...peopleRoutes({ ...services, stopAgents: (id) => sessions.get(id).stop() }),
     ...projectRoutes({
       ...services,
-      removeSessions: (id) => sessions.removeAllOf(id),
+      removeSessions: (id) => sessions.removeAllOf(id).then(() => services.search.forgetDeleted()),
       requirePlanApprovals: (...change) => requirePlanApprovals(services, ...change),
     }),
     ...socketRoutes,
     ...sessionRoutes(services),
+    ...deletionRoutes(services),
     ...handoverRoutes(services),
     ...messageRoutes(services),
     ...checkpointRoutes(services),

@@ -70,13 +70,6 @@ export function sessionRoutes({ database, sessions }: { database: Database; sess
       },
     }),
     defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}',
-      summary: 'Delete a session with its sandbox and files',
-      access: 'session:manage',
-      handle: ({ session }) => sessions.remove(session.id),
-    }),
-    defineRoute({
       method: 'post',
       path: '/sessions/{id}/interrupt',
       summary: 'Stop the turn; the answer comes once it has ended',

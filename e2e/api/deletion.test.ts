@@ -1,0 +1,56 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
+import { runBerth } from '@/e2e/support/berth-command';
+import { playTurn } from '@/e2e/support/play-turn';
+import { sharedBerth } from '@/e2e/support/shared-berth';
+
+const { model, berth, api } = await sharedBerth();
+const get = async (path) => (await api.request('GET', path)).json();
+
+/** The word is in its title, a message, a reply, a share and the search index. */
+async function sessionAbout(project, word) {
+  const id = await api.createSession(project);
+  model.script([say(`All about ${word}.`)]);
+  await api.send(id, word);
+  await api.untilIdle(id);
+  expect((await api.request('POST', `/sessions/${id}/shares`, { audience: 'team' })).status).toBe(201);
+  expect((await get(`/search?q=${word}`)).hits).toHaveLength(2);
+  return id;
+}
+
+const filesWith = (word) =>
+  readdirSync(berth.dataDir).filter(
+    (name) => name.includes('.db') && readFileSync(join(berth.dataDir, name)).includes(word),
+  );
+
+test("a deleted session's text is gone from the disk and from later backups, and the deletion is audited", async () => {
+  const project = await api.createProject({ 'a.txt': '' });
+  const id = await sessionAbout(project, 'quokka');
+  await sessionAbout(project, 'wombat');
+  expect(filesWith('quokka').join()).toMatch(/berth\.db.*search\.db/);
+
+  expect((await api.request('DELETE', `/sessions/${id}`)).status).toBe(204);
+  expect(filesWith('quokka')).toEqual([]);
+  const [entry] = (await get(`/audit?sessionId=${id}`)).entries;
+  expect(entry).toMatchObject({ action: 'session.deleted', person: { id: (await get('/me')).id } });
+  const file = join(berth.folder, 'backup.tar.gz');
+  expect((await runBerth(berth, ['backup', file])).code).toBe(0);
+  const backup = gunzipSync(readFileSync(file));
+  expect(['quokka', 'wombat'].filter((word) => backup.includes(word))).toEqual(['wombat']);
+
+  expect((await api.request('DELETE', `/projects/${project}`)).status).toBe(204);
+  expect(filesWith('wombat')).toEqual([]);
+});
+
+test('what git ignores is listed, without the folder that holds worktrees', async () => {
+  const id = await api.createSession(await api.createProject({ '.gitignore': '.env\ndata/\ntrees/\n' }));
+  const command = 'mkdir -p "a b/data"; touch .env "a b/data/x" "a b/kept"; git worktree add -q trees/one';
+  await playTurn(model, api, id, [call('Bash', { command })]);
+  expect(await get(`/sessions/${id}/ignored`)).toEqual({
+    files: { paths: ['.env'], total: 1 },
+    folders: { paths: ['a b/data/'], total: 1 },
+  });
+});

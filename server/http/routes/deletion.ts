@@ -1,0 +1,34 @@
+import { ignoredPaths } from '@/lib/protocol/sessions';
+import { findIgnored } from '@/server/extensions/deletion/losses';
+import type { TranscriptSearch } from '@/server/extensions/search/transcript-search';
+import { defineRoute, type Route } from '@/server/http/route';
+import type { Sessions } from '@/server/session/sessions';
+
+export function deletionRoutes({
+  sessions,
+  search,
+}: {
+  sessions: Sessions;
+  search: TranscriptSearch;
+}): Route[] {
+  return [
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/ignored',
+      summary: 'List what git ignores in the workspace, which deleting or archiving may lose',
+      access: 'session:view',
+      response: ignoredPaths,
+      handle: ({ session }) => findIgnored(sessions.get(session.id).workspace),
+    }),
+    defineRoute({
+      method: 'delete',
+      path: '/sessions/{id}',
+      summary: 'Delete a session with its sandbox and files',
+      access: 'session:manage',
+      async handle({ session, user }) {
+        await sessions.remove(session.id, { action: 'session.deleted', person: user });
+        await search.forgetDeleted();
+      },
+    }),
+  ];
+}
