@@ -111,6 +111,7 @@ export async function startServer(
   const checkpoints = new Checkpoints(core);
   const teams = new Teams(core);
   const mcp = new Mcp(core);
+  mcp.admin.onChange(() => variables.reopen());
   const commands = new Commands([...builtInCommands(core), reviewCommand], skills);
   const search = new TranscriptSearch(database, settings.dataDir);
   const terminalEdits = new TerminalEdits();
@@ -169,7 +170,7 @@ export async function startServer(
     setups,
     setupRuns,
     variables,
-    reviews: new Reviews({ ...core, auth, sessions, agentFiles }),
+    reviews: new Reviews({ ...core, sessions, agentFiles }),
     inbox: new ApprovalInbox(database, auth.changes),
   };
   const routes = allRoutes(services).map((route) => mindingTheDisk(route, disk));

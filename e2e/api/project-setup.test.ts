@@ -152,10 +152,28 @@ test('a secret reaches commands, and neither the model, the log, a socket nor th
   await socket.close();
 });
 
+test("a local MCP server's secret is masked too, from the moment that it is saved", async () => {
+  const project = await api.createProject({ 'a.txt': 'key-of-the-server production' });
+  const session = await api.createSession(project);
+  const read = async () =>
+    resultsOf(await playTurn(model, api, session, [call('Bash', { command: 'cat a.txt' })]))[0];
+  expect(await read()).toBe('key-of-the-server production');
+  await api.request('POST', '/mcp-servers', {
+    name: 'issue-list',
+    launch: { type: 'stdio', command: 'true' },
+    projectIds: [project],
+    secrets: { API_KEY: 'key-of-the-server\n', NODE_ENV: 'production' },
+  });
+  expect(await read()).toBe('[masked secret: mcp__issue_list__API_KEY] production');
+});
+
 test('a value too short to mask is refused, unless it is said to be no secret', async () => {
   const path = `/projects/${await api.createProject({})}/variables/PORT`;
   const refused = await api.request('PUT', path, { value: '3000' });
-  expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining('If PORT is no secret')]);
+  expect([refused.status, await refused.text()]).toEqual([
+    400,
+    expect.stringContaining('If PORT is no secret'),
+  ]);
   expect((await api.request('PUT', path, { value: '3000', secret: false })).ok).toBe(true);
 });
 

@@ -55,14 +55,7 @@ export function openVariables(
 /** The project's and the server's. */
 export function storedSecrets(stores: SecretStores, projectId: string): StoredSecret[] {
   const { database, vault, settings } = stores;
-  const open = (sealed: string | null | undefined): string => {
-    try {
-      return sealed ? vault.open(sealed) : '';
-    } catch {
-      // One secret that cannot be decrypted any more must not end all sharing and pushing.
-      return '';
-    }
-  };
+  const open = (sealed: string | null | undefined): string => opened(vault, sealed);
   const named = (kind: string, value = ''): StoredSecret => ({ kind, value });
   const git = gitCredential.parse(JSON.parse(open(findProject(database, projectId)?.credential) || '{}'));
   const modelKeys = listModelEndpoints(database).map(({ sealedKey }) => open(sealedKey));
@@ -77,14 +70,38 @@ export function storedSecrets(stores: SecretStores, projectId: string): StoredSe
     named("the server's metrics token", settings.metricsToken),
     named("the proxy's password", unescape(URL.parse(settings.network.httpsProxy ?? '')?.password ?? '')),
     named('the single sign-on secret', open(readPolicy(database, SIGN_ON).provider?.sealedSecret)),
-    ...[settings.model.apiKey ?? '', ...modelKeys].flatMap(secretsIn).map((key) => named("a model's key", key)),
-    ...listMcpServers(database).flatMap(({ sealedSecrets }) =>
-      Object.entries(sealedSecrets).map(([name, sealed]) => {
-        const value = open(sealed).replace(/^(?:Bearer|Basic) /, '');
-        const doubtful = !isSecretName(name) && !looksGenerated(value);
-        return { ...named("an MCP server's secret", value), doubtful };
-      }),
-    ),
+    ...[settings.model.apiKey ?? '', ...modelKeys]
+      .flatMap(secretsIn)
+      .map((key) => named("a model's key", key)),
+    ...mcpSecrets(stores, projectId),
   ];
   return secrets.filter(({ value }) => value.length >= MIN_SECRET_CHARS);
+}
+
+/** Each is named after its server and its variable or header. A local server's variables are in the sandbox. */
+export function mcpSecrets(
+  { database, vault }: Omit<SecretStores, 'settings'>,
+  projectId: string,
+): (StoredSecret & { name: string })[] {
+  return listMcpServers(database).flatMap(({ name: server, launch, projectIds, sealedSecrets }) =>
+    Object.entries(sealedSecrets).map(([name, sealed]) => {
+      const value = opened(vault, sealed).replace(/^(?:Bearer|Basic) /, '');
+      return {
+        name: `mcp__${server}__${name}`.replaceAll(/\W/g, '_'),
+        value,
+        kind: "an MCP server's secret",
+        inSandbox: launch.type === 'stdio' && (projectIds?.includes(projectId) ?? true),
+        doubtful: !isSecretName(name) && !looksGenerated(value),
+      };
+    }),
+  );
+}
+
+function opened(vault: Vault, sealed: string | null | undefined): string {
+  try {
+    return sealed ? vault.open(sealed) : '';
+  } catch {
+    // One secret that cannot be decrypted any more must not end all sharing and pushing.
+    return '';
+  }
 }

@@ -8,7 +8,7 @@ import { warnOnce } from '@/server/extensions/files/warn-once';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { SecretMask } from '@/server/secrets/mask';
-import { openVariables } from '@/server/secrets/stored-secrets';
+import { mcpSecrets, openVariables } from '@/server/secrets/stored-secrets';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
@@ -23,7 +23,7 @@ interface Opened {
   secrets: SecretMask;
 }
 
-/** A project's environment variables. It sets them for commands, and has the secret ones masked. */
+/** A project's environment variables. It sets them for commands, and has the secret ones masked, with local MCP servers' secrets. */
 export class Variables implements Extension {
   readonly #opened = new Map<string, Opened>();
 
@@ -47,6 +47,11 @@ export class Variables implements Extension {
     this.#change('variable.removed', projectId, name, person, () => {
       if (!deleteVariable(this.stores.database, projectId, name)) throw notFound('variable');
     });
+  }
+
+  /** Call it when an admin has changed an MCP server. */
+  reopen(): void {
+    this.#opened.clear();
   }
 
   attach({ row: { projectId }, log }: Session): undefined {
@@ -75,7 +80,10 @@ export class Variables implements Extension {
     const known = this.#opened.get(projectId);
     if (known) return known;
     const variables = openVariables(this.stores, projectId);
-    const secrets = new SecretMask(new Map(valuesOf(variables.filter(({ secret }) => secret))));
+    const ofServers = mcpSecrets(this.stores, projectId).filter((one) => one.inSandbox && !one.doubtful);
+    const secrets = new SecretMask(
+      new Map(valuesOf([...ofServers, ...variables.filter(({ secret }) => secret)])),
+    );
     this.#opened.set(projectId, { variables, secrets });
     return { variables, secrets };
   }
@@ -90,7 +98,7 @@ export class Variables implements Extension {
   }
 }
 
-function valuesOf(variables: Variable[]): [string, string][] {
+function valuesOf(variables: Pick<Variable, 'name' | 'value'>[]): [string, string][] {
   return variables.flatMap(({ name, value }): [string, string][] =>
     value === undefined ? [] : [[name, value]],
   );
