@@ -1,5 +1,6 @@
 import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
+import { obstacleToWork } from './auth/access';
 import { openAuth } from './auth/auth';
 import { claimDataFolder } from './db/data-folder';
 import { openDatabase, requireKnownSchema } from './db/database';
@@ -87,7 +88,7 @@ export async function startServer(
   eraseAtStart(database.$client);
   const vault = openVault(settings.dataDir);
   const auth = openAuth({ database, vault, settings });
-  const models = openModels({ database, vault, settings });
+  const models = openModels({ database, vault, settings }, (session) => obstacleToWork(database, session));
   const projects = openProjects({ database, vault, settings });
   const privateHosts = (): string[] => readPolicy(database, NETWORK_POLICY).privateHosts;
   const sandboxes = await openSandboxes({
@@ -189,6 +190,9 @@ export async function startServer(
   services.terminals.resume();
   teams.resume(sessions);
   services.reviews.resume();
+  auth.changes.subscribe(() => void sessions.enforceAuthority());
+  // The last server may have stopped between a change of access and the end of that person's jobs.
+  void sessions.enforceAuthority();
   const stopRetention = enforceRetention(services);
 
   return {

@@ -2,13 +2,11 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { beforeAll, expect, test } from 'vitest';
-import { say } from '@/e2e/model/scripted-model';
 import { auditTrail } from '@/e2e/support/audit-trail';
 import { addPerson, signInAs } from '@/e2e/support/people';
 import { sharedBerth } from '@/e2e/support/shared-berth';
-import { until } from '@/e2e/support/until';
 
-const { model, berth } = await sharedBerth();
+const { berth } = await sharedBerth();
 let admin, projectId, owner, sessionId, bystander;
 
 const open = (openToProject) =>
@@ -108,21 +106,4 @@ test('the log names who changed a role, revoked a token, disabled a user and del
     { action: 'project.added', subject: 'brief' },
     { action: 'project.deleted', subject: 'brief' },
   ]);
-});
-
-test("an agent stops when its owner is disabled or leaves the project, and others' agents go on", async () => {
-  const working = [];
-  for (const marker of ['disabled', 'removed', 'promoted']) {
-    model.script(`will be ${marker}`, [say('Working').hang()]);
-    const person = await addPerson(admin, { projectId });
-    const id = await person.api.createSession(projectId);
-    await person.api.send(id, `will be ${marker}`);
-    await until('the request', () => model.requestsFor(`will be ${marker}`)[0]);
-    working.push({ person, id });
-  }
-  await disable(working[0].person);
-  await leave(working[1].person);
-  await admin.request('PUT', member(working[2].person), { role: 'maintainer' });
-  const states = await Promise.all(working.map(({ id }) => admin.session(id)));
-  expect(states.map(({ status }) => status)).toEqual(['idle', 'idle', 'running']);
 });

@@ -63,7 +63,7 @@ export async function startApp(options: Options = {}): Promise<TestApp> {
   const auth = openAuth({ database, vault, settings });
   const projects = openProjects({ database, vault, settings });
   const all = [
-    ...peopleRoutes({ auth, database, stopAgents: async () => {} }),
+    ...peopleRoutes({ auth, database, sessions: { enforceAuthority: async () => {} } }),
     ...projectRoutes({
       database,
       projects,

@@ -62,6 +62,7 @@ export function bareSession(scripted, firstModel = modelFor(scripted)) {
         sandbox: { hold: () => () => {} },
         equipment: [{ tools: () => tools, reminders: coreReminders, prompt: () => 'Help.' }],
         model: () => session.model,
+        allowsStep: () => true,
         gate: new Gate({
           agentId: 'main',
           log: session.log,

@@ -57,6 +57,7 @@ export const eventPayload = z.discriminatedUnion('type', [
       .array(inputBlock)
       .optional()
       .describe('What the model got in place of the text; empty if Berth dealt with the message itself'),
+    withheld: z.boolean().optional().describe('Its author could no longer drive, so no agent got it'),
     mentions: z.array(mention).optional(),
     checkpointId: z.string().optional().describe('Taken just before it'),
   }),

@@ -34,6 +34,8 @@ export interface Agent {
   /** Always current: `record` has folded its events in when it returns. */
   readonly state: AgentState;
   readonly reminders: Reminder[];
+  /** Throws a `Stop` unless the agent may take its next step. It may take messages out of the inbox. */
+  requireAuthority(): void;
   model(): Model;
   /** Asked before each model call. */
   offer(window: number): Promise<Offer>;
@@ -65,10 +67,16 @@ export class TurnFailure extends Error {
   }
 }
 
-/** The reason of a turn's signal when a person stops it. Any other reason leaves the turn open, to be resumed. */
+/** A person pressed Stop, or somebody whom the agent works for has lost the right to that. */
+export type StopCause = 'person' | 'authority';
+
+/** The reason of a turn's signal when it is stopped. Any other reason leaves the turn open, to be resumed. */
 export class Stop extends Error {
-  /** Messages that were already waiting. They join the history, but start no turn. */
-  constructor(readonly waitingIds: string[]) {
+  constructor(
+    /** Messages that were already waiting. They join the history, but start no turn. */
+    readonly waitingIds: string[],
+    readonly by: StopCause,
+  ) {
     super('Stopped');
   }
 }

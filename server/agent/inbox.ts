@@ -16,10 +16,12 @@ export function contentOf({ text, content }: Delivery): InputBlock[] {
 export async function takeMessages(agent: Agent, signal: AbortSignal): Promise<void> {
   const { state } = agent;
   while (state.inbox[0] && !state.compaction.wanted) {
-    if (state.inbox[0].afterWork && state.awaitsReply) return;
-    const { message, events } = await agent.receive(delivery(state.inbox[0]), signal);
+    const queued = state.inbox[0];
+    if (queued.afterWork && state.awaitsReply) return;
+    const { message, events } = await agent.receive(delivery(queued), signal);
     signal.throwIfAborted();
-    agent.record(message, ...events);
+    // It may have been withheld meanwhile.
+    if (state.inbox.includes(queued)) agent.record(message, ...events);
   }
 }
 

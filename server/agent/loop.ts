@@ -16,9 +16,13 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
   const { state } = agent;
   for (;;) {
     const calls = [...state.openCalls.values()].map(({ call }) => call);
-    if (calls.length > 0) await agent.runCalls(calls, signal);
+    if (calls.length > 0) {
+      agent.requireAuthority();
+      await agent.runCalls(calls, signal);
+    }
     signal.throwIfAborted();
 
+    agent.requireAuthority();
     if (state.history.takesText || !state.awaitsReply) await takeMessages(agent, signal);
     if (state.compaction.wanted) {
       await summarise(agent, state.compaction.wanted, signal);

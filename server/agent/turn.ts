@@ -10,6 +10,8 @@ import { systemReminder } from './reminders';
 import type { OpenCall } from './state';
 
 const MAX_CRASHES = 3;
+const NO_AUTHORITY =
+  'Berth stopped you here, because a person whom you worked for lost access to this session. Follow the next message; take up the earlier work again only if it asks for that.';
 
 type TurnEnd = Omit<PayloadOf<'turn.ended'>, 'type' | 'messageIds'>;
 
@@ -24,6 +26,7 @@ export async function runTurn(agent: Agent, signal: AbortSignal): Promise<void> 
   } catch (error) {
     if (signal.reason instanceof Stop) return stop(agent, signal.reason);
     if (signal.aborted) return;
+    if (error instanceof Stop) return stop(agent, error);
     end(
       agent,
       { outcome: 'error', error: describe(error) },
@@ -51,14 +54,14 @@ function recover(agent: Agent): void {
   }
 }
 
-async function stop(agent: Agent, { waitingIds }: Stop): Promise<void> {
+async function stop(agent: Agent, { waitingIds, by }: Stop): Promise<void> {
   const { state } = agent;
   const waiting = state.inbox.filter(({ messageId }) => waitingIds.includes(messageId));
   const deliveries = await Promise.all(waiting.map((message) => deliveryAtStop(agent, message)));
   end(agent, { outcome: 'interrupted' }, [
-    ...closeCalls(state.openCalls.values(), 'the user stopped the turn'),
+    ...closeCalls(state.openCalls.values(), `${by === 'person' ? 'the user' : 'Berth'} stopped the turn`),
     ...deliveries.flat(),
-    systemReminder('stopped', prompt('reminders/stopped')),
+    systemReminder('stopped', by === 'person' ? prompt('reminders/stopped') : NO_AUTHORITY),
   ]);
 }
 

@@ -12,7 +12,7 @@ import { findProject, listProjects, type ProjectRow } from '@/server/db/projects
 import { sessions } from '@/server/db/schema/sessions';
 import { isDriver, sessionIdsDrivenBy } from '@/server/db/session-drivers';
 import { findSession, type SessionRow } from '@/server/db/sessions';
-import { findUser } from '@/server/db/users';
+import { findUser, isDisabled } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';
 
 /** `work` starts sessions; `manage` changes members and deletes the project. */
@@ -79,12 +79,42 @@ export function requireProject(
 
 /** What the user may do in a session that they can see. Routes enforce it, and browsers are sent it. */
 export function rightsIn(database: Database, user: User, session: SessionRow): SessionRights {
+  const rights = findRights(database, user, session);
+  if (!rights) throw notFound('session');
+  return rights;
+}
+
+/** Gives nothing if the user cannot see the session. */
+export function findRights(database: Database, user: User, session: SessionRow): SessionRights | undefined {
   const role = roleIn(database, user, session.projectId);
   const manage = session.ownerId === user.id || isAdmin(user);
   const takesPart = manage || isDriver(database, session.id, user.id);
-  if (!role || !(takesPart || session.openToProject)) throw notFound('session');
+  if (!role || !(takesPart || session.openToProject)) return undefined;
   const maintain = roleMay(role, 'manage');
   return { drive: maintain || (takesPart && roleMay(role, 'work')), maintain, manage };
+}
+
+/**
+ * The one check of authority: why no work may start in the session now, if none may. It is paid for and signed by
+ * the owner, and done for a person, and both must be able to drive the session at this moment.
+ */
+export function obstacleToWork(database: Database, session: SessionRow, personId?: string): string | undefined {
+  const ofOwner = lossOfRights(database, session, session.ownerId);
+  if (ofOwner)
+    return `${ofOwner}, so nothing runs in their session. An admin can undo that, or take the session over under People.`;
+  if (personId === undefined || personId === session.ownerId) return undefined;
+  const ofPerson = lossOfRights(database, session, personId);
+  return ofPerson && `${ofPerson}, so the work that they asked for has stopped. Send a message to carry on.`;
+}
+
+/** Why the user cannot drive the session, as the start of a sentence. */
+export function lossOfRights(database: Database, session: SessionRow, userId: string): string | undefined {
+  const user = findUser(database, userId);
+  if (!user || isDisabled(database, userId)) return `${user?.name ?? 'A user'}'s account is disabled`;
+  if (findRights(database, user, session)?.drive) return undefined;
+  return roleIn(database, user, session.projectId)
+    ? `${user.name} may no longer drive this session`
+    : `${user.name} is no longer in the project`;
 }
 
 export function requireSession(

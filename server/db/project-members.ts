@@ -3,20 +3,25 @@ import type { User } from '@/lib/protocol/accounts';
 import type { Member } from '@/lib/protocol/members';
 import type { ProjectRole } from '@/lib/protocol/projects';
 import type { Database } from './database';
+import { prepared } from './prepared';
 import { users } from './schema/accounts';
 import { projectMembers } from './schema/projects';
 import { byName, userColumns } from './users';
+
+const roleOf = prepared((database) => {
+  const where = and(
+    eq(projectMembers.projectId, sql.placeholder('projectId')),
+    eq(projectMembers.userId, sql.placeholder('userId')),
+  );
+  return database.select({ role: projectMembers.role }).from(projectMembers).where(where).prepare();
+});
 
 export function findMemberRole(
   database: Database,
   projectId: string,
   userId: string,
 ): ProjectRole | undefined {
-  return database
-    .select({ role: projectMembers.role })
-    .from(projectMembers)
-    .where(and(eq(projectMembers.projectId, projectId), eq(projectMembers.userId, userId)))
-    .get()?.role;
+  return roleOf(database).get({ projectId, userId })?.role;
 }
 
 export function saveMember(database: Database, member: typeof projectMembers.$inferInsert): void {

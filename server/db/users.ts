@@ -36,10 +36,16 @@ export function updateUser(database: Database, id: string, changes: UserChanges)
     .run();
 }
 
+const disabledById = prepared((database) =>
+  database
+    .select({ disabled: users.disabled })
+    .from(users)
+    .where(eq(users.id, sql.placeholder('id')))
+    .prepare(),
+);
+
 export function isDisabled(database: Database, id: string): boolean {
-  return (
-    database.select({ disabled: users.disabled }).from(users).where(eq(users.id, id)).get()?.disabled === true
-  );
+  return disabledById(database).get({ id })?.disabled === true;
 }
 
 export const byName: SQL = sql`${users.name} collate nocase`;

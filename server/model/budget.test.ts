@@ -33,7 +33,8 @@ test('a chore uses the small model, is metered with its cut attempts, and counts
     model: 'large',
     smallModel: 'claude-haiku-5-5',
   };
-  const models = openModels({ database, vault: undefined, settings: { model, network: {} } });
+  let obstacle;
+  const models = openModels({ database, vault: undefined, settings: { model, network: {} } }, () => obstacle);
   const log = new SessionLog(database, session);
   const options = { record: (event) => log.append('main', [event]), signal: new AbortController().signal };
   const chore = () => askOnce(models.forSession(session, 'small'), { text: 'Name this' }, options);
@@ -43,6 +44,8 @@ test('a chore uses the small model, is metered with its cut attempts, and counts
   expect(log.eventsOf('main')).toMatchObject([event, event]);
   saveCaps(database, { sessionUsd: metersOf(database, session)[0].used }, { id: 'admin', name: 'Admin' });
   await expect(chore()).rejects.toMatchObject({ code: 'session_cap' });
+  obstacle = 'The owner is disabled.';
+  await expect(chore()).rejects.toMatchObject({ code: 'no_authority', message: obstacle });
   expect(server.requests).toHaveLength(2);
 });
 

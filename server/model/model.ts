@@ -83,6 +83,7 @@ export type ModelErrorCode =
   | 'model_not_found'
   | 'endpoint_deleted'
   | 'endpoint_forbidden'
+  | 'no_authority'
   | 'session_cap'
   | 'monthly_cap'
   | 'spend_cap'

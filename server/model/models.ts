@@ -4,7 +4,7 @@ import type { Meter } from '@/lib/protocol/spending';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { findAllowedEndpoints, saveAllowedEndpoints } from '@/server/db/model-endpoints';
-import type { SessionRow } from '@/server/db/sessions';
+import { findSession, type SessionRow } from '@/server/db/sessions';
 import { Refusal } from '@/server/platform/refusal';
 import { requireBudget } from './budget';
 import type { ConfiguredEndpoint } from './endpoint-config';
@@ -14,8 +14,14 @@ import { type Model, ModelError } from './model';
 const CHOOSE_ANOTHER = 'Choose another model below the message box, then send a message.';
 const DELETED = `This session's model endpoint was deleted. ${CHOOSE_ANOTHER}`;
 
-export function openModels({ database, ...surroundings }: { database: Database } & Installation): Models {
-  return new Models(database, new Endpoints(database, surroundings));
+/** Why nothing may be spent for the session's owner, if that is so. */
+type ObstacleToWork = (session: SessionRow) => string | undefined;
+
+export function openModels(
+  { database, ...surroundings }: { database: Database } & Installation,
+  obstacleToWork: ObstacleToWork,
+): Models {
+  return new Models(database, new Endpoints(database, surroundings), obstacleToWork);
 }
 
 /** Which models a project and a session may use. A session never moves to another endpoint by itself. */
@@ -26,11 +32,12 @@ export class Models {
   constructor(
     private readonly database: Database,
     readonly endpoints: Endpoints,
+    private readonly obstacleToWork: ObstacleToWork,
   ) {}
 
   /**
    * The one source of models for a session's agents and chores: its chosen model, or the one of this size at
-   * its endpoint. Every attempt first checks that the project allows the endpoint and that no cap is reached.
+   * its endpoint. Every attempt first checks the project's endpoints, the owner's authority and the caps.
    * Never throws; `reply` rejects. Ask again for each call, since the choice can change.
    */
   forSession(session: SessionRow, size: ModelSize = session.modelSize): Model {
@@ -48,7 +55,11 @@ export class Models {
     const beforeAttempt = (): void => {
       const refusal = this.#refusalFor(session);
       if (refusal) throw refusal;
-      requireBudget(this.database, session, this.unitOf(session, size));
+      // The session may have been handed over since an earlier attempt.
+      const payer = findSession(this.database, session.id) ?? session;
+      const obstacle = this.obstacleToWork(payer);
+      if (obstacle) throw new ModelError('no_authority', obstacle);
+      requireBudget(this.database, payer, this.unitOf(session, size));
     };
     // A project that forbids the endpoint has nothing asked of it, and no history fitted to it.
     const forbidden = this.#refusalFor(session);

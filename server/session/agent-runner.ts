@@ -1,5 +1,5 @@
 import type { EventPayload } from '@/lib/protocol/events';
-import { type Agent, Stop } from '@/server/agent/agent';
+import { type Agent, Stop, type StopCause } from '@/server/agent/agent';
 import { withoutLoops } from '@/server/agent/repetition';
 import { applyEvent, foldAgent } from '@/server/agent/state';
 import { withinSteps } from '@/server/agent/step-limit';
@@ -34,6 +34,8 @@ export interface AgentSetup {
   sandbox: AgentSandbox;
   model: () => Model;
   gate: Gate;
+  /** Whether it may take a step now. */
+  allowsStep: () => boolean;
   equipment: Equipment[];
   maxSteps?: number;
 }
@@ -52,7 +54,7 @@ export class AgentRunner {
 
   constructor(
     log: SessionLog,
-    { id, root, sandbox, model, gate, equipment, maxSteps = Infinity }: AgentSetup,
+    { id, root, sandbox, model, gate, allowsStep, equipment, maxSteps = Infinity }: AgentSetup,
   ) {
     const state = foldAgent(root, log.eventsOf(id));
     this.#unsubscribe = log.subscribe((frame) => {
@@ -81,6 +83,9 @@ export class AgentRunner {
     this.#agent = {
       state,
       ...abilitiesOf(equipment, state),
+      requireAuthority: () => {
+        if (!allowsStep()) throw this.#stopOf('authority');
+      },
       model: () => inSingleFile(withinSteps(withoutLoops(model()), state, maxSteps)),
       record,
       recordSoon,
@@ -131,11 +136,11 @@ export class AgentRunner {
   }
 
   /** Resolves once the turn's end is stored. */
-  async stop(): Promise<void> {
+  async stop(by: StopCause = 'person'): Promise<void> {
     // An earlier Stop does not cover the messages that came after it, whose turn starts as that one ends.
     if (this.#turn?.control.signal.aborted) await this.#turn.done;
     this.wake();
-    await this.#abort(new Stop(this.#agent.state.inbox.map(({ messageId }) => messageId)));
+    await this.#abort(this.#stopOf(by));
   }
 
   /** Halts without ending the turn, so that the next start resumes it. */
@@ -151,6 +156,11 @@ export class AgentRunner {
     await Promise.all(this.#equipment.map(async (piece) => piece.dismiss?.())).catch((error: unknown) =>
       logger.error({ err: error }, "An agent's equipment could not be put away"),
     );
+  }
+
+  #stopOf(by: StopCause): Stop {
+    const waitingIds = this.#agent.state.inbox.map(({ messageId }) => messageId);
+    return new Stop(waitingIds, by);
   }
 
   async #abort(reason: Error): Promise<void> {

@@ -91,6 +91,7 @@ export function setUpAgent(
     ...place,
     id: agentId,
     root: WORKSPACE,
+    allowsStep: () => session.authority.allowsStep(),
     maxSteps: profile?.maxSteps,
     equipment: profile ? narrowed(equipment, profile) : equipment,
   };

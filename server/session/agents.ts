@@ -1,5 +1,6 @@
 import { type AgentProfile, TASK_SOURCE } from '@/lib/protocol/agents';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
+import type { StopCause } from '@/server/agent/agent';
 import { delivery } from '@/server/agent/inbox';
 import { findAgentStart } from '@/server/db/agents';
 import type { Database } from '@/server/db/database';
@@ -85,10 +86,10 @@ export class Agents {
   }
 
   /** Resolves once the end of every turn is stored. */
-  async stop(): Promise<void> {
+  async stop(by?: StopCause): Promise<void> {
     if (this.#halt) await this.#halt;
     const stopping = this.withWork().map((agentId) =>
-      this.hasEnded(agentId) ? this.#wrapUp(agentId) : this.#runner(agentId).stop(),
+      this.hasEnded(agentId) ? this.#wrapUp(agentId) : this.#runner(agentId).stop(by),
     );
     await Promise.all(stopping);
   }

@@ -4,6 +4,7 @@ import { type EventType, MAIN_AGENT, type PayloadOf } from '@/lib/protocol/event
 import { isReadOnly, type Stance } from '@/lib/protocol/permissions';
 import type { SessionState } from '@/lib/protocol/sessions';
 import { cutMiddle } from '@/lib/text/cut';
+import type { StopCause } from '@/server/agent/agent';
 import type { Database } from '@/server/db/database';
 import { sessionUsage } from '@/server/db/model-calls';
 import { findSummary, type SessionRow, sessionReader, updateSession } from '@/server/db/sessions';
@@ -14,6 +15,7 @@ import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';
 import { Agents, type SetUpAgent } from './agents';
 import { archived } from './archived-workspace';
+import { Authority } from './authority';
 import { SessionNetwork } from './network';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { Workspace } from './workspace';
@@ -44,6 +46,7 @@ export class Session {
   readonly waits: Waits;
   readonly network: SessionNetwork;
   readonly agents: Agents;
+  readonly authority: Authority;
   readonly #readRow: () => SessionRow | undefined;
   readonly #watchers = new Set<SessionWatcher>();
   readonly #atStop: (() => void)[] = [];
@@ -64,6 +67,7 @@ export class Session {
     this.#readRow = sessionReader(database, row.id);
     this.log = new SessionLog(database, row);
     this.waits = new Waits(database, this.log);
+    this.authority = new Authority(database, this);
     this.agents = new Agents(database, this.log, setUpAgent);
     this.network = new SessionNetwork(this, workspace, outbound);
     this.onClose(() => this.network.close());
@@ -152,7 +156,7 @@ export class Session {
     return this.watch({ changed() {}, closed() {} });
   }
 
-  /** Called when a person presses Stop, also while no turn runs. */
+  /** Called when the session is stopped, also while no turn runs. */
   onStop(listener: () => void): void {
     this.#atStop.push(listener);
   }
@@ -187,9 +191,9 @@ export class Session {
     this.agents.wake();
   }
 
-  async stop(): Promise<void> {
+  async stop(by?: StopCause): Promise<void> {
     for (const listener of this.#atStop) listener();
-    await this.agents.stop();
+    await this.agents.stop(by);
     this.waits.withdrawAll('network');
   }
 

@@ -134,6 +134,11 @@ export class Sessions {
     }
   }
 
+  /** Ends what runs for people who have lost the right to it. A session in which anything runs is in memory. */
+  async enforceAuthority(): Promise<void> {
+    await Promise.all([...this.#open.values()].map(({ session }) => session.authority.enforce()));
+  }
+
   /** Drops it from memory, so that it is read again from its row. Its sockets reconnect. */
   async reload(id: string): Promise<void> {
     const session = this.#open.get(id)?.session;

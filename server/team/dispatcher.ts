@@ -36,7 +36,7 @@ export class Dispatcher {
     private readonly idleMs: number,
   ) {
     const { log } = team.session;
-    team.session.onStop(() => team.paused || log.append(MAIN_AGENT, [{ type: 'team.paused' }]));
+    team.session.onStop(() => team.stopped || log.append(MAIN_AGENT, [{ type: 'team.paused' }]));
     this.#unsubscribe = log.subscribe((frame) => {
       const editedBoard = frame.type === 'tool.finished' && BOARD_TOOLS.includes(frame.name);
       if (editedBoard || OCCASIONS.some((type) => type === frame.type)) this.#soon();

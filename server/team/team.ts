@@ -33,8 +33,14 @@ export class Team {
     this.worktrees = new Worktrees(session);
   }
 
-  get paused(): boolean {
+  /** By Stop, until a person's next message. */
+  get stopped(): boolean {
     return isPaused(this.database, this.session.id);
+  }
+
+  /** Whether nobody is to be given work. */
+  get paused(): boolean {
+    return this.stopped || this.session.authority.obstacleToAgents !== undefined;
   }
 
   state(): TeamState {

@@ -51,6 +51,7 @@ export async function writeDraft(
   kind: DraftKind,
   signal: AbortSignal,
 ): Promise<string> {
+  session.authority.requireOwner();
   const material = await materialFor(services, session, kind, signal);
   if (material.trim() === '') throw new Refusal(409, 'nothing_to_draft', NOTHING[kind]);
   try {

@@ -3,6 +3,7 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { type EventOf, MAIN_AGENT } from '@/lib/protocol/events';
 import { describeEnd, type JobEnd } from '@/lib/protocol/jobs';
 import { cutLine, tailOf } from '@/lib/text/cut';
+import type { StopCause } from '@/server/agent/agent';
 import type { Database } from '@/server/db/database';
 import { markJobs } from '@/server/db/jobs';
 import { findTeammate } from '@/server/db/team';
@@ -42,6 +43,7 @@ export class SessionJobs {
     session.onStop(() => {
       if (this.#following.size > 0) session.log.append(MAIN_AGENT, [{ type: 'jobs.hushed' }]);
     });
+    session.authority.onEnforce(() => this.#stopForbidden());
     for (const { started, ended } of this.all.values()) if (!ended) this.#follow(started, Promise.resolve());
   }
 
@@ -57,7 +59,12 @@ export class SessionJobs {
     const jobId = String(this.all.size + 1);
     const scope = executor === this.#sandbox('read-only') ? 'read-only' : 'writable';
     markJobs(this.services.database, this.session.id, true);
-    this.session.log.append(agentId, [{ type: 'job.started', jobId, ...what, scope, processId: id }]);
+    const { log, authority } = this.session;
+    log.append(
+      agentId,
+      [{ type: 'job.started', jobId, ...what, scope, processId: id }],
+      authority.requesterId,
+    );
 
     const starting = executor.call(
       startJob,
@@ -85,7 +92,7 @@ export class SessionJobs {
   }
 
   /** Resolves once its end is stored. */
-  async stop({ started, ended }: LoggedJob, by: 'agent' | 'person'): Promise<void> {
+  async stop({ started, ended }: LoggedJob, by: 'agent' | StopCause): Promise<void> {
     if (ended) return;
     if (by === 'agent') this.#killed.add(started.jobId);
     const signal = AbortSignal.timeout(STOP_LIMIT_MS);
@@ -101,6 +108,17 @@ export class SessionJobs {
   /** Jobs run on, for the next server to find. */
   close(): void {
     this.#closing.abort();
+  }
+
+  async #stopForbidden(): Promise<void> {
+    const { authority } = this.session;
+    const stopping = [...this.all.values()].map(async (job) => {
+      const obstacle = !job.ended && authority.obstacle(job.started.userId);
+      if (!obstacle) return;
+      authority.tell(obstacle);
+      await this.stop(job, 'authority');
+    });
+    await Promise.all(stopping);
   }
 
   #sandbox(scope: Started['scope']): Sandbox {

@@ -57,6 +57,9 @@ export class WorkspaceSetup {
     eventsOfTypes(services.database, session.id, ['setup.started', 'setup.ended']).forEach(note);
     session.log.subscribe(note);
     session.onClose(() => this.#running?.stop.abort());
+    session.authority.onEnforce(async () => {
+      if (this.#running && session.authority.obstacle(this.#started?.userId)) await this.stop();
+    });
     if (this.#started && !this.ended)
       this.#record({ outcome: 'lost', exitCode: null, log: 'The server stopped while it ran.' });
   }
@@ -83,6 +86,7 @@ export class WorkspaceSetup {
   /** Resolves once it has started. */
   async runAgain(userId: string): Promise<void> {
     const command = await this.#command();
+    this.session.authority.requireOwner();
     if (!command) throw new Refusal(409, 'no_setup', 'This project has no set-up command.');
     if (this.#running) throw new Refusal(409, 'setup_running', 'The set-up command is running already.');
     await this.#claim();
@@ -113,7 +117,9 @@ export class WorkspaceSetup {
 
   async #startIfDue(): Promise<void> {
     const command = await this.#command();
-    if (command && (await this.#claim()) && !this.#running) this.#start(command);
+    // Anyone who looks at the files wakes the sandbox. The set-up then stays due.
+    if (!command || this.session.authority.obstacle()) return;
+    if ((await this.#claim()) && !this.#running) this.#start(command);
   }
 
   #start(command: string, userId?: string): void {

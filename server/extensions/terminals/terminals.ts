@@ -1,10 +1,10 @@
 import { openTerminal } from '@/lib/executor/terminals';
 import type { TerminalSize } from '@/lib/protocol/terminals';
-import { requireSession } from '@/server/auth/access';
+import { lossOfRights } from '@/server/auth/access';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
+import { findSession } from '@/server/db/sessions';
 import { deleteTerminal, insertTerminal, listTerminals, type TerminalRow } from '@/server/db/terminals';
-import { findUser, isDisabled } from '@/server/db/users';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
@@ -105,14 +105,7 @@ export class Terminals {
 
   #mayDrive({ sessionId, ownerId }: TerminalRow): boolean {
     const { database } = this.services;
-    const owner = findUser(database, ownerId);
-    if (!owner || isDisabled(database, ownerId)) return false;
-    try {
-      requireSession(database, owner, sessionId, 'drive');
-      return true;
-    } catch (error) {
-      if (error instanceof Refusal) return false;
-      throw error;
-    }
+    const session = findSession(database, sessionId);
+    return session !== undefined && lossOfRights(database, session, ownerId) === undefined;
   }
 }

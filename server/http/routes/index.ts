@@ -96,7 +96,7 @@ export function allRoutes(services: Services): Route[] {
     ...installationRoutes(services),
     ...modelRoutes(services),
     ...spendingRoutes(services),
-    ...peopleRoutes({ ...services, stopAgents: (id) => sessions.get(id).stop() }),
+    ...peopleRoutes(services),
     ...projectRoutes({
       ...services,
       removeSessions: (id) => sessions.removeAllOf(id).then(() => services.search.forgetDeleted()),

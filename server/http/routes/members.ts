@@ -8,7 +8,7 @@ import { defineRoute, type Route } from '@/server/http/route';
 
 interface Dependencies {
   database: Database;
-  roleChanged: (userId: string) => Promise<void>;
+  roleChanged: () => Promise<void>;
 }
 
 const isPerson = ({ id }: { id: string }): boolean => id !== BUILT_IN_ADMIN.id;
@@ -44,7 +44,7 @@ export function memberRoutes({ database, roleChanged }: Dependencies): Route[] {
       response: membership,
       async handle({ user, params: { id, userId }, body }) {
         changeMember(database, { projectId: id, userId, role: body.role }, user);
-        await roleChanged(userId);
+        await roleChanged();
         return body;
       },
     }),
@@ -55,7 +55,7 @@ export function memberRoutes({ database, roleChanged }: Dependencies): Route[] {
       access: 'project:manage',
       async handle({ user, params: { id, userId } }) {
         changeMember(database, { projectId: id, userId }, user);
-        await roleChanged(userId);
+        await roleChanged();
       },
     }),
   ];

@@ -1,7 +1,7 @@
 import type { Auth } from '@/server/auth/auth';
-import { orphanedSessions } from '@/server/auth/orphaned-sessions';
 import type { Database } from '@/server/db/database';
 import type { Route } from '@/server/http/route';
+import type { Sessions } from '@/server/session/sessions';
 import { accountRoutes } from './accounts';
 import { memberRoutes } from './members';
 import { oidcRoutes } from './oidc';
@@ -11,15 +11,15 @@ import { userRoutes } from './users';
 interface Dependencies {
   auth: Auth;
   database: Database;
-  stopAgents: (sessionId: string) => Promise<void>;
+  sessions: Pick<Sessions, 'enforceAuthority'>;
 }
 
 /** Every route about who may get in and what they may do. */
-export function peopleRoutes({ auth, database, stopAgents }: Dependencies): Route[] {
-  /** Ends the sockets and the agents that the user is no longer entitled to. */
-  async function roleChanged(userId: string): Promise<void> {
+export function peopleRoutes({ auth, database, sessions }: Dependencies): Route[] {
+  /** Resolves once the sockets and the work that people are no longer entitled to have ended. */
+  async function roleChanged(): Promise<void> {
     auth.changes.announce();
-    await Promise.all(orphanedSessions(database, userId).map(stopAgents));
+    await sessions.enforceAuthority();
   }
 
   return [
@@ -27,6 +27,6 @@ export function peopleRoutes({ auth, database, stopAgents }: Dependencies): Rout
     ...oidcRoutes(auth.oidc),
     ...userRoutes({ auth, database, roleChanged }),
     ...memberRoutes({ database, roleChanged }),
-    ...sessionAccessRoutes({ database, changes: auth.changes }),
+    ...sessionAccessRoutes({ database, roleChanged }),
   ];
 }

@@ -1,7 +1,6 @@
 import type { User } from '@/lib/protocol/accounts';
 import { type SessionAccess, sessionAccess, sessionOpening } from '@/lib/protocol/members';
 import { requireSession, rightsIn } from '@/server/auth/access';
-import type { AccessChanges } from '@/server/auth/access-changes';
 import { inviteDriver, removeDriver, setOpenToProject } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
 import { listDrivers } from '@/server/db/session-drivers';
@@ -9,10 +8,10 @@ import { defineRoute, type Route } from '@/server/http/route';
 
 export function sessionAccessRoutes({
   database,
-  changes,
+  roleChanged,
 }: {
   database: Database;
-  changes: AccessChanges;
+  roleChanged: () => Promise<void>;
 }): Route[] {
   function accessTo(id: string, user: User): SessionAccess {
     const session = requireSession(database, user, id, 'view');
@@ -20,8 +19,8 @@ export function sessionAccessRoutes({
     return { openToProject: session.openToProject, drivers: listDrivers(database, id), rights };
   }
 
-  function changed(id: string, user: User): SessionAccess {
-    changes.announce();
+  async function changed(id: string, user: User): Promise<SessionAccess> {
+    await roleChanged();
     return accessTo(id, user);
   }
 

@@ -20,7 +20,7 @@ import { defineRoute, type Route } from '@/server/http/route';
 interface Dependencies {
   auth: Auth;
   database: Database;
-  roleChanged: (userId: string) => Promise<void>;
+  roleChanged: () => Promise<void>;
 }
 
 export function userRoutes({ auth, database, roleChanged }: Dependencies): Route[] {
@@ -52,7 +52,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       response: account,
       async handle({ user: admin, params, body }) {
         const changed = changeUser(database, params.id, body, admin);
-        await roleChanged(changed.id);
+        await roleChanged();
         return changed;
       },
     }),
