@@ -4,7 +4,7 @@ import { ModelPicker } from '@/components/models/model-picker';
 import { useSessionMeters, useSessionModel } from '@/components/models/use-session-model';
 import { describeMeter } from '@/components/spending/meters';
 import { useSession } from '@/components/state/session';
-import { formatCost, formatTokens } from '@/components/ui/format';
+import { formatCost, formatExactCost, formatTokens } from '@/components/ui/format';
 import { Tooltip } from '@/components/ui/tooltip';
 import { totalTokens } from '@/lib/protocol/content';
 import type { SessionState } from '@/lib/protocol/sessions';
@@ -39,7 +39,7 @@ function Figures({
     ['Written to the cache', usage.cacheWriteTokens.toLocaleString('en')],
     ['Output', usage.outputTokens.toLocaleString('en')],
     ['Context', formatTokens(contextTokens) + (limit > 0 ? ` of ${formatTokens(limit)}` : '')],
-    ['Cost', usage.costUsd === null ? 'No price is known' : `$${usage.costUsd.toFixed(4)}`],
+    ['Cost', formatExactCost(usage)],
     ...meters.map((meter) => [meter.scope === 'month' ? 'Monthly cap' : 'Session cap', describeMeter(meter)]),
   ];
   const table = (
@@ -57,7 +57,7 @@ function Figures({
       <button type="button" className="flex shrink-0 cursor-default! gap-3 rounded-sm px-1 tabular-nums">
         <span>{formatTokens(totalTokens(usage))} tokens</span>
         {limit > 0 && <span className={clsx(share >= NEARLY_FULL && 'text-warning')}>{share}% context</span>}
-        <span>{formatCost(usage.costUsd)}</span>
+        <span>{formatCost(usage)}</span>
       </button>
     </Tooltip>
   );

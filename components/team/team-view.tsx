@@ -74,7 +74,7 @@ function Teammates({ state, tasks }: { state: TeamState; tasks: Task[] }): React
                 </span>{' '}
                 <span className="flex justify-between gap-2 text-xs text-muted">
                   <span className="truncate">{task ? `#${task.id} ${task.subject}` : role}</span>{' '}
-                  <span className="shrink-0 tabular-nums">{formatCost(usage.costUsd)}</span>
+                  <span className="shrink-0 tabular-nums">{formatCost(usage)}</span>
                 </span>
               </Opener>
             </li>
@@ -83,9 +83,9 @@ function Teammates({ state, tasks }: { state: TeamState; tasks: Task[] }): React
       </ul>
       <dl className="mx-2 mt-2 grid grid-cols-[1fr_auto] gap-y-0.5 border-t pt-2 text-xs text-muted tabular-nums">
         <dt>The lead</dt>
-        <dd className="text-right">{formatCost(leadUsage.costUsd)}</dd>
+        <dd className="text-right">{formatCost(leadUsage)}</dd>
         <dt>The whole team</dt>
-        <dd className="text-right text-ink">{formatCost(total.costUsd)}</dd>
+        <dd className="text-right text-ink">{formatCost(total)}</dd>
       </dl>
     </>
   );

@@ -35,7 +35,7 @@ export function TeammatePage({ id, name }: { id: string; name: string }): ReactN
       <span className="mr-auto truncate">{teammate.role}</span>
       <TeammateStatus teammate={teammate} />
       <span className="@max-lg:hidden">{formatTokens(totalTokens(teammate.usage))} tokens</span>
-      <span>{formatCost(teammate.usage.costUsd)}</span>
+      <span>{formatCost(teammate.usage)}</span>
     </>
   );
   const stopButton = !readOnly && teammate && !teammate.shutDown && (

@@ -1,3 +1,6 @@
+import type { Usage } from '@/lib/protocol/content';
+import { describeCost } from '@/lib/protocol/spending';
+
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
   const digits = count < 10_000 ? 2 : 3;
@@ -6,9 +9,14 @@ export function formatTokens(count: number): string {
     .replace('K', 'k');
 }
 
-export function formatCost(usd: number | null): string {
-  if (usd === null) return 'cost unknown';
-  return usd > 0 && usd < 0.01 ? '<$0.01' : `$${usd.toFixed(2)}`;
+const inCents = (usd: number): string => (usd > 0 && usd < 0.01 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
+export function formatCost(usage: Usage): string {
+  return describeCost(usage, inCents) ?? 'cost unknown';
+}
+
+export function formatExactCost(usage: Usage): string {
+  return describeCost(usage, (usd) => `$${usd.toFixed(4)}`) ?? 'No known price';
 }
 
 export function formatDuration(ms: number): string {

@@ -62,7 +62,11 @@ export const usage = z.object({
   outputTokens: z.number(),
   cacheReadTokens: z.number(),
   cacheWriteTokens: z.number(),
-  costUsd: z.number().nullable().describe('Null when the model has no known price'),
+  costUsd: z.number().nullable().describe('Null when the model of any call has no known price'),
+  knownUsd: z
+    .number()
+    .optional()
+    .describe('Where `costUsd` is null: the cost of the calls that have a price'),
 });
 export type Usage = z.infer<typeof usage>;
 
@@ -74,13 +78,20 @@ export const NO_USAGE: Usage = {
   costUsd: 0,
 };
 
+/** The cost of a sum of calls, from that of those which have a price. */
+export function costOfSum(knownUsd: number, whole: boolean): Pick<Usage, 'costUsd' | 'knownUsd'> {
+  if (whole) return { costUsd: knownUsd };
+  return knownUsd > 0 ? { costUsd: null, knownUsd } : { costUsd: null };
+}
+
 export function addUsage(a: Usage, b: Usage): Usage {
+  const known = ({ costUsd, knownUsd = 0 }: Usage): number => costUsd ?? knownUsd;
   return {
     inputTokens: a.inputTokens + b.inputTokens,
     outputTokens: a.outputTokens + b.outputTokens,
     cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
     cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
-    costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
+    ...costOfSum(known(a) + known(b), a.costUsd !== null && b.costUsd !== null),
   };
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Usage } from './content';
 
 /** Where only a cap in dollars is set, a model with no price gets this many tokens for each of them. */
 export const TOKENS_PER_DOLLAR = 1_000_000;
@@ -104,4 +105,13 @@ export function formatAmount(amount: number, unit: Meter['unit']): string {
   if (unit === 'tokens') return `${amount.toLocaleString('en')} tokens`;
   const digits = { minimumFractionDigits: 2, maximumFractionDigits: amount < 0.1 ? 4 : 2 };
   return amount > 0 && amount < 0.0001 ? '<$0.0001' : `$${amount.toLocaleString('en', digits)}`;
+}
+
+/** A sum of calls with and without a price shows the part that is known. Nothing, if no part is. */
+export function describeCost(
+  { costUsd, knownUsd }: Pick<Usage, 'costUsd' | 'knownUsd'>,
+  format = (usd: number): string => formatAmount(usd, 'usd'),
+): string | undefined {
+  if (costUsd !== null) return format(costUsd);
+  return knownUsd === undefined ? undefined : `${format(knownUsd)} + unknown`;
 }

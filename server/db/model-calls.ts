@@ -1,5 +1,5 @@
 import { count, eq, sql } from 'drizzle-orm';
-import { NO_USAGE, type Usage } from '@/lib/protocol/content';
+import { costOfSum, NO_USAGE, type Usage } from '@/lib/protocol/content';
 import { BUILT_IN_ENDPOINT } from '@/lib/protocol/models';
 import { dayOf } from '@/lib/protocol/spending';
 import { addToDay, total } from './daily-spending';
@@ -31,25 +31,27 @@ const USAGE_SUMS = {
   outputTokens: total(modelCalls.outputTokens),
   cacheReadTokens: total(modelCalls.cacheReadTokens),
   cacheWriteTokens: total(modelCalls.cacheWriteTokens),
-  // One call without a price makes the whole cost unknown.
-  costUsd: sql<
-    number | null
-  >`case when count(${modelCalls.costUsd}) = count(*) then total(${modelCalls.costUsd}) end`,
+  knownUsd: total(modelCalls.costUsd),
+  unpriced: sql<number>`count(*) - count(${modelCalls.costUsd})`,
 };
 
+function usageOf({ knownUsd, unpriced, ...tokens }: Record<keyof typeof USAGE_SUMS, number>): Usage {
+  return { ...tokens, ...costOfSum(knownUsd, unpriced === 0) };
+}
+
 export function sessionUsage(database: Database, sessionId: string): Usage {
-  return (
-    database.select(USAGE_SUMS).from(modelCalls).where(eq(modelCalls.sessionId, sessionId)).get() ?? NO_USAGE
-  );
+  const sums = database.select(USAGE_SUMS).from(modelCalls).where(eq(modelCalls.sessionId, sessionId)).get();
+  return sums ? usageOf(sums) : NO_USAGE;
 }
 
 export function usageByAgent(database: Database, sessionId: string): { agentId: string; usage: Usage }[] {
   return database
-    .select({ agentId: modelCalls.agentId, usage: USAGE_SUMS })
+    .select({ agentId: modelCalls.agentId, sums: USAGE_SUMS })
     .from(modelCalls)
     .where(eq(modelCalls.sessionId, sessionId))
     .groupBy(modelCalls.agentId)
-    .all();
+    .all()
+    .map(({ agentId, sums }) => ({ agentId, usage: usageOf(sums) }));
 }
 
 export function usageByModel(
@@ -57,9 +59,10 @@ export function usageByModel(
   sessionId: string,
 ): { model: string; calls: number; usage: Usage }[] {
   return database
-    .select({ model: modelCalls.model, calls: count(), usage: USAGE_SUMS })
+    .select({ model: modelCalls.model, calls: count(), sums: USAGE_SUMS })
     .from(modelCalls)
     .where(eq(modelCalls.sessionId, sessionId))
     .groupBy(modelCalls.model)
-    .all();
+    .all()
+    .map(({ sums, ...model }) => ({ ...model, usage: usageOf(sums) }));
 }

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import { countOf, formatTokens } from '@/components/ui/format';
+import { countOf, formatExactCost, formatTokens } from '@/components/ui/format';
 import type { OutputOf } from '@/lib/protocol/commands';
-import { addUsage, NO_USAGE, totalTokens, type Usage } from '@/lib/protocol/content';
+import { addUsage, NO_USAGE, totalTokens } from '@/lib/protocol/content';
+import { describeCost } from '@/lib/protocol/spending';
 
 const COUNTS = [
   ['Input', 'inputTokens'],
@@ -9,9 +10,6 @@ const COUNTS = [
   ['Cache writes', 'cacheWriteTokens'],
   ['Output', 'outputTokens'],
 ] as const;
-
-const price = ({ costUsd }: Usage): string =>
-  costUsd === null ? 'No known price' : `$${costUsd.toFixed(4)}`;
 
 export function CostOutput({ models }: OutputOf<'cost'>): ReactNode {
   if (models.length === 0) return <p className="text-muted">No model has been called yet.</p>;
@@ -24,7 +22,7 @@ export function CostOutput({ models }: OutputOf<'cost'>): ReactNode {
           <p className="flex items-baseline gap-2">
             <span className="truncate font-medium">{model}</span>
             <span className="shrink-0 text-xs text-muted">{countOf(calls, 'call')}</span>
-            <span className="ml-auto shrink-0">{price(usage)}</span>
+            <span className="ml-auto shrink-0">{formatExactCost(usage)}</span>
           </p>
           <dl className="mt-0.5 flex justify-between gap-2">
             {COUNTS.map(([label, field]) => (
@@ -39,7 +37,7 @@ export function CostOutput({ models }: OutputOf<'cost'>): ReactNode {
       <p className="flex items-baseline justify-between gap-2 border-t pt-2">
         <span className="text-xs text-muted">{cached}% of all input came from the cache</span>
         <span className="shrink-0 font-medium">
-          {all.costUsd === null ? 'Total unknown' : `Total ${price(all)}`}
+          {describeCost(all) ? `Total ${formatExactCost(all)}` : 'Total unknown'}
         </span>
       </p>
     </div>

@@ -123,7 +123,7 @@ function Figures({ call, subagent, waiting }: Omit<Props, 'Row'> & { waiting: bo
   const figures = [
     calls > 0 && countOf(calls, 'call'),
     tokens > 0 && `${formatTokens(tokens)} tokens`,
-    tokens > 0 && formatCost(usage.costUsd),
+    tokens > 0 && formatCost(usage),
   ];
   return (
     <p className="text-xs/5 text-muted tabular-nums">

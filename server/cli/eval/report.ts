@@ -1,5 +1,5 @@
 import { addUsage, NO_USAGE, type Usage } from '@/lib/protocol/content';
-import { formatAmount } from '@/lib/protocol/spending';
+import { describeCost } from '@/lib/protocol/spending';
 import type { Ending, Result } from './attempt';
 
 const ENDINGS: Record<Ending, string> = {
@@ -53,7 +53,7 @@ function figuresOf(spent: Usage & { steps: number; seconds: number }): string[] 
     String(spent.steps),
     (spent.inputTokens + spent.cacheReadTokens + spent.cacheWriteTokens).toLocaleString('en'),
     spent.outputTokens.toLocaleString('en'),
-    spent.costUsd === null ? 'unknown' : formatAmount(spent.costUsd, 'usd'),
+    describeCost(spent) ?? 'unknown',
     `${Math.round(spent.seconds)} s`,
   ];
 }
