@@ -19,6 +19,8 @@ export async function createShop({ api }: Berth): Promise<string> {
   const projectId = await api.createProject(repositoryFiles());
   const saved = await api.request('PUT', `/projects/${projectId}/rules`, RULES);
   if (!saved.ok) throw new Error(`The rules were refused: ${await saved.text()}`);
+  // Nothing is cached at the timed model, so a long run would pass the default cap.
+  await api.request('PUT', '/caps', { sessionUsd: 1e9 });
   return projectId;
 }
 

@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useSessionRights } from '@/components/sessions/session-rights';
-import { describeMeter, isNear, shareOf } from '@/components/spending/meters';
+import { describeMeter, fullestOf, isNear, shareOf } from '@/components/spending/meters';
+import { RaiseCap } from '@/components/spending/raise-cap';
 import { api } from '@/components/state/api';
 import { useInstallation } from '@/components/state/installation';
 import { projectModelsQuery } from '@/components/state/models';
@@ -53,14 +54,14 @@ function Replacement({ session, endpointId }: { session: SessionSummary; endpoin
 /** Says what is about to stop the agent. Once it has, the failed turn says so. */
 export function ModelWarning(): ReactNode {
   const problem = useSessionModel()?.problem;
-  const [fullest] = useSessionMeters().toSorted((a, b) => shareOf(b) - shareOf(a));
+  const fullest = fullestOf(useSessionMeters());
   const failed = useSession(({ state }) => state?.status === 'error');
   if (failed) return null;
   if (problem) return <Banner tone="warning">{problem}</Banner>;
   if (!fullest || !isNear(fullest)) return null;
   const cap = fullest.scope === 'session' ? 'This session’s cap' : 'The monthly cap';
   return (
-    <Banner tone="warning">
+    <Banner tone="warning" actions={<RaiseCap />}>
       {cap} is {shareOf(fullest) >= 1 ? 'used up' : 'nearly used up'}: {describeMeter(fullest)}. An admin can
       raise it.
     </Banner>

@@ -25,7 +25,7 @@ export function CapList(): ReactNode {
       <Loaded query={query} what="caps">
         {({ defaults, people }) => (
           <ul className="divide-y">
-            <CapRow name="Everyone" note={describeCaps(defaults) || 'No caps'} path="/caps" caps={defaults} />
+            <CapRow name="Everyone" note={describeCaps(defaults)} path="/caps" caps={defaults} />
             {people.map((person) => (
               <CapRow
                 key={person.id}

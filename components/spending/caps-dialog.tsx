@@ -6,7 +6,7 @@ import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
-import { type Caps, TOKENS_PER_DOLLAR } from '@/lib/protocol/spending';
+import { type Caps, DEFAULT_SESSION_USD, TOKENS_PER_DOLLAR } from '@/lib/protocol/spending';
 import { CAP_FIELDS, readCaps, typedCaps } from './cap-fields';
 
 /** A person's caps come with the `defaults` that they override. */
@@ -19,7 +19,7 @@ export function CapsDialog({ name, path, caps, defaults, onClose }: Props): Reac
     mutationFn: async () => api.send('PUT', path, readCaps(typed)).then(refresh),
     onSuccess: onClose,
   });
-  const inherited = typedCaps(defaults ?? {});
+  const inherited = typedCaps(defaults ?? { sessionUsd: DEFAULT_SESSION_USD });
 
   return (
     <Dialog
@@ -27,7 +27,7 @@ export function CapsDialog({ name, path, caps, defaults, onClose }: Props): Reac
       description={
         defaults
           ? 'An empty field follows the caps for everyone. Enter “none” for no cap.'
-          : 'They apply to each person, unless that person has a cap of their own.'
+          : 'They apply to each person, unless that person has a cap of their own. Enter “none” for no cap.'
       }
       onClose={onClose}
     >

@@ -7,6 +7,10 @@ export function shareOf({ used, cap }: Meter): number {
   return cap === 0 ? 1 : used / cap;
 }
 
+export function fullestOf(meters: Meter[]): Meter | undefined {
+  return meters.toSorted((a, b) => shareOf(b) - shareOf(a))[0];
+}
+
 export function isNear(meter: Meter): boolean {
   return shareOf(meter) >= NEAR;
 }

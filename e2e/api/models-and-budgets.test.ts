@@ -225,6 +225,20 @@ describe('caps', () => {
     ]);
   });
 
+  test("an admin raises one session's cap or its owner's month, and no other", async () => {
+    const dev = await developer();
+    await put(`/users/${dev.id}/caps`, { sessionUsd: 0, monthUsd: 0 });
+    const [session, other] = [await dev.start(), await dev.start()];
+    const path = `/sessions/${session}/budget`;
+    expect(await refusal(api.request('PUT', path, { scope: 'month', unit: 'usd', cap: -1 }))).toMatch(/^400 /);
+
+    await put(path, { scope: 'month', unit: 'usd', cap: null });
+    expect(await turn(session)).toMatch(/^session_cap: /);
+    await put(path, { scope: 'session', unit: 'usd', cap: 5 });
+    expect(await turn(session)).toBe('finished');
+    expect(await turn(other)).toMatch(/^session_cap: /);
+  });
+
   test('a summary counts against the cap, and is not asked for once that is reached', async () => {
     const dev = await developer();
     const session = await dev.start();

@@ -411,17 +411,29 @@ test("a share says that teammates' steps are not in it, and hides a secret that 
   expect(shared).toContain('It is [redacted], I think.');
 });
 
-test("the session's cap ends the whole team's work, and an idle teammate shuts down", async () => {
+test('an idle teammate shuts down, but a team at its cap waits as it is, and carries on once that is raised', async () => {
   await berth.restart({ BERTH_TEAMMATE_IDLE_SECONDS: '1' });
-  const idle = await start({ lead: [call(...hire('ann'))] });
-  await until('ann to shut down', async () => (await teamOf(api, idle)).teammates[0]?.shutDown === 'idle');
-
   const gate = newGate();
-  const id = await start({ lead: [call(...TASK).call(...hire('bo'))], bo: [wait(gate).say('Ready.')] });
+  const id = await start({
+    lead: [call(...TASK).call(...hire('bo'))],
+    bo: [say('Ready.'), wait(gate).call('Write', { file_path: 'b.txt', content: 'beta' })],
+  });
+  const capAt = (cap) => api.request('PUT', `/sessions/${id}/budget`, { scope: 'session', unit: 'usd', cap });
   await gate.reached;
-  expect((await api.request('PUT', '/caps', { sessionUsd: 0.0001 })).ok).toBe(true);
+  expect((await capAt(0.0001)).ok).toBe(true);
   gate.open();
   expect((await api.untilIdle(id)).status).toBe('error');
-  expect(requestsOf('bo')).toHaveLength(1);
-  expect(await tasksOf(api, id)).toMatchObject([{ status: 'pending' }]);
+  expect(requestsOf('bo')).toHaveLength(2);
+
+  // By the time that this one has idled long enough, so has bo.
+  const idle = await start({ lead: [call(...hire('ann'))] });
+  await until('ann to shut down', async () => (await teamOf(api, idle)).teammates[0]?.shutDown === 'idle');
+  await berth.restart();
+  expect((await teamOf(api, id)).teammates).toMatchObject([{ status: 'idle', taskId: '1' }]);
+
+  scriptTeam(model, { bo: [complete()] });
+  await capAt(5);
+  expect((await api.untilIdle(id)).status).toBe('idle');
+  expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed', owner: 'bo' }]);
+  expect(await api.readFile(id, 'b.txt')).toBe('beta');
 });

@@ -213,6 +213,11 @@ test('a person is warned of a cap, is stopped by it, and carries on once it is r
   await capAt(spent);
   await chat.send('And more');
   await expect(chat.transcript.getByRole('alert')).toContainText('This session has reached its cap');
+  await chat.transcript.getByRole('button', { name: 'Raise the cap' }).click();
+  await expect(page.getByLabel('New cap in dollars')).toHaveValue('1');
+  await page.getByRole('button', { name: 'Raise', exact: true }).click();
+  await expect(page.getByRole('dialog')).toBeHidden();
+  await expect(page.getByRole('button', { name: 'Raise the cap' })).toBeHidden();
 
   await page.goto('/admin/spending');
   await page.getByRole('radio', { name: 'Project' }).click();

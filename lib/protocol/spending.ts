@@ -3,6 +3,8 @@ import type { Usage } from './content';
 
 /** Where only a cap in dollars is set, a model with no price gets this many tokens for each of them. */
 export const TOKENS_PER_DOLLAR = 1_000_000;
+/** Holds until an admin sets another cap, or none. */
+export const DEFAULT_SESSION_USD = 25;
 export const MAX_PERIOD_DAYS = 731;
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -37,6 +39,22 @@ export const meter = z.object({
 });
 export type Meter = z.infer<typeof meter>;
 export const budget = z.object({ meters: z.array(meter) });
+
+/** A new value for one of a session's meters: the session's own cap, or its owner's for the month. */
+export const meterChange = z.discriminatedUnion('unit', [
+  z.object({ scope: meter.shape.scope, unit: z.literal('usd'), cap: dollars.unwrap() }),
+  z.object({ scope: meter.shape.scope, unit: z.literal('tokens'), cap: tokens.unwrap() }),
+]);
+export type MeterChange = z.infer<typeof meterChange>;
+
+export function capKeyOf({ scope, unit }: Pick<Meter, 'scope' | 'unit'>): keyof Caps {
+  return `${scope}${unit === 'usd' ? 'Usd' : 'Tokens'}`;
+}
+
+/** Whether a turn's error says that one of these caps is used up. */
+export function isCapCode(code: string | undefined): boolean {
+  return code === 'session_cap' || code === 'monthly_cap';
+}
 
 export type Used = Record<Meter['unit'], number>;
 

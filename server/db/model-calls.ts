@@ -4,7 +4,7 @@ import { BUILT_IN_ENDPOINT } from '@/lib/protocol/models';
 import { dayOf } from '@/lib/protocol/spending';
 import { addToDay, total } from './daily-spending';
 import type { Database } from './database';
-import { inserter } from './prepared';
+import { inserter, prepared } from './prepared';
 import { modelCalls } from './schema/sessions';
 
 type ModelCall = typeof modelCalls.$inferInsert & Usage;
@@ -17,13 +17,20 @@ export function insertModelCall(database: Database, call: ModelCall): void {
   addToDay(database, { userId, projectId, endpointId, model, day: dayOf(new Date(at)) }, call);
 }
 
-/** What counts against a session's caps: the known cost, and the tokens of calls that have none. */
-export function sessionSpending(database: Database, sessionId: string): { usd: number; tokens: number } {
-  const { costUsd, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = modelCalls;
+const spendingOf = prepared((database) => {
+  const { costUsd, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, sessionId } = modelCalls;
   const all = sql`${inputTokens} + ${outputTokens} + ${cacheReadTokens} + ${cacheWriteTokens}`;
   const sums = { usd: total(costUsd), tokens: sql<number>`total(${all}) filter (where ${costUsd} is null)` };
-  const spent = database.select(sums).from(modelCalls).where(eq(modelCalls.sessionId, sessionId)).get();
-  return spent ?? { usd: 0, tokens: 0 };
+  return database
+    .select(sums)
+    .from(modelCalls)
+    .where(eq(sessionId, sql.placeholder('sessionId')))
+    .prepare();
+});
+
+/** What counts against a session's caps: the known cost, and the tokens of calls that have none. */
+export function sessionSpending(database: Database, sessionId: string): { usd: number; tokens: number } {
+  return spendingOf(database).get({ sessionId }) ?? { usd: 0, tokens: 0 };
 }
 
 const USAGE_SUMS = {

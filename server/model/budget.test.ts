@@ -6,7 +6,7 @@ import { insertSession } from '@/server/db/sessions';
 import { SessionLog } from '@/server/log/session-log';
 import { NO_USAGE } from '@/lib/protocol/content';
 import { askOnce } from './ask-once';
-import { metersOf, saveCaps } from './budget';
+import { listCaps, metersOf, saveCaps } from './budget';
 import { openModels } from './models';
 
 function sessionCappedAt(caps) {
@@ -62,4 +62,15 @@ test("a month starts afresh at midnight UTC, and a session's spending stays", ()
   const ofSession = ['session 2 usd', 'session 7 tokens'];
   expect(usedAt('2026-01-31T23:59:59.999Z')).toEqual(['month 2 usd', 'month 7 tokens', ...ofSession]);
   expect(usedAt('2026-02-01T00:00:00.000Z')).toEqual(['month 0 usd', 'month 0 tokens', ...ofSession]);
+});
+
+test('a session is capped at $25, and at as many million tokens without a price, unless an admin chose otherwise', () => {
+  expect(listCaps(openDatabase()).defaults).toEqual({ sessionUsd: 25 });
+  const capsUnder = (stored) => {
+    const { database, session } = sessionCappedAt(stored);
+    return metersOf(database, session).flatMap(({ scope, cap }) => (scope === 'session' ? [cap] : []));
+  };
+  expect(capsUnder({ monthUsd: 300 })).toEqual([25, 25_000_000]);
+  expect(capsUnder({ sessionUsd: 40 })).toEqual([40, 40_000_000]);
+  expect(capsUnder({ sessionUsd: null })).toEqual([]);
 });

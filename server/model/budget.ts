@@ -2,20 +2,32 @@ import type { Author } from '@/lib/protocol/accounts';
 import {
   type CapList,
   type Caps,
+  capKeyOf,
   caps,
+  DEFAULT_SESSION_USD,
   dayOf,
   formatAmount,
   type Meter,
+  type MeterChange,
   metersFor,
   monthUpTo,
   type Used,
 } from '@/lib/protocol/spending';
 import { recordAudit } from '@/server/db/audit';
+import {
+  findSessionCaps,
+  findUserCaps,
+  listUsersWithCaps,
+  saveSessionCaps,
+  saveUserCaps,
+} from '@/server/db/caps';
 import { spentIn } from '@/server/db/daily-spending';
 import type { Database } from '@/server/db/database';
 import { sessionSpending } from '@/server/db/model-calls';
 import { readPolicy, savePolicy } from '@/server/db/policies';
-import { findUserCaps, listUsersWithCaps, saveUserCaps } from '@/server/db/user-caps';
+import type { SessionRow } from '@/server/db/sessions';
+import { findUser } from '@/server/db/users';
+import { notFound } from '@/server/platform/refusal';
 import { ModelError } from './model';
 
 const POLICY = { topic: 'caps', schema: caps };
@@ -27,6 +39,10 @@ interface Payer {
   id?: string;
 }
 
+function defaultCaps(database: Database): Caps {
+  return { sessionUsd: DEFAULT_SESSION_USD, ...readPolicy(database, POLICY) };
+}
+
 function usedThisMonth(database: Database, userId: string): Used {
   const { costUsd, unpricedTokens } = spentIn(database, monthUpTo(dayOf(new Date())), userId);
   return { usd: costUsd ?? 0, tokens: unpricedTokens };
@@ -34,19 +50,24 @@ function usedThisMonth(database: Database, userId: string): Used {
 
 /** The caps that are set, the month's first. */
 export function metersOf(database: Database, { ownerId, id }: Payer): Meter[] {
-  const limits = { ...readPolicy(database, POLICY), ...findUserCaps(database, ownerId) };
+  const own = id === undefined ? {} : findSessionCaps(database, id);
+  const limits = { ...defaultCaps(database), ...findUserCaps(database, ownerId), ...own };
   return [
     ...metersFor('month', limits, () => usedThisMonth(database, ownerId)),
     ...(id === undefined ? [] : metersFor('session', limits, () => sessionSpending(database, id))),
   ];
 }
 
-/** Throws if a cap in this unit is used up. */
+/** The cap in this unit that is used up, if one is. */
+export function reachedCap(database: Database, payer: Payer, unit: Meter['unit']): Meter | undefined {
+  return metersOf(database, payer).find((meter) => meter.unit === unit && meter.used >= meter.cap);
+}
+
 export function requireBudget(database: Database, payer: Payer, unit: Meter['unit']): void {
-  const reached = metersOf(database, payer).find((meter) => meter.unit === unit && meter.used >= meter.cap);
+  const reached = reachedCap(database, payer, unit);
   if (!reached) return;
   const cap = formatAmount(reached.cap, unit) + (unit === 'tokens' ? ' for models with no price' : '');
-  const raise = 'An admin can raise it under Admin → Spending, and the next message then carries on.';
+  const raise = 'An admin can raise it from this message, and the next message then carries on.';
   throw reached.scope === 'session'
     ? new ModelError(
         'session_cap',
@@ -60,7 +81,7 @@ export function requireBudget(database: Database, payer: Payer, unit: Meter['uni
 
 export function listCaps(database: Database): CapList {
   return {
-    defaults: readPolicy(database, POLICY),
+    defaults: defaultCaps(database),
     people: listUsersWithCaps(database).map((user) => ({ ...user, month: usedThisMonth(database, user.id) })),
   };
 }
@@ -68,7 +89,7 @@ export function listCaps(database: Database): CapList {
 /** Replaces one person's caps, or without an account the defaults. */
 export function saveCaps(database: Database, after: Caps, person: Author, account?: Author): void {
   database.transaction(() => {
-    const before = account ? findUserCaps(database, account.id) : readPolicy(database, POLICY);
+    const before = account ? findUserCaps(database, account.id) : defaultCaps(database);
     if (account) saveUserCaps(database, account.id, after);
     else savePolicy(database, POLICY, after);
     recordAudit(database, {
@@ -77,6 +98,35 @@ export function saveCaps(database: Database, after: Caps, person: Author, accoun
       subject: account?.name ?? 'Default caps',
       person,
       details: { userId: account?.id, before, after },
+    });
+  });
+}
+
+/** Changes one cap that holds for a session, and leaves the others as they are. */
+export function changeMeter(
+  database: Database,
+  session: SessionRow,
+  change: MeterChange,
+  person: Author,
+): void {
+  const { id: sessionId, projectId, ownerId } = session;
+  const changed = { [capKeyOf(change)]: change.cap };
+  const owner = findUser(database, ownerId);
+  if (!owner) throw notFound('user');
+  if (change.scope === 'month')
+    return saveCaps(database, { ...findUserCaps(database, ownerId), ...changed }, person, owner);
+  database.transaction(() => {
+    const before = findSessionCaps(database, sessionId);
+    const after = { ...before, ...changed };
+    saveSessionCaps(database, sessionId, after);
+    recordAudit(database, {
+      category: 'settings',
+      action: 'caps.changed',
+      subject: `One session of ${owner.name}`,
+      person,
+      projectId,
+      sessionId,
+      details: { before, after },
     });
   });
 }

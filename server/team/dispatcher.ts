@@ -2,12 +2,14 @@
 // restart needs no path of its own.
 import { textOf } from '@/lib/protocol/content';
 import { type EventOf, type EventType, MAIN_AGENT } from '@/lib/protocol/events';
+import { isCapCode } from '@/lib/protocol/spending';
 import type { Teammate } from '@/lib/protocol/team';
 import { cutMiddle } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { lastEventOf } from '@/server/db/team-events';
 import { logger } from '@/server/platform/logger';
 import { prompt } from '@/server/platform/prompts';
+import type { Member } from './board';
 import { note } from './mail';
 import { THE_LEAD } from './roster';
 import type { Team } from './team';
@@ -22,6 +24,7 @@ const OCCASIONS: EventType[] = [
 ];
 const BOARD_TOOLS = ['TaskCreate', 'TaskUpdate'];
 const LAST_WORDS_CHARS = 2000;
+const CAP_RAISED = 'A spending cap interrupted the team, and allows more now. Carry on with your work.';
 
 export class Dispatcher {
   readonly #unsubscribe: () => void;
@@ -30,18 +33,21 @@ export class Dispatcher {
   #due = false;
   #idleTimer?: NodeJS.Timeout;
   #letGo?: () => void;
+  /** Time that the team has waited at a cap does not count as idle. */
+  #resumedAt = 0;
 
   constructor(
     private readonly team: Team,
     private readonly idleMs: number,
+    private readonly hasBudget: () => boolean,
   ) {
     const { log } = team.session;
     team.session.onStop(() => team.stopped || log.append(MAIN_AGENT, [{ type: 'team.paused' }]));
     this.#unsubscribe = log.subscribe((frame) => {
       const editedBoard = frame.type === 'tool.finished' && BOARD_TOOLS.includes(frame.name);
-      if (editedBoard || OCCASIONS.some((type) => type === frame.type)) this.#soon();
+      if (editedBoard || OCCASIONS.some((type) => type === frame.type)) this.soon();
     });
-    this.#soon();
+    this.soon();
   }
 
   close(): void {
@@ -50,7 +56,7 @@ export class Dispatcher {
   }
 
   /** A microtask comes before any request is answered, so nobody sees the session idle between two tasks. */
-  #soon(): void {
+  soon(): void {
     if (this.#due) return;
     this.#due = true;
     queueMicrotask(() => {
@@ -66,15 +72,33 @@ export class Dispatcher {
   #dispatch(): void {
     const { team } = this;
     const { paused } = team;
+    const capped = this.#stoppedByCap();
+    if (capped.length > 0 && !paused && this.hasBudget()) {
+      this.#resumedAt = Date.now();
+      return team.post(capped.map((member) => note(member, CAP_RAISED)));
+    }
     for (const teammate of team.roster.all()) {
       if (!teammate.shutDown) this.#equipped.add(teammate.id);
       if (team.session.agents.hasWork(teammate.id) || team.stopping.has(teammate.id)) continue;
       if (teammate.shutDown) this.#putAway(teammate);
-      else this.#occupy(teammate, paused);
+      else if (capped.length === 0) this.#occupy(teammate, paused);
     }
     // A teammate that is being stopped still holds its task, which another may be about to claim.
     if (!paused && team.stopping.size === 0) this.#reportIfQuiet();
-    this.#keepWatch();
+    this.#keepWatch(capped.length > 0 ? [] : team.roster.active());
+  }
+
+  /** While there are any, the team waits as it is: each keeps its task, and nobody shuts down. */
+  #stoppedByCap(): Member[] {
+    const { roster, session, stopping } = this.team;
+    const active = roster.active();
+    if (active.length === 0) return [];
+    return [THE_LEAD, ...active].filter(
+      (member) =>
+        !session.agents.hasWork(member.id) &&
+        !stopping.has(member.id) &&
+        isCapCode(this.#lastEnd(member)?.error?.code),
+    );
   }
 
   #occupy(teammate: Teammate, paused: boolean): void {
@@ -124,9 +148,8 @@ export class Dispatcher {
   }
 
   /** While it has teammates the session stays in memory, so that an idle one is shut down on time. */
-  #keepWatch(): void {
-    const { session, roster } = this.team;
-    const active = roster.active();
+  #keepWatch(active: Teammate[]): void {
+    const { session } = this.team;
     if (active.length > 0) this.#letGo ??= session.hold();
     else {
       this.#letGo?.();
@@ -135,7 +158,7 @@ export class Dispatcher {
     clearTimeout(this.#idleTimer);
     const left = active.filter(({ id }) => !session.agents.hasWork(id)).map((each) => this.#idleLeftMs(each));
     if (left.length > 0)
-      this.#idleTimer = setTimeout(() => this.#soon(), Math.max(Math.min(...left), 10)).unref();
+      this.#idleTimer = setTimeout(() => this.soon(), Math.max(Math.min(...left), 10)).unref();
   }
 
   #putAway({ id }: Teammate): void {
@@ -147,10 +170,10 @@ export class Dispatcher {
 
   #idleLeftMs(teammate: Teammate): number {
     const end = this.#lastEnd(teammate);
-    return this.idleMs - (end ? Date.now() - Date.parse(end.at) : 0);
+    return this.idleMs - (end ? Date.now() - Math.max(Date.parse(end.at), this.#resumedAt) : 0);
   }
 
-  #lastEnd({ id }: Teammate): EventOf<'turn.ended'> | undefined {
+  #lastEnd({ id }: Member): EventOf<'turn.ended'> | undefined {
     return lastEventOf(this.team.database, this.team.session.id, id, 'turn.ended');
   }
 }

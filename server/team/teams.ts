@@ -1,6 +1,8 @@
 import { worktreeOf } from '@/lib/text/worktrees';
 import type { Database } from '@/server/db/database';
 import { sessionIdsWithTeammates } from '@/server/db/team';
+import { reachedCap } from '@/server/model/budget';
+import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
@@ -22,8 +24,9 @@ import { Team } from './team';
 /** Equips the agents of team sessions. Other sessions get nothing from it. */
 export class Teams implements Extension {
   readonly #bySession = new WeakMap<Session, Team>();
+  readonly #dispatchers = new WeakMap<Session, Dispatcher>();
 
-  constructor(private readonly services: { database: Database; settings: Settings }) {}
+  constructor(private readonly services: { database: Database; settings: Settings; models: Models }) {}
 
   of(session: Session): Team {
     const team = this.#bySession.get(session);
@@ -37,10 +40,12 @@ export class Teams implements Extension {
 
   attach(session: Session): (() => void) | undefined {
     if (!session.row.team) return undefined;
-    const { database, settings } = this.services;
+    const { database, settings, models } = this.services;
     const team = new Team(database, session);
     this.#bySession.set(session, team);
-    const dispatcher = new Dispatcher(team, settings.teammateIdleSeconds * 1000);
+    const hasBudget = (): boolean => !reachedCap(database, session.row, models.unitOf(session.row));
+    const dispatcher = new Dispatcher(team, settings.teammateIdleSeconds * 1000, hasBudget);
+    this.#dispatchers.set(session, dispatcher);
     return () => dispatcher.close();
   }
 
@@ -72,9 +77,12 @@ export class Teams implements Extension {
     };
   }
 
-  /** The last server may have stopped between one task and the next, when no agent was in a turn. */
+  /** Has each team look for work: a cap may have been raised, or the last server stopped between two tasks. */
   resume(sessions: Sessions): void {
-    for (const id of sessionIdsWithTeammates(this.services.database)) sessions.get(id);
+    for (const id of sessionIdsWithTeammates(this.services.database)) {
+      const session = sessions.find(id);
+      if (session) this.#dispatchers.get(session)?.soon();
+    }
   }
 }
 

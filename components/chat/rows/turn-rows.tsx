@@ -2,10 +2,12 @@ import { CircleStop, Info, type LucideIcon, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useSessionRights } from '@/components/sessions/session-rights';
 import { navigate } from '@/components/shell/link';
+import { RaiseCap } from '@/components/spending/raise-cap';
 import { useUser } from '@/components/state/account';
 import { useOutbox, useSession, useSessionClient } from '@/components/state/session';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { isCapCode } from '@/lib/protocol/spending';
 import { type FailedItem, type InterruptedItem, isAside, type NoticeItem } from '@/lib/transcript/items';
 
 export function Remark({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
@@ -54,6 +56,7 @@ export function FailedRow({ item }: { item: FailedItem }): ReactNode {
           Model settings
         </Button>
       )}
+      {isCapCode(item.code) && <RaiseCap />}
       {carryOn}
     </>
   );

@@ -3,6 +3,7 @@ import type { ModelApi, ModelPrice, ModelProfile } from '@/lib/protocol/models';
 import type { Caps } from '@/lib/protocol/spending';
 import { users } from './accounts';
 import { projects } from './projects';
+import { sessions } from './sessions';
 
 /** In the built-in endpoint's row, null follows the environment. */
 export const modelEndpoints = sqliteTable('model_endpoints', {
@@ -49,6 +50,14 @@ export const userCaps = sqliteTable('user_caps', {
   userId: text('user_id')
     .primaryKey()
     .references(() => users.id, { onDelete: 'cascade' }),
+  caps: text('caps', { mode: 'json' }).$type<Caps>().notNull(),
+});
+
+/** What an admin has set for one session, in place of its owner's caps. */
+export const sessionCaps = sqliteTable('session_caps', {
+  sessionId: text('session_id')
+    .primaryKey()
+    .references(() => sessions.id, { onDelete: 'cascade' }),
   caps: text('caps', { mode: 'json' }).$type<Caps>().notNull(),
 });
 

@@ -5,21 +5,31 @@ import {
   dayOf,
   daysIn,
   MAX_PERIOD_DAYS,
+  meterChange,
   monthUpTo,
   type Period,
   periodQuery,
   type SpendingReport,
   spendingReport,
 } from '@/lib/protocol/spending';
-import { requireAccount } from '@/server/auth/access';
+import { requireAccount, requireSession } from '@/server/auth/access';
 import { reportSpending } from '@/server/db/daily-spending';
 import type { Database } from '@/server/db/database';
 import { defineRoute, type Route } from '@/server/http/route';
-import { listCaps, metersOf, saveCaps } from '@/server/model/budget';
+import { changeMeter, listCaps, metersOf, saveCaps } from '@/server/model/budget';
 import type { Models } from '@/server/model/models';
 import { Refusal } from '@/server/platform/refusal';
+import type { Sessions } from '@/server/session/sessions';
+import type { Teams } from '@/server/team/teams';
 
-export function spendingRoutes({ database, models }: { database: Database; models: Models }): Route[] {
+interface Dependencies {
+  database: Database;
+  models: Models;
+  sessions: Sessions;
+  teams: Teams;
+}
+
+export function spendingRoutes({ database, models, sessions, teams }: Dependencies): Route[] {
   function report({ from, to = dayOf(new Date()) }: Partial<Period>, userId?: string): SpendingReport {
     const period = { from: from ?? monthUpTo(to).from, to };
     if (daysIn(period) < 1) throw new Refusal(400, 'invalid_request', 'The period ends before it begins.');
@@ -69,7 +79,10 @@ export function spendingRoutes({ database, models }: { database: Database; model
       summary: 'Replace the default caps',
       access: 'admin',
       body: caps,
-      handle: ({ user, body }) => saveCaps(database, body, user),
+      handle({ user, body }) {
+        saveCaps(database, body, user);
+        teams.resume(sessions);
+      },
     }),
     defineRoute({
       method: 'put',
@@ -77,8 +90,21 @@ export function spendingRoutes({ database, models }: { database: Database; model
       summary: "Replace a person's own caps",
       access: 'admin',
       body: caps,
-      handle: ({ user, params, body }) =>
-        saveCaps(database, body, user, requireAccount(database, user, params.id)),
+      handle({ user, params, body }) {
+        saveCaps(database, body, user, requireAccount(database, user, params.id));
+        teams.resume(sessions);
+      },
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/sessions/{id}/budget',
+      summary: "Change one cap: this session's own, or its owner's for the month",
+      access: 'admin',
+      body: meterChange,
+      handle({ user, params, body }) {
+        changeMeter(database, requireSession(database, user, params.id, 'view'), body, user);
+        teams.resume(sessions);
+      },
     }),
     defineRoute({
       method: 'get',

@@ -3,7 +3,7 @@ import type { CapList, Caps } from '@/lib/protocol/spending';
 import type { Database } from './database';
 import { prepared } from './prepared';
 import { users } from './schema/accounts';
-import { userCaps } from './schema/models';
+import { sessionCaps, userCaps } from './schema/models';
 
 const ofUser = prepared((database) =>
   database
@@ -22,6 +22,26 @@ export function saveUserCaps(database: Database, userId: string, caps: Caps): vo
     .insert(userCaps)
     .values({ userId, caps })
     .onConflictDoUpdate({ target: userCaps.userId, set: { caps } })
+    .run();
+}
+
+const ofSession = prepared((database) =>
+  database
+    .select()
+    .from(sessionCaps)
+    .where(eq(sessionCaps.sessionId, sql.placeholder('sessionId')))
+    .prepare(),
+);
+
+export function findSessionCaps(database: Database, sessionId: string): Caps {
+  return ofSession(database).get({ sessionId })?.caps ?? {};
+}
+
+export function saveSessionCaps(database: Database, sessionId: string, caps: Caps): void {
+  database
+    .insert(sessionCaps)
+    .values({ sessionId, caps })
+    .onConflictDoUpdate({ target: sessionCaps.sessionId, set: { caps } })
     .run();
 }
 
