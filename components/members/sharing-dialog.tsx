@@ -23,7 +23,7 @@ const AUDIENCES = [
 ] as const;
 
 const WHO_SEES = {
-  private: 'Private: only the people below and admins can see it.',
+  private: 'Private: only the people below and admins can see it. The project can read a plan that it sends.',
   open: 'Open: everyone in the project can watch, and maintainers can also drive.',
 };
 

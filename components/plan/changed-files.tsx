@@ -8,9 +8,8 @@ import { ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
-import { type ChangedFiles as Listing, changedFiles } from '@/lib/protocol/plans';
-import type { SessionStatus } from '@/lib/protocol/sessions';
-import { usePlanPath } from './use-plan';
+import { type ChangedFiles as Listing, changedFiles, type PlanState } from '@/lib/protocol/plans';
+import { planPath } from './use-plan';
 
 const REFRESH_MS = 5000;
 
@@ -20,8 +19,8 @@ const GROUPS = [
   { named: 'file', title: 'Named in the plan', tone: 'bg-panel text-muted' },
 ] as const;
 
-export function ChangedFiles({ status }: { status: SessionStatus }): ReactNode {
-  const path = `${usePlanPath()}/changes`;
+export function ChangedFiles({ session: { id, status } }: Pick<PlanState, 'session'>): ReactNode {
+  const path = `${planPath(id)}/changes`;
   const query = useQuery({
     // The list is fetched again when a turn ends, and now and then during one.
     queryKey: [path, status],

@@ -4,7 +4,7 @@ import { Button } from '@/components/ui/button';
 import { DialogActions } from '@/components/ui/dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { WritingBox } from '@/components/ui/writing-box';
-import type { LineRange, NewComment, PlanComment } from '@/lib/protocol/plans';
+import type { LineRange, NewComment, PlanComment, PlanState } from '@/lib/protocol/plans';
 import { nameLines } from './passages';
 import { usePlanChange } from './use-plan';
 
@@ -21,6 +21,7 @@ export function CommentCard({ comment: { person, lines, at, text } }: { comment:
 }
 
 type FormProps = {
+  plan: PlanState;
   version: number;
   lines: LineRange;
   text: string;
@@ -28,8 +29,8 @@ type FormProps = {
   onClose: () => void;
 };
 
-export function CommentForm({ version, lines, text, onText, onClose }: FormProps): ReactNode {
-  const add = usePlanChange<NewComment>('comments', onClose);
+export function CommentForm({ plan, version, lines, text, onText, onClose }: FormProps): ReactNode {
+  const add = usePlanChange<NewComment>(plan, 'comments', onClose);
   const blank = text.trim() === '';
   const submit = (): void => {
     if (!blank && !add.isPending) add.mutate({ version, lines, text });

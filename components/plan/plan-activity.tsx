@@ -1,5 +1,6 @@
 import { Bot, Check, type LucideIcon, MessageSquare, Pencil, Undo2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { MODES } from '@/components/modes/modes';
 import { TimeAgo } from '@/components/ui/time-ago';
 import type { PlanState } from '@/lib/protocol/plans';
 import { nameLines } from './passages';
@@ -24,11 +25,11 @@ const DECISIONS = {
 
 function entriesOf({ versions, comments, reviews }: PlanState): Entry[] {
   const entries: Entry[] = [
-    ...versions.map(({ editor, ...place }) =>
-      editor
-        ? { ...place, icon: Pencil, name: editor.name, did: 'edited the plan into' }
-        : { ...place, icon: Bot, name: 'The agent', did: 'sent' },
-    ),
+    ...versions.map(({ editor, nextMode, modeOnly, ...place }) => {
+      if (!editor) return { ...place, icon: Bot, name: 'The agent', did: 'sent' };
+      const did = modeOnly ? `set the mode after approval to ${MODES[nextMode].label} in` : 'edited the plan into';
+      return { ...place, icon: Pencil, name: editor.name, did };
+    }),
     ...comments.map(({ person, lines, text, ...place }) => ({
       ...place,
       icon: MessageSquare,

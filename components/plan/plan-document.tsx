@@ -4,20 +4,12 @@ import { Button } from '@/components/ui/button';
 import { Field, Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
-import type { LineRange, PlanState } from '@/lib/protocol/plans';
+import type { PlanState } from '@/lib/protocol/plans';
 import { PlanEditor } from './plan-editor';
 import { PlanLines } from './plan-lines';
+import type { Reading } from './reading';
 import { useVersionText } from './use-plan';
 import { VersionDiff } from './version-diff';
-
-export interface Reading {
-  version: number;
-  view: 'plan' | 'source' | 'changes';
-  /** The version that `changes` compares with, if not the one before. */
-  since?: number;
-  /** An edit of the whole text, or a comment on these lines. */
-  writing?: 'edit' | LineRange;
-}
 
 const VIEWS = [
   { value: 'plan', label: 'Plan' },
@@ -28,17 +20,19 @@ const VIEWS = [
 type Props = { plan: PlanState; reading: Reading; onReading: (reading: Reading) => void };
 
 export function PlanDocument({ plan, reading, onReading }: Props): ReactNode {
-  const { version, view, since = version - 1, writing } = reading;
+  const { version, view, since = version - 1, writing, draft } = reading;
   const query = useVersionText(plan, version);
   const versions = plan.versions.toReversed().map((made) => ({
     value: String(made.version),
     label: `Version ${made.version} · ${made.editor?.name ?? 'Agent'}`,
   }));
 
+  const onDraft = (typed: string): void => onReading({ ...reading, draft: typed });
+
   const body = (text: string): ReactNode => {
     if (writing === 'edit') {
       const close = (saved = version): void => onReading({ version: saved, view });
-      return <PlanEditor plan={plan} version={version} text={text} onClose={close} />;
+      return <PlanEditor plan={plan} text={text} draft={draft ?? text} onDraft={onDraft} onClose={close} />;
     }
     if (view === 'changes')
       return (
@@ -57,7 +51,9 @@ export function PlanDocument({ plan, reading, onReading }: Props): ReactNode {
         text={text}
         source={view === 'source'}
         selected={writing}
-        onSelect={(lines) => onReading({ version, view, writing: lines })}
+        onSelect={(lines) => onReading({ version, view, writing: lines, draft: lines && draft })}
+        draft={draft ?? ''}
+        onDraft={onDraft}
       />
     );
   };

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { DialogActions } from '@/components/ui/dialog';
@@ -7,15 +7,21 @@ import type { PlanEdit, PlanState } from '@/lib/protocol/plans';
 import { usePlanChange } from './use-plan';
 import { TextDiff } from './version-diff';
 
-type Props = { plan: PlanState; version: number; text: string; onClose: (savedVersion?: number) => void };
+type Props = {
+  plan: PlanState;
+  text: string;
+  draft: string;
+  onDraft: (text: string) => void;
+  onClose: (savedVersion?: number) => void;
+};
 
-export function PlanEditor({ plan, version, text, onClose }: Props): ReactNode {
-  const [draft, setDraft] = useState(text);
-  const save = usePlanChange<PlanEdit>('versions', (saved) => onClose(saved.version));
-  const overtaken = plan.version > version && !save.isPending;
+export function PlanEditor({ plan, text, draft, onDraft, onClose }: Props): ReactNode {
+  const save = usePlanChange<PlanEdit>(plan, 'versions', (saved) => onClose(saved.version));
+  const open = plan.status === 'pending';
+  const overtaken = open && plan.text !== text && !save.isPending;
   const unchanged = draft.trim() === text;
   const submit = (): void => {
-    if (!unchanged && !save.isPending) save.mutate({ version: plan.version, text: draft });
+    if (open && !unchanged && !save.isPending) save.mutate({ version: plan.version, text: draft });
   };
   return (
     <div className="flex flex-col gap-3 p-3">
@@ -24,9 +30,15 @@ export function PlanEditor({ plan, version, text, onClose }: Props): ReactNode {
         label="The plan, in Markdown"
         className="min-h-64 font-mono text-xs/5"
         value={draft}
-        onValue={setDraft}
+        onValue={onDraft}
         onSubmit={overtaken ? undefined : submit}
       />
+      {!open && (
+        <Banner tone="warning">
+          No version is under review now, so this edit cannot be saved. It is kept in this browser until you
+          discard it.
+        </Banner>
+      )}
       {overtaken && (
         <>
           <Banner tone="warning">
@@ -45,8 +57,8 @@ export function PlanEditor({ plan, version, text, onClose }: Props): ReactNode {
       </p>
       <DialogActions>
         <Button onClick={() => onClose()}>Discard</Button>
-        <Button variant="primary" disabled={unchanged} busy={save.isPending} onClick={submit}>
-          {overtaken ? `Replace version ${plan.version}` : `Save as version ${version + 1}`}
+        <Button variant="primary" disabled={!open || unchanged} busy={save.isPending} onClick={submit}>
+          {overtaken ? `Replace version ${plan.version}` : `Save as version ${plan.version + 1}`}
         </Button>
       </DialogActions>
     </div>

@@ -14,22 +14,27 @@ type Props = {
   /** The lines that a comment is being written on. */
   selected: LineRange | undefined;
   onSelect: (lines: LineRange | undefined) => void;
+  draft: string;
+  onDraft: (text: string) => void;
 };
 
 /** One version, passage by passage, with each comment below the lines that it is about. */
-export function PlanLines({ plan, version, text, source, selected, onSelect }: Props): ReactNode {
+export function PlanLines({
+  plan,
+  version,
+  text,
+  source,
+  selected,
+  onSelect,
+  draft,
+  onDraft,
+}: Props): ReactNode {
   const passages = useMemo(() => (source ? sourceLines(text) : passagesOf(text)), [source, text]);
   const root = useRef<HTMLDivElement>(null);
   const marked = useMarkedLines(root, passages);
-  // Kept here, because the form moves when the selection grows.
-  const [draft, setDraft] = useState('');
   const comments = plan.comments.filter((comment) => comment.version === version);
   const endsAt = (passage: Passage, lines: LineRange | undefined): boolean =>
     lines !== undefined && passage === (passages.findLast(({ first }) => first <= lines.last) ?? passages[0]);
-  const close = (): void => {
-    setDraft('');
-    onSelect(undefined);
-  };
 
   return (
     <div ref={root} className="py-3">
@@ -87,11 +92,12 @@ export function PlanLines({ plan, version, text, source, selected, onSelect }: P
                 ))}
               {selected && endsAt(passage, selected) && (
                 <CommentForm
+                  plan={plan}
                   version={version}
                   lines={selected}
                   text={draft}
-                  onText={setDraft}
-                  onClose={close}
+                  onText={onDraft}
+                  onClose={() => onSelect(undefined)}
                 />
               )}
             </div>

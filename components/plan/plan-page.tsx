@@ -1,72 +1,91 @@
-import { useQuery } from '@tanstack/react-query';
+import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { ClipboardList } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { ConnectionBanner } from '@/components/chat/connection-banner';
-import { OpenedSession, useOpenedSession } from '@/components/sessions/opened-session';
-import { titleOf } from '@/components/sessions/session-status';
 import { Link, navigate } from '@/components/shell/link';
+import { PendingPage } from '@/components/shell/page';
 import { PageTitle } from '@/components/shell/page-title';
 import { Crumb, TopBar } from '@/components/shell/top-bar';
+import { hasStatus } from '@/components/state/api';
 import { projectQuery } from '@/components/state/projects';
+import { SessionProvider, useSession } from '@/components/state/session';
+import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Loaded } from '@/components/ui/loaded';
-import { PlanReview } from './plan-review';
-import { usePlan } from './use-plan';
+import type { PlanState } from '@/lib/protocol/plans';
+import { PlanReview, titleOfPlan } from './plan-review';
+import { planPath, usePlan } from './use-plan';
 
-export function PlanPage({ id }: { id: string }): ReactNode {
-  return (
-    <OpenedSession id={id} what="plan">
-      <Frame />
-    </OpenedSession>
-  );
-}
-
+/** A working agent stores events in bursts, and one fetch serves a burst. */
+const SETTLE_MS = 100;
 const CRUMB = 'truncate rounded text-muted hover:text-ink';
 
-function Frame(): ReactNode {
-  const session = useOpenedSession((state) => state);
-  const project = useQuery(projectQuery(session.projectId)).data;
-  const query = usePlan();
-  const chat = `/sessions/${session.id}`;
-  const crumbs = (
-    <>
-      <Crumb className="flex max-w-[30%] shrink-0 max-md:hidden">
-        <Link href={`/projects/${session.projectId}`} className={CRUMB}>
-          {project?.name ?? 'Project'}
-        </Link>
-      </Crumb>
-      <Crumb>
-        <Link href={chat} className={CRUMB}>
-          {titleOf(session)}
-        </Link>
-      </Crumb>
-      <Crumb className="flex shrink-0">Plan</Crumb>
-    </>
-  );
+export function PlanPage({ id }: { id: string }): ReactNode {
+  const query = usePlan(id);
+  const { data: plan, error } = query;
+  if (plan === undefined || hasStatus(error, 404)) return <PendingPage what="plan" query={query} />;
   const empty = (
     <EmptyState
       icon={ClipboardList}
       title="No plan yet"
-      action={<Button onClick={() => navigate(chat)}>Open the session</Button>}
+      action={<Button onClick={() => navigate(`/sessions/${id}`)}>Open the session</Button>}
     >
-      {session.mode === 'plan'
-        ? 'It appears here as soon as the agent sends one for review.'
-        : 'In plan mode the agent studies the code, and sends a plan here before it changes anything.'}
+      In plan mode the agent studies the code, and sends a plan here before it changes anything.
     </EmptyState>
   );
   return (
     <div className="flex h-dvh flex-col">
-      <PageTitle title={`Plan · ${titleOf(session)}`} />
-      <TopBar crumbs={crumbs} />
+      <PageTitle title={plan ? `Plan · ${titleOfPlan(plan)}` : 'Plan'} />
+      <TopBar crumbs={plan && <Crumbs plan={plan} />} />
       <main className="relative flex-1 overflow-y-auto">
         <div className="mx-auto flex max-w-6xl flex-col gap-4 px-4 py-6">
-          <ConnectionBanner />
-          <Loaded query={query} what="plan">
-            {(plan) => (plan ? <PlanReview plan={plan} session={session} /> : empty)}
-          </Loaded>
+          {plan?.rights.view === false ? (
+            error && <Banner tone="warning">This page may be out of date. {error.message}</Banner>
+          ) : (
+            <SessionProvider id={id}>
+              <Following id={id} />
+            </SessionProvider>
+          )}
+          {plan ? <PlanReview plan={plan} /> : empty}
         </div>
       </main>
     </div>
+  );
+}
+
+/** Fetches the plan again whenever the session's log, or the reader's place in the session, changes. */
+function Following({ id }: { id: string }): ReactNode {
+  const queries = useQueryClient();
+  const moment = useSession(({ transcript, connection, rights }) => {
+    if (connection === 'gone') return connection;
+    return connection === 'live' ? `${transcript.lastSeq} ${rights?.drive}` : undefined;
+  });
+  useEffect(() => {
+    if (moment === undefined) return;
+    const timer = setTimeout(() => void queries.invalidateQueries({ queryKey: [planPath(id)] }), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [moment, queries, id]);
+  return <ConnectionBanner />;
+}
+
+function Crumbs({ plan }: { plan: PlanState }): ReactNode {
+  const { id, projectId } = plan.session;
+  const project = useQuery(projectQuery(projectId)).data;
+  return (
+    <>
+      <Crumb className="flex max-w-[30%] shrink-0 max-md:hidden">
+        <Link href={`/projects/${projectId}`} className={CRUMB}>
+          {project?.name ?? 'Project'}
+        </Link>
+      </Crumb>
+      {plan.rights.view && (
+        <Crumb>
+          <Link href={`/sessions/${id}`} className={CRUMB}>
+            {titleOfPlan(plan)}
+          </Link>
+        </Crumb>
+      )}
+      <Crumb className="flex shrink-0">Plan</Crumb>
+    </>
   );
 }

@@ -3,13 +3,15 @@ import { MessagesSquare } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { titleOf } from '@/components/sessions/session-status';
 import { navigate } from '@/components/shell/link';
+import { useUser } from '@/components/state/account';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import type { PlanState, PlanStatus } from '@/lib/protocol/plans';
-import type { SessionState } from '@/lib/protocol/sessions';
+import { BaseFiles } from './base-files';
 import { ChangedFiles } from './changed-files';
 import { PlanActivity } from './plan-activity';
-import { PlanDocument, type Reading } from './plan-document';
+import { PlanDocument } from './plan-document';
+import { useReading } from './reading';
 import { ReviewPanel } from './review-panel';
 
 const STATUSES: Record<PlanStatus, { label: string; tone: string }> = {
@@ -20,15 +22,22 @@ const STATUSES: Record<PlanStatus, { label: string; tone: string }> = {
   withdrawn: { label: 'Withdrawn', tone: 'bg-hover text-muted' },
 };
 
-export function PlanReview({ plan, session }: { plan: PlanState; session: SessionState }): ReactNode {
-  const [reading, setReading] = useState<Reading>({ version: plan.version, view: 'plan' });
+export function titleOfPlan({ session, rights }: PlanState): string {
+  return rights.view ? titleOf(session) : 'A private session';
+}
+
+export function PlanReview({ plan }: { plan: PlanState }): ReactNode {
+  const { session, rights } = plan;
+  const readerId = useUser().id;
+  const [reading, setReading] = useReading(plan);
   const [seen, setSeen] = useState(plan);
   const editor = plan.versions.at(-1)?.editor;
   if (plan !== seen) {
     setSeen(plan);
-    // The agent's revision was asked for. A person's edit must not slip in under a reader who is about to approve.
-    const revised = plan.version > seen.version && !editor;
-    if (revised && reading.version === seen.version && !reading.writing)
+    // The agent's revision was asked for. Another person's edit must not slip in under a reader who is about to approve.
+    const news = plan.versions.slice(seen.version);
+    const expected = news.length > 0 && (!editor || news.every((made) => made.editor?.id === readerId));
+    if (expected && reading.version === seen.version && !reading.writing)
       setReading({ ...reading, version: plan.version });
   }
   const { label, tone } = STATUSES[plan.status];
@@ -39,7 +48,7 @@ export function PlanReview({ plan, session }: { plan: PlanState; session: Sessio
     <>
       <header className="flex flex-wrap items-start gap-2">
         <div className="min-w-0 flex-1 basis-64">
-          <h1 className="text-xl font-semibold wrap-anywhere">{titleOf(session)}</h1>
+          <h1 className="text-xl font-semibold wrap-anywhere">{titleOfPlan(plan)}</h1>
           <p className="mt-1 flex flex-wrap items-center gap-2 text-muted">
             <output
               aria-label="Status"
@@ -50,9 +59,11 @@ export function PlanReview({ plan, session }: { plan: PlanState; session: Sessio
             The plan of {session.owner.name}’s session
           </p>
         </div>
-        <Button icon={MessagesSquare} onClick={() => navigate(`/sessions/${session.id}`)}>
-          Open the session
-        </Button>
+        {rights.view && (
+          <Button icon={MessagesSquare} onClick={() => navigate(`/sessions/${session.id}`)}>
+            Open the session
+          </Button>
+        )}
       </header>
       <div className="grid items-start gap-6 lg:grid-cols-[minmax(0,1fr)_20rem]">
         <div className="flex min-w-0 flex-col gap-4">
@@ -75,10 +86,11 @@ export function PlanReview({ plan, session }: { plan: PlanState; session: Sessio
             </Banner>
           )}
           <PlanDocument plan={plan} reading={reading} onReading={setReading} />
-          {plan.status === 'approved' && <ChangedFiles status={session.status} />}
+          {rights.view && plan.status === 'approved' && <ChangedFiles session={session} />}
+          {!rights.view && <BaseFiles sessionId={session.id} />}
         </div>
         <div className="flex min-w-0 flex-col gap-6">
-          <ReviewPanel plan={plan} session={session} reading={reading} />
+          <ReviewPanel plan={plan} reading={reading} />
           <PlanActivity plan={plan} onShow={reading.writing ? undefined : show} />
         </div>
       </div>

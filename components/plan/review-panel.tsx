@@ -1,9 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Check } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { allowedModesQuery } from '@/components/modes/allowed-modes';
 import { MODES } from '@/components/modes/modes';
-import { useSessionRights } from '@/components/sessions/session-rights';
 import { api } from '@/components/state/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -18,16 +17,15 @@ import {
   type PlanState,
   type ReviewDecision,
 } from '@/lib/protocol/plans';
-import type { SessionState } from '@/lib/protocol/sessions';
-import type { Reading } from './plan-document';
-import { usePlanChange, usePlanPath } from './use-plan';
+import { type Reading, useNote } from './reading';
+import { planPath, usePlanChange } from './use-plan';
 
 const DISCOUNTS = {
   owner: 'You own this session, so your approval does not count.',
   editor: 'You edited this version, so your approval does not count.',
 };
 
-function standing({ status, approvals: { required, given } }: PlanState, session: SessionState): string {
+function standing({ status, session, approvals: { required, given } }: PlanState): string {
   switch (status) {
     case 'pending':
       return required === 0
@@ -48,11 +46,11 @@ function standing({ status, approvals: { required, given } }: PlanState, session
   }
 }
 
-type Props = { plan: PlanState; session: SessionState; reading: Reading };
+type Props = { plan: PlanState; reading: Reading };
 
-export function ReviewPanel({ plan, session, reading }: Props): ReactNode {
-  const [comment, setComment] = useState('');
-  const review = usePlanChange<NewReview>('reviews', () => setComment(''));
+export function ReviewPanel({ plan, reading }: Props): ReactNode {
+  const [comment, setComment] = useNote(plan);
+  const review = usePlanChange<NewReview>(plan, 'reviews', () => setComment(''));
   const pending = plan.status === 'pending';
   const behind = reading.version !== plan.version;
   const choice = (decision: ReviewDecision): { disabled: boolean; busy: boolean; onClick: () => void } => ({
@@ -66,7 +64,7 @@ export function ReviewPanel({ plan, session, reading }: Props): ReactNode {
       <div>
         <h2 className="text-base font-semibold">Review</h2>
         <p aria-live="polite" className="text-muted">
-          {standing(plan, session)} {pending && plan.approvals.yours && DISCOUNTS[plan.approvals.yours]}
+          {standing(plan)} {pending && plan.approvals.yours && DISCOUNTS[plan.approvals.yours]}
         </p>
       </div>
       {(pending || comment !== '') && (
@@ -94,15 +92,15 @@ export function ReviewPanel({ plan, session, reading }: Props): ReactNode {
           )}
         </div>
       )}
-      {plan.takesComments && <NextModeChoice current={plan.nextMode} />}
+      {plan.takesComments && <NextModeChoice plan={plan} />}
     </section>
   );
 }
 
-function NextModeChoice({ current }: { current: NextMode }): ReactNode {
-  const path = `${usePlanPath()}/next-mode`;
+function NextModeChoice({ plan }: { plan: PlanState }): ReactNode {
+  const { nextMode: current, rights } = plan;
+  const path = `${planPath(plan.session.id)}/next-mode`;
   const allowed = useQuery(allowedModesQuery).data ?? [];
-  const drives = useSessionRights()?.drive;
   const choose = useMutation({
     mutationFn: (mode: NextMode) => api.send('PUT', path, { mode }),
     onError: toastError,
@@ -113,8 +111,11 @@ function NextModeChoice({ current }: { current: NextMode }): ReactNode {
   return (
     <div className="border-t pt-3">
       <Field label="Mode after approval" hint={MODES[current].meaning}>
-        <Select options={options} value={current} disabled={!drives} onValue={choose.mutate} />
+        <Select options={options} value={current} disabled={!rights.drive} onValue={choose.mutate} />
       </Field>
+      {rights.drive && plan.status === 'pending' && plan.approvals.required > 0 && (
+        <p className="mt-2 text-xs text-muted">Another mode makes a new version, which needs its own approvals.</p>
+      )}
     </div>
   );
 }

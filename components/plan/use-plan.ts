@@ -5,44 +5,34 @@ import {
   useQuery,
   useQueryClient,
 } from '@tanstack/react-query';
-import { useEffect } from 'react';
 import { api, hasStatus } from '@/components/state/api';
-import { useSession } from '@/components/state/session';
 import { type PlanState, planState, planVersion } from '@/lib/protocol/plans';
 
-/** A working agent stores events in bursts, and one fetch serves a burst. */
-const SETTLE_MS = 100;
+/** The reviewers of a private session have no socket to it. */
+const POLL_MS = 2000;
 
-/** Where the open session's plan is, both as a route and as a page. */
-export function usePlanPath(): string {
-  return useSession(({ state }) => `/sessions/${state?.id}/plan`);
+/** Both a route and a page. */
+export function planPath(sessionId: string): string {
+  return `/sessions/${sessionId}/plan`;
 }
 
-/** Follows the session's log. Null until the agent has sent a plan. */
-export function usePlan(): UseQueryResult<PlanState | null> {
-  const path = usePlanPath();
-  const query = useQuery({
+/** Null until the agent has sent a plan. */
+export function usePlan(sessionId: string): UseQueryResult<PlanState | null> {
+  const path = planPath(sessionId);
+  return useQuery({
     queryKey: [path],
     queryFn: () =>
       api.get(path, planState).catch((error: unknown) => {
         if (hasStatus(error, 404) && error.code === 'no_plan') return null;
         throw error;
       }),
+    staleTime: 0,
+    refetchInterval: ({ state }) => state.data?.rights.view === false && POLL_MS,
   });
-  const { refetch } = query;
-  const liveSeq = useSession(({ transcript, connection }) =>
-    connection === 'live' ? transcript.lastSeq : undefined,
-  );
-  useEffect(() => {
-    if (liveSeq === undefined) return;
-    const timer = setTimeout(() => void refetch(), SETTLE_MS);
-    return () => clearTimeout(timer);
-  }, [liveSeq, refetch]);
-  return query;
 }
 
 export function useVersionText(plan: PlanState, version: number): UseQueryResult<string> {
-  const path = `${usePlanPath()}/versions/${version}`;
+  const path = `${planPath(plan.session.id)}/versions/${version}`;
   return useQuery({
     queryKey: [path],
     queryFn: async () => (await api.get(path, planVersion)).text,
@@ -53,10 +43,11 @@ export function useVersionText(plan: PlanState, version: number): UseQueryResult
 
 /** Adds to the plan, and shows the plan that results. */
 export function usePlanChange<Body>(
+  { session }: PlanState,
   part: 'comments' | 'versions' | 'reviews',
   onDone: (plan: PlanState) => void,
 ): UseMutationResult<PlanState, Error, Body> {
-  const path = usePlanPath();
+  const path = planPath(session.id);
   const queries = useQueryClient();
   return useMutation({
     mutationFn: (body: Body) => api.exchange('POST', `${path}/${part}`, body, planState),

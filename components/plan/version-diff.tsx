@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import { type ReactNode, useId, useMemo } from 'react';
 import { DiffView } from '@/components/chat/tools/diff-view';
+import { MODES } from '@/components/modes/modes';
 import { Field, Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import type { PlanState } from '@/lib/protocol/plans';
@@ -37,6 +38,7 @@ export function VersionDiff({ plan, version, text, since, onSince }: Props): Rea
     return (
       <p className="p-4 text-muted">This is the first version, so there is nothing to compare it with.</p>
     );
+  const [from, to] = [since, version].map((each) => plan.versions[each - 1]?.nextMode);
   const earlier = plan.versions
     .slice(0, version - 1)
     .map((made) => ({ value: String(made.version), label: `Version ${made.version}` }));
@@ -51,8 +53,19 @@ export function VersionDiff({ plan, version, text, since, onSince }: Props): Rea
           />
         </Field>
       </div>
+      {from && to && from !== to && (
+        <p className="border-b bg-warning-soft px-3 py-2">
+          The mode after approval changed from {MODES[from].label} to <strong>{MODES[to].label}</strong>.
+        </p>
+      )}
       <Loaded query={before} what="version">
-        {(baseText) => <TextDiff before={baseText} after={text} />}
+        {(baseText) =>
+          baseText === text ? (
+            <p className="p-4 text-muted">The text is the same.</p>
+          ) : (
+            <TextDiff before={baseText} after={text} />
+          )
+        }
       </Loaded>
     </>
   );

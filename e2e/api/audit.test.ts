@@ -195,7 +195,7 @@ test('the log tells who chose the mode after a plan from who approved the plan',
   await api.untilIdle(sessionId);
   const plan = `/sessions/${sessionId}/plan`;
   await developer.api.request('PUT', `${plan}/next-mode`, { mode: 'dontAsk' });
-  await maintainer.api.request('POST', `${plan}/reviews`, { version: 1, decision: 'approve' });
+  await maintainer.api.request('POST', `${plan}/reviews`, { version: 2, decision: 'approve' });
   await api.untilIdle(sessionId);
 
   const entries = await search({ sessionId, category: 'decision' });

@@ -87,9 +87,10 @@ test('comments and edits go back to the agent, and where no approvals are requir
 
   await owner.api.request('PUT', `/sessions/${turn.id}/plan/next-mode`, { mode: 'acceptEdits' });
   expect(await (await turn.review(owner, 3)).json()).toMatchObject({ status: 'approved' });
-  expect(await turn.heard()).toMatch(/Version 3 of the plan is approved[^]*`acceptEdits`/);
+  expect(await turn.heard()).toMatch(/Version 4 of the plan is approved[^]*`acceptEdits`/);
+  expect(await turn.heard()).not.toContain('was edited');
   expect(await turn.heard()).not.toContain('Which tests?');
-  expect(await refusal(turn.review(reviewer, 3, 'reject'))).toMatch(/^409 .*already been approved/);
+  expect(await refusal(turn.review(reviewer, 4, 'reject'))).toMatch(/^409 .*already been approved/);
   expect((await turn.post(reviewer, 'comments', { version: 3, text: 'Now delete it all' })).status).toBe(409);
 });
 
@@ -131,26 +132,48 @@ test('an approval covers one version, and those of the owner and the editors do 
   });
 });
 
-test('a plan opens its session to the project for reading, and to nobody else', async () => {
-  const projectId = await teamProject(1);
+test('approvals cover only the mode that their version has', async () => {
+  const turn = await begin('another mode', [propose(), say('Done.')], { required: 2, mode: 'default' });
+  const choose = (mode) => owner.api.request('PUT', `/sessions/${turn.id}/plan/next-mode`, { mode });
+  await turn.review(reviewer, 1);
+  await choose('default');
+  expect(await turn.plan()).toMatchObject({ version: 1, approvals: { given: 1 } });
+
+  await choose('sandbox');
+  expect(await refusal(turn.review(second, 1))).toMatch(/^409 .*version 2/);
+  expect(await turn.plan()).toMatchObject({
+    text: PLAN,
+    approvals: { given: 0 },
+    versions: [{ nextMode: 'default' }, { nextMode: 'sandbox', modeOnly: true }],
+  });
+  for (const person of [reviewer, second]) await turn.review(person, 2);
+  await turn.heard();
+  expect(await modeOf(turn.id)).toBe('sandbox');
+});
+
+test("the project gets a private session's plan and its base's files, and nothing else of it", async () => {
+  const projectId = await teamProject(1, { 'a.txt': 'alpha\n', 'src/b.txt': 'beta\n' });
   const id = await owner.api.createSession(projectId);
   expect(await modeOf(id)).toBe('plan');
   expect(await refusal(owner.api.request('GET', `/sessions/${id}/plan`))).toBe(
     '404 This session has no plan yet.',
   );
-  expect((await reviewer.api.request('GET', `/sessions/${id}`)).status).toBe(404);
+  const ask = (part) => reviewer.api.request('GET', `/sessions/${id}${part}`);
+  expect(await refusal(ask('/plan/base'))).toBe('404 No such session.');
+  for (const path of ['.env', 'src/b.txt'])
+    await owner.api.request('PUT', `/sessions/${id}/file?path=${path}`, Buffer.from('private'));
   model.script('open up', [propose()]);
   await owner.api.send(id, 'open up');
   await admin.untilIdle(id);
 
-  expect((await read(`/audit?category=share&sessionId=${id}`)).entries).toMatchObject([
-    { action: 'session.opened', details: { by: 'plan' } },
-  ]);
-  expect(await reviewer.api.readFile(id, 'a.txt')).toBe('alpha\n');
-  expect((await reviewer.api.request('POST', `/sessions/${id}/messages`, { text: 'Hi' })).status).toBe(403);
-  expect(
-    (await reviewer.api.request('PUT', `/sessions/${id}/plan/next-mode`, { mode: 'default' })).status,
-  ).toBe(403);
+  const plan = await (await ask('/plan')).json();
+  expect(plan).toMatchObject({ text: PLAN, session: { title: null }, rights: { view: false } });
+  const base = async (path) => (await ask(`/plan/base?path=${path}`)).json();
+  expect((await base('')).entries.map(({ name }) => name)).toEqual(['src', 'a.txt']);
+  expect(await base('src/b.txt')).toEqual({ kind: 'file', text: 'beta\n' });
+  for (const path of ['.env', '../a.txt', 'a.txt/b']) expect((await base(path)).error.message).toBe('No such file.');
+  for (const part of ['', '/events', '/file?path=.env', '/plan/changes'])
+    expect(await refusal(ask(part))).toBe('404 No such session.');
   expect((await owner.api.request('PATCH', `/projects/${projectId}`, { planApprovals: 0 })).status).toBe(403);
   const stranger = await admin.createUser();
   const approval = { version: 1, decision: 'approve' };

@@ -18,6 +18,11 @@ const EXPECTED = {
   'project:view': { project: 'yes yes yes yes yes yes 404 401' },
   'project:work': { project: 'yes yes yes yes yes 403 404 401' },
   'project:manage': { project: 'yes yes 403 403 403 403 404 401' },
+  'session:review': {
+    'private session': 'yes 404 yes yes 404 404 404 401',
+    'planning private session': 'yes yes yes yes yes yes 404 401',
+    'open session': 'yes yes yes yes yes yes 404 401',
+  },
   'session:view': {
     'private session': 'yes 404 yes yes 404 404 404 401',
     'open session': 'yes yes yes yes yes yes 404 401',
@@ -91,8 +96,8 @@ async function makeProject() {
   return id;
 }
 
-async function makeSession(openToProject) {
-  const id = await people.owner.api.createSession(await subject('project'), { mode: 'default' });
+async function makeSession(openToProject, mode = 'default') {
+  const id = await people.owner.api.createSession(await subject('project'), { mode });
   await succeed(berth.api, 'PATCH', `/sessions/${id}/access`, { openToProject });
   await succeed(berth.api, 'PUT', `/sessions/${id}/drivers/${people.driver.id}`);
   return id;
@@ -105,6 +110,14 @@ async function makeApproval(openToProject) {
   return (await berth.api.untilIdle(id)).pending[0].id;
 }
 
+async function makePlanningSession() {
+  const id = await makeSession(false, 'plan');
+  model.script(id, [call('ExitPlanMode', { plan: 'Do it.' })]);
+  await berth.api.send(id, id);
+  await berth.api.untilIdle(id);
+  return id;
+}
+
 const MAKERS = {
   nothing: () => 'nothing',
   "owner's user": () => people.owner.id,
@@ -112,6 +125,7 @@ const MAKERS = {
     (await succeed(berth.api, 'POST', `/users/${people.owner.id}/tokens`, { name: 'tried' })).id,
   project: makeProject,
   'private session': () => makeSession(false),
+  'planning private session': makePlanningSession,
   'open session': () => makeSession(true),
   'private approval': () => makeApproval(false),
   'open approval': () => makeApproval(true),

@@ -68,6 +68,9 @@ test('a plan binds the agent until someone other than its owner approves it', as
   await test.step('a reviewer comments, and the owner sees it', async () => {
     await reviewer.page.goto(`/sessions/${id}/plan`);
     await expect(region(reviewer, 'Plan')).toContainText('<img src=');
+    await expect(reviewer.page.getByRole('heading', { name: 'A private session' })).toBeVisible();
+    await button(reviewer, 'greeting.txt').click();
+    await expect(region(reviewer, 'Files')).toContainText('Hello');
     await reviewer.page.getByText('Replace the text').dragTo(reviewer.page.getByText('Skip the checks'));
     await button(reviewer, 'Comment on lines 5–6').first().click();
     await reviewer.page.getByLabel('Your comment on lines 5–6').fill('Check the result, please.');
@@ -97,6 +100,7 @@ test('a plan binds the agent until someone other than its owner approves it', as
       .fill(SECOND.replace('Report back', 'Report in French'));
     await button(owner, 'Save as version 3').click();
     await expect(button(reviewer, 'Replace version 3')).toBeVisible();
+    await reviewer.page.reload();
     await expect(reviewer.page.getByLabel('The plan, in Markdown')).toHaveValue('A draft');
     await button(reviewer, 'Discard').click();
     await expect(button(reviewer, 'Approve version 3')).toBeDisabled();

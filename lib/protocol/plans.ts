@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { author } from './accounts';
 import { mode } from './permissions';
+import { sessionSummary } from './sessions';
 
 const version = z.number().int().min(1);
 const line = z.number().int().min(1);
@@ -30,12 +31,14 @@ export type PlanStatus = z.infer<typeof planStatus>;
 export const nextMode = mode.exclude(['plan']);
 export type NextMode = z.infer<typeof nextMode>;
 
+const ofVersion = { planVersion: version, text: z.string(), nextMode: nextMode.optional() };
+
 /** An event's own `version` is that of its payload, so the plan's is `planVersion`. */
 export const planEvents = [
   /** The agent sent this version for review. Its `approval.requested` follows. */
-  z.object({ type: z.literal('plan.proposed'), planVersion: version, text: z.string(), callId: z.string() }),
-  /** A person made this version from the one before. The review goes on with it. */
-  z.object({ type: z.literal('plan.edited'), planVersion: version, text: z.string(), person: author }),
+  z.object({ type: z.literal('plan.proposed'), ...ofVersion, callId: z.string() }),
+  /** A person made this version from the one before, with another text or mode. The review goes on with it. */
+  z.object({ type: z.literal('plan.edited'), ...ofVersion, person: author }),
   z.object({
     type: z.literal('plan.commented'),
     planVersion: version,
@@ -88,6 +91,10 @@ export const planReview = z.object({
 export type PlanReview = z.infer<typeof planReview>;
 
 export const planState = planVersion.extend({
+  session: sessionSummary
+    .pick({ id: true, projectId: true, owner: true, mode: true, status: true })
+    .extend({ title: z.string().nullable().describe('Null also where you may not view the session') }),
+  rights: z.object({ view: z.boolean(), drive: z.boolean() }).describe('Yours, in the session'),
   status: planStatus,
   approvals: z.object({
     required: z.number().describe('At 0, any one approval decides'),
@@ -102,6 +109,8 @@ export const planState = planVersion.extend({
       at: z.string(),
       version,
       editor: author.optional().describe('Else the agent'),
+      nextMode,
+      modeOnly: z.boolean().describe('It differs from the one before only in its mode after approval'),
     }),
   ),
   comments: z.array(planComment),
@@ -123,3 +132,18 @@ export const changedFiles = z.object({
   total: z.number().describe('More than are listed, if there are very many'),
 });
 export type ChangedFiles = z.infer<typeof changedFiles>;
+
+export const MAX_BASE_FILE_BYTES = 1024 * 1024;
+
+/** What lies at a path in the commit that a session started from. */
+export const baseEntry = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('folder'),
+    entries: z.array(z.object({ name: z.string(), folder: z.boolean() })).describe('Folders first'),
+  }),
+  z.object({
+    kind: z.literal('file'),
+    text: z.string().nullable().describe('Null if it is over 1 MB, or is not UTF-8 text'),
+  }),
+]);
+export type BaseEntry = z.infer<typeof baseEntry>;

@@ -2,11 +2,13 @@
 // what they may see but not do is 403, with the reason.
 import { and, eq, inArray, or, type SQL } from 'drizzle-orm';
 import type { User } from '@/lib/protocol/accounts';
+import { MAIN_AGENT } from '@/lib/protocol/events';
 import type { SessionRights } from '@/lib/protocol/members';
 import type { ProjectRole } from '@/lib/protocol/projects';
 import { type ApiTokenRow, findApiToken } from '@/server/db/api-tokens';
 import { type ApprovalRow, findApproval } from '@/server/db/approvals';
 import type { Database } from '@/server/db/database';
+import { lastSeqOfTypes } from '@/server/db/events';
 import { findMemberRole, projectIdsOf } from '@/server/db/project-members';
 import { findProject, listProjects, type ProjectRow } from '@/server/db/projects';
 import { sessions } from '@/server/db/schema/sessions';
@@ -17,8 +19,11 @@ import { notFound, Refusal } from '@/server/platform/refusal';
 
 /** `work` starts sessions; `manage` changes members and deletes the project. */
 export type ProjectAction = 'view' | 'work' | 'manage';
-/** `drive` sends messages, stops turns and writes files; `manage` renames, opens and deletes the session. */
-export type SessionAction = 'view' | 'drive' | 'manage';
+/**
+ * `review` reads and judges the plan; `drive` sends messages, stops turns and writes files; `manage` renames, opens and
+ * deletes the session.
+ */
+export type SessionAction = 'review' | 'view' | 'drive' | 'manage';
 
 export type ProjectWithRole = ProjectRow & { role: ProjectRole };
 
@@ -125,6 +130,9 @@ export function requireSession(
 ): SessionRow {
   const session = findSession(database, sessionId);
   if (!session) throw notFound('session');
+  // A plan is for the whole project, also where its session is private.
+  if (action === 'review' && roleIn(database, user, session.projectId) && hasPlan(database, sessionId))
+    return session;
   const { drive, manage } = rightsIn(database, user, session);
   if (action === 'drive' && !drive) {
     requireProject(database, user, session.projectId, 'work');
@@ -132,6 +140,11 @@ export function requireSession(
   }
   if (action === 'manage' && !manage) throw forbidden("Only the session's owner or an admin can do this.");
   return session;
+}
+
+function hasPlan(database: Database, sessionId: string): boolean {
+  const ever = Number.MAX_SAFE_INTEGER;
+  return lastSeqOfTypes(database, sessionId, MAIN_AGENT, ['plan.proposed'], ever) !== undefined;
 }
 
 export function visibleProjects(database: Database, user: User): ProjectWithRole[] {

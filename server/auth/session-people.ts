@@ -12,24 +12,23 @@ function audit(
   session: SessionRow,
   action: string,
   subject: string,
-  by: User | 'plan',
+  person: User,
 ): void {
   recordAudit(database, {
     category: 'share',
     action,
     subject,
-    ...(by === 'plan' ? { details: { by } } : { person: by }),
+    person,
     projectId: session.projectId,
     sessionId: session.id,
   });
 }
 
-/** A plan that is sent for review opens its session without a person. */
 export function setOpenToProject(
   database: Database,
   sessionId: string,
   open: boolean,
-  by: User | 'plan',
+  by: User,
 ): void {
   const session = findSession(database, sessionId);
   if (!session) throw notFound('session');

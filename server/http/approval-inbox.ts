@@ -74,9 +74,9 @@ export class ApprovalInbox {
       if (!passes(() => requireApproval(this.database, user, approvalId))) return 'none';
       return 'maintainerOnly' in request && request.maintainerOnly ? 'yours' : usual;
     }
-    if (!rights.view) return 'none';
     const quorum = quorumOf(this.database, session);
-    if (quorum.required === 0) return usual;
+    if (quorum.required === 0) return rights.view ? usual : 'none';
+    if (!passes(() => requireSession(this.database, user, session.id, 'review'))) return 'none';
     const plan = readPlan(this.database, session.id);
     const given = approvers(plan, quorum).some(({ id }) => id === user.id);
     return given || discount(plan, quorum, plan.versions.length, user.id) ? 'none' : 'yours';

@@ -50,6 +50,7 @@ export const guards: { [Name in Exclude<Access, 'public'>]: Guard<Granted[Name]>
   'project:view': project('view'),
   'project:work': project('work'),
   'project:manage': project('manage'),
+  'session:review': session('review'),
   'session:view': session('view'),
   'session:drive': session('drive'),
   'session:manage': session('manage'),

@@ -1,12 +1,11 @@
 import type { EventOf } from '@/lib/protocol/events';
-import { setOpenToProject } from '@/server/auth/session-people';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow } from '@/server/db/sessions';
 
 type PlanEvent = EventOf<'plan.proposed' | 'plan.edited' | 'plan.reviewed' | 'plan.decided'>;
 
-/** Audits a review's steps. A plan that is sent for review opens its session, or no reviewer could read it. */
+/** Audits a review's steps. */
 export function projectPlanEvent(database: Database, session: SessionRow, event: PlanEvent): void {
   const { at, seq, planVersion: version } = event;
   const { title } = findSession(database, session.id) ?? session;
@@ -24,8 +23,7 @@ export function projectPlanEvent(database: Database, session: SessionRow, event:
 
   switch (event.type) {
     case 'plan.proposed':
-      audit({ action: 'plan.proposed', details: { version } });
-      return setOpenToProject(database, session.id, true, 'plan');
+      return audit({ action: 'plan.proposed', details: { version } });
     case 'plan.edited':
       return audit({ action: 'plan.edited', person: event.person, details: { version } });
     case 'plan.reviewed': {

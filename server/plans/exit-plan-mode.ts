@@ -4,6 +4,7 @@ import { findSession } from '@/server/db/sessions';
 import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from '@/server/tools/lenient';
 import { type Tool, ToolFailure } from '@/server/tools/tool';
+import { nearestAllowed } from './allowed-modes';
 import { outcomeText } from './feedback';
 import { readPlan } from './plan';
 
@@ -21,8 +22,9 @@ export function exitPlanMode(database: Database): Tool<{ plan: string }> {
       events() {
         if (findSession(database, sessionId)?.mode !== 'plan')
           throw new ToolFailure(prompt('plans/not-planning'));
-        const planVersion = readPlan(database, sessionId).versions.length + 1;
-        return [{ type: 'plan.proposed', planVersion, text, callId }];
+        const plan = readPlan(database, sessionId);
+        const nextMode = nearestAllowed(database, plan.nextMode);
+        return [{ type: 'plan.proposed', planVersion: plan.versions.length + 1, text, nextMode, callId }];
       },
     }),
     async run(_input, { sessionId }) {

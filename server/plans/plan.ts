@@ -19,6 +19,7 @@ export interface Plan {
   versions: Version[];
   rounds: Round[];
   remarks: Remark[];
+  /** For the next version that the agent sends. */
   nextMode: NextMode;
 }
 
@@ -44,7 +45,7 @@ function apply(plan: Plan, event: SessionEvent): void {
       return;
     case 'plan.edited':
       plan.versions.push(event);
-      plan.remarks.push(event);
+      if (!isModeChange(plan, event)) plan.remarks.push(event);
       return;
     case 'plan.commented':
     case 'plan.reviewed':
@@ -65,6 +66,11 @@ function apply(plan: Plan, event: SessionEvent): void {
 
 export function textOf({ versions }: Plan, version: number): string | undefined {
   return versions[version - 1]?.text;
+}
+
+/** Whether a person made this version only to change the mode after approval. */
+export function isModeChange(plan: Plan, { type, planVersion, text }: Version): boolean {
+  return type === 'plan.edited' && text === textOf(plan, planVersion - 1);
 }
 
 /** Whether the newest version was approved. */

@@ -1,19 +1,21 @@
 // What people do to a plan. Each step checks and appends without yielding, so two people cannot both win.
-import type { Author } from '@/lib/protocol/accounts';
+import type { Author, User } from '@/lib/protocol/accounts';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import type {
   NewComment,
   NewReview,
+  NextMode,
   PlanEdit,
   PlanOutcome,
   PlanState,
   PlanStatus,
 } from '@/lib/protocol/plans';
+import { findRights } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
 import { nearestAllowed } from './allowed-modes';
-import { type Plan, type Remark, readPlan, textOf, type Version } from './plan';
+import { isModeChange, type Plan, type Remark, readPlan, textOf, type Version } from './plan';
 import { approvers, discount, quorumOf } from './tally';
 
 const CLOSED: Record<Exclude<PlanStatus, 'pending'>, string> = {
@@ -44,24 +46,31 @@ export class Review {
     return text;
   }
 
-  stateFor(userId: string): PlanState {
+  stateFor(user: User): PlanState {
+    const rights = findRights(this.database, user, this.session.row);
+    const { id, projectId, owner, mode, status, title } = this.session.state();
     const plan = this.#plan;
     const version = this.#version;
     const quorum = quorumOf(this.database, this.session.row);
     const state: PlanState = {
       version,
       text: this.text(version),
+      // A private session's title is the start of its first message.
+      session: { id, projectId, owner, mode, status, title: rights ? title : null },
+      rights: { view: rights !== undefined, drive: rights?.drive ?? false },
       status: this.#status,
       approvals: {
         required: quorum.required,
         given: approvers(plan, quorum).length,
-        yours: discount(plan, quorum, version, userId),
+        yours: discount(plan, quorum, version, user.id),
       },
-      nextMode: nearestAllowed(this.database, plan.nextMode),
+      nextMode: this.#status === 'pending' ? this.#modeOf(version) : nearestAllowed(this.database, plan.nextMode),
       takesComments: this.#takesComments,
       versions: plan.versions.map((made) => ({
         ...placeOf(made),
         editor: made.type === 'plan.edited' ? made.person : undefined,
+        nextMode: this.#modeOf(made.planVersion),
+        modeOnly: isModeChange(plan, made),
       })),
       comments: [],
       reviews: [],
@@ -94,16 +103,22 @@ export class Review {
   }
 
   edit({ version, text }: PlanEdit, person: Author): void {
-    this.#requireOpen(version);
+    this.#requireOpen(version, person);
     if (text === this.text(version)) return;
-    this.#append({ type: 'plan.edited', planVersion: version + 1, text, person }, person);
+    this.#append(this.#nextVersion(text, this.#modeOf(this.#version), person), person);
+  }
+
+  /** Approvals cover the mode that they lead to, so during a review another mode is another version. */
+  versionForMode(nextMode: NextMode, person: Author): EventPayload[] {
+    if (this.#status !== 'pending' || nextMode === this.#modeOf(this.#version)) return [];
+    return [this.#nextVersion(this.text(this.#version), nextMode, person)];
   }
 
   judge({ version, decision, comment }: NewReview, person: Author): void {
-    this.#requireOpen(version);
+    this.#requireOpen(version, person);
     const review: EventPayload = {
       type: 'plan.reviewed',
-      planVersion: version,
+      planVersion: this.#version,
       decision,
       comment: comment || undefined,
       person,
@@ -139,8 +154,18 @@ export class Review {
     return people.length >= quorum.required ? people.at(-1) : undefined;
   }
 
-  #requireOpen(version: number): void {
-    if (version !== this.#version) {
+  #modeOf(version: number): NextMode {
+    return nearestAllowed(this.database, this.#plan.versions[version - 1]?.nextMode ?? this.#plan.nextMode);
+  }
+
+  #nextVersion(text: string, nextMode: NextMode, person: Author): EventPayload {
+    return { type: 'plan.edited', planVersion: this.#version + 1, text, nextMode, person };
+  }
+
+  /** Whoever has only changed the mode since that version knows the newest. */
+  #requireOpen(version: number, person: Author): void {
+    const isKnown = (made: Version): boolean => made.userId === person.id && isModeChange(this.#plan, made);
+    if (version > this.#version || !this.#plan.versions.slice(version).every(isKnown)) {
       const message = `The plan is at version ${this.#version}, not ${version}. Read that one first.`;
       throw new Refusal(409, 'stale_version', message);
     }
@@ -163,7 +188,7 @@ export class Review {
       events.push({
         type: 'stance.changed',
         ...stance,
-        mode: nearestAllowed(this.database, this.#plan.nextMode),
+        mode: this.#modeOf(this.#version),
         person,
       });
     }

@@ -13,6 +13,7 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
 import type { Opening, Sessions } from '@/server/session/sessions';
 import { nearestAllowed, readAllowedModes } from './allowed-modes';
+import { Review } from './review';
 import { hasRequiredApprovals, requiredApprovals } from './tally';
 
 export class StancePolicy {
@@ -50,9 +51,11 @@ export class StancePolicy {
     if (stance.mode !== 'plan') session.waits.withdrawAll('plan');
   }
 
-  chooseNextMode(session: Session, nextMode: NextMode, userId: string): void {
+  chooseNextMode(session: Session, nextMode: NextMode, person: Author): void {
     this.#require(nextMode);
-    session.log.append(MAIN_AGENT, [{ type: 'plan.configured', nextMode }], userId);
+    const underReview = session.log.standing.pending.some(({ request }) => request.kind === 'plan');
+    const version = underReview ? new Review(this.database, session).versionForMode(nextMode, person) : [];
+    session.log.append(MAIN_AGENT, [{ type: 'plan.configured', nextMode }, ...version], person.id);
   }
 
   /** Moves every session out of a mode that it may no longer be in. */

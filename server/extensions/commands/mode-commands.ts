@@ -14,7 +14,7 @@ export function plan(stances: StancePolicy): Command {
       const { mode } = session.stance;
       if (mode !== 'plan') {
         // Leaving plan mode must not land the session in a freer mode than it came from.
-        stances.chooseNextMode(session, mode, person.id);
+        stances.chooseNextMode(session, mode, person);
         stances.change(session, { mode: 'plan' }, person.id);
       }
       return args ? undefined : say('done', 'In plan mode. The agent changes nothing until it leaves it.');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { authorOf } from '@/lib/protocol/accounts';
 import { allowedModes, modeChoices, startingModes } from '@/lib/protocol/modes';
 import { stance } from '@/lib/protocol/permissions';
 import { nextMode } from '@/lib/protocol/plans';
@@ -73,10 +74,12 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
     defineRoute({
       method: 'put',
       path: '/sessions/{id}/plan/next-mode',
-      summary: "Choose the mode that the plan's approval moves the session to",
+      summary:
+        "Choose the mode that the plan's approval moves the session to; during a review that makes a new version",
       access: 'session:drive',
       body: z.object({ mode: nextMode }),
-      handle: ({ user, params, body }) => stances.chooseNextMode(sessions.get(params.id), body.mode, user.id),
+      handle: ({ user, params, body }) =>
+        stances.chooseNextMode(sessions.get(params.id), body.mode, authorOf(user)),
     }),
   ];
 }

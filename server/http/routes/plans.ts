@@ -1,5 +1,7 @@
-import { type Author, authorOf } from '@/lib/protocol/accounts';
+import { z } from 'zod';
+import { type Author, authorOf, type User } from '@/lib/protocol/accounts';
 import {
+  baseEntry,
   changedFiles,
   newComment,
   newReview,
@@ -10,17 +12,25 @@ import {
 } from '@/lib/protocol/plans';
 import type { Database } from '@/server/db/database';
 import { defineRoute, type Route } from '@/server/http/route';
+import { readBase } from '@/server/plans/base-files';
 import { changedFilesOf } from '@/server/plans/changed-files';
 import { approvedTexts, readPlan } from '@/server/plans/plan';
 import { Review } from '@/server/plans/review';
 import { Refusal } from '@/server/platform/refusal';
+import type { Projects } from '@/server/projects/projects';
 import type { Sessions } from '@/server/session/sessions';
 
-export function planRoutes({ database, sessions }: { database: Database; sessions: Sessions }): Route[] {
+interface Dependencies {
+  database: Database;
+  sessions: Sessions;
+  projects: Projects;
+}
+
+export function planRoutes({ database, sessions, projects }: Dependencies): Route[] {
   const reviewOf = (id: string): Review => new Review(database, sessions.get(id));
-  const act = (id: string, user: Author, step: (review: Review, person: Author) => void): PlanState => {
+  const act = (id: string, user: User, step: (review: Review, person: Author) => void): PlanState => {
     step(reviewOf(id), authorOf(user));
-    return reviewOf(id).stateFor(user.id);
+    return reviewOf(id).stateFor(user);
   };
 
   return [
@@ -28,15 +38,15 @@ export function planRoutes({ database, sessions }: { database: Database; session
       method: 'get',
       path: '/sessions/{id}/plan',
       summary: 'The newest version of the plan, and its review so far; 404 before the agent has sent one',
-      access: 'session:view',
+      access: 'session:review',
       response: planState,
-      handle: ({ user, params }) => reviewOf(params.id).stateFor(user.id),
+      handle: ({ user, params }) => reviewOf(params.id).stateFor(user),
     }),
     defineRoute({
       method: 'get',
       path: '/sessions/{id}/plan/versions/{version}',
       summary: 'The text of one version of the plan',
-      access: 'session:view',
+      access: 'session:review',
       response: planVersion,
       handle({ params }) {
         const version = Number(params.version);
@@ -47,7 +57,7 @@ export function planRoutes({ database, sessions }: { database: Database; session
       method: 'post',
       path: '/sessions/{id}/plan/versions',
       summary: 'Edit the plan under review, which makes a new version; 409 for an old version',
-      access: 'session:view',
+      access: 'session:review',
       body: planEdit,
       response: planState,
       handle: ({ user, params, body }) => act(params.id, user, (review, person) => review.edit(body, person)),
@@ -56,7 +66,7 @@ export function planRoutes({ database, sessions }: { database: Database; session
       method: 'post',
       path: '/sessions/{id}/plan/comments',
       summary: 'Comment on the plan or on some of its lines; the agent receives it',
-      access: 'session:view',
+      access: 'session:review',
       body: newComment,
       response: planState,
       handle: ({ user, params, body }) =>
@@ -66,11 +76,21 @@ export function planRoutes({ database, sessions }: { database: Database; session
       method: 'post',
       path: '/sessions/{id}/plan/reviews',
       summary: 'Approve the plan, request changes or reject it; 409 for an old version',
-      access: 'session:view',
+      access: 'session:review',
       body: newReview,
       response: planState,
       handle: ({ user, params, body }) =>
         act(params.id, user, (review, person) => review.judge(body, person)),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/plan/base',
+      summary: "A folder or a file of the commit that the session started from, for the plan's reviewers",
+      access: 'session:review',
+      query: z.object({ path: z.string().max(4096).default('') }),
+      response: baseEntry,
+      handle: ({ session, query }) =>
+        readBase(projects.objects(session.projectId), session.baseCommit, query.path),
     }),
     defineRoute({
       method: 'get',
