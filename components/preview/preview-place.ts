@@ -1,10 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
+import { type UseQueryOptions, useQuery } from '@tanstack/react-query';
 import { z } from 'zod';
 import { create } from 'zustand';
 import { api } from '@/components/state/api';
 import { useSession } from '@/components/state/session';
 import { useWorkspace } from '@/components/workspace/workspace';
-import { newPreview, type OpenPort, openPorts } from '@/lib/protocol/previews';
+import { newPreview, type OpenPort, sessionPorts } from '@/lib/protocol/previews';
 import { PREVIEW_VIEW } from './view';
 
 const LOOK_MS = 2000;
@@ -31,13 +31,19 @@ export function usePreviewPlace(): [PreviewPlace | undefined, (port: number, pat
   return [place, show];
 }
 
+export function portsQuery(sessionId: string): UseQueryOptions<z.infer<typeof sessionPorts>> {
+  return {
+    queryKey: ['sessions', sessionId, 'ports'],
+    queryFn: () => api.get(`/sessions/${sessionId}/ports`, sessionPorts),
+  };
+}
+
 /** The ports that are open in the sandbox; nothing until that is known. */
 export function useOpenPorts(): OpenPort[] | undefined {
   const { sessionId } = useWorkspace();
   const running = useSession((view) => view.state?.sandbox.phase === 'running');
   const { data, isError } = useQuery({
-    queryKey: ['sessions', sessionId, 'ports'],
-    queryFn: () => api.get(`/sessions/${sessionId}/ports`, openPorts),
+    ...portsQuery(sessionId),
     enabled: running,
     refetchInterval: LOOK_MS,
   });

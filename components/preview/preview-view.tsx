@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { AppWindow, ChevronDown, ExternalLink, RotateCw, Unplug, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useSessionRights } from '@/components/sessions/session-rights';
 import { api } from '@/components/state/api';
 import { Button, IconButton } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
@@ -12,13 +13,15 @@ import { ViewFrame } from '@/components/workspace/view-frame';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { type OpenPort, type PreviewTicket, previewTicket } from '@/lib/protocol/previews';
 import { type PreviewPlace, useOpenPorts, usePreviewPlace } from './preview-place';
+import { ShownToggle } from './shown-toggle';
 
 /** All that a page can usually do, except steer Berth's own tab. */
 const ALLOWED =
   'allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads allow-pointer-lock';
 
-const ticketTo = (sessionId: string, { port, path }: PreviewPlace): Promise<PreviewTicket> =>
-  api.exchange('POST', `/sessions/${sessionId}/previews`, { port, path }, previewTicket);
+/** The port that the preview opens with was chosen by nobody, so it is not shown to viewers. */
+const ticketTo = (sessionId: string, { port, path, visit }: PreviewPlace): Promise<PreviewTicket> =>
+  api.exchange('POST', `/sessions/${sessionId}/previews`, { port, path, show: visit > 0 }, previewTicket);
 
 function openInTab(sessionId: string, place: PreviewPlace): void {
   ticketTo(sessionId, place).then(({ url }) => window.open(url, '_blank', 'noopener'), toastError);
@@ -29,6 +32,7 @@ const labelOf = ({ port, program }: OpenPort): string => (program ? `${port} · 
 export default function PreviewView(): ReactNode {
   const { sessionId, layout } = useWorkspace();
   const ports = useOpenPorts();
+  const drives = useSessionRights()?.drive;
   const [chosen, show] = usePreviewPlace();
   const place = chosen ?? (ports?.[0] && { port: ports[0].port, path: '/', visit: 0 });
   const listening = ports?.some(({ port }) => port === place?.port);
@@ -46,7 +50,9 @@ export default function PreviewView(): ReactNode {
       <ViewFrame name="Preview" actions={close}>
         {ports ? (
           <EmptyState icon={AppWindow} title="No port is open">
-            Start a server in the terminal, or ask the agent to. It shows here as soon as it listens.
+            {drives
+              ? 'Start a server in the terminal, or ask the agent to. It shows here as soon as it listens.'
+              : 'You see a port here once someone who drives the session has shown it.'}
           </EmptyState>
         ) : (
           <Loading label="Looking for ports…" />
@@ -84,6 +90,7 @@ export default function PreviewView(): ReactNode {
           icon={ExternalLink}
           onClick={() => openInTab(sessionId, place)}
         />
+        <ShownToggle port={place.port} />
         {close}
       </div>
       {listening ? (

@@ -90,15 +90,41 @@ test("an app's headers reach no further than its own origin", async () => {
   expect(Object.keys(headers).filter((name) => /^(clear|x-)/.test(name))).toEqual([]);
 });
 
-test('a reviewer sees it until the session closes or they sign out, and then their connections are cut', async () => {
+test('a viewer is told of, and can open, only the ports that a driver has shown', async () => {
+  const other = await api.createSession(projectId);
+  const terminal = await TerminalSocket.open(api, other);
+  await terminal.run('node app.mjs 127.0.0.1 5173 & node app.mjs 127.0.0.1 9229');
+  await api.request('PATCH', `/sessions/${other}/access`, { openToProject: true });
+  const viewer = (await addPerson(api, { projectId })).api;
+  const listed = async (caller) =>
+    (await (await caller.request('GET', `/sessions/${other}/ports`)).json()).ports.map(({ port }) => port);
+  const ask = (caller, body) => caller.request('POST', `/sessions/${other}/previews`, body);
+  await until('both ports', async () => (await listed(api)).length === 2);
+
+  expect(await refusal(ask(viewer, { port: 5173 }))).toMatch(/^403 Port 5173 is not shown/);
+  await ask(api, { port: 5173 });
+  await ask(api, { port: 9229, show: false });
+  expect(await listed(viewer)).toEqual([5173]);
+  expect([(await ask(viewer, { port: 5173 })).status, (await ask(viewer, { port: 9229 })).status]).toEqual([201, 403]);
+
+  await api.request('PATCH', `/sessions/${other}/ports`, { port: 5173, shown: false });
+  await ask(api, { port: 5173 });
+  expect(await listed(viewer)).toEqual([]);
+  await api.request('DELETE', `/sessions/${other}`);
+});
+
+test('a reviewer sees it until it is hidden, the session closes or they sign out, and then their connections are cut', async () => {
+  const show = (shown) => api.request('PATCH', `/sessions/${id}/ports`, { port: 4004, shown });
   const open = (openToProject) => api.request('PATCH', `/sessions/${id}/access`, { openToProject });
   const cookie = await signInAs(api, await addPerson(api, { projectId, role: 'reviewer' }));
   const signOut = () => api.as().request('POST', '/sign-out', {}, cookie);
   for (const [endAccess, status] of [
+    [() => show(false), 403],
     [() => open(false), 404],
     [signOut, 401],
   ]) {
     await open(true);
+    await show(true);
     const { get, socket } = await enter(4004, api.as(), cookie);
     const live = socket();
     expect(String(await once(live, 'message'))).toMatch(/^hi/);

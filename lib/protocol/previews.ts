@@ -7,9 +7,23 @@ export const openPorts = z.object({
 });
 export type OpenPort = z.infer<typeof openPorts>['ports'][number];
 
+export const sessionPorts = openPorts.extend({
+  shown: z
+    .array(portNumber)
+    .describe('The ports that those who cannot drive may open, and all that they are told of'),
+});
+export const portChange = z.object({ port: portNumber, shown: z.boolean() });
+
 export const newPreview = z.object({
   port: portNumber,
   path: z.string().max(4000).startsWith('/').default('/').describe('With its query'),
+});
+
+export const ticketRequest = newPreview.extend({
+  show: z
+    .boolean()
+    .default(true)
+    .describe("A driver's ticket shows the port to viewers, unless it was hidden"),
 });
 
 export const previewTicket = z.object({

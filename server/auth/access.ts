@@ -13,6 +13,7 @@ import { findMemberRole, projectIdsOf } from '@/server/db/project-members';
 import { findProject, listProjects, type ProjectRow } from '@/server/db/projects';
 import { sessions } from '@/server/db/schema/sessions';
 import { isDriver, sessionIdsDrivenBy } from '@/server/db/session-drivers';
+import { shownPorts } from '@/server/db/session-ports';
 import { findSession, type SessionRow } from '@/server/db/sessions';
 import { findUser, isDisabled } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';
@@ -103,7 +104,11 @@ export function findRights(database: Database, user: User, session: SessionRow):
  * The one check of authority: why no work may start in the session now, if none may. It is paid for and signed by
  * the owner, and done for a person, and both must be able to drive the session at this moment.
  */
-export function obstacleToWork(database: Database, session: SessionRow, personId?: string): string | undefined {
+export function obstacleToWork(
+  database: Database,
+  session: SessionRow,
+  personId?: string,
+): string | undefined {
   const ofOwner = lossOfRights(database, session, session.ownerId);
   if (ofOwner)
     return `${ofOwner}, so nothing runs in their session. An admin can undo that, or take the session over under People.`;
@@ -140,6 +145,13 @@ export function requireSession(
   }
   if (action === 'manage' && !manage) throw forbidden("Only the session's owner or an admin can do this.");
   return session;
+}
+
+/** A port can be a debugger or an admin page, which gives whoever reaches it the run of the sandbox. */
+export function requirePort(database: Database, user: User, sessionId: string, port: number): void {
+  const session = requireSession(database, user, sessionId, 'view');
+  if (rightsIn(database, user, session).drive || shownPorts(database, sessionId).includes(port)) return;
+  throw forbidden(`Port ${port} is not shown to viewers. Someone who drives the session can show it.`);
 }
 
 function hasPlan(database: Database, sessionId: string): boolean {

@@ -1,4 +1,4 @@
-import { primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import { integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 import { users } from './accounts';
 import { sessions } from './sessions';
 
@@ -14,4 +14,17 @@ export const sessionDrivers = sqliteTable(
       .references(() => users.id, { onDelete: 'cascade' }),
   },
   (table) => [primaryKey({ columns: [table.sessionId, table.userId] })],
+);
+
+/** The ports that a driver has shown to a session's viewers, or has hidden again. */
+export const sessionPorts = sqliteTable(
+  'session_ports',
+  {
+    sessionId: text('session_id')
+      .notNull()
+      .references(() => sessions.id, { onDelete: 'cascade' }),
+    port: integer('port').notNull(),
+    shown: integer('shown', { mode: 'boolean' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.sessionId, table.port] })],
 );

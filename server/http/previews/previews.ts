@@ -12,7 +12,7 @@ import { pipeline } from 'node:stream/promises';
 import { splice } from '@/lib/executor/tunnels';
 import { HEARTBEAT_MS } from '@/lib/protocol/frames';
 import type { PreviewTicket } from '@/lib/protocol/previews';
-import { requireSession } from '@/server/auth/access';
+import { requirePort } from '@/server/auth/access';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
 import { Refusal } from '@/server/platform/refusal';
@@ -45,7 +45,7 @@ export class Previews {
     this.#passes = new Passes(services);
   }
 
-  /** For a caller who may see the session. `headers` are those of their request. */
+  /** For a caller who may open the port. `headers` are those of their request. */
   async ticketTo(target: Target, path: string, headers: Headers): Promise<PreviewTicket> {
     requireUsable(this.#site);
     if (target.port === PROXY_PORT)
@@ -120,7 +120,7 @@ export class Previews {
     const origin = originOf(this.#site, target);
     requireOwnPage(origin, request);
     const holder = await this.#passes.holderOf(passIn(this.#site, request.headers), origin);
-    const checkAccess = (): unknown => requireSession(database, holder(), target.sessionId, 'view');
+    const checkAccess = (): void => requirePort(database, holder(), target.sessionId, target.port);
     checkAccess();
     const app = await this.#connections.connect(sessions.get(target.sessionId).workspace, target);
 

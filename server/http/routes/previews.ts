@@ -1,21 +1,46 @@
 import { listPorts } from '@/lib/executor/tunnels';
-import { newPreview, openPorts, previewTicket } from '@/lib/protocol/previews';
+import { portChange, previewTicket, sessionPorts, ticketRequest } from '@/lib/protocol/previews';
+import { requirePort, rightsIn } from '@/server/auth/access';
+import type { Auth } from '@/server/auth/auth';
+import type { Database } from '@/server/db/database';
+import { savePort, shownPorts, showUnlessHidden } from '@/server/db/session-ports';
 import type { Previews } from '@/server/http/previews/previews';
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Sessions } from '@/server/session/sessions';
 
-export function previewRoutes({ sessions, previews }: { sessions: Sessions; previews: Previews }): Route[] {
+interface Dependencies {
+  database: Database;
+  auth: Auth;
+  sessions: Sessions;
+  previews: Previews;
+}
+
+export function previewRoutes({ database, auth, sessions, previews }: Dependencies): Route[] {
   return [
     defineRoute({
       method: 'get',
       path: '/sessions/{id}/ports',
       summary: "List the ports that are open in a session's sandbox, without waking it",
       access: 'session:view',
-      response: openPorts,
-      handle({ session, request }) {
+      response: sessionPorts,
+      async handle({ user, session, request }) {
         const { workspace } = sessions.get(session.id);
-        if (workspace.state.phase !== 'running') return { ports: [] };
-        return workspace.call(listPorts, {}, { passive: true, signal: request.signal });
+        const { drive } = rightsIn(database, user, session);
+        const shown = shownPorts(database, session.id);
+        if (workspace.state.phase !== 'running') return { ports: [], shown };
+        const { ports } = await workspace.call(listPorts, {}, { passive: true, signal: request.signal });
+        return { ports: ports.filter(({ port }) => drive || shown.includes(port)), shown };
+      },
+    }),
+    defineRoute({
+      method: 'patch',
+      path: '/sessions/{id}/ports',
+      summary: 'Show a port to those who can only view the session, or hide it and cut their connections',
+      access: 'session:drive',
+      body: portChange,
+      handle({ session, body }) {
+        savePort(database, { sessionId: session.id, ...body });
+        auth.changes.announce();
       },
     }),
     defineRoute({
@@ -23,11 +48,17 @@ export function previewRoutes({ sessions, previews }: { sessions: Sessions; prev
       path: '/sessions/{id}/previews',
       summary: 'Get a ticket to the preview of a port',
       access: 'session:view',
-      body: newPreview,
+      body: ticketRequest,
       response: previewTicket,
       status: 201,
-      handle: ({ session, body: { port, path }, request }) =>
-        previews.ticketTo({ sessionId: session.id, port }, path, request.headers),
+      async handle({ user, session, body: { port, path, show }, request }) {
+        const target = { sessionId: session.id, port };
+        requirePort(database, user, session.id, port);
+        const ticket = await previews.ticketTo(target, path, request.headers);
+        // A viewer has come this far only for a port that is shown already.
+        if (show) showUnlessHidden(database, target);
+        return ticket;
+      },
     }),
   ];
 }
