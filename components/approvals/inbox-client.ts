@@ -2,21 +2,24 @@ import { create } from 'zustand';
 import { api } from '@/components/state/api';
 import { backOff } from '@/components/state/back-off';
 import { FrameSocket } from '@/components/state/frame-socket';
-import { inbox, type InboxEntry, type InboxFrame, inboxFrame } from '@/lib/protocol/approvals';
+import { type Inbox, inbox, type InboxEntry, type InboxFrame, inboxFrame } from '@/lib/protocol/approvals';
 import { announce, retract } from './notifications';
 
 type InboxView = {
   /** Undefined until the first answer. */
   entries: InboxEntry[] | undefined;
+  handovers: Inbox['handovers'];
   /** Why they may be out of date. */
   error: Error | null;
 };
 
-export const useInbox = create<InboxView>(() => ({ entries: undefined, error: null }));
+export const useInbox = create<InboxView>(() => ({ entries: undefined, handovers: [], error: null }));
 
 /** How many requests are addressed to this person. */
 export function useInboxCount(): number {
-  return useInbox(({ entries = [] }) => entries.filter(({ addressed }) => addressed).length);
+  return useInbox(
+    ({ entries = [], handovers }) => entries.filter(({ addressed }) => addressed).length + handovers.length,
+  );
 }
 
 let following: Promise<void> | undefined;
@@ -29,7 +32,7 @@ export function followInbox(): void {
 /** Says whether it could. */
 export async function refreshInbox(): Promise<boolean> {
   try {
-    show((await api.get('/approvals', inbox)).approvals);
+    show(await api.get('/approvals', inbox));
     return true;
   } catch (error) {
     if (error instanceof Error) useInbox.setState({ error });
@@ -53,7 +56,7 @@ function listen(): Promise<boolean> {
     new FrameSocket<InboxFrame>('/approvals/live', inboxFrame, {
       onFrames(frames) {
         heard = true;
-        for (const frame of frames) if (frame.type === 'approvals') show(frame.approvals);
+        for (const frame of frames) if (frame.type === 'approvals') show(frame);
       },
       onLost() {
         resolve(heard);
@@ -62,10 +65,10 @@ function listen(): Promise<boolean> {
   });
 }
 
-function show(entries: InboxEntry[]): void {
+function show({ approvals: entries, handovers }: Inbox): void {
   // What waited before the page opened is not news.
   const before = useInbox.getState().entries ?? entries;
-  useInbox.setState({ entries, error: null });
+  useInbox.setState({ entries, handovers, error: null });
   for (const { id } of before) if (!holds(entries, id)) retract(id);
   for (const entry of entries) {
     if (!entry.addressed || holds(before, entry.id)) continue;

@@ -1,5 +1,6 @@
 import { Bell, BellOff, Inbox, Lock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { HandoverOffers } from '@/components/members/handover-offers';
 import { titleOf } from '@/components/sessions/session-status';
 import { Link } from '@/components/shell/link';
 import { Page } from '@/components/shell/page';
@@ -15,7 +16,7 @@ import { refreshInbox, useInbox } from './inbox-client';
 import { notificationPermission } from './notifications';
 
 export function InboxPage(): ReactNode {
-  const { entries, error } = useInbox();
+  const { entries, handovers, error } = useInbox();
   return (
     <Page title="Inbox">
       <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
@@ -23,8 +24,9 @@ export function InboxPage(): ReactNode {
         <NotificationSwitch />
       </div>
       {entries && error && <Banner tone="warning">This list may be out of date. {error.message}</Banner>}
+      <HandoverOffers offers={handovers} />
       <Loaded query={{ data: entries, error, refetch: refreshInbox }} what="requests">
-        {(loaded) => <Lists entries={loaded} />}
+        {(loaded) => (loaded.length > 0 || handovers.length === 0) && <Lists entries={loaded} />}
       </Loaded>
     </Page>
   );

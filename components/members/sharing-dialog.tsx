@@ -2,11 +2,12 @@ import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { ArrowRightLeft, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { PersonLabel } from '@/components/accounts/person-label';
+import { useUser } from '@/components/state/account';
 import { api } from '@/components/state/api';
-import { ErrorBanner } from '@/components/ui/banner';
+import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { CopyBlock } from '@/components/ui/copy-button';
-import { Dialog } from '@/components/ui/dialog';
+import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
 import { Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
@@ -40,6 +41,10 @@ export function SharingDialog({
   const base = `/sessions/${session.id}`;
   const queryKey = ['session-access', session.id, session.owner.id];
   const query = useQuery({ queryKey, queryFn: () => api.get(`${base}/access`, sessionAccess), gcTime: 0 });
+  const withdraw = useMutation({
+    mutationFn: () => api.send('DELETE', `${base}/handover`),
+    onSettled: () => query.refetch(),
+  });
   const members = useQuery(membersQuery(session.projectId));
   const change = useMutation({
     mutationFn: ([method, path, body]: Change) => api.exchange(method, base + path, body, sessionAccess),
@@ -55,9 +60,28 @@ export function SharingDialog({
       <Loaded query={query} what="settings">
         {(access) => (
           <div className="flex flex-col gap-3">
-            <Audience access={access} onChange={change.mutate} />
-            <Drivers session={session} access={access} members={members.data} onChange={change.mutate} />
-            <ErrorBanner error={change.error ?? members.error} />
+            <Audience access={access} onChange={change.mutate} onConfirm={change.mutateAsync} />
+            <Drivers
+              session={session}
+              access={access}
+              members={members.data}
+              onChange={change.mutate}
+              onOffered={query.refetch}
+            />
+            {access.offeredTo && (
+              <Banner
+                actions={
+                  access.rights.manage && (
+                    <Button size="sm" busy={withdraw.isPending} onClick={() => withdraw.mutate()}>
+                      Withdraw
+                    </Button>
+                  )
+                }
+              >
+                {access.offeredTo.name} has been asked to take this session over.
+              </Banner>
+            )}
+            <ErrorBanner error={change.error ?? withdraw.error ?? members.error} />
             <CopyBlock name="link" text={location.origin + base} />
           </div>
         )}
@@ -68,7 +92,13 @@ export function SharingDialog({
 
 type PartProps = { access: SessionAccess; onChange: (change: Change) => void };
 
-function Audience({ access, onChange }: PartProps): ReactNode {
+function Audience({
+  access,
+  onChange,
+  onConfirm,
+}: PartProps & { onConfirm: (change: Change) => Promise<unknown> }): ReactNode {
+  // An arrow key chooses too, and what has been seen cannot be made private again.
+  const [opening, setOpening] = useState(false);
   const audience = access.openToProject ? 'open' : 'private';
   return (
     <div className="flex flex-col gap-1">
@@ -77,10 +107,21 @@ function Audience({ access, onChange }: PartProps): ReactNode {
           label="Who can see it"
           options={AUDIENCES}
           value={audience}
-          onValue={(chosen) => onChange(['PATCH', '/access', { openToProject: chosen === 'open' }])}
+          onValue={(chosen) =>
+            chosen === 'open' ? setOpening(true) : onChange(['PATCH', '/access', { openToProject: false }])
+          }
         />
       )}
       <output className="text-xs text-muted">{WHO_SEES[audience]}</output>
+      {opening && (
+        <ConfirmDialog
+          title="Open this session to the project?"
+          description="Every member can then read its chat and all its files, ignored ones such as .env included. Maintainers can also drive it."
+          action="Open it"
+          onConfirm={() => onConfirm(['PATCH', '/access', { openToProject: true }])}
+          onClose={() => setOpening(false)}
+        />
+      )}
     </div>
   );
 }
@@ -90,7 +131,13 @@ function Drivers({
   access: { drivers, rights },
   members,
   onChange,
-}: PartProps & { session: SessionSummary; members?: Member[] }): ReactNode {
+  onOffered,
+}: PartProps & {
+  session: SessionSummary;
+  members?: Member[];
+  onOffered: () => Promise<unknown>;
+}): ReactNode {
+  const reader = useUser();
   const [chosen, setChosen] = useState('');
   const [heir, setHeir] = useState<Author>();
   const present = usePresent();
@@ -108,8 +155,13 @@ function Drivers({
   return (
     <>
       <ul aria-label="People" className="divide-y rounded-lg border">
-        <li className="px-3 py-2">
+        <li className="flex items-center gap-2 px-3 py-2">
           <PersonLabel person={session.owner} note={noteOn(session.owner, 'Owner')} />
+          {rights.manage && reader.id !== session.owner.id && (
+            <Button size="sm" onClick={() => setHeir(reader)}>
+              Take over
+            </Button>
+          )}
         </li>
         {drivers.map((driver) => (
           <li key={driver.id} className="flex items-center gap-2 px-3 py-2">
@@ -143,7 +195,9 @@ function Drivers({
             </li>
           ))}
       </ul>
-      {heir && <HandoverDialog session={session} to={heir} onClose={() => setHeir(undefined)} />}
+      {heir && (
+        <HandoverDialog session={session} to={heir} onDone={onOffered} onClose={() => setHeir(undefined)} />
+      )}
       {rights.manage && (
         <div className="grid grid-cols-[minmax(0,1fr)_auto] gap-2">
           <Select

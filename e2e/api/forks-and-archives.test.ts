@@ -78,6 +78,7 @@ test('an archived session refuses work, and comes back set up and committing as 
   }
   const heir = await addPerson(api, { projectId });
   expect((await answer('PUT', `/sessions/${id}/owner`, { userId: heir.id })).status).toBe(204);
+  await heir.api.request('POST', `/handovers/${id}`, { decision: 'accept' });
   await api.request('POST', `/sessions/${id}/restore`);
   await expectAtWork(id);
   expect(await run(id, 'git log -1 --format=%ae; git config user.email')).toBe(

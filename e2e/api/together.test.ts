@@ -12,8 +12,10 @@ async function team(planApprovals = 0) {
   const join = (name, role) => addPerson(berth.api, { name, projectId, role });
   const [first, second] = [await join('First'), await join('Second <b> one')];
   const id = await first.api.createSession(projectId);
-  const handOver = (by, to) => by.api.request('PUT', `/sessions/${id}/owner`, { userId: to.id });
-  return { id, first, second, join, handOver };
+  const offer = (by, to) => by.api.request('PUT', `/sessions/${id}/owner`, { userId: to.id });
+  const answer = ({ api }, decision) => api.request('POST', `/handovers/${id}`, { decision });
+  const handOver = (by, to) => offer(by, to).then((reply) => (reply.ok ? answer(to, 'accept') : reply));
+  return { id, projectId, first, second, join, offer, answer, handOver };
 }
 
 const json = async (api, path) => (await api.request('GET', path)).json();
@@ -54,6 +56,39 @@ test('the agent is told who speaks, and only when that changes', async () => {
     'Second <b> one',
     'First',
     '"First"',
+  ]);
+});
+
+test('a handover waits for its new owner, who can decline it, and it can be withdrawn', async () => {
+  const { id, projectId, first, second, join, offer, answer } = await team();
+  const third = await join('Third');
+  const offers = async ({ api }) => (await json(api, '/approvals')).handovers;
+  const live = await second.api.socket('/approvals/live');
+  await offer(first, second);
+  await live.frame('approvals', ({ handovers }) => handovers.length === 1);
+  await live.close();
+  expect(await offers(second)).toMatchObject([{ session: { id }, offeredBy: { id: first.id }, viewable: false }]);
+  expect((await json(first.api, `/sessions/${id}/access`)).offeredTo.id).toBe(second.id);
+  expect((await second.api.request('GET', `/sessions/${id}`)).status).toBe(404);
+  expect((await answer(third, 'accept')).status).toBe(404);
+  expect((await answer(second, 'decline')).status).toBe(204);
+  expect((await answer(second, 'accept')).status).toBe(404);
+
+  await offer(berth, second);
+  await first.api.request('DELETE', `/sessions/${id}/handover`);
+  expect((await answer(second, 'accept')).status).toBe(404);
+  await offer(first, third);
+  await berth.api.request('PUT', `/projects/${projectId}/members/${third.id}`, { role: 'reviewer' });
+  expect([await offers(third), (await answer(third, 'accept')).status]).toEqual([[], 404]);
+
+  expect((await first.api.session(id)).owner.id).toBe(first.id);
+  const { entries } = await json(berth.api, `/audit?sessionId=${id}`);
+  expect(entries.toReversed().map(({ action, person }) => `${action} by ${person.name}`)).toEqual([
+    'handover.offered by First',
+    'handover.declined by Second <b> one',
+    'handover.offered by Automation',
+    'handover.withdrawn by First',
+    'handover.offered by First',
   ]);
 });
 

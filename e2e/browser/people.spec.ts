@@ -105,6 +105,7 @@ test('a new member watches an opened session, drives once invited, and loses it 
   await owner.goto(`/sessions/${id}`);
   await owner.getByRole('button', { name: 'People' }).click();
   await owner.getByRole('radio', { name: 'Open to the project' }).click();
+  await owner.getByRole('button', { name: 'Open it' }).click();
   await expect(owner.getByText('everyone in the project can watch')).toBeVisible();
   await guest.page.reload();
   await expect(guest.page.getByText('a.txt')).toBeVisible();

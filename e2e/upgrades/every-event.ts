@@ -104,6 +104,7 @@ export async function playEveryEvent(berth: Berth, model: ScriptedModel): Promis
   await turn(tools, 'Clear up.', bash('chmod 700 ~/.berth/checkpoints'), call('KillShell', { id: '1' }));
   await turn(tools, '/cost');
   await ask('PUT', `/sessions/${tools}/owner`, { userId: member.id });
+  await berth.as(token).request('POST', `/handovers/${tools}`, { decision: 'accept' });
   const share = await api.json(withToken, 'POST', `/sessions/${tools}/shares`, { audience: 'public' });
   keep('tools', tools);
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { author } from './accounts';
 import { agentLabel } from './agents';
+import { handoverOffer } from './members';
 import { judgedCall, ruleLayer } from './permissions';
 import { fileDiff } from './tool-details';
 
@@ -93,7 +94,11 @@ export const inboxEntry = pendingApproval.extend({
 });
 export type InboxEntry = z.infer<typeof inboxEntry>;
 
-export const inbox = z.object({ approvals: z.array(inboxEntry).describe('Oldest first') });
+export const inbox = z.object({
+  approvals: z.array(inboxEntry).describe('Oldest first'),
+  handovers: z.array(handoverOffer).describe('Sessions that you are asked to take over'),
+});
+export type Inbox = z.infer<typeof inbox>;
 
 /** What the socket `/approvals/live` sends: the whole inbox, at the start and whenever it changes. */
 export const inboxFrame = z.discriminatedUnion('type', [

@@ -156,7 +156,7 @@ export const eventPayload = z.discriminatedUnion('type', [
   ...knowledgeEvents,
   ...setupEvents,
 
-  /** `person` made `to` the session's owner. */
+  /** `to` took the session over, at the wish of `person`. */
   z.object({ type: z.literal('owner.changed'), from: author, to: author, person: author }),
 
   /** A person saved, moved or deleted these files. */

@@ -1,7 +1,8 @@
 import type { User } from '@/lib/protocol/accounts';
-import type { InboxEntry } from '@/lib/protocol/approvals';
+import type { Inbox, InboxEntry } from '@/lib/protocol/approvals';
 import { requireApproval, requireProject, requireSession } from '@/server/auth/access';
 import type { AccessChanges } from '@/server/auth/access-changes';
+import { offersTo } from '@/server/auth/session-people';
 import { onApprovalsChange, type WaitingApproval, waitingApprovals } from '@/server/db/approvals';
 import type { Database } from '@/server/db/database';
 import { toPending } from '@/server/log/waits';
@@ -34,7 +35,11 @@ export class ApprovalInbox {
     accessChanges.subscribe(changed);
   }
 
-  entriesFor(user: User): InboxEntry[] {
+  of(user: User): Inbox {
+    return { approvals: this.#entriesFor(user), handovers: offersTo(this.database, user) };
+  }
+
+  #entriesFor(user: User): InboxEntry[] {
     this.#waiting ??= waitingApprovals(this.database);
     return this.#waiting.flatMap((waiting) => {
       const { event, session, project, owner } = waiting;

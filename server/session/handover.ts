@@ -1,9 +1,9 @@
 import { runCommand } from '@/lib/executor/commands';
-import type { Author, User } from '@/lib/protocol/accounts';
+import { type Author, authorOf, type User } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
-import { requireNewOwner, reseat } from '@/server/auth/session-people';
+import { endOffer, offerSession, reseat } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
 import { findUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
@@ -13,18 +13,47 @@ import type { Session } from './session';
 
 const LIMIT_MS = 60_000;
 
+/** An admin who names themselves takes the session at once. Anyone else is asked first. */
+export async function handOver(
+  database: Database,
+  session: Session,
+  userId: string,
+  person: User,
+): Promise<void> {
+  if (userId === person.id) return takeOver(database, session, person, person);
+  const to = offerSession(database, session.row, userId, person);
+  if (to)
+    say(
+      session,
+      `${person.name} asked ${to.name} to take this session over. They can answer in their inbox.`,
+      person,
+    );
+}
+
+export function withdrawOffer(database: Database, session: Session, person: User): void {
+  const to = endOffer(database, session.row, 'withdrawn', person);
+  say(session, `${person.name} no longer asks ${to.name} to take this session over.`, person);
+}
+
+export function declineOffer(database: Database, session: Session, person: User): void {
+  endOffer(database, session.row, 'declined', person);
+  say(session, `${person.name} declined to take this session over.`, person);
+}
+
 /** The change is stored before this returns. The promise is for the workspace's git identity. */
-export function handOver(database: Database, session: Session, userId: string, person: User): Promise<void> {
+export function takeOver(database: Database, session: Session, to: User, askedBy: Author): Promise<void> {
   const { row } = session;
-  const to = requireNewOwner(database, row, userId);
   const from = findUser(database, row.ownerId);
   if (!from) throw notFound('user');
   if (from.id === to.id) return Promise.resolve();
-  const named = ({ id, name }: User): Author => ({ id, name });
-  const change = { from: named(from), to: named(to), person: named(person) };
-  session.log.append(MAIN_AGENT, [{ type: 'owner.changed', ...change }], person.id);
-  reseat(database, row, from, to, person);
+  const change = { from: authorOf(from), to: authorOf(to), person: authorOf(askedBy) };
+  session.log.append(MAIN_AGENT, [{ type: 'owner.changed', ...change }], to.id);
+  reseat(database, row, from, to);
   return row.archivedAt ? Promise.resolve() : commitAs(session, to);
+}
+
+function say(session: Session, text: string, person: User): void {
+  session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
 }
 
 async function commitAs(session: Session, owner: User): Promise<void> {

@@ -28,3 +28,17 @@ export const sessionPorts = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.sessionId, table.port] })],
 );
+
+/** A session that waits for a new owner to accept it. */
+export const handovers = sqliteTable('handovers', {
+  sessionId: text('session_id')
+    .primaryKey()
+    .references(() => sessions.id, { onDelete: 'cascade' }),
+  toId: text('to_id')
+    .notNull()
+    .references(() => users.id, { onDelete: 'cascade' }),
+  offeredById: text('offered_by_id')
+    .notNull()
+    .references(() => users.id, { onDelete: 'cascade' }),
+  at: text('at').notNull(),
+});

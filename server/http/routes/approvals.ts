@@ -29,7 +29,7 @@ export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependen
       summary: 'What waits, in any session, for an answer that you can give',
       access: 'user',
       response: inboxList,
-      handle: ({ user }) => ({ approvals: inbox.entriesFor(user) }),
+      handle: ({ user }) => inbox.of(user),
     }),
     defineRoute({
       method: 'post',

@@ -1,8 +1,10 @@
-import { newOwner } from '@/lib/protocol/members';
+import { handoverAnswer, newOwner } from '@/lib/protocol/members';
 import type { Auth } from '@/server/auth/auth';
+import { offersTo } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
 import { defineRoute, type Route } from '@/server/http/route';
-import { handOver } from '@/server/session/handover';
+import { notFound } from '@/server/platform/refusal';
+import { declineOffer, handOver, takeOver, withdrawOffer } from '@/server/session/handover';
 import type { Sessions } from '@/server/session/sessions';
 
 export function handoverRoutes(services: { database: Database; auth: Auth; sessions: Sessions }): Route[] {
@@ -11,11 +13,39 @@ export function handoverRoutes(services: { database: Database; auth: Auth; sessi
     defineRoute({
       method: 'put',
       path: '/sessions/{id}/owner',
-      summary: 'Hand a session over to a developer or maintainer of its project',
+      summary:
+        'Ask a developer or maintainer to take a session over; an admin who names themselves has it at once',
       access: 'session:manage',
       body: newOwner,
       async handle({ session, user, body }) {
         const settled = handOver(database, sessions.get(session.id), body.userId, user);
+        auth.changes.announce();
+        await settled;
+      },
+    }),
+    defineRoute({
+      method: 'delete',
+      path: '/sessions/{id}/handover',
+      summary: 'Withdraw the request to take a session over',
+      access: 'session:manage',
+      handle({ session, user }) {
+        withdrawOffer(database, sessions.get(session.id), user);
+        auth.changes.announce();
+      },
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/handovers/{id}',
+      summary: 'Accept or decline the session with this id, which you were asked to take over',
+      access: 'user',
+      body: handoverAnswer,
+      async handle({ user, params, body }) {
+        const offer = offersTo(database, user).find(({ session }) => session.id === params.id);
+        if (!offer) throw notFound('handover');
+        const session = sessions.get(params.id);
+        if (body.decision === 'decline') declineOffer(database, session, user);
+        const settled =
+          body.decision === 'accept' ? takeOver(database, session, user, offer.offeredBy) : undefined;
         auth.changes.announce();
         await settled;
       },

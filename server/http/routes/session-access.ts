@@ -1,7 +1,7 @@
-import type { User } from '@/lib/protocol/accounts';
+import { authorOf, type User } from '@/lib/protocol/accounts';
 import { type SessionAccess, sessionAccess, sessionOpening } from '@/lib/protocol/members';
 import { requireSession, rightsIn } from '@/server/auth/access';
-import { inviteDriver, removeDriver, setOpenToProject } from '@/server/auth/session-people';
+import { inviteDriver, offeredTo, removeDriver, setOpenToProject } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
 import { listDrivers } from '@/server/db/session-drivers';
 import { defineRoute, type Route } from '@/server/http/route';
@@ -16,7 +16,9 @@ export function sessionAccessRoutes({
   function accessTo(id: string, user: User): SessionAccess {
     const session = requireSession(database, user, id, 'view');
     const rights = rightsIn(database, user, session);
-    return { openToProject: session.openToProject, drivers: listDrivers(database, id), rights };
+    const heir = offeredTo(database, session);
+    const drivers = listDrivers(database, id);
+    return { openToProject: session.openToProject, drivers, offeredTo: heir && authorOf(heir), rights };
   }
 
   async function changed(id: string, user: User): Promise<SessionAccess> {

@@ -11,10 +11,13 @@ export function streamInbox(socket: WebSocket, inbox: ApprovalInbox, caller: Cal
 
   const refresh = (): void => {
     try {
-      const approvals = inbox.entriesFor(caller.user());
+      const { approvals, handovers } = inbox.of(caller.user());
       // A request can be large, and never changes under its id.
-      const outline = JSON.stringify(approvals.map((entry) => ({ ...entry, request: undefined })));
-      if (outline !== sent) send({ type: 'approvals', approvals });
+      const outline = JSON.stringify([
+        approvals.map((entry) => ({ ...entry, request: undefined })),
+        handovers,
+      ]);
+      if (outline !== sent) send({ type: 'approvals', approvals, handovers });
       sent = outline;
     } catch (error) {
       socket.close(...closingFor(error));
