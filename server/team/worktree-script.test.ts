@@ -127,3 +127,15 @@ test('an ignored file of the workspace, commits that were left behind and late e
   expect((await run(SCRIPTS.close)).code).toBe(1);
   expect(await inTree('cat late')).toBe('late');
 });
+
+test("a task's ignored files reach the workspace, and its worktree stays if one would overwrite another", async () => {
+  await commit(String.raw`printf '.env\nbuilt/\n' >.gitignore`);
+  await sh(`echo mine >.env\n${SCRIPTS.open}`);
+  await inTree(`mkdir 'a b' built; echo new >'a b/.env'; echo theirs >.env; touch built/out`);
+  expect((await run(SCRIPTS.close)).code).toBe(1);
+  expect(await sh('cat .env "$TREE/.env"')).toBe('mine\ntheirs');
+
+  await inTree('echo mine >.env');
+  await sh(SCRIPTS.close);
+  expect(await sh(`cat 'a b/.env'; ls; git worktree list | wc -l`)).toBe('new\na b\n1');
+});

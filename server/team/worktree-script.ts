@@ -103,12 +103,23 @@ said=$(git merge --quiet --ff-only --no-overwrite-ignore "$new" 2>&1) || fail "$
 end
 `;
 
-/** Both stay if anything in them is not in the session's branch. */
+/**
+ * Both stay if anything in them is not in the session's branch. No merge carries an ignored file, such as a new `.env`,
+ * so those outside ignored folders are copied to the workspace first, and never over another.
+ */
 const CLOSE = String.raw`
 if [ -e "$TREE" ]; then
   git merge-base --is-ancestor "$(git -C "$TREE" rev-parse HEAD)" "refs/heads/$SESSION_BRANCH"
   left=$(git -C "$TREE" --no-optional-locks status --porcelain --untracked-files=normal)
   [ -z "$left" ]
+  git -C "$TREE" --no-optional-locks status --porcelain -z --ignored=matching --untracked-files=normal |
+    while read -r -d '' _ file; do
+      case "$file" in */) continue ;; esac
+      if [ -e "./$file" ] || [ -L "./$file" ]; then cmp -s "$TREE/$file" "./$file"; continue; fi
+      git check-ignore -q "./$file"
+      mkdir -p "$(dirname "./$file")"
+      cp -Pp "$TREE/$file" "./$file"
+    done
   begin remove "$TREE"
   said=$(git worktree remove "$TREE" 2>&1) || fail "$said"
   end
