@@ -23,11 +23,15 @@ const DECISIONS = {
   reject: { icon: X, tone: 'text-danger', did: 'rejected' },
 };
 
+const DISCOUNTED = { owner: 'the owner', editor: 'an editor', lapsed: 'no longer in the project' };
+
 function entriesOf({ versions, comments, reviews }: PlanState): Entry[] {
   const entries: Entry[] = [
     ...versions.map(({ editor, nextMode, modeOnly, ...place }) => {
       if (!editor) return { ...place, icon: Bot, name: 'The agent', did: 'sent' };
-      const did = modeOnly ? `set the mode after approval to ${MODES[nextMode].label} in` : 'edited the plan into';
+      const did = modeOnly
+        ? `set the mode after approval to ${MODES[nextMode].label} in`
+        : 'edited the plan into';
       return { ...place, icon: Pencil, name: editor.name, did };
     }),
     ...comments.map(({ person, lines, text, ...place }) => ({
@@ -42,7 +46,7 @@ function entriesOf({ versions, comments, reviews }: PlanState): Entry[] {
       ...DECISIONS[decision],
       ...(discounted && {
         tone: undefined,
-        note: `Does not count: ${discounted === 'owner' ? 'the owner' : 'an editor'}`,
+        note: `Does not count: ${DISCOUNTED[discounted]}`,
       }),
       name: person.name,
       said: comment,

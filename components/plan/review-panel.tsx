@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { allowedModesQuery } from '@/components/modes/allowed-modes';
@@ -6,17 +6,11 @@ import { MODES } from '@/components/modes/modes';
 import { api } from '@/components/state/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { Field, Select } from '@/components/ui/field';
+import { ConfirmedSelect } from '@/components/ui/confirmed-select';
+import { Field } from '@/components/ui/field';
 import { countOf } from '@/components/ui/format';
-import { toastError } from '@/components/ui/toast';
 import { WritingBox } from '@/components/ui/writing-box';
-import {
-  type NewReview,
-  type NextMode,
-  nextMode,
-  type PlanState,
-  type ReviewDecision,
-} from '@/lib/protocol/plans';
+import { type NewReview, nextMode, type PlanState, type ReviewDecision } from '@/lib/protocol/plans';
 import { type Reading, useNote } from './reading';
 import { planPath, usePlanChange } from './use-plan';
 
@@ -101,21 +95,26 @@ function NextModeChoice({ plan }: { plan: PlanState }): ReactNode {
   const { nextMode: current, rights } = plan;
   const path = `${planPath(plan.session.id)}/next-mode`;
   const allowed = useQuery(allowedModesQuery).data ?? [];
-  const choose = useMutation({
-    mutationFn: (mode: NextMode) => api.send('PUT', path, { mode }),
-    onError: toastError,
-  });
+  const needsApprovals = plan.status === 'pending' && plan.approvals.required > 0;
   const options = nextMode.options
     .filter((mode) => mode === current || allowed.includes(mode))
     .map((mode) => ({ value: mode, label: MODES[mode].label }));
   return (
     <div className="border-t pt-3">
       <Field label="Mode after approval" hint={MODES[current].meaning}>
-        <Select options={options} value={current} disabled={!rights.drive} onValue={choose.mutate} />
+        <ConfirmedSelect
+          aria-label="Mode after approval"
+          options={options}
+          value={current}
+          disabled={!rights.drive}
+          question={({ value, label }) => ({
+            title: `Change the mode after approval to ${label}?`,
+            description: `${MODES[value].meaning}${needsApprovals ? ' This makes a new version, which needs its own approvals.' : ''}`,
+            action: 'Change the mode',
+          })}
+          onConfirm={(mode) => api.send('PUT', path, { mode })}
+        />
       </Field>
-      {rights.drive && plan.status === 'pending' && plan.approvals.required > 0 && (
-        <p className="mt-2 text-xs text-muted">Another mode makes a new version, which needs its own approvals.</p>
-      )}
     </div>
   );
 }

@@ -151,6 +151,18 @@ test('approvals cover only the mode that their version has', async () => {
   expect(await modeOf(turn.id)).toBe('sandbox');
 });
 
+test('the approval of someone who has left the project starts no work', async () => {
+  const turn = await begin('one has left', [propose()], { required: 2 });
+  await turn.review(reviewer, 1);
+  await admin.request('DELETE', `/projects/${turn.projectId}/members/${reviewer.id}`);
+  await turn.review(second, 1);
+  expect(await turn.plan()).toMatchObject({
+    status: 'pending',
+    approvals: { given: 1 },
+    reviews: [{ discounted: 'lapsed' }, { person: { id: second.id } }],
+  });
+});
+
 test("the project gets a private session's plan and its base's files, and nothing else of it", async () => {
   const projectId = await teamProject(1, { 'a.txt': 'alpha\n', 'src/b.txt': 'beta\n' });
   const id = await owner.api.createSession(projectId);

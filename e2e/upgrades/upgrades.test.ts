@@ -87,6 +87,12 @@ describe.each(RELEASES)('what $version left', (release) => {
     expect((await berth.as(account.token).session(sessions.tools.id)).status).toBe('idle');
   });
 
+  test('has a cap on sessions, and no session that only its plan had opened', async () => {
+    const get = async (path) => (await api.request('GET', path)).json();
+    expect((await get('/caps')).defaults.sessionUsd).toBe(25);
+    expect((await get(`/sessions/${sessions.waiting.id}/access`)).openToProject).toBe(false);
+  });
+
   test('runs the call that waited, once a person allows it', async () => {
     const { id } = sessions.waiting;
     const [card] = (await api.session(id)).pending;

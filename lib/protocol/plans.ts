@@ -86,7 +86,7 @@ export const planReview = z.object({
   ...said,
   decision: reviewDecision,
   comment: z.string().optional(),
-  discounted: z.enum(['owner', 'editor']).optional().describe('Why this approval does not count'),
+  discounted: z.enum(['owner', 'editor', 'lapsed']).optional().describe('Why this approval does not count'),
 });
 export type PlanReview = z.infer<typeof planReview>;
 

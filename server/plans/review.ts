@@ -16,7 +16,7 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
 import { nearestAllowed } from './allowed-modes';
 import { isModeChange, type Plan, type Remark, readPlan, textOf, type Version } from './plan';
-import { approvers, discount, quorumOf } from './tally';
+import { approvers, discount, hasLapsed, quorumOf } from './tally';
 
 const CLOSED: Record<Exclude<PlanStatus, 'pending'>, string> = {
   approved: 'This plan has already been approved.',
@@ -64,7 +64,8 @@ export class Review {
         given: approvers(plan, quorum).length,
         yours: discount(plan, quorum, version, user.id),
       },
-      nextMode: this.#status === 'pending' ? this.#modeOf(version) : nearestAllowed(this.database, plan.nextMode),
+      nextMode:
+        this.#status === 'pending' ? this.#modeOf(version) : nearestAllowed(this.database, plan.nextMode),
       takesComments: this.#takesComments,
       versions: plan.versions.map((made) => ({
         ...placeOf(made),
@@ -81,8 +82,9 @@ export class Review {
         state.comments.push({ ...said, text: remark.text, lines: remark.lines });
       } else if (remark.type === 'plan.reviewed') {
         const { decision, comment } = remark;
-        const discounted =
-          decision === 'approve' ? discount(plan, quorum, said.version, said.person.id) : undefined;
+        const lapsed = said.version === version && hasLapsed(plan, quorum, said.person.id);
+        const why = lapsed ? 'lapsed' : discount(plan, quorum, said.version, said.person.id);
+        const discounted = decision === 'approve' ? why : undefined;
         state.reviews.push({ ...said, decision, comment, discounted });
       }
     }

@@ -1,9 +1,11 @@
 // Whose approvals count, and whether there are enough.
 import type { Author } from '@/lib/protocol/accounts';
+import { roleIn } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import { findProject } from '@/server/db/projects';
 import type { SessionRow } from '@/server/db/sessions';
+import { findUser, isDisabled } from '@/server/db/users';
 import { isApproved, type Plan, readPlan } from './plan';
 
 export interface Quorum {
@@ -11,6 +13,7 @@ export interface Quorum {
   required: number;
   /** Everyone who owns the session or once did. */
   ownerIds: string[];
+  isMember: (userId: string) => boolean;
 }
 
 export function requiredApprovals(database: Database, projectId: string): number {
@@ -18,7 +21,15 @@ export function requiredApprovals(database: Database, projectId: string): number
 }
 
 export function quorumOf(database: Database, session: SessionRow): Quorum {
-  return { required: requiredApprovals(database, session.projectId), ownerIds: ownersOf(database, session) };
+  const isMember = (userId: string): boolean => {
+    const user = isDisabled(database, userId) ? undefined : findUser(database, userId);
+    return user !== undefined && roleIn(database, user, session.projectId) !== undefined;
+  };
+  return {
+    required: requiredApprovals(database, session.projectId),
+    ownerIds: ownersOf(database, session),
+    isMember,
+  };
 }
 
 /** Whoever takes a session over after its plan was decided had no part in it as an owner, so that decision stands. */
@@ -54,6 +65,11 @@ export function discount(
   return editorsOf(plan, version).includes(userId) ? 'editor' : undefined;
 }
 
+/** The approval of someone who has since been disabled or has left starts no work. A decision that was made stands. */
+export function hasLapsed({ rounds }: Plan, { isMember }: Quorum, userId: string): boolean {
+  return !rounds.at(-1)?.decision && !isMember(userId);
+}
+
 /** The people whose approvals of the newest version count, each once. `next` is about to approve it. */
 export function approvers(plan: Plan, quorum: Quorum, next?: Author): Author[] {
   const version = plan.versions.length;
@@ -63,7 +79,9 @@ export function approvers(plan: Plan, quorum: Quorum, next?: Author): Author[] {
       : [],
   );
   const distinct = new Map([...people, ...(next ? [next] : [])].map((person) => [person.id, person]));
-  return [...distinct.values()].filter(({ id }) => !discount(plan, quorum, version, id));
+  return [...distinct.values()].filter(
+    ({ id }) => !discount(plan, quorum, version, id) && !hasLapsed(plan, quorum, id),
+  );
 }
 
 /** Whether the session may work outside plan mode, and publish. */
