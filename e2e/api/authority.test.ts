@@ -32,36 +32,39 @@ test.each([
   ["Owner's account is disabled", 'PATCH', { disabled: true }, { disabled: false }],
   ['Owner is no longer in the project', 'DELETE', undefined, { role: 'developer' }],
   ['Owner may no longer drive this session', 'PUT', { role: 'reviewer' }, { role: 'developer' }],
-])('%s: the turn and the jobs end, and nothing starts until that is undone', async (why, method, loss, undoing) => {
-  const { id, projectId, owner, driver } = await together();
-  const path = method === 'PATCH' ? `/users/${owner.id}` : `/projects/${projectId}/members/${owner.id}`;
-  model.script(id, [job('sleep 600'), hang(), say('Back.')]);
-  await owner.api.send(id, id);
-  await asked(id, 2);
-  await owner.api.send(id, 'Still in the inbox.');
+])(
+  '%s: the turn and the jobs end, and nothing starts until that is undone',
+  async (why, method, loss, undoing) => {
+    const { id, projectId, owner, driver } = await together();
+    const path = method === 'PATCH' ? `/users/${owner.id}` : `/projects/${projectId}/members/${owner.id}`;
+    model.script(id, [job('sleep 600'), hang(), say('Back.')]);
+    await owner.api.send(id, id);
+    await asked(id, 2);
+    await owner.api.send(id, 'Still in the inbox.');
 
-  await api.request(method, path, loss);
-  expect(await api.session(id)).toMatchObject({ status: 'idle', queued: [] });
-  expect(await jobEnds(id)).toEqual(['stopped']);
-  expect(await notices(id)).toEqual([
-    `${why}, so the agent did not get their message.`,
-    expect.stringContaining(`${why}, so nothing runs in their session.`),
-  ]);
+    await api.request(method, path, loss);
+    expect(await api.session(id)).toMatchObject({ status: 'idle', queued: [] });
+    expect(await jobEnds(id)).toEqual(['stopped']);
+    expect(await notices(id)).toEqual([
+      `${why}, so the agent did not get their message.`,
+      expect.stringContaining(`${why}, so nothing runs in their session.`),
+    ]);
 
-  await driver.api.send(id, 'From the driver.');
-  await api.untilIdle(id);
-  expect((await notices(id))[2]).toContain(why);
-  const recap = driver.api.request('POST', `/sessions/${id}/drafts`, { kind: 'conversation-recap' });
-  expect(await refusal(recap)).toContain(`409 ${why}`);
-  expect(model.requestsFor(id)).toHaveLength(2);
+    await driver.api.send(id, 'From the driver.');
+    await api.untilIdle(id);
+    expect((await notices(id))[2]).toContain(why);
+    const recap = driver.api.request('POST', `/sessions/${id}/drafts`, { kind: 'conversation-recap' });
+    expect(await refusal(recap)).toContain(`409 ${why}`);
+    expect(model.requestsFor(id)).toHaveLength(2);
 
-  await api.request(method === 'PATCH' ? method : 'PUT', path, undoing);
-  await owner.api.send(id, 'Again.');
-  expect((await api.untilIdle(id)).status).toBe('idle');
-  const history = JSON.stringify(model.requestsFor(id)[2].body.messages);
-  expect(history).toContain('From the driver.');
-  expect(history).not.toContain('Still in the inbox.');
-});
+    await api.request(method === 'PATCH' ? method : 'PUT', path, undoing);
+    await owner.api.send(id, 'Again.');
+    expect((await api.untilIdle(id)).status).toBe('idle');
+    const history = JSON.stringify(model.requestsFor(id)[2].body.messages);
+    expect(history).toContain('From the driver.');
+    expect(history).not.toContain('Still in the inbox.');
+  },
+);
 
 test("a disabled driver's message is withheld, and the owner's turn and job go on", async () => {
   const { id, owner, driver } = await together();
@@ -79,6 +82,8 @@ test("a disabled driver's message is withheld, and the owner's turn and job go o
   expect(events.filter(({ withheld }) => withheld)).toMatchObject([{ text: 'Delete everything.' }]);
   expect(model.requestsFor(id)).toHaveLength(2);
   expect(await jobEnds(id)).toEqual([undefined]);
+  // A later restart would lose the job, which wakes the agent.
+  await api.request('POST', `/sessions/${id}/jobs/1/stop`);
 });
 
 test("a driver's subagent and job end with their invitation, and another's job does not resume their work", async () => {

@@ -230,7 +230,9 @@ describe('caps', () => {
     await put(`/users/${dev.id}/caps`, { sessionUsd: 0, monthUsd: 0 });
     const [session, other] = [await dev.start(), await dev.start()];
     const path = `/sessions/${session}/budget`;
-    expect(await refusal(api.request('PUT', path, { scope: 'month', unit: 'usd', cap: -1 }))).toMatch(/^400 /);
+    expect(await refusal(api.request('PUT', path, { scope: 'month', unit: 'usd', cap: -1 }))).toMatch(
+      /^400 /,
+    );
 
     await put(path, { scope: 'month', unit: 'usd', cap: null });
     expect(await turn(session)).toMatch(/^session_cap: /);

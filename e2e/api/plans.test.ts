@@ -183,7 +183,8 @@ test("the project gets a private session's plan and its base's files, and nothin
   const base = async (path) => (await ask(`/plan/base?path=${path}`)).json();
   expect((await base('')).entries.map(({ name }) => name)).toEqual(['src', 'a.txt']);
   expect(await base('src/b.txt')).toEqual({ kind: 'file', text: 'beta\n' });
-  for (const path of ['.env', '../a.txt', 'a.txt/b']) expect((await base(path)).error.message).toBe('No such file.');
+  for (const path of ['.env', '../a.txt', 'a.txt/b'])
+    expect((await base(path)).error.message).toBe('No such file.');
   for (const part of ['', '/events', '/file?path=.env', '/plan/changes'])
     expect(await refusal(ask(part))).toBe('404 No such session.');
   expect((await owner.api.request('PATCH', `/projects/${projectId}`, { planApprovals: 0 })).status).toBe(403);

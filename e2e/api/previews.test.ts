@@ -105,7 +105,9 @@ test('a viewer is told of, and can open, only the ports that a driver has shown'
   await ask(api, { port: 5173 });
   await ask(api, { port: 9229, show: false });
   expect(await listed(viewer)).toEqual([5173]);
-  expect([(await ask(viewer, { port: 5173 })).status, (await ask(viewer, { port: 9229 })).status]).toEqual([201, 403]);
+  expect([(await ask(viewer, { port: 5173 })).status, (await ask(viewer, { port: 9229 })).status]).toEqual([
+    201, 403,
+  ]);
 
   await api.request('PATCH', `/sessions/${other}/ports`, { port: 5173, shown: false });
   await ask(api, { port: 5173 });

@@ -407,6 +407,25 @@ test('three reviews run at once, and a closed pull request gives its place to th
   expect(pulls.flatMap(({ pull }) => pull.reviews)).toEqual([]);
 });
 
+test('no review runs on the budget of a maintainer who is disabled', async () => {
+  const project = await setUp({ 'a.js': 'one\n' });
+  const payer = await addPerson(berth.api, { projectId: project.id, role: 'maintainer' });
+  await payer.api.request('PUT', `/projects/${project.id}/review`, {});
+  const [pull, gate] = [project.open('Paid by a leaver', { 'a.js': 'two\n' }), newGate()];
+  model.script(pull.title, [wait(gate)]);
+  await project.send(pull.event('opened'));
+  await gate.reached;
+
+  await ask('PATCH', `/users/${payer.id}`, { disabled: true });
+  await project.settled();
+  await project.send(pull.event('reopened'));
+  expect(await project.settled()).toMatchObject([
+    { status: 'failed', detail: expect.stringContaining('no longer a maintainer') },
+    { status: 'failed', detail: 'It was stopped.' },
+  ]);
+  expect(model.requestsFor(pull.title)).toHaveLength(1);
+});
+
 test('a review ends at its limits of steps, findings, diff size and attempts, and says which', async () => {
   const project = await setUp({ 'a.js': 'one\n' });
   const huge = 'x'.repeat(5 * 1024 * 1024);

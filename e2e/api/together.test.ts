@@ -67,7 +67,9 @@ test('a handover waits for its new owner, who can decline it, and it can be with
   await offer(first, second);
   await live.frame('approvals', ({ handovers }) => handovers.length === 1);
   await live.close();
-  expect(await offers(second)).toMatchObject([{ session: { id }, offeredBy: { id: first.id }, viewable: false }]);
+  expect(await offers(second)).toMatchObject([
+    { session: { id }, offeredBy: { id: first.id }, viewable: false },
+  ]);
   expect((await json(first.api, `/sessions/${id}/access`)).offeredTo.id).toBe(second.id);
   expect((await second.api.request('GET', `/sessions/${id}`)).status).toBe(404);
   expect((await answer(third, 'accept')).status).toBe(404);

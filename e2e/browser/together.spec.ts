@@ -23,7 +23,9 @@ test('a colleague is seen to come, writes under their name, and is handed the se
   await expect(owner.page.getByRole('list', { name: 'People' })).toContainText('Can drive · Here now');
   await owner.page.getByRole('button', { name: 'Hand over to Guest' }).click();
   await owner.page.getByRole('button', { name: 'Hand over', exact: true }).click();
-  await expect(owner.page.getByRole('dialog')).toContainText('Guest has been asked to take this session over.');
+  await expect(owner.page.getByRole('dialog')).toContainText(
+    'Guest has been asked to take this session over.',
+  );
   await guest.page.getByRole('link', { name: 'Inbox, 1 waiting' }).click();
   await guest.page.getByRole('button', { name: 'Accept' }).click();
   await expect(guest.page.getByText('Owner handed this session over to Guest.')).toBeVisible();
