@@ -22,6 +22,7 @@ export const echo = {
   description: 'Returns its input.',
   input: z.object({ text: z.string(), times: z.number().default(1), fail: z.boolean().optional() }),
   readOnly: true,
+  touches: () => ({ reaches: 'session' }),
   run: async ({ text, times, fail }) => ({ content: text.repeat(times), isError: fail }),
 };
 export const picture = {
@@ -29,6 +30,7 @@ export const picture = {
   description: 'Returns images.',
   input: z.object({ count: z.number() }),
   readOnly: true,
+  touches: () => ({ reaches: 'session' }),
   run: async ({ count }) => ({
     content: Array(count).fill({
       type: 'image',

@@ -39,7 +39,7 @@ export const approvalRequest = z.discriminatedUnion('kind', [
     callId: z.string(),
     tool: z.string(),
     input: z.unknown(),
-    ...judgedCall.pick({ cwd: true, links: true, remote: true }).partial().shape,
+    ...judgedCall.pick({ cwd: true, touches: true, links: true, remote: true }).partial().shape,
     path: z.string().optional().describe('The file or folder that it touches, with symlinks resolved'),
     diff: fileDiff.optional(),
     baseHash: z.string().optional().describe('Of the content that the diff starts from'),

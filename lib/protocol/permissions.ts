@@ -35,11 +35,30 @@ export type RuleSet = z.infer<typeof ruleSet>;
 
 export const NO_RULES: RuleSet = { allow: [], ask: [], deny: [] };
 
+/** What a call touches, with paths as the model wrote them. Which rules govern it, and when it asks, follows from this. */
+export const touches = z.union([
+  z.object({ reads: z.string().nullable().describe('Null for the working directory as a whole') }),
+  z.object({ writes: z.string() }),
+  z.object({ command: z.string() }),
+  z.object({ url: z.string() }),
+  z.object({ remote: z.string().describe('The host of the server that gets the call') }),
+  z.object({
+    reaches: z
+      .enum(['session', 'sandbox', 'internet'])
+      .describe(
+        "Only the session's own state; anything in the sandbox; or hosts that the call does not name",
+      ),
+    argument: z.string().optional().describe('What a rule such as `Skill(name)` is matched against'),
+  }),
+]);
+export type Touches = z.infer<typeof touches>;
+
 /** A call as rules see it. A connection through the proxy is judged as a `WebFetch` of its host. */
 export const judgedCall = z.object({
   tool: z.string(),
   input: z.unknown(),
   cwd: z.string(),
+  touches: touches.optional().describe('Left out where the name and the input tell it'),
   remote: z.string().optional().describe('The host of the MCP server that gets the call'),
   links: z
     .record(z.string(), z.string())

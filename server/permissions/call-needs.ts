@@ -1,17 +1,17 @@
 import { posix } from 'node:path';
-import type { JudgedCall } from '@/lib/protocol/permissions';
+import type { JudgedCall, Touches } from '@/lib/protocol/permissions';
+import { touchesOf } from './named-calls';
 import type { FileNeed, Need } from './need';
-import { expanded, PATH_FIELDS } from './path-forms';
+import { expanded } from './path-forms';
 import { canonicalHost } from './rules/host-pattern';
-import { EDIT_TOOLS, READ_TOOLS } from './rules/rule';
 import { shellNeeds } from './shell/shell-needs';
 
-/** One of the call's top-level inputs, as text. */
-export function inputField({ input }: Pick<JudgedCall, 'input'>, name: string): string | undefined {
-  const value: unknown = Object.getOwnPropertyDescriptor(input ?? {}, name)?.value;
-  return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
-    ? String(value)
-    : undefined;
+/** The tool that rules name to govern every call which touches such a thing. */
+export function familyOf(touches: Touches): 'Read' | 'Edit' | 'Bash' | 'WebFetch' | undefined {
+  if ('reads' in touches) return 'Read';
+  if ('writes' in touches) return 'Edit';
+  if ('command' in touches) return 'Bash';
+  return 'url' in touches ? 'WebFetch' : undefined;
 }
 
 export function needsOf(call: JudgedCall): Need[] {
@@ -35,32 +35,24 @@ export function withLinks(needs: Need[], links: Record<string, string>): Need[] 
 
 function needsAsWritten(call: JudgedCall): Need[] {
   const { tool, cwd } = call;
-  const field = (name: string): string | undefined => inputField(call, name);
-  if (tool === 'Bash') return shellNeeds(field('command') ?? '', cwd);
-
-  if (READ_TOOLS.includes(tool) || EDIT_TOOLS.includes(tool)) {
-    const given = expanded(PATH_FIELDS.map(field).find((value) => value !== undefined) ?? '.');
-    const [folder = ''] = (tool === 'Glob' && /^[^*?[{(\\]*\//.exec(expanded(field('pattern') ?? ''))) || [];
-    const path = posix.resolve(cwd, given, folder);
-    return [
-      { kind: READ_TOOLS.includes(tool) ? 'read' : 'edit', text: path, paths: [path], certainty: 'exact' },
-    ];
-  }
-  if (tool === 'WebFetch') {
-    const url = field('url') ?? '';
+  const touches = touchesOf(call);
+  const file = (kind: FileNeed['kind'], given: string): Need[] => {
+    const path = posix.resolve(cwd, expanded(given));
+    return [{ kind, text: path, paths: [path], certainty: 'exact', direct: true }];
+  };
+  if ('reads' in touches) return file('read', touches.reads ?? '.');
+  if ('writes' in touches) return file('edit', touches.writes);
+  if ('command' in touches) return shellNeeds(touches.command, cwd);
+  if ('url' in touches) {
+    const { url } = touches;
     const host = canonicalHost(URL.parse(url.includes('://') ? url : `https://${url}`)?.hostname ?? '');
     return [{ kind: 'host', text: host, host }];
   }
-  if (tool === 'Agent')
-    return [{ kind: 'tool', text: tool, argument: field('subagent_type') ?? 'general-purpose' }];
-  if (tool === 'Skill') {
+  if ('remote' in touches) {
     return [
-      { kind: 'tool', text: tool, argument: [field('skill'), field('args')].filter(Boolean).join(' ') },
+      { kind: 'tool', text: tool, reaches: 'internet' },
+      { kind: 'host', text: touches.remote, host: canonicalHost(touches.remote), implied: true },
     ];
   }
-  if (call.remote === undefined) return [{ kind: 'tool', text: tool }];
-  return [
-    { kind: 'tool', text: tool, remote: true },
-    { kind: 'host', text: call.remote, host: canonicalHost(call.remote), implied: true },
-  ];
+  return [{ kind: 'tool', text: tool, reaches: touches.reaches, argument: touches.argument }];
 }

@@ -54,7 +54,7 @@ function obstacleOf(rule: Rule, all: Rules): string | undefined {
 /** Symlinks are not followed, since there is no sandbox to ask. */
 export function tryCall({ tool, input, mode }: RuleTrial, rules: Rules): TrialResult {
   const judgement = judge({ tool, input, cwd: WORKSPACE }, rules);
-  const verdict = verdictOf(tool, judgement, { mode, readOnly: false, offline: false });
+  const verdict = verdictOf(judgement, { mode, readOnly: false, offline: false });
   return {
     outcome: verdict.outcome,
     rule: verdict.rule?.text,

@@ -86,7 +86,7 @@ export class Gate {
         if (change.signal.aborted) continue;
         const { stance } = this;
         const judgement = judge(call, rules);
-        const { verdict, heeded } = weigh(call, judgement, stance, petition.opinion);
+        const { verdict, heeded } = weigh(judgement, stance, petition.opinion);
         const permit = (made: Decision): Permit => {
           const decision = heeded ? withHook(made, heeded) : made;
           if (approvalId) waits.withdraw(approvalId);
@@ -147,7 +147,7 @@ export class Gate {
   onForbidden(call: JudgedCall, listener: () => void): () => void {
     const judgeAgain = async (): Promise<void> => {
       const rules = await this.policy.rules();
-      if (verdictOf(call.tool, judge(call, rules), this.stance).outcome === 'deny') listener();
+      if (verdictOf(judge(call, rules), this.stance).outcome === 'deny') listener();
     };
     return this.#onChange(() => void judgeAgain().catch(listener));
   }

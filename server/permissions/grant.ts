@@ -18,7 +18,7 @@ export function requireCovering(
 ): void {
   const { allow } = requireParsable({ session: { allow: added, ask: [], deny: [] } });
   const call = callOf(request);
-  const verdict = verdictOf(call.tool, judge(call, { ...rules, allow: [...rules.allow, ...allow] }), stance);
+  const verdict = verdictOf(judge(call, { ...rules, allow: [...rules.allow, ...allow] }), stance);
   if (verdict.outcome !== 'ask') return;
   const uncovered = verdict.parts.slice(0, 3).map(({ need }) => `“${cutMiddle(need.text, 200)}”`);
   const message = `${added.join(', ')} would not cover ${uncovered.join(', ')}, so nothing was allowed. Change the rule, or allow this once.`;

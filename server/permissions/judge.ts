@@ -4,7 +4,8 @@ import type { JudgedCall, RuleList } from '@/lib/protocol/permissions';
 import { asItLooks } from '@/lib/text/lookalikes';
 import { fitsPath, type PathPattern } from '@/lib/text/wildcards';
 import { asInWorkspace, WORKTREES } from '@/lib/text/worktrees';
-import { inputField, isFileNeed, needsOf } from './call-needs';
+import { familyOf, isFileNeed, needsOf } from './call-needs';
+import { inputField, touchesOf } from './named-calls';
 import type { FileNeed, Need } from './need';
 import { isProtected } from './protected-paths';
 import type { Rules } from './rules/compile';
@@ -25,11 +26,18 @@ export type JudgedNeed = Finding & {
 
 export type Judgement = Finding & { parts: JudgedNeed[] };
 
+/** Whether a rule is about the call's tool. */
+type Concerns = (rule: Rule) => boolean;
+
 export function judge(call: JudgedCall, rules: Rules, needs: Need[] = needsOf(call)): Judgement {
-  const whole = judgeWhole(call, rules);
+  const family = familyOf(touchesOf(call));
+  // Read and Edit rules meet a call through its file.
+  const alias = family === 'Bash' || family === 'WebFetch' ? family : call.tool;
+  const concerns: Concerns = ({ namesTool }) => namesTool(call.tool) || (alias !== call.tool && namesTool(alias));
+  const whole = judgeWhole(call, concerns, rules);
   const parts = [
     ...(whole ? [whole] : []),
-    ...needs.map((need) => judgeNeed(outOfWorktree(need), call.tool, rules)),
+    ...needs.map((need) => judgeNeed(outOfWorktree(need), concerns, rules)),
   ];
   const strictest =
     parts.find(({ decision }) => decision === 'deny') ??
@@ -49,11 +57,13 @@ function outOfWorktree(need: Need): Need {
 }
 
 /** Rules about the call as a whole: its tool, one of its inputs, or a command line with its operators. */
-function judgeWhole(call: JudgedCall, rules: Rules): JudgedNeed | undefined {
-  const line = call.tool === 'Bash' ? inputField(call, 'command')?.trim() : undefined;
+function judgeWhole(call: JudgedCall, concerns: Concerns, rules: Rules): JudgedNeed | undefined {
+  const touches = touchesOf(call);
+  const line = 'command' in touches ? touches.command.trim() : undefined;
   const lines = line === undefined ? [] : [line, withoutFolder(line).trim()];
-  const fits = ({ namesTool, reach, parameter, text }: Rule): boolean => {
-    if (!namesTool(call.tool)) return false;
+  const fits = (rule: Rule): boolean => {
+    if (!concerns(rule)) return false;
+    const { reach, parameter, text } = rule;
     if (reach.kind === 'all') return true;
     const value = parameter && inputField(call, parameter.name);
     if (value !== undefined && parameter?.fits(value)) return true;
@@ -65,10 +75,10 @@ function judgeWhole(call: JudgedCall, rules: Rules): JudgedNeed | undefined {
   return { need: { kind: 'tool', text: line ?? call.tool }, decision: rule.list, rule, mayBeDenied };
 }
 
-function judgeNeed(need: Need, tool: string, rules: Rules): JudgedNeed {
+function judgeNeed(need: Need, concerns: Concerns, rules: Rules): JudgedNeed {
   // Tools find a file by any name that looks like its own, so deny and ask rules go by looks too.
   const guarded = isFileNeed(need) ? { ...need, paths: need.paths.map(asItLooks) } : need;
-  const restricts = (rule: Rule): boolean => restrains(rule, guarded, tool);
+  const restricts = (rule: Rule): boolean => restrains(rule, guarded, concerns);
   const mightRestrict = (rule: Rule): boolean => mightRestrain(rule, guarded);
   const certain = rules.deny.find(restricts) ?? rules.ask.find(restricts);
   const mayBeDenied = rules.deny.find(mightRestrict);
@@ -77,11 +87,11 @@ function judgeNeed(need: Need, tool: string, rules: Rules): JudgedNeed {
   const outranked = doubtful?.maintainerOnly && certain?.list === 'ask' && !certain.maintainerOnly;
   if (certain && !outranked) return { need, decision: certain.list, rule: certain, mayBeDenied };
   if (doubtful) return { need, decision: 'ask', rule: doubtful, inDoubt: true, mayBeDenied };
-  const allowing = need.implied ? undefined : allowingRule(need, tool, rules.allow);
+  const allowing = need.implied ? undefined : allowingRule(need, concerns, rules.allow);
   return allowing ? { need, decision: 'allow', rule: allowing } : { need, decision: 'none' };
 }
 
-function restrains(rule: Rule, need: Need, tool: string): boolean {
+function restrains(rule: Rule, need: Need, concerns: Concerns): boolean {
   const { reach } = rule;
   if (isFileNeed(need)) {
     if (!governsFile(rule, need)) return false;
@@ -89,7 +99,7 @@ function restrains(rule: Rule, need: Need, tool: string): boolean {
     return reach.kind !== 'path' || need.paths.some((path) => fits(reach.pattern, path));
   }
   if (need.kind === 'host') return reach.kind === 'host' && reach.fits(need.host);
-  if (reach.kind !== 'text' || !rule.namesTool(tool)) return false;
+  if (reach.kind !== 'text' || !concerns(rule)) return false;
   if (need.kind === 'command') return need.guardAs.some(reach.pattern.fits);
   return reach.pattern.fits(need.kind === 'tool' ? (need.argument ?? '') : need.text);
 }
@@ -126,11 +136,12 @@ function governsFile({ reach, tool, list }: Rule, { kind }: FileNeed): boolean {
   return access === kind || (access === 'read' && list === 'deny');
 }
 
-function allowingRule(need: Need, tool: string, rules: Rule[]): Rule | undefined {
+function allowingRule(need: Need, concerns: Concerns, rules: Rule[]): Rule | undefined {
   if (need.kind === 'unknown') return undefined;
-  if (isFileNeed(need)) return allowingFile(need, tool, rules);
-  return rules.find(({ namesTool, reach }) => {
-    if (!namesTool(tool)) return false;
+  if (isFileNeed(need)) return allowingFile(need, concerns, rules);
+  return rules.find((rule) => {
+    if (!concerns(rule)) return false;
+    const { reach } = rule;
     if (reach.kind === 'all') return true;
     if (need.kind === 'host') return reach.kind === 'host' && reach.fits(need.host);
     if (reach.kind !== 'text') return false;
@@ -140,12 +151,12 @@ function allowingRule(need: Need, tool: string, rules: Rule[]): Rule | undefined
 }
 
 /** Every place that the path may mean must be allowed, though not all by one rule. */
-function allowingFile(need: FileNeed, tool: string, rules: Rule[]): Rule | undefined {
+function allowingFile(need: FileNeed, concerns: Concerns, rules: Rule[]): Rule | undefined {
   if (need.certainty !== 'exact' || (need.kind === 'edit' && need.paths.some(isProtected))) return undefined;
   const allowing = need.paths.map((path) =>
     rules.find((rule) => {
       const { reach } = rule;
-      if (reach.kind === 'all') return governsFile(rule, need) || (tool !== 'Bash' && rule.namesTool(tool));
+      if (reach.kind === 'all') return governsFile(rule, need) || (need.direct && concerns(rule));
       return reach.kind === 'path' && governsFile(rule, need) && fitsPath(reach.pattern, path);
     }),
   );

@@ -30,6 +30,8 @@ export interface FileNeed extends Basics {
   paths: string[];
   /** `glob`: the shell expands the paths. `unknown`: they are known only at run time. */
   certainty: 'exact' | 'glob' | 'unknown';
+  /** The tool itself reads or writes it, and no command. */
+  direct?: boolean;
   /** It happens only if the path's parent is a folder, as for `b/a` in `cp a b`. */
   ifFolder?: boolean;
   /** If it is a folder, all that it holds goes with it, as in `rm -r` and `mv`. */
@@ -50,6 +52,6 @@ export interface ToolNeed extends Basics {
   kind: 'tool';
   /** What `Skill(...)` and `Agent(...)` rules match. */
   argument?: string;
-  /** It runs outside the sandbox. */
-  remote?: boolean;
+  /** Absent in a part that only stands for the call as a whole. */
+  reaches?: 'session' | 'sandbox' | 'internet';
 }

@@ -26,6 +26,6 @@ test.each([
 ])('a hook’s %s in the mode %s, of %j, comes to %s', (outcome, mode, [tool, input], expected) => {
   const call = { tool, input, cwd: '/workspace' };
   const stance = { mode, readOnly: false, offline: false };
-  const { verdict, heeded } = weigh(call, judge(call, rules), stance, { outcome, hook: 'guard' });
+  const { verdict, heeded } = weigh(judge(call, rules), stance, { outcome, hook: 'guard' });
   expect(verdict.outcome + (heeded ? ' by the hook' : '')).toBe(expected);
 });

@@ -1,7 +1,7 @@
 // What a hook's word on a call adds to the rules and the mode. Pure, like the evaluator.
 import { isReadOnly, type JudgedCall, type Stance } from '@/lib/protocol/permissions';
-import { inputField } from './call-needs';
 import type { JudgedNeed, Judgement } from './judge';
+import { inputField } from './named-calls';
 import { isProtected } from './protected-paths';
 import { type Verdict, verdictOf } from './verdict';
 
@@ -14,15 +14,14 @@ export interface Opinion {
 
 /** The verdict on a call, and the opinion if that had a part in it. */
 export function weigh(
-  call: JudgedCall,
   judgement: Judgement,
   stance: Stance,
   opinion?: Opinion,
 ): { verdict: Verdict; heeded?: Opinion } {
-  const verdict = verdictOf(call.tool, judgement, stance);
+  const verdict = verdictOf(judgement, stance);
   if (!opinion) return { verdict };
   // What the call would meet in the mode that asks least inside the sandbox: rules, the scope, and leaving it.
-  const lenient = verdictOf(call.tool, judgement, {
+  const lenient = verdictOf(judgement, {
     ...stance,
     mode: 'sandbox',
     readOnly: isReadOnly(stance),

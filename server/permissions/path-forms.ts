@@ -1,4 +1,5 @@
 // The forms in which models write a path. Pure.
+import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { HOME } from '@/lib/executor/operation';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
@@ -85,4 +86,14 @@ const ODD: [RegExp, string][] = [
 /** Why a path at which nothing exists is taken for a slip. It completes a sentence about the path. */
 export function slipIn(path: string, toBeMade: boolean): string | undefined {
   return [...FOREIGN, ...(toBeMade ? ODD : [])].find(([pattern]) => pattern.test(path))?.[1];
+}
+
+/** A glob's leading plain folders join the path, so that the folder really searched is the one checked. */
+export function splitGlob(pattern: string, path = '.'): { folder: string; rest: string } {
+  if (!pattern.includes('/')) return { folder: path, rest: `**/${pattern}` };
+  const [base = ''] = /^([^*?[{(\\]*\/)?/.exec(pattern) ?? [];
+  return {
+    folder: base.startsWith('/') ? base : posix.join(path, base),
+    rest: pattern.slice(base.length) || '**',
+  };
 }

@@ -7,7 +7,7 @@ import { suggestedRules, verdictOf } from './verdict';
 function verdict([tool, input], stance, rules = {}) {
   const compiled = compileRules({ project: { allow: [], ask: [], deny: [], ...rules } });
   const judgement = judge({ tool, input, cwd: '/workspace' }, compiled);
-  return verdictOf(tool, judgement, { readOnly: false, offline: false, ...stance });
+  return verdictOf(judgement, { readOnly: false, offline: false, ...stance });
 }
 
 const run = (command) => ['Bash', { command }];
@@ -18,6 +18,7 @@ const fetchPage = ['WebFetch', { url: 'https://example.com' }];
 test.each([
   [['Read', { file_path: 'a' }], {}, 'allow allow allow allow allow allow'],
   [['TodoWrite', {}], {}, 'allow allow allow allow allow allow'],
+  [['NeverHeardOf', {}], {}, 'allow ask ask allow deny allow'],
   [run('git status && cat a | wc -l'), {}, 'allow allow allow allow allow allow'],
   [run('npm test'), {}, 'allow ask ask allow deny allow'],
   [run('npm test | tail'), { allow: ['Bash(npm test)'] }, 'allow allow allow allow allow allow'],

@@ -6,7 +6,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { JudgedNeed, Judgement } from './judge';
 import type { Need } from './need';
 import { isProtected } from './protected-paths';
-import { EDIT_TOOLS, type Rule } from './rules/rule';
+import type { Rule } from './rules/rule';
 
 export type Verdict =
   /** Without a `rule` it is the mode that allows. `otherRules` allowed other parts of the call. */
@@ -15,12 +15,12 @@ export type Verdict =
   | { outcome: 'deny'; rule?: Rule; reason?: string; parts: JudgedNeed[] }
   | { outcome: 'ask'; rule?: Rule; parts: JudgedNeed[] };
 
-export function verdictOf(tool: string, judgement: Judgement, stance: Stance): Verdict {
+export function verdictOf(judgement: Judgement, stance: Stance): Verdict {
   const { decision, rule, parts } = judgement;
   if (decision === 'deny')
     return { outcome: 'deny', rule, parts: parts.filter((part) => part.decision === 'deny') };
 
-  const reason = outOfScope(tool, parts, stance);
+  const reason = outOfScope(parts, stance);
   if (reason) return { outcome: 'deny', reason, parts: [] };
   if (decision === 'allow') return allowed(parts);
   if (stance.mode === 'bypassPermissions') return bypassing(parts);
@@ -64,25 +64,27 @@ function bypassing(parts: JudgedNeed[]): Verdict {
   };
 }
 
-function outOfScope(tool: string, parts: JudgedNeed[], stance: Stance): string | undefined {
-  if (isReadOnly(stance) && EDIT_TOOLS.includes(tool) && !parts.some(({ need }) => isInScratch(need))) {
+function outOfScope(parts: JudgedNeed[], stance: Stance): string | undefined {
+  if (isReadOnly(stance) && parts.some(({ need }) => writesOutsideScratch(need))) {
     return stance.mode === 'plan' ? 'files cannot be changed in plan mode' : 'this session is read-only';
   }
   const leaves = parts.some(({ need }) => leavesSandbox(need));
   return leaves && stance.offline ? 'the network is switched off for this session' : undefined;
 }
 
-function isInScratch(need: Need): boolean {
-  return need.kind === 'edit' && need.paths.every((path) => path.startsWith(`${SCRATCH}/`));
+/** A command may try, since the read-only scope stops it. */
+function writesOutsideScratch(need: Need): boolean {
+  if (need.kind !== 'edit' || !need.direct) return false;
+  return !need.paths.every((path) => path.startsWith(`${SCRATCH}/`));
 }
 
 function leavesSandbox(need: Need): boolean {
-  return need.kind === 'host' || (need.kind === 'tool' && need.text === 'WebSearch');
+  return need.kind === 'host' || (need.kind === 'tool' && need.reaches === 'internet');
 }
 
 function runsUnasked(need: Need, parts: JudgedNeed[], mode: Mode): boolean {
   if (need.implied || need.kind === 'read') return true;
-  if (leavesSandbox(need) || (need.kind === 'tool' && need.remote)) return false;
+  if (leavesSandbox(need)) return false;
   if (mode === 'sandbox' || mode === 'plan') return true;
   switch (need.kind) {
     case 'command':
@@ -95,7 +97,7 @@ function runsUnasked(need: Need, parts: JudgedNeed[], mode: Mode): boolean {
     case 'edit':
       return mode === 'acceptEdits' && isOrdinaryEdit(need);
     case 'tool':
-      return need.text !== 'ExecuteCode' && !need.text.startsWith('mcp__');
+      return need.reaches === 'session';
     case 'host':
     case 'unknown':
       return false;

@@ -14,6 +14,7 @@ export function exitPlanMode(database: Database): Tool<{ plan: string }> {
     description: prompt('tools/exit-plan-mode'),
     input: lenientObject({ plan: planText.describe('The whole plan, in Markdown') }),
     readOnly: false,
+    touches: () => ({ reaches: 'session' }),
     // The result can hold a whole edited plan beside the comments.
     maxChars: 200_000,
     ask: ({ plan: text }, { sessionId, callId }) => ({

@@ -65,6 +65,7 @@ export function readDiff(changes: Changes): Tool {
         .describe('From the end of the page before'),
     }),
     readOnly: true,
+    touches: () => ({ reaches: 'session' }),
     async run({ path = '.', cursor = '0:0' }, { hidden }) {
       const all = await changes.list();
       const wanted = readingsOf(path).map((reading) => asItLooks(posix.resolve(WORKSPACE, reading.path)));

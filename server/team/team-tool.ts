@@ -15,6 +15,7 @@ export function teamTool<Input>(
     description: prompt(`team/tools/${name.replaceAll(/\B[A-Z]/g, '-$&').toLowerCase()}`),
     input,
     readOnly: false,
+    touches: () => ({ reaches: 'session' }),
     async run(given) {
       try {
         return { content: await run(given) };

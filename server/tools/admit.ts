@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { resolvePaths } from '@/lib/executor/files';
 import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 import { readDenied } from '@/server/permissions/judge';
+import { touchesOf } from '@/server/permissions/named-calls';
 import { EVERYTHING } from './file-views';
 import { closedAround, type Location, locate } from './locate';
 import { type ToolContext, ToolFailure } from './tool';
@@ -20,6 +22,13 @@ export interface Admission {
   judged: JudgedCall;
   decision: Decision;
   refusal?: string;
+}
+
+/** A call as rules see it. It is stored, so it carries what its tool declares only where its name does not tell. */
+export function asJudged({ tool, input }: ValidCall, cwd: string): JudgedCall {
+  const touches = tool.touches(input);
+  const call = { tool: tool.name, input, cwd, remote: 'remote' in touches ? touches.remote : undefined };
+  return isDeepStrictEqual(touchesOf(call), touches) ? call : { ...call, touches };
 }
 
 /** All that comes before a call starts: where its paths lead, whether it may run, and a person's word on it. */
@@ -47,8 +56,8 @@ export async function admit(
     signal,
     show,
   };
-  const touches = tool.touches?.(input) ?? {};
-  const written = { tool: tool.name, input, cwd, remote: touches.remote };
+  const touches = tool.touches(input);
+  const written = asJudged(reviewed, cwd);
   let { located } = reviewed;
   let paths: string[] = [];
   let links: JudgedCall['links'];
@@ -65,7 +74,7 @@ export async function admit(
           throw new ToolFailure(`The path now means ${location.written}. Nothing was done.`);
         if (location) {
           context.path = location.resolved;
-          if (views && touches.writes) context.unseen = views.unseen(location.resolved, replyCallIds);
+          if (views && 'writes' in touches) context.unseen = views.unseen(location.resolved, replyCallIds);
           context.hidden.link =
             location.written === location.resolved
               ? undefined

@@ -9,6 +9,7 @@ export const askUserQuestion = defineTool({
   description: prompt('tools/ask-user-question'),
   input: lenientObject({ questions: z.array(question).min(1).max(4) }),
   readOnly: false,
+  touches: () => ({ reaches: 'session' }),
   ask: ({ questions }, { callId }) => ({ request: { kind: 'question', callId, questions } }),
   async run({ questions }, { answered }) {
     const { decision, answers, reason } = answered?.answer ?? {};

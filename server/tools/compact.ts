@@ -8,6 +8,7 @@ export const compact = defineTool({
   description: prompt('tools/compact'),
   input: lenientObject({ focus: z.string().max(10_000).optional() }),
   readOnly: false,
+  touches: () => ({ reaches: 'session' }),
   run: async ({ focus }) => ({
     content: 'The conversation is summarised next.',
     events: [{ type: 'summary.requested', trigger: 'agent', focus }],

@@ -1,8 +1,7 @@
-import { posix } from 'node:path';
 import { z } from 'zod';
 import { OperationFailure } from '@/lib/executor/operation';
 import { findFiles } from '@/lib/executor/search';
-import { expanded } from '@/server/permissions/path-forms';
+import { expanded, splitGlob } from '@/server/permissions/path-forms';
 import { prompt } from '@/server/platform/prompts';
 import { advised } from './advice';
 import { lenientObject } from './lenient';
@@ -24,12 +23,12 @@ export const glob = defineTool({
   description: prompt('tools/glob'),
   input,
   readOnly: true,
-  touches: (call) => ({ reads: split(call).folder }),
-  withPath: (call, { path }) => ({ path, pattern: `./${split(call).rest}` }),
+  touches: ({ pattern, path }) => ({ reads: splitGlob(pattern, path).folder }),
+  withPath: (call, { path }) => ({ path, pattern: `./${splitGlob(call.pattern).rest}` }),
   async run(call, { sandbox, path, cwd, hidden, room, signal }) {
     const search = sandbox.call(
       findFiles,
-      { folder: path, pattern: split(call).rest, limit: MAX_FILES, hidden },
+      { folder: path, pattern: splitGlob(call.pattern).rest, limit: MAX_FILES, hidden },
       { signal },
     );
     const found = await advised(
@@ -55,13 +54,3 @@ export const glob = defineTool({
     };
   },
 });
-
-/** The pattern's leading plain folders join the path, so that the folder really searched is the one checked. */
-function split({ pattern, path = '.' }: z.infer<typeof input>): { folder: string; rest: string } {
-  if (!pattern.includes('/')) return { folder: path, rest: `**/${pattern}` };
-  const [base = ''] = /^([^*?[{(\\]*\/)?/.exec(pattern) ?? [];
-  return {
-    folder: base.startsWith('/') ? base : posix.join(path, base),
-    rest: pattern.slice(base.length) || '**',
-  };
-}

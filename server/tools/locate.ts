@@ -28,9 +28,10 @@ export async function locate(
   { sandbox, root, state: { cwd } }: Workbench,
   signal: AbortSignal,
 ): Promise<Location | undefined> {
-  const { reads, writes } = tool.touches?.(input) ?? {};
-  const path = writes ?? reads;
-  if (path === undefined) return undefined;
+  const touches = tool.touches(input);
+  const writes = 'writes' in touches;
+  const path = writes ? touches.writes : 'reads' in touches ? touches.reads : null;
+  if (path === null) return undefined;
   if (path.includes('\0')) throw new ToolFailure('A path cannot contain a NUL character.');
   if (path.length > MAX_PATH_CHARS) throw new ToolFailure(`A path has ${MAX_PATH_CHARS} characters at most.`);
 
@@ -40,8 +41,8 @@ export async function locate(
   const options = readings.flatMap((reading, index) =>
     found[index] ? [{ ...reading, ...found[index] }] : [],
   );
-  const { written, resolved, lines } = choose(options, writes !== undefined);
-  confine(path, resolved, root, writes !== undefined);
+  const { written, resolved, lines } = choose(options, writes);
+  confine(path, resolved, root, writes);
   if (written === posix.resolve(cwd, path)) return { written, resolved };
 
   const fields = Object.entries(input ?? {}).map(([name, value]) => [

@@ -99,7 +99,7 @@ async function prepare(
   signal: AbortSignal,
 ): Promise<ReviewedCall> {
   const valid = { callId: call.id, ...validateCall(call, bench.tools) };
-  notes.push(...noteIgnored(valid.tool, call.input));
+  notes.push(...noteIgnored(valid, call.input));
   // It was reviewed before the restart.
   if (bench.delegateOf?.(call.id)) return valid;
 
@@ -128,11 +128,12 @@ async function review(
 }
 
 /** Names the fields that the tool has no use for. A change that would differ with one of them is not made. */
-function noteIgnored(tool: Tool, input: unknown): string[] {
-  const ignored = ignoredFields(tool.input, input);
+function noteIgnored({ tool, input }: ValidCall, sent: unknown): string[] {
+  const ignored = ignoredFields(tool.input, sent);
   if (ignored.length === 0) return [];
   const names = cutLine(ignored.map(({ name }) => name).join(', '), 300);
-  if (!tool.readOnly && tool.touches && ignored.some(({ matters }) => matters))
+  const changes = !tool.readOnly && !('reaches' in tool.touches(input));
+  if (changes && ignored.some(({ matters }) => matters))
     throw new ToolFailure(`${tool.name} did not run, because it does not take: ${names}.`);
   return [`Ignored, since ${tool.name} does not take it: ${names}.`];
 }

@@ -9,6 +9,7 @@ export const todoWrite = defineTool({
   description: prompt('tools/todo-write'),
   input: lenientObject({ todos: z.array(todo).max(100) }),
   readOnly: false,
+  touches: () => ({ reaches: 'session' }),
   async run({ todos }) {
     const done = todos.filter(({ status }) => status === 'completed').length;
     return {

@@ -3,19 +3,11 @@ import type { HiddenFiles } from '@/lib/executor/hidden';
 import type { LineRange, SeenFile } from '@/lib/protocol/attachments';
 import type { InputBlock, ToolSpec } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
+import type { Touches } from '@/lib/protocol/permissions';
 import type { FileDiff, ToolDetails } from '@/lib/protocol/tool-details';
 import type { Answered, Asking } from '@/server/log/waits';
 import type { Reading } from '@/server/permissions/path-forms';
 import type { Executor } from '@/server/sandbox/sandbox';
-
-/** What a call touches, with paths as the model wrote them. */
-export interface Touches {
-  reads?: string;
-  writes?: string;
-  command?: string;
-  /** The host of the remote server that gets the call. */
-  remote?: string;
-}
 
 /** The sandbox of the scope that an agent has at each moment. */
 export interface AgentSandbox extends Executor {
@@ -92,7 +84,8 @@ export interface Tool<Input = unknown> {
   readOnly: boolean;
   /** The cap on a result's text, where it differs from the usual one. */
   maxChars?: number;
-  touches?(input: Input): Touches;
+  /** Decides which rules govern a call, and in which modes it asks or is refused. */
+  touches(input: Input): Touches;
   /** The input for another reading of the touched path, where setting the path's field is not all it takes. */
   withPath?(input: Input, reading: Reading): Input;
   /** The change that the call would make, for its approval card. */

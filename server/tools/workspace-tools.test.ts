@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
+import { judgedCall } from '@/lib/protocol/permissions';
 import { judge } from '@/server/permissions/judge';
+import { touchesOf } from '@/server/permissions/named-calls';
 import { compileRules } from '@/server/permissions/rules/compile';
 import { verdictOf } from '@/server/permissions/verdict';
+import { asJudged } from './admit';
 import { bash } from './bash';
 import { grep } from './grep';
 import { toModelImage } from './image';
@@ -46,8 +49,43 @@ test.each([
   const input = bash.input.parse({ command, workdir: 'sub' });
   const rules = compileRules({ project: { allow: [], ask: [], deny } });
   const judgement = judge({ tool: 'Bash', input, cwd: '/workspace' }, rules);
-  expect(verdictOf('Bash', judgement, { mode: 'default' }).outcome).toBe(outcome);
+  expect(verdictOf(judgement, { mode: 'default' }).outcome).toBe(outcome);
 });
+
+test.each([
+  [{ reads: 'a' }, {}, 'allow allow allow'],
+  [{ reads: '.env' }, { deny: ['Read(.env)'] }, 'deny deny deny'],
+  [{ writes: 'a' }, {}, 'allow ask deny'],
+  [{ writes: 'a' }, { allow: ['Edit(/a)'] }, 'allow allow deny'],
+  [{ command: 'make' }, { allow: ['Bash(make)'] }, 'allow allow allow'],
+  [{ command: 'ls; git push' }, { deny: ['Bash(git push)'] }, 'deny deny deny'],
+  [{ command: 'ls' }, { deny: ['Bash'] }, 'deny deny deny'],
+  [{ url: 'https://example.com' }, {}, 'ask ask ask'],
+  [{ url: 'https://example.com' }, { deny: ['WebFetch'] }, 'deny deny deny'],
+  [{ remote: 'example.com' }, { allow: ['WebFetch'] }, 'ask ask ask'],
+  [{ reaches: 'internet' }, {}, 'ask ask ask'],
+  [{ reaches: 'sandbox' }, {}, 'allow ask allow'],
+  [{ reaches: 'session' }, {}, 'allow allow allow'],
+])(
+  'a new tool that touches %j under %j gets, in sandbox, default and plan: %s',
+  (touches, lists, expected) => {
+    const call = asJudged({ tool: { name: 'Novel', touches: () => touches }, input: {} }, '/workspace');
+    const stored = judgedCall.parse(JSON.parse(JSON.stringify(call)));
+    const judgement = judge(stored, compileRules({ project: { allow: [], ask: [], deny: [], ...lists } }));
+    const outcomes = ['sandbox', 'default', 'plan'].map((mode) => verdictOf(judgement, { mode }).outcome);
+    expect(outcomes.join(' ')).toBe(expected);
+  },
+);
+
+test.each(workspaceTools)(
+  'a call of $name that has only a name and an input is judged as the tool declares',
+  (tool) => {
+    const path =
+      { NotebookEdit: 'notebook_path', LS: 'path', Glob: 'path', Grep: 'path' }[tool.name] ?? 'file_path';
+    const input = { [path]: 'sub', pattern: 'src/*.ts', command: 'ls' };
+    expect(touchesOf({ tool: tool.name, input, cwd: '/workspace' })).toEqual(tool.touches(input));
+  },
+);
 
 test('text that looks like JSON stays text', () => {
   for (const content of ['null', '12', '{"a": 1}', '"quoted"', '']) {

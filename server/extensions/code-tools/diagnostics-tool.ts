@@ -28,7 +28,7 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
     },
     input: lenientObject({ file_path: z.string().min(1).optional() }),
     readOnly: true,
-    touches: ({ file_path }) => ({ reads: file_path }),
+    touches: ({ file_path }) => ({ reads: file_path ?? null }),
     async run({ file_path }, context) {
       // The workspace's git and searches do not see into a teammate's worktree.
       const tree = worktreeAround(file_path === undefined ? context.cwd : context.path) ?? context.root;

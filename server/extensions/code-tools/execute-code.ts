@@ -18,6 +18,7 @@ export const executeCode = defineTool({
   description: prompt('tools/execute-code'),
   input: lenientObject({ code: z.string().min(1), timeout: timeoutField }),
   readOnly: false,
+  touches: () => ({ reaches: 'sandbox' }),
   async run({ code, timeout }, context) {
     const timeoutMs = timeoutOf(timeout);
     const idleMs = context.agentId === MAIN_AGENT ? undefined : SUBAGENT_IDLE_MS;

@@ -5,6 +5,7 @@ import { cutMiddle } from '@/lib/text/cut';
 import type { Opinion } from '@/server/permissions/opinion';
 import { prompt } from '@/server/platform/prompts';
 import type { Equipment, Turn } from '@/server/session/extension';
+import { asJudged } from '@/server/tools/admit';
 import type { ToolResult } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
 import type { Review, ValidCall } from '@/server/tools/workbench';
@@ -15,10 +16,10 @@ import { contentOf, textIn, toolInput, toolResponse } from './tool-shapes';
 const MAX_TOLD_INPUT_CHARS = 2000;
 
 export function callHooks(runner: HookRunner): Equipment {
-  const occasionOf = (event: HookEvent, { tool, input }: ValidCall, { state }: Turn): Occasion => ({
+  const occasionOf = (event: HookEvent, call: ValidCall, { state }: Turn): Occasion => ({
     event,
-    subject: tool.name,
-    call: { tool: tool.name, input, cwd: state.cwd },
+    subject: call.tool.name,
+    call: asJudged(call, state.cwd),
   });
   const inputOf = ({ callId, tool, input }: ValidCall, { state }: Turn): Record<string, unknown> => ({
     tool_name: tool.name,

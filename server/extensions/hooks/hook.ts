@@ -2,16 +2,13 @@
 import type { HookEvent } from '@/lib/protocol/hooks';
 import type { JudgedCall } from '@/lib/protocol/permissions';
 import { cutLine } from '@/lib/text/cut';
+import { familyOf } from '@/server/permissions/call-needs';
 import { judge } from '@/server/permissions/judge';
+import { touchesOf } from '@/server/permissions/named-calls';
 import { compileRule } from '@/server/permissions/rules/compile';
-import { EDIT_TOOLS, READ_TOOLS } from '@/server/permissions/rules/rule';
 
 const MAX_NAME_CHARS = 200;
 const LIST_OF_NAMES = /^[\w\s,|-]*$/;
-const FAMILIES = new Map([
-  ['Edit', EDIT_TOOLS],
-  ['Read', READ_TOOLS],
-]);
 
 export const TOOL_EVENTS: HookEvent[] = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'];
 
@@ -55,8 +52,8 @@ export function compileMatcher(matcher: string): (subject: string) => boolean {
 /** As an ask rule would: any part of a command counts, and so does a part that cannot be told. */
 function meets(condition: string, call: JudgedCall): boolean {
   const rule = compileRule(condition, 'ask', 'repository');
-  const concernsTool = rule.namesTool(call.tool) || FAMILIES.get(rule.tool)?.includes(call.tool);
-  return Boolean(concernsTool) && judge(call, { allow: [], ask: [rule], deny: [] }).decision === 'ask';
+  const concernsTool = rule.namesTool(call.tool) || rule.tool === familyOf(touchesOf(call));
+  return concernsTool && judge(call, { allow: [], ask: [rule], deny: [] }).decision === 'ask';
 }
 
 /** A command that several entries name runs once. */

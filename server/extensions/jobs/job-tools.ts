@@ -42,6 +42,7 @@ export function jobTools(jobs: SessionJobs): Tool[] {
       description: prompt('tools/bash-output'),
       input: named,
       readOnly: true,
+      touches: () => ({ reaches: 'session' }),
       async run({ id }, { agentId }) {
         const job = ownJob(id, agentId);
         const output = (await jobs.read(job, true)).trimEnd();
@@ -54,6 +55,7 @@ export function jobTools(jobs: SessionJobs): Tool[] {
       description: prompt('tools/kill-shell'),
       input: named,
       readOnly: false,
+      touches: () => ({ reaches: 'session' }),
       async run({ id }, { agentId }) {
         const job = ownJob(id, agentId);
         await jobs.stop(job, 'agent');

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { McpLaunch, SessionMcpServer } from '@/lib/protocol/mcp';
+import type { Touches } from '@/lib/protocol/permissions';
 import { destinationOf } from '@/server/sandbox/network/http-over';
 
 /** How to reach one server, whoever configured it. */
@@ -23,8 +24,14 @@ export function digestOf(content: unknown): string {
 }
 
 /** Nothing for a server that runs in the sandbox. */
-export function hostOf({ launch }: Definition): string | undefined {
+export function hostOf({ launch }: Pick<Definition, 'launch'>): string | undefined {
   return launch.type === 'stdio' ? undefined : destinationOf(URL.parse(launch.url))?.host;
+}
+
+/** Of any call to it, whatever the server says of its tools. */
+export function touchesOfServer(server: Pick<Definition, 'launch'>): Touches {
+  const remote = hostOf(server);
+  return remote === undefined ? { reaches: 'sandbox' } : { remote };
 }
 
 /** Why it could never start, as a sentence that quotes no value. */

@@ -2,7 +2,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import type { McpTool } from '@/lib/protocol/mcp';
 import { prompt } from '@/server/platform/prompts';
 import { defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
-import { hostOf } from './definition';
+import { touchesOfServer } from './definition';
 import { exactInput, markArguments } from './exact-numbers';
 import { toToolResult } from './results';
 import type { SessionServer } from './session-server';
@@ -23,7 +23,7 @@ function mcpTool(server: SessionServer, { original, input_schema: inputSchema, .
     // The server checks the rest. A validator compiled from its schema would run its patterns on Berth's host.
     input: exactInput,
     inputSchema,
-    touches: () => ({ remote: hostOf(server.definition) }),
+    touches: () => touchesOfServer(server.definition),
     async run(input, context) {
       const marked = markArguments(input, inputSchema);
       const { result, notes } = await server.call(original, marked, context).catch((error: unknown) => {

@@ -19,7 +19,7 @@ export function maskGuard(): Extension {
         tools: () => tools,
         beforeCall(call) {
           // The history may still hold the mask of a secret that has been removed.
-          const writes = call.tool.touches?.(call.input).writes !== undefined;
+          const writes = 'writes' in call.tool.touches(call.input);
           if (!writes && !runsCode(call)) return undefined;
           for (const [mask, name = ''] of JSON.stringify(call.input).matchAll(MASK))
             if (writes || secrets().has(name))

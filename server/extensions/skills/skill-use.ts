@@ -58,6 +58,7 @@ function skillTool(skills: Skills, place: AgentPlace): Tool {
     input,
     // Its commands may write, and its grants hold for the calls after it.
     readOnly: false,
+    touches: ({ skill, args }) => ({ reaches: 'session', argument: [skill, args].filter(Boolean).join(' ') }),
     maxChars: MAX_SKILL_CHARS,
     async run({ skill: name, args = '' }, { signal }) {
       const all = await skills.of(place.session.row);

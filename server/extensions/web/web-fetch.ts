@@ -62,6 +62,7 @@ export function webFetch(place: AgentPlace, outbound: Outbound, consultant: Cons
     description: prompt('tools/web-fetch'),
     input,
     readOnly: true,
+    touches: ({ url }) => ({ url }),
     run: async (wanted, context) =>
       present(await fetchPage(new URL(wanted.url), context), wanted, consultant, context.signal),
   });

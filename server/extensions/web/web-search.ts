@@ -27,6 +27,7 @@ export function webSearch(current: () => Search | undefined): Tool<z.infer<typeo
     description: prompt('tools/web-search'),
     input,
     readOnly: true,
+    touches: () => ({ reaches: 'internet' }),
     async run({ query: text, allowed_domains: allowed = [], blocked_domains: blocked = [] }, { signal }) {
       const search = current();
       if (!search) throw new ToolFailure('Web search has been switched off.');

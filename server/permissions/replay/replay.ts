@@ -49,8 +49,8 @@ export function replay(
         const call = callOf(event);
         const needs = needsOf(call);
         if (!bearsOn(changed, call, needs)) continue;
-        const before = verdictOf(call.tool, judge(call, today, needs), stance);
-        const after = verdictOf(call.tool, judge(call, proposed, needs), stance);
+        const before = verdictOf(judge(call, today, needs), stance);
+        const after = verdictOf(judge(call, proposed, needs), stance);
         const [from, to] = [outcomeOf(before), outcomeOf(after)];
         if (from === to) continue;
         const listed = {

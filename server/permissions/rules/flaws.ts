@@ -1,17 +1,17 @@
 // Rules that parse, but do not do what their author will have meant.
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { judge } from '@/server/permissions/judge';
-import { EDIT_TOOLS, READ_TOOLS, type Rule } from './rule';
+import { KNOWN_TOOLS } from '@/server/permissions/named-calls';
+import { READ_TOOLS, type Rule } from './rule';
 import { examplesOf } from './text-pattern';
 
 /** With Claude Code's, which a repository's settings may name. */
 const TOOLS = [
-  ...READ_TOOLS,
-  ...EDIT_TOOLS,
-  ...`Bash BashOutput KillShell ExecuteCode WebFetch WebSearch TodoWrite EnterPlanMode ExitPlanMode
-    AskUserQuestion Compact Skill Agent TaskCreate TaskUpdate TaskGet TaskList TaskStop TaskOutput SpawnTeammate
-    SendMessage EnterWorktree ExitWorktree ListMcpResourcesTool ReadMcpResourceTool PowerShell Cd ToolSearch
-    Monitor LSP ListAgents Workflow Artifact CronCreate CronDelete CronList`.split(/\s+/),
+  ...KNOWN_TOOLS,
+  ...`EnterPlanMode TaskStop TaskOutput EnterWorktree ExitWorktree ListMcpResourcesTool ReadMcpResourceTool
+    PowerShell Cd ToolSearch Monitor LSP ListAgents Workflow Artifact CronCreate CronDelete CronList`.split(
+    /\s+/,
+  ),
 ];
 const TAKES_TEXT = ['Bash', 'Agent', 'Skill', 'PowerShell', 'Cd'];
 

@@ -6,6 +6,7 @@ import { type TextPattern, textPattern } from './text-pattern';
 
 const MAX_RULE_CHARS = 4000;
 
+/** The syntax of rules: after these names comes a path. Which calls such a rule governs follows from what they touch. */
 export const READ_TOOLS = ['Read', 'Grep', 'Glob', 'LS', 'Diagnostics'];
 export const EDIT_TOOLS = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit'];
 const MAIN_FIELDS = ['command', 'file_path', 'path', 'url', 'notebook_path'];
