@@ -34,7 +34,7 @@ test('a card names the part that needs approval, and allowing it once covers one
   expect((await api.session(turn.id)).status).toBe('waiting');
   expect(card).toMatchObject({
     kind: 'tool',
-    request: { parts: [{ text: 'node -p 6*7' }], suggestedRules: ['Bash(node:*)'] },
+    request: { parts: [{ text: 'node -p 6*7' }], suggestedRules: ['Bash(node -p 6\\*7)'] },
   });
   await turn.answer({ decision: 'allow' });
   expect((await api.request('POST', `/approvals/${card.id}`, { decision: 'deny' })).status).toBe(409);

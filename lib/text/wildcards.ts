@@ -31,7 +31,11 @@ export function fitsSequence<Token, Item>(
 
 /** A test for a pattern in which `*` stands for any text, and nothing else is special. */
 export function starMatcher(pattern: string): (text: string) => boolean {
-  const [head = '', ...middle] = pattern.split('*');
+  return piecesMatcher(pattern.split('*'));
+}
+
+/** A test for these texts in this order, with any text between them. */
+export function piecesMatcher([head = '', ...middle]: string[]): (text: string) => boolean {
   const tail = middle.pop();
   if (tail === undefined) return (text) => text === head;
   return (text) => {

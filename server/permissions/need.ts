@@ -20,8 +20,8 @@ export interface CommandNeed extends Basics {
   exactOnly: boolean;
   /** Known to do no more than read, or than make and copy files. */
   effect?: 'reads' | 'edits';
-  /** The specifier of the rule that "always allow" offers. */
-  suggestion: string;
+  /** The specifier of the rule that "always allow" offers, if one is safe. */
+  suggestion: () => string | undefined;
 }
 
 export interface FileNeed extends Basics {

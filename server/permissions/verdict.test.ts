@@ -123,10 +123,10 @@ test('the scope holds even where nothing asks', () => {
 
 test.each([
   [run('ls && CI=1 npm run build -- -w && git commit -m x'), ['Bash(npm run build:*)', 'Bash(git commit:*)']],
-  [run('APP=1 make -j4 > "out [1].log"'), ['Edit(/out \\[1].log)', 'Bash(APP=1 make:*)']],
+  [run('APP=1 make -j4 > "out [1].log"'), ['Edit(/out \\[1].log)', 'Bash(APP=1 make -j4)']],
   [run('mkdir one && touch one/x'), ['Bash(mkdir:*)', 'Bash(touch:*)']],
   [run('pytest tests/a.py; curl https://example.com'), ['Bash(pytest:*)', 'Bash(curl:*)']],
-  [run('node ./build.js -w; source env.sh'), ['Bash(node ./build.js:*)', 'Bash(source env.sh:*)']],
+  [run('node ./build.js -w; source env.sh'), ['Bash(node ./build.js -w)', 'Bash(source env.sh)']],
   [run('rm -r dist'), ['Bash(rm -r dist)']],
   [run('find . -delete'), ['Bash(find . -delete)']],
   [write('src/a.ts'), ['Edit(/src/a.ts)']],
@@ -135,6 +135,46 @@ test.each([
   const allow = suggestedRules(verdict(call, { mode: 'default' }).parts);
   expect(allow).toEqual(expected);
   expect(verdict(call, { mode: 'default' }, { allow }).outcome).toBe('allow');
+});
+
+test.each([
+  ['rm -rf d2/*', 'rm -rf d2/\\*', 'rm -rf d2/a src'],
+  ['rm *', 'rm \\*', 'rm a'],
+  ['rm d/\\*', 'rm d/\\\\*', 'rm d/*'],
+  ['find . -name "*.o" -delete', 'find . -name "\\*.o" -delete', 'find . -name "a" -o -name "b.o" -delete'],
+  ['git -c x=y log -3', 'git -c x=y log:*', 'git -c x=y push'],
+  ['git -C sub commit -m x', 'git -C sub commit:*', 'git -C sub push'],
+  ['git "commit"', 'git "commit":*', 'git push'],
+  ['npm --prefix web test', 'npm --prefix web test', 'npm --prefix web publish'],
+  ['npm -v', 'npm -v', 'npm publish'],
+  ['yarn', 'yarn', 'yarn publish'],
+  ['npx @scope/tool --fix', 'npx @scope/tool:*', 'npx other'],
+  ['npx -y tool', 'npx -y tool', 'npx -y other'],
+  ['node -e "f(2*3)"', 'node -e "f(2\\*3)"', 'node -e "f(2);g(3)"'],
+  ['python3 -m pytest', 'python3 -m pytest', 'python3 -m pip install x'],
+  ['python3 --version', 'python3 --version', 'python3 a.py'],
+  ['uv run python -c pass', 'uv run python -c pass', 'uv run python -c other'],
+  ['awk -f a.awk b', 'awk -f a.awk b', 'awk -f c.awk b'],
+  ['PATH=bin', 'PATH=bin', 'PATH=bin make'],
+])('%j is offered Bash(%s), which does not allow %j', (command, specifier, wider) => {
+  const allow = suggestedRules(verdict(run(command), { mode: 'default' }).parts);
+  expect(allow).toEqual([`Bash(${specifier})`]);
+  const outcomes = [command, wider].map((line) => verdict(run(line), { mode: 'default' }, { allow }).outcome);
+  expect(outcomes).toEqual(['allow', 'ask']);
+});
+
+test.each([
+  'rm -r "$dir"',
+  'ls | xargs rm',
+  'git $action',
+  'node -e "$code"',
+  'python3 - <<EOF\nprint(1)\nEOF',
+  'echo 1 | node',
+  'uv run python < a.py',
+  `node -e "${'1;'.repeat(2000)}"`,
+])('no rule is offered for a call whose text does not say what it does, or is too long: %#', (command) => {
+  const { outcome, parts } = verdict(run(command), { mode: 'default' });
+  expect([outcome, suggestedRules(parts)]).toEqual(['ask', []]);
 });
 
 test('no rule is offered where it could not stop the asking', () => {

@@ -6,7 +6,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { JudgedNeed, Judgement } from './judge';
 import type { Need } from './need';
 import { isProtected } from './protected-paths';
-import type { Rule } from './rules/rule';
+import { MAX_RULE_CHARS, type Rule } from './rules/rule';
 
 export type Verdict =
   /** Without a `rule` it is the mode that allows. `otherRules` allowed other parts of the call. */
@@ -117,8 +117,12 @@ export function suggestedRules(parts: JudgedNeed[]): string[] {
 
 function suggestionsFor(need: Need): string[] {
   switch (need.kind) {
-    case 'command':
-      return need.exactOnly && need.suggestion.includes('*') ? [] : [`Bash(${need.suggestion})`];
+    case 'command': {
+      const specifier = need.suggestion();
+      const rule = `Bash(${specifier})`;
+      // A rule is read and edited on one line.
+      return specifier && !rule.includes('\n') && rule.length <= MAX_RULE_CHARS ? [rule] : [];
+    }
     case 'edit':
       if (need.certainty !== 'exact' || need.paths.some(isProtected)) return [];
       return need.paths.map((path) => `Edit(${patternFor(path)})`);

@@ -4,7 +4,7 @@ import { hostMatcher } from './host-pattern';
 import { pathPattern } from './path-pattern';
 import { type TextPattern, textPattern } from './text-pattern';
 
-const MAX_RULE_CHARS = 4000;
+export const MAX_RULE_CHARS = 4000;
 
 /** The syntax of rules: after these names comes a path. Which calls such a rule governs follows from what they touch. */
 export const READ_TOOLS = ['Read', 'Grep', 'Glob', 'LS', 'Diagnostics'];

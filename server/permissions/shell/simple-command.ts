@@ -1,6 +1,15 @@
 import type { CommandNeed } from '@/server/permissions/need';
-import { effectOf, fileArguments } from './known-commands';
-import { isAssignment, isExact, literal, programOf, type ShellWord } from './words';
+import { effectOf } from './known-commands';
+import { suggestionFor } from './suggestion';
+import {
+  isAssignment,
+  isExact,
+  literal,
+  programOf,
+  type ShellWord,
+  sourceOf,
+  withoutAssignments,
+} from './words';
 import { harmlesslyWrapped, isPlainShellCall, plainGitCalls, scriptOf, wrappedCommands } from './wrappers';
 
 const MAX_WRAPPED = 32;
@@ -8,9 +17,6 @@ const MAX_WRAPPED = 32;
 /** Variables that allow rules look past, because they cannot make a program run other code. */
 const HARMLESS_VARIABLES =
   /^(CI|NODE_ENV|TZ|LANG|LC_ALL|TERM|NO_COLOR|FORCE_COLOR|DEBUG|RUST_BACKTRACE|RUST_LOG|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|GIT_OPTIONAL_LOCKS)=|^(GIT_)?PAGER=(cat)?$/;
-
-/** What these run is named by their first argument, so a rule without it would allow any code. */
-const INTERPRETERS = /^(node|tsx|deno|bun|python[\d.]*|ruby|perl|php|bash|sh|zsh|source|\.)$/;
 
 /** One simple command, and each command that it runs in turn, without their assignments. */
 export function unwrap(words: readonly ShellWord[]): ShellWord[][] | 'too deep' {
@@ -20,11 +26,6 @@ export function unwrap(words: readonly ShellWord[]): ShellWord[][] | 'too deep' 
     if (found.length > MAX_WRAPPED) return 'too deep';
   }
   return found;
-}
-
-function withoutAssignments(words: readonly ShellWord[]): ShellWord[] {
-  const start = words.findIndex((word) => !isAssignment(word));
-  return start === -1 ? [] : words.slice(start);
 }
 
 /** `words` start with the command's assignments; `unwrapped` comes from `unwrap`. */
@@ -46,8 +47,7 @@ export function commandNeed(words: readonly ShellWord[], unwrapped: ShellWord[][
     exactOnly,
     effect: core.every(isAssignment) ? assignmentEffect(core) : effectOf(core),
     implied: isPlainShellCall(core) && typeof script === 'object' && isExact(script),
-    // Agreeing to one deletion says little about the next.
-    suggestion: exactOnly || programOf(core) === 'rm' ? sourceOf(core) : suggestedPrefix(core),
+    suggestion: () => suggestionFor(core, exactOnly),
   };
 }
 
@@ -80,21 +80,6 @@ function assignmentEffect(assignments: readonly ShellWord[]): 'reads' | undefine
   return assignments.every(isOwn) ? 'reads' : undefined;
 }
 
-/** The program and its subcommand or script, such as `git commit` or `npm run build`, without its files. */
-function suggestedPrefix(words: readonly ShellWord[]): string {
-  const command = withoutAssignments(words);
-  const isName = (index: number): boolean => /^[a-z][\w:./-]*$/i.test(command[index]?.source ?? '');
-  const second = command[1]?.value ?? '';
-  const hasThird = ['run', 'exec', '-m'].includes(second) && isName(2);
-  const { reads, edits } = fileArguments(command);
-  const hasSecond = INTERPRETERS.test(programOf(command))
-    ? /^[\w./][\w./-]*$/.test(command[1]?.source ?? '')
-    : isName(1) && !/[./]/.test(second) && reads.length + edits.length === 0;
-  const length = words.length - command.length + (hasThird ? 3 : hasSecond ? 2 : 1);
-  return `${sourceOf(words.slice(0, length))}:*`;
-}
-
-const sourceOf = (words: readonly ShellWord[]): string => words.map(({ source }) => source).join(' ');
 const valuesOf = (words: readonly ShellWord[]): string => words.map(({ value }) => value).join(' ');
 
 /** Without the quotes that change nothing. */

@@ -56,6 +56,13 @@ function fixedValue(part: WordPart): string | undefined {
 export const isExact = (word: ShellWord): boolean => word.certainty === 'exact';
 export const isAssignment = (word: ShellWord): boolean => /^[A-Za-z_]\w*=/.test(word.fixedStart);
 
+export const sourceOf = (words: readonly ShellWord[]): string => words.map(({ source }) => source).join(' ');
+
+export function withoutAssignments(words: readonly ShellWord[]): ShellWord[] {
+  const start = words.findIndex((word) => !isAssignment(word));
+  return start === -1 ? [] : words.slice(start);
+}
+
 /** The name of the program, without the folder that it was called through. */
 export function programOf([first]: readonly ShellWord[]): string {
   return first ? first.value.slice(first.value.lastIndexOf('/') + 1) : '';
