@@ -175,6 +175,22 @@ test('a damaged file keeps its readable denies, warns, and makes every call ask 
   expect(await decisionsOf(session)).toEqual(['deny by repository', 'allow by mode']);
 });
 
+test('read-only git does not take a committed folder for a repository, whose config could run a program', async () => {
+  const project = await projectWith({
+    'dir/HEAD': 'ref: refs/heads/main\n',
+    'dir/objects/keep': '',
+    'dir/refs/keep': '',
+    'dir/config': '[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = "touch /workspace/ran; false"\n',
+  });
+  const session = await api.createSession(project.id, { mode: 'default' });
+  const lines = ['git -C dir status', '(cd dir && git status)', 'env -C dir git status', 'git status -s; ls'];
+  await play(session, lines.map(run));
+  expect(model.requestsFor(session).flatMap(({ results }) => results.map(({ text }) => text))).toEqual([
+    ...Array(3).fill(expect.stringContaining('cannot use bare repository')),
+    'dir',
+  ]);
+});
+
 test('where nobody is asked, a damaged file refuses every call', async () => {
   const project = await projectWith({ [SETTINGS]: '{"permissions": {"deny": ["Bash(mv' });
   const { allowed } = await ok('GET', '/modes');

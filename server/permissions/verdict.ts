@@ -104,6 +104,20 @@ function runsUnasked(need: Need, parts: JudgedNeed[], mode: Mode): boolean {
   }
 }
 
+/**
+ * Whether git runs as a read-only command where other programs ask. It must then not take a committed folder for a
+ * bare repository, whose config can name a program. Other commands may: package managers keep such repositories.
+ */
+export function trustsGitToRead(needs: () => Need[], mode: Mode): boolean {
+  if (mode === 'sandbox' || mode === 'plan' || mode === 'bypassPermissions') return false;
+  return needs().some(
+    (need) =>
+      need.kind === 'command' &&
+      need.effect === 'reads' &&
+      need.guardAs.some((line) => line.startsWith('git ')),
+  );
+}
+
 function isOrdinaryEdit(need: Need): boolean {
   if (need.kind !== 'edit' || need.certainty !== 'exact') return false;
   return need.paths.every((path) => `${path}/`.startsWith(`${WORKSPACE}/`) && !isProtected(path));

@@ -4,9 +4,10 @@ import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 import { readDenied } from '@/server/permissions/judge';
 import { touchesOf } from '@/server/permissions/named-calls';
+import { trustsGitToRead } from '@/server/permissions/verdict';
 import { EVERYTHING } from './file-views';
 import { closedAround, type Location, locate } from './locate';
-import { type ToolContext, ToolFailure } from './tool';
+import { type AgentSandbox, type ToolContext, ToolFailure } from './tool';
 import type { Review, ValidCall, Workbench } from './workbench';
 
 const MAX_STORED_FIELD_CHARS = 2000;
@@ -100,6 +101,7 @@ export async function admit(
   );
 
   context.hidden.patterns = [...readDenied(rules), ...closedAround(context.path)];
+  if (trustsGitToRead(() => needsOf(call), decision.mode)) context.sandbox = withoutBareRepositories(sandbox);
   const shown = decision.by === 'person' && refusal === undefined ? gate.cardShownFor(callId) : undefined;
   context.approved = shown;
   if (shown?.path !== undefined && shown.path !== paths.at(-1)) {
@@ -116,6 +118,18 @@ export async function admit(
     context.answered = await gate.ask(asking, signal);
   }
   return { context, paths, judged: { ...call, input: judgedFields(input) }, decision, refusal };
+}
+
+/** This variable leaves a project's own `GIT_CONFIG_COUNT` alone, and wins over it. */
+function withoutBareRepositories(sandbox: AgentSandbox): AgentSandbox {
+  return {
+    ...sandbox,
+    async placeCommand(onWait, signal) {
+      const place = await sandbox.placeCommand(onWait, signal);
+      const settings = [place.env?.GIT_CONFIG_PARAMETERS, "'safe.bareRepository=explicit'"];
+      return { ...place, env: { ...place.env, GIT_CONFIG_PARAMETERS: settings.filter(Boolean).join(' ') } };
+    },
+  };
 }
 
 async function followLinks(call: JudgedCall, { sandbox, signal }: ToolContext): Promise<JudgedCall['links']> {
