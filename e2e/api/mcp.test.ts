@@ -318,6 +318,20 @@ describe('remote', () => {
     ).toBe(false);
   });
 
+  test('Test a call says of a remote tool what the real decision says', async () => {
+    const projectId = await trustedProject({ docs: http(`${remote.url}/mcp`), odd: node('odd.mjs') }, ODD_SERVER);
+    const outcome = async (place, tool, rules = {}) =>
+      (await json('POST', `${place}/rules/test`, { rules, tool })).outcome;
+    const project = `/projects/${projectId}`;
+    const offline = await api.createSession(projectId, { offline: true });
+    expect([
+      await outcome(project, 'mcp__odd__pid'),
+      await outcome(project, 'mcp__docs__echo'),
+      await outcome(project, 'mcp__docs__echo', { allow: ['mcp__docs'], deny: [`WebFetch(domain:${HOST})`] }),
+      await outcome(`/sessions/${offline}`, 'mcp__docs__echo', { allow: ['mcp__docs'] }),
+    ]).toEqual(['allow', 'ask', 'deny', 'deny']);
+  });
+
   test('a redirect is followed within the origin, and no private host is reached that an admin did not name', async () => {
     const session = await open(
       await allowed({

@@ -1,6 +1,13 @@
 // What the rule editor says of rules that are not saved yet.
 import { messageOf } from '@/lib/protocol/errors';
-import { type RuleLayer, type RuleList, type RuleSet, ruleList } from '@/lib/protocol/permissions';
+import {
+  type RuleLayer,
+  type RuleList,
+  type RuleSet,
+  ruleList,
+  type Stance,
+  type Touches,
+} from '@/lib/protocol/permissions';
 import type { RuleNote, RuleTrial, TrialResult } from '@/lib/protocol/rules';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { cutMiddle } from '@/lib/text/cut';
@@ -51,10 +58,14 @@ function obstacleOf(rule: Rule, all: Rules): string | undefined {
     : undefined;
 }
 
-/** Symlinks are not followed, since there is no sandbox to ask. */
-export function tryCall({ tool, input, mode }: RuleTrial, rules: Rules): TrialResult {
-  const judgement = judge({ tool, input, cwd: WORKSPACE }, rules);
-  const verdict = verdictOf(judgement, { mode, readOnly: false, offline: false });
+/** `touches` is for a tool whose name does not tell. Symlinks are not followed, since there is no sandbox to ask. */
+export function tryCall(
+  { tool, input, mode }: RuleTrial,
+  rules: Rules,
+  { touches, readOnly = false, offline = false }: Partial<Omit<Stance, 'mode'>> & { touches?: Touches },
+): TrialResult {
+  const judgement = judge({ tool, input, cwd: WORKSPACE, touches }, rules);
+  const verdict = verdictOf(judgement, { mode, readOnly, offline });
   return {
     outcome: verdict.outcome,
     rule: verdict.rule?.text,

@@ -1,5 +1,7 @@
+import type { User } from '@/lib/protocol/accounts';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import type { SessionMcp } from '@/lib/protocol/mcp';
+import { parseMcpName, type SessionMcp } from '@/lib/protocol/mcp';
+import type { Touches } from '@/lib/protocol/permissions';
 import type { Repositories } from '@/server/permissions/repository-layer';
 import { logger } from '@/server/platform/logger';
 import type { Vault } from '@/server/platform/vault';
@@ -7,6 +9,7 @@ import type { AgentPlace, Equipment, Extension } from '@/server/session/extensio
 import type { Session } from '@/server/session/session';
 import type { AgentSandbox } from '@/server/tools/tool';
 import { AdminServers } from './admin-servers';
+import { touchesOfServer } from './definition';
 import { MCP_FILE } from './mcp-file';
 import { type Configured, RepositoryServers } from './repository-servers';
 import { type Services, SessionServers } from './session-servers';
@@ -46,6 +49,18 @@ export class Mcp implements Extension {
 
   describe(session: Session): Promise<SessionMcp> {
     return this.#of(session).describe();
+  }
+
+  /** What a call to this tool would touch. Without a project, it is one of an admin's that this person may know of. */
+  async touchesOf(tool: string, projectId: string | undefined, { role }: User): Promise<Touches | undefined> {
+    const wanted = parseMcpName(tool)?.server;
+    if (wanted === undefined) return undefined;
+    const servers =
+      projectId === undefined
+        ? this.admin.list().filter(({ projectIds }) => projectIds === null || role === 'admin')
+        : (await this.#configured(projectId)).servers.map(({ definition }) => definition);
+    const server = servers.find(({ name }) => name === wanted);
+    return server && touchesOfServer(server);
   }
 
   /** Does not wait for it to start, which may need a person's answer. */

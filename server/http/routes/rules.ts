@@ -11,7 +11,10 @@ import {
   trialResult,
 } from '@/lib/protocol/rules';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import type { Database } from '@/server/db/database';
 import type { RuleOwner } from '@/server/db/rule-sets';
+import { findSession } from '@/server/db/sessions';
+import type { Mcp } from '@/server/extensions/mcp/mcp';
 import { defineRoute, type Route } from '@/server/http/route';
 import { reviewDraft, tryCall } from '@/server/permissions/drafts';
 import { judge } from '@/server/permissions/judge';
@@ -24,9 +27,11 @@ const LAYERS = [
   { layer: 'session', path: '/sessions/{id}/rules', read: 'session:view', write: 'session:drive' },
 ] as const;
 
-export function ruleRoutes({ ruleBook }: { ruleBook: RuleBook }): Route[] {
+type Services = { database: Database; ruleBook: RuleBook; mcp: Mcp };
+
+export function ruleRoutes(services: Services): Route[] {
   return [
-    ...LAYERS.flatMap((layer) => layerRoutes(ruleBook, layer)),
+    ...LAYERS.flatMap((layer) => layerRoutes(services, layer)),
     defineRoute({
       method: 'post',
       path: '/rules/check',
@@ -58,7 +63,10 @@ export function ruleRoutes({ ruleBook }: { ruleBook: RuleBook }): Route[] {
   ];
 }
 
-function layerRoutes(ruleBook: RuleBook, { layer, path, read, write }: (typeof LAYERS)[number]): Route[] {
+function layerRoutes(
+  { database, ruleBook, mcp }: Services,
+  { layer, path, read, write }: (typeof LAYERS)[number],
+): Route[] {
   const ownerOf = ({ id }: { id: string }): RuleOwner =>
     layer === 'organisation' ? { layer } : { layer, id };
   return [
@@ -100,9 +108,15 @@ function layerRoutes(ruleBook: RuleBook, { layer, path, read, write }: (typeof L
       access: read,
       body: ruleTrial,
       response: trialResult,
-      async handle({ params, body }) {
+      async handle({ params, body, user }) {
         const layers = await ruleBook.layersAround(ownerOf(params));
-        return tryCall(body, requireParsable({ ...layers, [layer]: body.rules }));
+        const session = layer === 'session' ? findSession(database, params.id) : undefined;
+        const projectId = layer === 'project' ? params.id : session?.projectId;
+        return tryCall(body, requireParsable({ ...layers, [layer]: body.rules }), {
+          touches: await mcp.touchesOf(body.tool, projectId, user),
+          readOnly: session?.readOnly,
+          offline: session?.offline,
+        });
       },
     }),
   ];
