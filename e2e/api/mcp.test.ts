@@ -235,6 +235,13 @@ describe('in the sandbox', () => {
     expect(await session.use('odd__fetch', { url: site.url })).toContain('network is switched off');
   });
 
+  test('Restart starts a server before the agent has had a message', async () => {
+    const session = await open(await trustedProject({ odd: node('odd.mjs') }, ODD_SERVER));
+    await api.request('POST', `/sessions/${session.id}/mcp-servers/odd/restart`);
+    await until('the start', async () => (await session.servers())[0].state === 'running');
+    expect((await session.servers())[0].tools).toContainEqual(expect.objectContaining({ name: 'mcp__odd__pid' }));
+  });
+
   test("new tools wait for a person's restart, and never reach another session", async () => {
     const session = await open(oddProject);
     await session.turn(

@@ -67,7 +67,7 @@ export class Mcp implements Extension {
   async restart(session: Session, name: string): Promise<void> {
     const server = await this.#of(session).require(name);
     // That loads the main agent, in whose scope the server starts.
-    session.wake();
+    session.agents.viewOf(MAIN_AGENT);
     const sandbox = this.#mainSandboxes.get(session);
     if (sandbox) server.restart(sandbox).catch(logFailure);
   }
