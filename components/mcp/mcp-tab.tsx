@@ -10,6 +10,7 @@ import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { type McpServer, mcpServerList } from '@/lib/protocol/mcp';
 import { ServerDialog } from './server-dialog';
+import { FOR_NO_PROJECT } from './wording';
 
 export function McpTab(): ReactNode {
   const query = useQuery({
@@ -73,7 +74,7 @@ function Summary({ server: { name, launch, projectIds, secretNames } }: { server
   const local = launch.type === 'stdio';
   const facts = [
     local ? 'In the sandbox' : 'Remote',
-    projectIds ? countOf(projectIds.length, 'project') : 'All projects',
+    projectIds ? projectIds.length > 0 && countOf(projectIds.length, 'project') : 'All projects',
     secretNames.length > 0 && countOf(secretNames.length, local ? 'variable' : 'header'),
   ];
   return (
@@ -82,6 +83,7 @@ function Summary({ server: { name, launch, projectIds, secretNames } }: { server
         <span className="mr-2 font-medium">{name}</span>
         <span className="text-xs text-muted">{facts.filter(Boolean).join(' · ')}</span>
       </p>
+      {projectIds?.length === 0 && <p className="text-xs text-warning">{FOR_NO_PROJECT}</p>}
       <p className="truncate font-mono text-xs text-muted">
         {local ? [launch.command, ...launch.args].join(' ') : launch.url}
       </p>

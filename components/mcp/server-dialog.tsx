@@ -2,6 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/state/api';
 import { projectsQuery } from '@/components/state/projects';
+import { Banner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
@@ -14,6 +15,7 @@ import { WritingBox } from '@/components/ui/writing-box';
 import type { McpServer } from '@/lib/protocol/mcp';
 import { SecretFields } from './secret-fields';
 import { bodyOf, draftOf, type ServerDraft } from './server-draft';
+import { FOR_NO_PROJECT } from './wording';
 
 const TYPES = [
   { value: 'http', label: 'HTTP' },
@@ -93,6 +95,7 @@ export function ServerDialog({ server, onSaved, onClose }: Props): ReactNode {
         {draft.projectIds && (
           <Projects chosen={draft.projectIds} onChosen={(projectIds) => edit({ projectIds })} />
         )}
+        {draft.projectIds?.length === 0 && <Banner tone="warning">{FOR_NO_PROJECT}</Banner>}
         <FormActions action="Save" submission={save} onCancel={onClose} />
       </Form>
     </Dialog>

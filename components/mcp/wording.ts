@@ -21,3 +21,5 @@ export function dataIn(text: string): unknown {
     return undefined;
   }
 }
+
+export const FOR_NO_PROJECT = 'No project is chosen, so nobody will get this server.';

@@ -43,7 +43,11 @@ test("an admin's server and a repository's are set up, approved, read and restar
     await press('Add header');
     await dialog.getByLabel('Header 1 name').fill('Authorization');
     await dialog.getByLabel('Header 1 value').fill('Bearer a-secret');
+    await expect(dialog).toContainText('nobody will get this server');
     await press('Save');
+    await expect(page.getByRole('listitem', { name: 'tracker' })).toContainText(
+      'nobody will get this server',
+    );
     await press('Edit');
     await expect(dialog.getByLabel('Header 1 value')).toBeEmpty();
     await dialog.getByRole('checkbox', { name: 'With MCP' }).check();
