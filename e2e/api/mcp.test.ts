@@ -239,7 +239,9 @@ describe('in the sandbox', () => {
     const session = await open(await trustedProject({ odd: node('odd.mjs') }, ODD_SERVER));
     await api.request('POST', `/sessions/${session.id}/mcp-servers/odd/restart`);
     await until('the start', async () => (await session.servers())[0].state === 'running');
-    expect((await session.servers())[0].tools).toContainEqual(expect.objectContaining({ name: 'mcp__odd__pid' }));
+    expect((await session.servers())[0].tools).toContainEqual(
+      expect.objectContaining({ name: 'mcp__odd__pid' }),
+    );
   });
 
   test("new tools wait for a person's restart, and never reach another session", async () => {
@@ -326,7 +328,10 @@ describe('remote', () => {
   });
 
   test('Test a call says of a remote tool what the real decision says', async () => {
-    const projectId = await trustedProject({ docs: http(`${remote.url}/mcp`), odd: node('odd.mjs') }, ODD_SERVER);
+    const projectId = await trustedProject(
+      { docs: http(`${remote.url}/mcp`), odd: node('odd.mjs') },
+      ODD_SERVER,
+    );
     const outcome = async (place, tool, rules = {}) =>
       (await json('POST', `${place}/rules/test`, { rules, tool })).outcome;
     const project = `/projects/${projectId}`;
@@ -337,6 +342,34 @@ describe('remote', () => {
       await outcome(project, 'mcp__docs__echo', { allow: ['mcp__docs'], deny: [`WebFetch(domain:${HOST})`] }),
       await outcome(`/sessions/${offline}`, 'mcp__docs__echo', { allow: ['mcp__docs'] }),
     ]).toEqual(['allow', 'ask', 'deny', 'deny']);
+  });
+
+  test('a server that speaks only the revision of 2026-07-28 is named as the cause', async () => {
+    const data = { supported: ['2026-07-28'], requested: '2025-11-25' };
+    const answer = {
+      jsonrpc: '2.0',
+      id: 0,
+      error: { code: -32_022, message: 'Unsupported protocol version', data },
+    };
+    const unknown = { ...answer, error: { code: -32_601, message: 'Method not found' } };
+    const server = createServer((_request, response) => response.writeHead(400).end(JSON.stringify(answer)));
+    onTestFinished(() => void server.close());
+    await new Promise((resolve) => server.listen(0, HOST, resolve));
+    const saying = (message) =>
+      `process.stdin.on('data', () => console.log(${JSON.stringify(JSON.stringify(message))}))`;
+    const session = await open(
+      await trustedProject({
+        web: http(`http://${HOST}:${server.address().port}/mcp`),
+        local: node('-e', saying(answer)),
+        terse: node('-e', saying(unknown)),
+      }),
+    );
+    await session.turn();
+    expect((await session.servers()).map(({ failure }) => failure)).toEqual(
+      Array(3).fill(
+        expect.stringContaining("only MCP's revision of 2026-07-28, which Berth does not support"),
+      ),
+    );
   });
 
   test('a redirect is followed within the origin, and no private host is reached that an admin did not name', async () => {

@@ -20,6 +20,7 @@ import type { Deadlines } from './deadlines';
 import { type Definition, withoutSecrets } from './definition';
 import { remoteTransport, type Way } from './remote-transport';
 import { type CallResult, callResult } from './results';
+import { laterRevisionIn } from './revision';
 import { SandboxTransport } from './sandbox-transport';
 import { MAX_TOOLS, toolListOf } from './tool-list';
 
@@ -162,7 +163,12 @@ export class Connection {
       this.#fail(transport instanceof SandboxTransport ? transport.stderr.after(cause) : cause);
     });
     try {
-      await orAbort(this.#client.connect(transport, LONGEST), this.#closing.signal);
+      await orAbort(this.#client.connect(transport, LONGEST), this.#closing.signal).catch(
+        (error: unknown) => {
+          const cause = laterRevisionIn(error);
+          throw cause ? new Error(`${cause} ${explain(error)}`) : error;
+        },
+      );
       await this.#list();
       this.#started = true;
     } catch (error) {
