@@ -66,6 +66,17 @@ export function ApprovalCard({ approval, sessionId, rights, onAnswered }: Props)
         <>
           <RequestSubject id={id} request={request} />
           <AskingParts request={request} />
+          {request.privateHost === 'likely' && (
+            <p className="text-xs text-warning">
+              This host looks private. Even if you allow it, it is refused until an admin names it under Admin
+              → Network.
+            </p>
+          )}
+          {request.privateHost === 'possible' && (
+            <p className="text-xs text-muted">
+              If this host is on a private network, an admin must also name it.
+            </p>
+          )}
           {mayAnswer && (
             <fieldset disabled={locked} className="min-w-0">
               <PermissionAnswers

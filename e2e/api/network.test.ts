@@ -189,6 +189,14 @@ test('a private address is refused without a card unless an admin named it', asy
   ]);
 });
 
+test('the card for a private name says beforehand that an admin must name it', async () => {
+  const shell = await open();
+  const result = shell.run(`curl -sp --noproxy '' http://localhost:${site.port}`);
+  expect((await shell.card()).request).toMatchObject({ host: 'localhost', privateHost: 'likely' });
+  await shell.answer({ decision: 'deny' });
+  await result;
+});
+
 test("plan mode ends the agent's processes and its writing, while a person can still edit", async () => {
   const shell = await open();
   await shell.run('setsid tail -f /dev/null > /dev/null 2>&1 &');

@@ -63,6 +63,14 @@ const fetchAll = async (pages) => {
 const moved = (location) => ({ status: 302, headers: { location } });
 const setSearch = (policy) => api.request('PUT', '/installation/web-search', policy);
 
+test('the card for a page on a private host says beforehand that an admin must name it', async () => {
+  const agent = await open();
+  const results = agent.use('WebFetch', { url: unnamed.url });
+  expect((await agent.card()).request.privateHost).toBe('likely');
+  await agent.answer({ decision: 'deny' });
+  await results;
+});
+
 test('a page is fetched after one card, and a redirect to another host takes another', async () => {
   Object.assign(site.pages, { '/old': moved('/guide'), '/away': moved(other.url) });
   const agent = await open();

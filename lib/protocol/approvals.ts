@@ -31,6 +31,10 @@ const permission = {
   parts: z.array(askingPart),
   suggestedRules: z.array(z.string()).describe('Empty where no allow rule could stop the asking'),
   maintainerOnly: z.boolean(),
+  privateHost: z
+    .enum(['likely', 'possible'])
+    .optional()
+    .describe('The host is refused whatever the answer, if it is private and no admin has named it'),
 };
 
 export const approvalRequest = z.discriminatedUnion('kind', [
@@ -51,6 +55,7 @@ export const approvalRequest = z.discriminatedUnion('kind', [
 ]);
 export type ApprovalRequest = z.infer<typeof approvalRequest>;
 export type PermissionRequest = Extract<ApprovalRequest, { kind: 'tool' | 'network' }>;
+export type PrivateHost = PermissionRequest['privateHost'];
 export type ApprovalKind = ApprovalRequest['kind'];
 
 export const approvalAnswer = z.object({

@@ -7,6 +7,7 @@ import type { Waits } from '@/server/log/waits';
 import { orAbort } from '@/server/platform/abort';
 import { Refusal } from '@/server/platform/refusal';
 import { authorityOf, type Destination } from '@/server/sandbox/network/destination';
+import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { Gate, Petition } from './gate';
 
 /** Clients such as pip drop a connection that waits, and try again. Their card stays up in between. */
@@ -79,12 +80,13 @@ export class HostDecisions {
   constructor(
     private readonly log: SessionLog,
     private readonly waits: Waits,
+    private readonly outbound: Outbound,
   ) {}
 
   async decide(destination: Destination, asker: Asker, gone: AbortSignal): Promise<Decision> {
     const approvalId = asker.answers.get(destination.host);
     const decision = approvalId
-      ? (await asker.gate.permit({ ...petitionFor(destination), approvalId }, gone)).decision
+      ? (await asker.gate.permit({ ...petitionFor(destination, this.outbound), approvalId }, gone)).decision
       : await this.#join(destination, asker, gone);
     this.record(destination, asker, decision);
     return decision;
@@ -131,7 +133,7 @@ export class HostDecisions {
     const asked = new Promise<void>((resolve) => (onAsked = resolve));
     const finish = (): boolean => this.#inquiries.get(host) === inquiry && this.#inquiries.delete(host);
 
-    const plain = petitionFor(destination);
+    const plain = petitionFor(destination, this.outbound);
     const petition: Petition = {
       ...plain,
       request: (card) => {
@@ -170,9 +172,14 @@ async function abandonUnlessRetried(inquiry: Inquiry, connection: symbol, asker:
   if (inquiry.connections.size === 0 && inquiry.latest === connection) inquiry.abandon();
 }
 
-function petitionFor(destination: Destination): Petition {
+function petitionFor(destination: Destination, outbound: Outbound): Petition {
   return {
     call: async () => callTo(destination),
-    request: async (card) => ({ kind: 'network', ...destination, ...card }),
+    request: async (card) => ({
+      kind: 'network',
+      ...destination,
+      ...card,
+      privateHost: await outbound.privacyOf(destination),
+    }),
   };
 }

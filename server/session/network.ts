@@ -42,7 +42,7 @@ export class SessionNetwork {
     private readonly sandbox: Sandbox,
     private readonly outbound: Outbound,
   ) {
-    this.#decisions = new HostDecisions(log, waits);
+    this.#decisions = new HostDecisions(log, waits, outbound);
     this.egress = new Egress(this.#decisions, outbound);
     setMaxListeners(0, this.#closing.signal);
   }

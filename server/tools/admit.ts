@@ -94,7 +94,8 @@ export async function admit(
       async request(card) {
         // A change that cannot be previewed fails here, so nobody is asked to approve what they cannot see.
         const preview = await tool.preview?.(input, context);
-        return { kind: 'tool', callId, ...written, links, path: paths.at(-1), ...preview, ...card };
+        const privateHost = await tool.privateHost?.(input);
+        return { kind: 'tool', callId, ...written, links, path: paths.at(-1), privateHost, ...preview, ...card };
       },
     },
     signal,

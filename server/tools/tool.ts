@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { HiddenFiles } from '@/lib/executor/hidden';
+import type { PrivateHost } from '@/lib/protocol/approvals';
 import type { LineRange, SeenFile } from '@/lib/protocol/attachments';
 import type { InputBlock, ToolSpec } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
@@ -90,6 +91,8 @@ export interface Tool<Input = unknown> {
   withPath?(input: Input, reading: Reading): Input;
   /** The change that the call would make, for its approval card. */
   preview?(input: Input, context: ToolContext): Promise<Preview>;
+  /** For its approval card: whether its host may be refused whatever the answer. */
+  privateHost?(input: Input): Promise<PrivateHost>;
   /** What to put to a person before the call starts. The wait outlives a restart, which a running call cannot. */
   ask?(input: Input, context: ToolContext): Asking;
   /** A thrown `ToolFailure`, `OperationFailure` or `SandboxError` becomes an error result with its message. */

@@ -63,6 +63,10 @@ export function webFetch(place: AgentPlace, outbound: Outbound, consultant: Cons
     input,
     readOnly: true,
     touches: ({ url }) => ({ url }),
+    async privateHost({ url }) {
+      const destination = destinationOf(URL.parse(url));
+      return destination && outbound.privacyOf(destination);
+    },
     run: async (wanted, context) =>
       present(await fetchPage(new URL(wanted.url), context), wanted, consultant, context.signal),
   });

@@ -4,13 +4,14 @@ import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
+import type { PrivateHost } from '@/lib/protocol/approvals';
 import { messageOf } from '@/lib/protocol/errors';
 import { type Network, proxyFor } from '@/server/model/dispatcher';
 import { Refusal } from '@/server/platform/refusal';
 import type { Resolver } from '@/server/sandbox/address-guard';
 import { trustedAuthorities } from './authorities';
 import { authorityOf, type Destination } from './destination';
-import { permittedAddressesOf } from './private-hosts';
+import { permittedAddressesOf, privacyOf } from './private-hosts';
 
 const CONNECT_MS = 30_000;
 
@@ -43,6 +44,11 @@ export class Outbound {
   /** Refuses a private address before anybody is asked about it. A name is not looked up: that too carries data out. */
   async precheck(destination: Destination): Promise<void> {
     if (isIP(destination.host)) await this.#addressesOf(destination);
+  }
+
+  /** For the card that asks about it. */
+  privacyOf(destination: Destination): Promise<PrivateHost> {
+    return privacyOf(destination, this.options.privateHosts());
   }
 
   /** Rejects with a `Refusal` that names the cause. The signal counts only until the link stands. */

@@ -1,12 +1,16 @@
 // The admin's exceptions to the address guard.
 import { isIPv6 } from 'node:net';
 import ipaddr from 'ipaddr.js';
+import type { PrivateHost } from '@/lib/protocol/approvals';
 import { type NetworkPolicy, networkPolicy } from '@/lib/protocol/network';
 import type { PolicyTopic } from '@/server/db/policies';
 import { publicAddressesOf, type Resolver } from '@/server/sandbox/address-guard';
 import { type Destination, parseAuthority } from './destination';
 
 export const NETWORK_POLICY: PolicyTopic<NetworkPolicy> = { topic: 'network', schema: networkPolicy };
+
+const LOOKS_PRIVATE =
+  /^[^.]+$|\.(localhost|local|localdomain|internal|intranet|corp|lan|home|home\.arpa|svc|test)$/;
 
 /** Whether an entry names this destination, or the address that it has resolved to. */
 type Names = (destination: Destination, address: string) => boolean;
@@ -20,6 +24,16 @@ export function permittedAddressesOf(
   const isNamed = (address: string): boolean =>
     privateHosts.some((entry) => parsePrivateHost(entry)?.(destination, address));
   return publicAddressesOf(destination.host, resolve, isNamed);
+}
+
+/** Whether the guard may refuse a destination. It goes by looks, since a lookup before approval could carry data out. */
+export async function privacyOf(destination: Destination, privateHosts: string[]): Promise<PrivateHost> {
+  const { host } = destination;
+  const supposed = /(^|\.)localhost$/.test(host) ? '127.0.0.1' : '0.0.0.0';
+  return permittedAddressesOf(destination, privateHosts, async () => [supposed]).then(
+    () => undefined,
+    () => (ipaddr.isValid(host) || LOOKS_PRIVATE.test(host) ? 'likely' : 'possible'),
+  );
 }
 
 /** Gives nothing for an entry that cannot be read. */
