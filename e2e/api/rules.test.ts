@@ -191,6 +191,13 @@ test('read-only git does not take a committed folder for a repository, whose con
   ]);
 });
 
+test('a deny rule that lacks its closing parenthesis still holds', async () => {
+  const project = await projectWith(settings({ deny: ['Bash(rm:*'] }));
+  const session = await api.createSession(project.id);
+  await play(session, [run('rm a'), run('ls')]);
+  expect(await decisionsOf(session)).toEqual(['deny by repository', 'allow by mode']);
+});
+
 test('where nobody is asked, a damaged file refuses every call', async () => {
   const project = await projectWith({ [SETTINGS]: '{"permissions": {"deny": ["Bash(mv' });
   const { allowed } = await ok('GET', '/modes');

@@ -28,6 +28,7 @@ export interface Repositories {
 }
 
 export interface RepositorySettings extends RepositoryRules {
+  presumed: NonNullable<SettingsFile['presumed']>;
   defaultMode?: Mode;
   /** For its allow rules and default mode. */
   grants?: Offer;
@@ -63,11 +64,16 @@ export class RepositoryLayer {
 
   /** The part of them that applies. */
   inForce(projectId: string, settings: RepositorySettings): { rules: Layer; defaultMode?: Mode } {
-    const { rules, defaultMode, grants, repairs } = settings;
+    const { rules, presumed, defaultMode, grants, repairs } = settings;
     const trusted = grants !== undefined && this.trust.holds(projectId, grants);
     const incomplete = repairs.some((offer) => !this.trust.holds(projectId, offer));
     return {
-      rules: { ...rules, allow: trusted ? rules.allow : [], incomplete },
+      rules: {
+        allow: trusted ? rules.allow : [],
+        ask: [...rules.ask, ...presumed.ask],
+        deny: [...rules.deny, ...presumed.deny],
+        incomplete,
+      },
       defaultMode: trusted ? defaultMode : undefined,
     };
   }
@@ -86,6 +92,7 @@ function joined(files: FoundFile[]): RepositorySettings {
   const all = (list: RuleList): string[] => [...new Set(files.flatMap(({ rules }) => rules[list]))];
   const rules = { allow: all('allow'), ask: all('ask'), deny: all('deny') };
   const defaultMode = files.findLast((file) => file.defaultMode)?.defaultMode;
+  const presumed = files.flatMap((file) => file.presumed ?? []);
   const paths = files.map(({ path }) => path);
   // Sorted, so that tidying the file asks for no new trust.
   const grants = [
@@ -97,6 +104,7 @@ function joined(files: FoundFile[]): RepositorySettings {
   return {
     files: paths,
     rules,
+    presumed: { ask: presumed.flatMap(({ ask }) => ask), deny: presumed.flatMap(({ deny }) => deny) },
     defaultMode,
     warnings: files.flatMap(({ path, warnings }) => warnings.map((warning) => `${path}: ${warning}`)),
     damaged: repairs.length > 0,

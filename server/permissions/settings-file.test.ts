@@ -31,9 +31,20 @@ test.each(['', '// Nothing yet', '{}', '{"permissions": {"deny": null}}'])('%j h
 test('a bad rule is named with its line, and the others load', () => {
   expect(read('{"permissions": {"deny": [\n"Bash(rm",\n7, "Edit"], "allow": ["Read"]}}')).toEqual({
     rules: { allow: ['Read'], ask: [], deny: ['Edit'] },
+    presumed: { ask: [], deny: ['Bash(rm)'] },
     warnings: [expect.stringMatching(/^Line 2: .*"Bash\(rm"/), expect.stringMatching(/^Line 3: 7 /)],
     damaged: false,
   });
+});
+
+test.each([
+  [{ permissions: { deny: ['Read(.env'] } }, { deny: ['Read(.env)'] }],
+  [{ permissions: { ask: ['WebFetch(https://example.com/a)'] } }, { ask: ['WebFetch(domain:example.com)'] }],
+  [{ permissions: { deny: ['Read(a), Edit(b)'] } }, { ask: ['Read', 'Edit'] }],
+  [{ deny: ['Bash(rm:*)', 'secrets'] }, { deny: ['Bash(rm:*)'] }],
+  [{ disallowedTools: ['WebSearch'] }, { deny: ['WebSearch'] }],
+])('a slip in %j does not lift the restriction', (settings, expected) => {
+  expect(read(JSON.stringify(settings)).presumed).toEqual({ ask: [], deny: [], ...expected });
 });
 
 test('a key that appears twice loses neither value', () => {

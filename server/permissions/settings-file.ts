@@ -5,6 +5,7 @@ import { type Mode, mode, type RuleList, ruleList } from '@/lib/protocol/permiss
 import type { RuleLists } from '@/lib/protocol/rules';
 import { cutMiddle } from '@/lib/text/cut';
 import { decodeText } from '@/server/platform/decode-text';
+import { KNOWN_TOOLS } from './named-calls';
 import { compileRule } from './rules/compile';
 import { flawOf } from './rules/flaws';
 
@@ -12,9 +13,12 @@ export const MAX_SETTINGS_BYTES = 1024 * 1024;
 const MAX_WARNINGS = 50;
 /** Settings that are meant to forbid something, wherever they stand and however they are spelt. */
 const RESTRICTS = /^\s*(den[iny]|ask\s*$|disallowed)/i;
+const NAMES_TOOL = new RegExp(`^(mcp__|(${KNOWN_TOOLS.join('|')})(\\(|$))`);
 
 export interface SettingsFile {
   rules: RuleLists;
+  /** What the restrictions that could not be taken as written seem to mean. They hold, but are not the file's own. */
+  presumed?: Pick<RuleLists, 'ask' | 'deny'>;
   defaultMode?: Mode;
   warnings: string[];
   /** It could not be read whole, so a deny rule may be missing. It then grants nothing. */
@@ -42,6 +46,14 @@ export function unreadableSettingsFile(): SettingsFile {
   return new SettingsReader('').salvage(
     'it is a folder, lies in a submodule, or is behind a link that leads to no file in the repository',
   );
+}
+
+function isRule(text: string): boolean {
+  try {
+    return Boolean(compileRule(text, 'deny', 'repository'));
+  } catch {
+    return false;
+  }
 }
 
 /** Unlike a parsed object, this keeps both values of a key that appears twice. */
@@ -124,8 +136,20 @@ class SettingsReader {
       this.#file.rules[list].push(text);
       if (flaw) this.#warn(offset, `The ${list} rule ${JSON.stringify(cutMiddle(text, 200))}: ${flaw}`);
     } catch (error) {
-      this.#warn(offset, `${messageOf(error)} It is left out of "${list}".`);
+      const standIn = list === 'allow' ? undefined : this.#presume(list, text);
+      this.#warn(offset, `${messageOf(error)} It is left out of "${list}".${standIn ? ` ${standIn}` : ''}`);
     }
+  }
+
+  /** A slip must not lift a restriction. Gives a sentence that says what holds in its place. */
+  #presume(list: 'ask' | 'deny', text: string): string | undefined {
+    const host = /^\s*WebFetch\((?:domain:\s*)?(?:\w+:\/\/)?([\w*.-]+\.[\w*-]+)/.exec(text)?.[1];
+    const mended = [text, host ? `WebFetch(domain:${host})` : `${text.trim()})`].find(isRule);
+    const tools = (text.match(/[\w*-]+(?=\s*\()|^\w+/g) ?? []).filter((name) => KNOWN_TOOLS.includes(name));
+    const [into, rules] = mended ? [list, [mended]] : (['ask', [...new Set(tools)]] as const);
+    if (rules.length === 0) return undefined;
+    (this.#file.presumed ??= { ask: [], deny: [] })[into].push(...rules);
+    return `Until it is mended, the ${into} rule ${cutMiddle(rules.join(', '), 200)} holds.`;
   }
 
   #defaultMode(node: Node): void {
@@ -142,9 +166,13 @@ class SettingsReader {
     else if (key !== 'env') for (const [name, value] of entriesOf(node)) this.#unused(name, value);
   }
 
-  #ignored(key: string, { offset }: Node): void {
+  #ignored(key: string, { offset, children = [] }: Node): void {
     const name = JSON.stringify(cutMiddle(key, 100));
-    this.#warn(offset, `${name} is ignored: rules go in "allow", "ask" and "deny" under "permissions".`);
+    const list = /^\s*ask\s*$/i.test(key) ? 'ask' : RESTRICTS.test(key) ? 'deny' : undefined;
+    const rules = children.map(({ value }) => String(value)).filter((text) => NAMES_TOOL.test(text));
+    const kept = list && rules.filter((text) => this.#presume(list, text)).length > 0;
+    const verdict = kept ? 'is ignored as a setting, though the rules in it hold' : 'is ignored';
+    this.#warn(offset, `${name} ${verdict}: rules go in "allow", "ask" and "deny" under "permissions".`);
   }
 
   #warn(offset: number, message: string): void {
