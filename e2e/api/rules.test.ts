@@ -180,7 +180,8 @@ test('read-only git does not take a committed folder for a repository, whose con
     'dir/HEAD': 'ref: refs/heads/main\n',
     'dir/objects/keep': '',
     'dir/refs/keep': '',
-    'dir/config': '[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = "touch /workspace/ran; false"\n',
+    'dir/config':
+      '[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = "touch /workspace/ran; false"\n',
   });
   const session = await api.createSession(project.id, { mode: 'default' });
   const lines = ['git -C dir status', '(cd dir && git status)', 'env -C dir git status', 'git status -s; ls'];
@@ -196,6 +197,20 @@ test('a deny rule that lacks its closing parenthesis still holds', async () => {
   const session = await api.createSession(project.id);
   await play(session, [run('rm a'), run('ls')]);
   expect(await decisionsOf(session)).toEqual(['deny by repository', 'allow by mode']);
+});
+
+test('a search of its folder does not show a file that needs approval to be read', async () => {
+  const project = await projectWith({ ...settings({ ask: ['Read(key)'] }), key: 'pin 42', notes: 'pin it' });
+  const session = await api.createSession(project.id);
+  const search = (path) => call('Grep', { pattern: 'pin', path, output_mode: 'content' });
+  const { pending } = await play(session, [search('.'), search('key')]);
+  await ok('POST', `/approvals/${pending[0].id}`, { decision: 'allow' });
+  await api.untilIdle(session);
+  const [around, named] = model
+    .requestsFor(session)
+    .flatMap(({ results }) => results.map(({ text }) => text));
+  expect(around).toMatch(/^notes\n1:pin it\n.*need approval/);
+  expect(named).toBe('key\n1:pin 42');
 });
 
 test('where nobody is asked, a damaged file refuses every call', async () => {

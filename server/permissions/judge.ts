@@ -33,7 +33,8 @@ export function judge(call: JudgedCall, rules: Rules, needs: Need[] = needsOf(ca
   const family = familyOf(touchesOf(call));
   // Read and Edit rules meet a call through its file.
   const alias = family === 'Bash' || family === 'WebFetch' ? family : call.tool;
-  const concerns: Concerns = ({ namesTool }) => namesTool(call.tool) || (alias !== call.tool && namesTool(alias));
+  const concerns: Concerns = ({ namesTool }) =>
+    namesTool(call.tool) || (alias !== call.tool && namesTool(alias));
   const whole = judgeWhole(call, concerns, rules);
   const parts = [
     ...(whole ? [whole] : []),
@@ -165,7 +166,17 @@ function allowingFile(need: FileNeed, concerns: Concerns, rules: Rule[]): Rule |
 
 /** The paths that deny rules keep out of search results. */
 export function readDenied({ deny }: Rules): PathPattern[] {
-  return deny.flatMap(({ reach }) =>
+  return readPatterns(deny);
+}
+
+/** The paths that need an approval of their own, which a search of a folder around them does not have. */
+export function readAsked({ ask }: Rules, judged: string[]): PathPattern[] {
+  const paths = judged.map((path) => asInWorkspace(asItLooks(path)));
+  return readPatterns(ask).filter((pattern) => !paths.some((path) => fitsPath(pattern, path)));
+}
+
+function readPatterns(rules: Rule[]): PathPattern[] {
+  return rules.flatMap(({ reach }) =>
     reach.kind === 'path' && reach.access === 'read' ? [reach.pattern] : [],
   );
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { resolvePaths } from '@/lib/executor/files';
 import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
-import { readDenied } from '@/server/permissions/judge';
+import { readAsked, readDenied } from '@/server/permissions/judge';
 import { touchesOf } from '@/server/permissions/named-calls';
 import { trustsGitToRead } from '@/server/permissions/verdict';
 import { EVERYTHING } from './file-views';
@@ -95,13 +95,23 @@ export async function admit(
         // A change that cannot be previewed fails here, so nobody is asked to approve what they cannot see.
         const preview = await tool.preview?.(input, context);
         const privateHost = await tool.privateHost?.(input);
-        return { kind: 'tool', callId, ...written, links, path: paths.at(-1), privateHost, ...preview, ...card };
+        return {
+          kind: 'tool',
+          callId,
+          ...written,
+          links,
+          path: paths.at(-1),
+          privateHost,
+          ...preview,
+          ...card,
+        };
       },
     },
     signal,
   );
 
   context.hidden.patterns = [...readDenied(rules), ...closedAround(context.path)];
+  if (decision.mode !== 'bypassPermissions') context.unapproved = readAsked(rules, paths);
   if (trustsGitToRead(() => needsOf(call), decision.mode)) context.sandbox = withoutBareRepositories(sandbox);
   const shown = decision.by === 'person' && refusal === undefined ? gate.cardShownFor(callId) : undefined;
   context.approved = shown;

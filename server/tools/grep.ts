@@ -65,6 +65,8 @@ export const grep = defineTool({
       content: withNotes(
         shown.map(({ text }) => text).join('\n') || nothingFound(query),
         truncated && `There is more. Narrow the search${goOn}.`,
+        Boolean(context.unapproved?.length) &&
+          'Files that need approval to be read were left out. To search one, give its own path.',
         leftOut.total > 0 &&
           `Not searched as text, being PDFs or too much to decode: ${plural(leftOut.total, 'file')} (${unsearched.join(', ')}). Read shows them.`,
       ),
@@ -78,7 +80,7 @@ export const grep = defineTool({
   },
 });
 
-function toQuery(call: Input, { path, cwd, hidden }: ToolContext): SearchQuery {
+function toQuery(call: Input, { path, cwd, hidden, unapproved = [] }: ToolContext): SearchQuery {
   const around = call['-C'] ?? call.context ?? 0;
   const before = Math.min(call['-B'] ?? around, MAX_CONTEXT_LINES);
   const after = Math.min(call['-A'] ?? around, MAX_CONTEXT_LINES);
@@ -99,7 +101,7 @@ function toQuery(call: Input, { path, cwd, hidden }: ToolContext): SearchQuery {
     onlyMatching: call['-o'] ?? false,
     before,
     after,
-    hidden,
+    hidden: { ...hidden, patterns: [...hidden.patterns, ...unapproved] },
     offset: call.offset ?? 0,
     limit: Math.min((call.head_limit ?? DEFAULT_LIMIT) || MAX_LIMIT, MAX_LIMIT),
   };

@@ -45,6 +45,8 @@ export interface ToolContext {
   /** Set if a person approved the call's preview. */
   approved?: Pick<Preview, 'baseHash'>;
   hidden: HiddenFiles;
+  /** Files below `path` whose names may be shown, but whose text needs an approval that this call does not have. */
+  unapproved?: HiddenFiles['patterns'];
   /** How many characters of a result the model's window has room for. A tool that pages stops there. */
   room?: number;
   /** The model is told only of the core tools and their main fields, so advice must not name others. */
