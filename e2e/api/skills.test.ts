@@ -138,7 +138,7 @@ test('prose and prices stay text, and what Berth leaves out of a skill is named 
   const project = await berth.api.createProject({
     ...skill('game', 'argument-hint: [level]', prose),
     ...skill('hinted', 'argument-hint: [from branch] <to>', 'Onto $1 for $2, after $ARGUMENTS[0].'),
-    ...skill('rich', 'context: fork\ndisallowed-tools: Edit', 'See @docs/a.md.\n```\nNow: !`date`\n```'),
+    ...skill('rich', 'context: fork\nmodel: opus', 'See @docs/a.md.\n```\nNow: !`date`\n```'),
   });
   const session = await berth.api.createSession(project);
   const { results } = await turn(session, load('game', 'one two'), load('hinted', 'a b'));
@@ -151,7 +151,16 @@ test('prose and prices stay text, and what Berth leaves out of a skill is named 
   expect((await turn(session, load('rich'))).results[0]).toContain('Now: !`date`');
   expect(await notices(session)).toEqual([
     expect.stringMatching(/rich\/SKILL\.md: @docs\/a\.md is not attached/),
-    expect.stringMatching(/rich\/SKILL\.md: .*context, disallowed-tools/),
+    expect.stringMatching(/rich\/SKILL\.md: .*context, model/),
     expect.stringMatching(/rich\/SKILL\.md: !`date` did not run/),
   ]);
+});
+
+test('disallowed-tools hold for the rest of the turn, and need no trust', async () => {
+  const project = await berth.api.createProject(
+    skill('look', 'disallowed-tools: Bash(touch:*)', 'Only look.'),
+  );
+  const session = await berth.api.createSession(project);
+  expect((await turn(session, load('look'), run('touch a'))).results[1]).toContain('Bash(touch:*) forbids');
+  expect((await turn(session, run('touch a && ls a'))).results).toEqual(['a']);
 });

@@ -1,5 +1,5 @@
 import type { ApprovalRequest } from '@/lib/protocol/approvals';
-import type { Decision, JudgedCall, Stance } from '@/lib/protocol/permissions';
+import type { Decision, JudgedCall, RuleList, Stance } from '@/lib/protocol/permissions';
 import type { SessionLog } from '@/server/log/session-log';
 import type { Answered, Asking, Waits } from '@/server/log/waits';
 import { Refusal } from '@/server/platform/refusal';
@@ -49,7 +49,7 @@ export class Gate {
 
   constructor(private readonly policy: Policy) {}
 
-  /** Adds allow rules that hold for a while, such as a skill's. `lender` is asked at each call. */
+  /** Adds rules that hold for a while, such as a skill's. `lender` is asked at each call. */
   borrow(lender: () => Promise<Rule[]>): void {
     this.#lenders.push(lender);
   }
@@ -62,7 +62,9 @@ export class Gate {
   async rules(): Promise<Rules> {
     const rules = await this.policy.rules();
     const lent = (await Promise.all(this.#lenders.map((lender) => lender()))).flat();
-    return lent.length === 0 ? rules : { ...rules, allow: [...rules.allow, ...lent] };
+    if (lent.length === 0) return rules;
+    const joined = (list: RuleList): Rule[] => [...rules[list], ...lent.filter((rule) => rule.list === list)];
+    return { allow: joined('allow'), ask: joined('ask'), deny: joined('deny') };
   }
 
   get agentId(): string {

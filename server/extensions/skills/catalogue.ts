@@ -14,7 +14,7 @@ const MAX_DESCRIPTION_CHARS = 1536;
 const MAX_HINT_CHARS = 200;
 const SKILL_FILE = /^[^/]+\/SKILL\.md$/i;
 /** Fields of other agents that would change how the skill runs. */
-const IGNORED_FIELDS = ['context', 'agent', 'background', 'model', 'hooks', 'disallowed-tools'];
+const IGNORED_FIELDS = ['context', 'agent', 'background', 'model', 'hooks'];
 
 /** The earlier folder wins a name. */
 const FOLDERS = [
@@ -28,6 +28,8 @@ export interface Skill extends SkillSummary {
   argumentNames: string[];
   /** Its `allowed-tools`. */
   grants: Rule[];
+  /** Its `disallowed-tools`. */
+  denials: Rule[];
   /** What it asks for and does not get. People are told when it is used. */
   omissions: string[];
 }
@@ -93,7 +95,8 @@ function readSkill(
     body: body || stated,
     argumentNames,
     omissions: omissionsOf(fields),
-    grants: (fields.list('allowed-tools') ?? []).flatMap((rule) => grantOf(rule, path, problems)),
+    grants: (fields.list('allowed-tools') ?? []).flatMap((rule) => ruleOf(rule, 'allow', path, problems)),
+    denials: (fields.list('disallowed-tools') ?? []).flatMap((rule) => ruleOf(rule, 'deny', path, problems)),
   };
   return { skill, problems };
 }
@@ -117,15 +120,16 @@ function firstParagraph(body: string): string {
   return (paragraphs.find((paragraph) => paragraph.trim() !== '') ?? body.replace(/^#+ /gm, '')).trim();
 }
 
-function grantOf(rule: string, path: string, problems: string[]): Rule[] {
+function ruleOf(rule: string, list: 'allow' | 'deny', path: string, problems: string[]): Rule[] {
   const text = rule.replace(/\$\{CLAUDE_(SKILL|PROJECT)_DIR\}/g, (_token, which) =>
     which === 'SKILL' ? folderOf({ path }) : WORKSPACE,
   );
   try {
-    return [compileRule(text, 'allow', 'repository')];
+    return [compileRule(text, list, 'repository')];
   } catch (error) {
     if (!(error instanceof RuleSyntaxError)) throw error;
-    problems.push(`${JSON.stringify(rule)} in allowed-tools is not a rule, and grants nothing`);
+    const [field, effect] = list === 'allow' ? ['allowed-tools', 'grants'] : ['disallowed-tools', 'forbids'];
+    problems.push(`${JSON.stringify(rule)} in ${field} is not a rule, and ${effect} nothing`);
     return [];
   }
 }

@@ -24,7 +24,7 @@ export function skillUse(skills: Skills): Extension {
       let offered: Skill[] | undefined;
       const forAgent = async (): Promise<Skill[]> =>
         (offered ??= (await skills.load(place.session)).filter((skill) => skill.forAgent));
-      place.gate.borrow(() => skills.grantsInForce(place));
+      place.gate.borrow(() => skills.rulesInForce(place));
       return {
         tools: async () => ((await forAgent()).length > 0 ? tools : []),
         prompt: async ({ has }) => (has('Skill') ? skillsSection(await forAgent()) : ''),

@@ -143,8 +143,8 @@ export class Skills {
     };
   }
 
-  /** The allow rules of the skills that were invoked in this agent's turn. The log says which, so a restart keeps them. */
-  async grantsInForce({ session, agentId }: AgentPlace): Promise<Rule[]> {
+  /** The rules of the skills that were invoked in this agent's turn. The log says which, so a restart keeps them. */
+  async rulesInForce({ session, agentId }: AgentPlace): Promise<Rule[]> {
     const last = (type: EventPayload['type']): number =>
       lastSeqOfTypes(this.database, session.id, agentId, [type], session.log.seq) ?? 0;
     const invokedAt = last('skill.invoked');
@@ -156,7 +156,7 @@ export class Skills {
         : [],
     );
     const invoked = (await this.of(session.row)).filter(({ name }) => names.includes(name));
-    return this.#grantsOf(session.row, invoked);
+    return [...(await this.#grantsOf(session.row, invoked)), ...invoked.flatMap(({ denials }) => denials)];
   }
 
   /** The session's version must grant just what a maintainer trusted, and the default branch must still say so. */
