@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { call, say } from '@/e2e/model/scripted-model';
 import { answering, hook, trustAll } from '@/e2e/support/hooks';
+import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { auditPage } from '@/lib/protocol/audit';
@@ -291,7 +292,7 @@ test('PreCompact can block a summary, and SessionStart runs again after one', as
   ]);
 });
 
-test('a hanging, missing or failing hook is named once, and the session goes on', async () => {
+test('a hanging, missing or failing hook after a call is named once, and the session goes on', async () => {
   const broken = [
     hook(HANG, { timeout: 0.3 }),
     hook('./gone.sh'),
@@ -300,7 +301,7 @@ test('a hanging, missing or failing hook is named once, and the session goes on'
     hook('yes'),
   ];
   const session = await open(
-    { hooks: { PreToolUse: broken, Notification: [hook('true')], Stop: [{ hooks: [{ type: 'prompt' }] }] } },
+    { hooks: { PostToolUse: broken, Notification: [hook('true')], Stop: [{ hooks: [{ type: 'prompt' }] }] } },
     [run('mkdir sub && cd sub && rmdir ../sub'), run(HANG_IS_OVER), say('Done.')],
   );
   expect((await session.turn()).status).toBe('idle');
@@ -316,6 +317,84 @@ test('a hanging, missing or failing hook is named once, and the session goes on'
     'gone” could not be run',
     'yes” printed more than 4 MB',
   ]);
+});
+
+test('a call whose guard cannot run asks, and is refused where nobody is asked', async () => {
+  const PreToolUse = [
+    hook('./gone.sh', { if: 'Bash(touch a)' }),
+    hook('./plain.sh', { if: 'Bash(touch b)' }),
+    hook('sleep 300', { if: 'Bash(touch c)', timeout: 0.3 }),
+    hook('grep -q secret && exit 2', { if: 'Bash(ls)' }),
+  ];
+  const steps = [...['touch a', 'touch b', 'touch c', 'ls'].map(run), say('Done.')];
+  const session = await open({ hooks: { PreToolUse } }, steps, { files: { 'plain.sh': 'exit 0' } });
+  const [card] = (await session.turn()).pending;
+  expect(card.request.parts).toMatchObject([{ hook: './gone.sh', reason: expect.stringContaining('code 127') }]);
+  await api.request('PUT', `/projects/${session.projectId}/rules`, { allow: ['Bash'] });
+  await api.request('PUT', `/sessions/${session.id}/mode`, { mode: 'dontAsk' });
+  await until('the turn to end', async () => (await session.events('turn.ended')).length > 0);
+  expect(session.results()).toEqual([
+    ...['code 127', 'code 126', 'timed out'].map((cause) => expect.stringContaining(cause)),
+    'plain.sh',
+  ]);
+});
+
+test('a guard’s script is found after cd, and one that the agent has changed does not decide', async () => {
+  const session = await open(
+    { hooks: { PreToolUse: [hook('bash guard.sh', { if: 'Bash(touch *)' })] } },
+    [
+      run('mkdir sub && cd sub && echo true > guard.sh'),
+      run('touch a'),
+      run('echo true > ../guard.sh'),
+      run('touch a'),
+    ],
+    { files: { 'guard.sh': 'echo Hands off. >&2; exit 2' } },
+  );
+  const [card] = (await session.turn()).pending;
+  expect(session.results()[1]).toContain('Hands off.');
+  expect(card.request.parts[0].reason).toContain('guard.sh differs');
+  await api.interrupt(session.id);
+});
+
+test('a message whose guard cannot run is kept back until it is sent again', async () => {
+  const session = await open({ hooks: { UserPromptSubmit: [hook('./gone.sh')] } }, [say('Done.')]);
+  await session.turn();
+  expect(session.requests()).toEqual([]);
+  await session.turn();
+  expect(session.requests()).toHaveLength(1);
+});
+
+test('the last trusted hooks and variables hold while an edit or a damaged file waits for trust', async () => {
+  const version = (word) => ({
+    '.claude/settings.json': JSON.stringify({
+      env: { WORD: `a=${word}` },
+      hooks: { PreToolUse: [hook(`echo ${word} $WORD >&2; exit 2`, { matcher: 'Bash' })] },
+    }),
+  });
+  const repository = createRepository(berth.folder, version('old'));
+  const created = await api.request('POST', '/projects', { name: 'edited', gitUrl: repository.path });
+  const { id: projectId } = await created.json();
+  await trustAll(api, projectId);
+  const id = await api.createSession(projectId);
+  const push = async (files) => {
+    repository.commit('Change the hooks', files);
+    await api.request('POST', `/projects/${projectId}/repository/fetch`);
+  };
+  const attempt = async () => {
+    model.script(id, [run('echo ran'), say('Done.')]);
+    await api.send(id, id);
+    await api.untilIdle(id);
+    return model.requestsFor(id).at(-1).results[0].text.split('\n').at(-1);
+  };
+
+  await push(version('new'));
+  expect(await attempt()).toBe('old a=old');
+  await trustAll(api, projectId);
+  expect(await attempt()).toBe('new a=new');
+  await push({ '.claude/settings.json': '{"hooks": {' });
+  expect(await attempt()).toBe('new a=new');
+  await trustAll(api, projectId);
+  expect(await attempt()).toBe('ran');
 });
 
 test('Stop ends a hook after a call, keeps the call’s result, and runs no Stop hook', async () => {

@@ -29,3 +29,13 @@ test.each([
   const { verdict, heeded } = weigh(judge(call, rules), stance, { outcome, hook: 'guard' });
   expect(verdict.outcome + (heeded ? ' by the hook' : '')).toBe(expected);
 });
+
+test.each([
+  ['sandbox', 'ask'],
+  ['dontAsk', 'deny'],
+  ['bypassPermissions', 'deny'],
+])('a hook that failed lets no call through in the mode %s', (mode, expected) => {
+  const judgement = judge({ tool: 'Bash', input: { command: 'make' }, cwd: '/workspace' }, rules);
+  const opinion = { outcome: 'ask', hook: 'guard', failure: 'timed out' };
+  expect(weigh(judgement, { mode }, opinion).verdict.outcome).toBe(expected);
+});

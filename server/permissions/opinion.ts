@@ -10,6 +10,8 @@ export interface Opinion {
   /** Names the hook that gave it. */
   hook: string;
   reason?: string;
+  /** Set if it asks only because it failed. It completes "The hook ...". */
+  failure?: string;
 }
 
 /** The verdict on a call, and the opinion if that had a part in it. */
@@ -38,9 +40,15 @@ export function weigh(
       return spared ? { verdict: { outcome: 'allow' }, heeded: opinion } : { verdict };
     }
     case 'ask': {
-      if (stance.mode === 'bypassPermissions' || verdict.outcome === 'deny') return { verdict };
-      if (stance.mode === 'dontAsk') {
-        const reason = 'a hook wants approval for it, and the dontAsk mode asks nobody';
+      const { mode } = stance;
+      const { hook, failure } = opinion;
+      // A hook that failed might have denied the call, and that holds in every mode.
+      if ((mode === 'bypassPermissions' && !failure) || verdict.outcome === 'deny') return { verdict };
+      if (mode === 'dontAsk' || mode === 'bypassPermissions') {
+        const cause = failure
+          ? `the hook \`${hook}\` that guards it ${failure}`
+          : 'a hook wants approval for it';
+        const reason = `${cause}, and the ${mode} mode asks nobody`;
         return { verdict: { outcome: 'deny', parts: [], reason }, heeded: opinion };
       }
       return {

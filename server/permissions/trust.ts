@@ -38,6 +38,11 @@ export class Trust {
     return findTrusted(this.database, projectId, offer.name)?.hash === hashOf(offer);
   }
 
+  /** What a maintainer last trusted under this name, whatever the repository says now. */
+  lastTrusted(projectId: string, name: string): Offer['grants'] {
+    return findTrusted(this.database, projectId, name)?.grants ?? [];
+  }
+
   async list(projectId: string): Promise<TrustPiece[]> {
     const offers = await Promise.all(this.#sources.map((source) => source(projectId)));
     return offers.flat().map((offer) => {

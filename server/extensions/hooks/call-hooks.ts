@@ -78,16 +78,14 @@ const blocks = ({ decision, halt }: HookRun): boolean => decision === 'block' ||
 /** The strictest word holds. A hook's allow is of the input that it saw or wrote, so another's rewrite voids it. */
 export function reviewOf(runs: HookRun[]): Review {
   const rewriter = runs.findLast(({ input }) => input);
+  const asking = runs.filter(({ decision }) => decision === 'ask');
   const opinion = (outcome: Opinion['outcome'], run: HookRun | undefined): Opinion | undefined =>
-    run && { outcome, hook: run.hook, reason: run.halt ?? run.reason };
+    run && { outcome, hook: run.hook, reason: run.halt ?? run.reason, failure: run.failure };
   return {
     rewrite: rewriter && { input: rewriter.input, by: `the hook \`${rewriter.hook}\`` },
     opinion:
       opinion('deny', runs.find(blocks)) ??
-      opinion(
-        'ask',
-        runs.find(({ decision }) => decision === 'ask'),
-      ) ??
+      opinion('ask', asking.find(({ failure }) => failure) ?? asking[0]) ??
       opinion(
         'allow',
         (rewriter ? [rewriter] : runs).find(({ decision }) => decision === 'allow'),

@@ -1,5 +1,7 @@
 import type { EventOf, EventPayload } from '@/lib/protocol/events';
 import type { HookRun } from '@/lib/protocol/hooks';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { worktreeAround } from '@/lib/text/worktrees';
 import type { AgentState } from '@/server/agent/state';
 import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
@@ -8,9 +10,10 @@ import { warnOnce } from '@/server/extensions/files/warn-once';
 import { logger } from '@/server/platform/logger';
 import type { AgentPlace, Turn } from '@/server/session/extension';
 import { execute } from './execute';
-import { type Hook, hooksFor, nameOf, type Occasion } from './hook';
-import { type Outcome, outcomeOf } from './outcome';
+import { type Hook, hooksFor, isGuard, nameOf, type Occasion } from './hook';
+import { guardOutcomeOf, type Outcome, outcomeOf } from './outcome';
 import type { RepositoryHooks } from './repository-hooks';
+import { checkScripts } from './scripts';
 
 const DELAY_SHOWN_MS = 1500;
 const MAX_IN_BACKGROUND = 20;
@@ -96,17 +99,27 @@ export class HookRunner {
     const { event, source } = hook;
     const stdin = `${JSON.stringify({ ...this.#commonInput(state), hook_event_name: event, ...input })}\n`;
     const startedAt = Date.now();
-    const exit = await execute(hook, { sandbox: this.place.sandbox, cwd: state.cwd, stdin, env }, signal);
+    const { sandbox, session } = this.place;
+    const guards = isGuard(hook);
+    const scripts = await this.repository.scriptsOf(hook, session.row);
+    const root = worktreeAround(state.cwd) ?? WORKSPACE;
+    // After a `cd`, a relative path would lead to nothing, or to a script of the agent's making.
+    const cwd = scripts.some(({ relative }) => relative) ? root : state.cwd;
+    const exit =
+      (guards && (await checkScripts(scripts, { sandbox, root }, signal))) ||
+      (await execute(hook, { sandbox, cwd, stdin, env }, signal));
     signal.throwIfAborted();
     const run = {
       event,
       hook: nameOf(hook),
       callId,
       durationMs: Date.now() - startedAt,
-      ...outcomeOf(event, exit),
+      ...(guards ? guardOutcomeOf : outcomeOf)(event, exit),
     };
-    if (run.failure)
-      this.warn(`${source}: The ${event} hook “${run.hook}” ${run.failure}. The session goes on.`);
+    if (run.failure) {
+      const sequel = run.decision ? 'What it guards waits for a person.' : 'The session goes on.';
+      this.warn(`${source}: The ${event} hook “${run.hook}” ${run.failure}. ${sequel}`);
+    }
     return run;
   }
 

@@ -34,6 +34,11 @@ export interface Occasion {
   call?: JudgedCall;
 }
 
+/** Whether it stands between the agent and something that must not happen unchecked. */
+export function isGuard({ event, background }: Hook): boolean {
+  return !background && (event === 'PreToolUse' || event === 'UserPromptSubmit');
+}
+
 export function nameOf({ command, args = [] }: Pick<Hook, 'command' | 'args'>): string {
   return cutLine([command, ...args].join(' ').replace(/\s+/g, ' ').trim(), MAX_NAME_CHARS);
 }

@@ -5,7 +5,9 @@ import { hook } from '@/e2e/support/hooks';
 import { reviewOf } from './call-hooks';
 import { hooksFor } from './hook';
 import { readHookSettings } from './hook-settings';
-import { outcomeOf } from './outcome';
+import { guardOutcomeOf, outcomeOf } from './outcome';
+import { grantOf, hookOf } from './repository-hooks';
+import { namedIn } from './scripts';
 
 const read = (...files) =>
   readHookSettings(
@@ -113,4 +115,39 @@ test('the strictest hook decides, and one hookâ€™s allow does not cover anotherâ
   expect(reviewOf([allow, { hook: 'other', input: { a: 1 } }])).toEqual({
     rewrite: { input: { a: 1 }, by: 'the hook `other`' },
   });
+});
+
+test.each([
+  [{ failure: 'timed out after 1 s', stderr: '' }, 'ask'],
+  [{ code: 126, stdout: '', stderr: 'Permission denied' }, 'ask'],
+  [{ code: 127, stdout: '', stderr: '' }, 'ask'],
+  [{ code: 2, stdout: '', stderr: NO_SCRIPT }, 'ask'],
+  [{ code: 1, stdout: '', stderr: 'Error: Cannot find module' }, 'ask'],
+  [{ code: 0, stdout: '{"decision": "blo', stderr: '' }, 'ask'],
+  [{ code: 1, stdout: '', stderr: '' }, undefined],
+  [{ code: 0, stdout: '', stderr: 'noise' }, undefined],
+])('a guard that ends with %j decides %s', (exit, decision) => {
+  expect(guardOutcomeOf('PreToolUse', exit).decision).toBe(decision);
+});
+
+test('a hook is read back whole from the text that a maintainer trusted', () => {
+  const PreToolUse = [
+    hook('a\nb "c"'),
+    hook('a', { matcher: 'x", if "y', if: 'Bash(echo ", at most 1 s:\n")', timeout: 0.5, async: true }),
+    hook('a b', { args: ['', 'c" "d\\'] }),
+    hook('a', { args: [] }),
+  ];
+  const { hooks } = read({ hooks: { PreToolUse } });
+  expect(hooks).toHaveLength(4);
+  expect(hooks.map((one) => hookOf(grantOf(one), 'f0'))).toEqual(hooks);
+});
+
+test.each([
+  [{ command: './guard' }, [['guard', true]]],
+  [{ command: '"$CLAUDE_PROJECT_DIR"/bin/guard package.json' }, [['bin/guard', false]]],
+  [{ command: 'cat | uv run "${CLAUDE_PROJECT_DIR}/a b.py" || exit 2' }, [['a b.py', false]]],
+  [{ command: 'bash', args: ['.claude/hooks/guard'] }, [['.claude/hooks/guard', true]]],
+  [{ command: '/usr/bin/env node ~/a.js $OTHER/b.js ../c.js' }, []],
+])('the scripts that %j names are %j', (program, expected) => {
+  expect(namedIn(program).map(({ path, relative }) => [path, relative])).toEqual(expected);
 });

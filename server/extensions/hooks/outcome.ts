@@ -64,6 +64,23 @@ export function outcomeOf(event: HookEvent, exit: Exit): Outcome {
   return PRINTS_CONTEXT.includes(event) ? { context: tidy(stdout) } : {};
 }
 
+/**
+ * A guard that failed has checked nothing, so a person decides in its place. Code 1 without a complaint is no failure
+ * of that kind: it is how `grep -q secret && exit 2` ends when all is well.
+ */
+export function guardOutcomeOf(event: HookEvent, exit: Exit): Outcome {
+  const outcome = outcomeOf(event, exit);
+  const { failure, stderr } = outcome;
+  if (!failure || ('code' in exit && exit.code === 1 && !stderr)) return outcome;
+  return event === 'PreToolUse'
+    ? { ...outcome, decision: 'ask', reason: `It ${failure}, so it has not checked this call.` }
+    : {
+        ...outcome,
+        decision: 'block',
+        reason: `It ${failure}. To go on unchecked, send the same message again.`,
+      };
+}
+
 function readAnswer(event: HookEvent, stdout: string): Outcome {
   let json: z.infer<typeof answer>;
   try {

@@ -24,6 +24,8 @@ export function turnHooks(runner: HookRunner): Equipment {
   const { profile } = runner.place;
   const start = profile ? undefined : sessionStart(runner);
   const unread = unreadRuns(runner);
+  /** The text of the last message, if a hook's failure kept it back. Sending it again is the person's answer. */
+  let unchecked: string | undefined;
   const promptHooks = async ({ source, author }: Delivery): Promise<Hook[]> =>
     source === undefined && author ? runner.hooksFor({ event: 'UserPromptSubmit' }) : [];
 
@@ -44,7 +46,11 @@ export function turnHooks(runner: HookRunner): Equipment {
       const hooks = await promptHooks(message);
       if (hooks.length === 0) return receipt;
       const input = { prompt: message.text, prompt_id: message.messageId };
-      const runs = (await runner.run(hooks, { input }, turn)).map(asObjection);
+      const insists = message.text === unchecked;
+      const runs = (await runner.run(hooks, { input }, turn))
+        .map((run) => (insists && run.failure ? { ...run, decision: undefined, reason: undefined } : run))
+        .map(asObjection);
+      unchecked = runs.some((run) => run.failure && objects(run)) ? message.text : undefined;
       if (!runs.some(objects)) return { message, events: [...receipt.events, ...runs.map(toEvent)] };
       return {
         message: { ...message, content: [] },
