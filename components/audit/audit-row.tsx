@@ -8,7 +8,7 @@ import { api } from '@/components/state/api';
 import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { explainedAuditEntry, type NamedAuditEntry } from '@/lib/protocol/audit';
+import { explainedAuditEntry, type NamedAuditEntry, type Responsible } from '@/lib/protocol/audit';
 import { deciderOf, inWords, linesOf, timeOf } from './audit-wording';
 import type { ChangeFilter } from './use-audit-filter';
 
@@ -55,6 +55,7 @@ export function AuditRow({ entry, change }: Props): ReactNode {
 function Details({ entry, change }: Props): ReactNode {
   const { person, rule, layer, projectId, sessionId, sessionTitle, outcome } = entry;
   const isDecision = entry.category === 'decision' && outcome !== undefined;
+  const chosenByAnother = entry.action === 'mode.changed' && entry.responsible?.person.id !== person?.id;
   const others = Object.entries(entry.details ?? {}).filter(([name]) => !isDecision || name !== 'by');
   return (
     <dl className="grid gap-x-2 border-t bg-panel py-2.5 pr-3 pl-8.5 md:grid-cols-[9rem_minmax(0,1fr)] md:gap-y-1">
@@ -62,14 +63,19 @@ function Details({ entry, change }: Props): ReactNode {
         <span className={clsx(isDecision && 'font-mono text-xs')}>{entry.subject}</span>
       </Fact>
       <Fact name="When">{timeOf(entry.at)}</Fact>
-      {person && <Fact name={isDecision ? 'Answered by' : 'By'}>{person.name}</Fact>}
+      {person && (
+        <Fact name={isDecision ? 'Answered by' : chosenByAnother ? 'Plan approved by' : 'By'}>
+          {person.name}
+        </Fact>
+      )}
       {rule && (
         <Fact name={isDecision && person ? 'Rule that asked' : 'Rule'}>
           <code className="text-xs">{rule}</code>{' '}
           {layer && <span className="text-muted">in the {layer} layer</span>}
         </Fact>
       )}
-      {isDecision && (rule || !person) && entry.details?.by !== 'hook' && <Origin entry={entry} />}
+      {isDecision && person && rule && <AskingRule entry={entry} />}
+      {((isDecision && !person) || chosenByAnother) && <Behind entry={entry} />}
       {others.map(([name, value]) => {
         const text = linesOf(value).join('\n');
         return (
@@ -100,29 +106,36 @@ function Details({ entry, change }: Props): ReactNode {
   );
 }
 
+const ACTS: Record<Responsible['act'], string> = {
+  answered: 'Answered by',
+  'added the rule': 'Rule added by',
+  'trusted the rule': 'Rule trusted by',
+  'trusted the hook': 'Hook trusted by',
+  'chose the mode': 'Mode set by',
+  'started the session': 'Mode set by',
+};
+
+function withoutPerson({ layer }: NamedAuditEntry): string {
+  return layer === 'repository'
+    ? "The repository's settings file; see its git history"
+    : 'Nobody that the log names';
+}
+
 /** Who is behind a decision that no person gave. */
-function Origin({ entry }: { entry: NamedAuditEntry }): ReactNode {
+function Behind({ entry }: { entry: NamedAuditEntry }): ReactNode {
+  if (!entry.responsible) return <Fact name="Set by">{withoutPerson(entry)}</Fact>;
+  const { person, act, at } = entry.responsible;
+  return <Fact name={ACTS[act]}>{`${person.name}, ${at ? timeOf(at) : 'when starting the session'}`}</Fact>;
+}
+
+function AskingRule({ entry }: { entry: NamedAuditEntry }): ReactNode {
   const { data, error } = useQuery({
     queryKey: ['audit', 'entry', entry.id],
     queryFn: () => api.get(`/audit/entries/${entry.id}`, explainedAuditEntry),
   });
-  const byMode = entry.details?.by === 'mode';
-  const describe = (origin?: NamedAuditEntry): string => {
-    if (origin) return `${origin.person?.name ?? 'Berth'}, ${timeOf(origin.at)}`;
-    if (byMode) return `${entry.ownerName ?? 'The owner'}, when starting the session`;
-    return entry.layer === 'repository'
-      ? "The repository's settings file; see its git history"
-      : 'Not in the log';
-  };
-  return (
-    <Fact
-      name={
-        byMode ? 'Mode set by' : data?.origin?.layer === 'repository' ? 'Rule trusted by' : 'Rule added by'
-      }
-    >
-      {data ? describe(data.origin) : (error?.message ?? <Spinner />)}
-    </Fact>
-  );
+  const { person, at } = data?.origin ?? {};
+  const text = person && at ? `${person.name}, ${timeOf(at)}` : withoutPerson(entry);
+  return <Fact name="Rule added by">{data ? text : (error?.message ?? <Spinner />)}</Fact>;
 }
 
 function Fact({ name, children }: { name: string; children: ReactNode }): ReactNode {

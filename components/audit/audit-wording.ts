@@ -23,7 +23,9 @@ export function inWords(name: string): string {
 }
 
 /** Who or what decided: a person, a hook, a rule or the mode. */
-export function deciderOf({ person, rule, layer, details }: NamedAuditEntry): string {
+export function deciderOf({ action, person, responsible, rule, layer, details }: NamedAuditEntry): string {
+  // Its own person may only have approved a plan.
+  if (action === 'mode.changed') return responsible?.person.name ?? '';
   if (person) return person.name;
   if (details?.by === 'hook') return 'Hook';
   if (details?.by === 'mode') {

@@ -94,6 +94,8 @@ describe('the audit log', () => {
     expect(header).toMatch(/^\uFEFF"id","at","category"/);
     expect(row).toContain(`"deny","'=1+1; rm é_100%","Test member"`);
     expect(end).toBe('');
+    const byRule = await (await api.request('GET', '/audit/export?text=touch+private')).text();
+    expect(byRule).toContain(`"Test member","added the rule","${maintainer.id}"`);
 
     const jsonl = await (await api.request('GET', `/audit/export?format=jsonl&sessionId=${own}`)).text();
     expect(
@@ -189,7 +191,7 @@ test('a call that the mode let through is not blamed on a rule for one of its pa
 });
 
 test('the log tells who chose the mode after a plan from who approved the plan', async () => {
-  model.script('planned job', [call('ExitPlanMode', { plan: 'Do it.' }), say('Done.')]);
+  model.script('planned job', [call('ExitPlanMode', { plan: 'Do it.' }), run('ls'), say('Done.')]);
   const sessionId = await developer.api.createSession(projectId, { mode: 'plan' });
   await developer.api.send(sessionId, 'planned job');
   await api.untilIdle(sessionId);
@@ -199,10 +201,13 @@ test('the log tells who chose the mode after a plan from who approved the plan',
   await api.untilIdle(sessionId);
 
   const entries = await search({ sessionId, category: 'decision' });
+  const chosen = { person: { id: developer.id }, act: 'chose the mode' };
   expect(entries).toMatchObject([
-    { subject: 'ExitPlanMode', details: { mode: 'plan' } },
-    { action: 'mode.changed', person: { id: maintainer.id } },
+    { subject: 'ls', responsible: chosen },
+    { subject: 'ExitPlanMode', details: { mode: 'plan' }, responsible: { act: 'started the session' } },
+    { action: 'mode.changed', person: { id: maintainer.id }, responsible: chosen },
     { action: 'mode.planned', person: { id: developer.id } },
   ]);
-  expect(await originOf(entries[0])).toBeUndefined();
+  expect(await originOf(entries[0])).toMatchObject({ action: 'mode.planned' });
+  expect(await originOf(entries[1])).toBeUndefined();
 });

@@ -154,6 +154,7 @@ test('a hook’s deny is audited, its allow loses to rules, and what it rewrites
   const { entries } = await api.json(auditPage, 'GET', `/audit?category=decision&sessionId=${session.id}`);
   expect(entries.at(-1)).toMatchObject({
     subject: 'ls && npm i',
+    responsible: { act: 'trusted the hook', person: { name: 'Automation' } },
     details: { by: 'hook', hook: 'echo Use pnpm. >&2; exit 2' },
   });
   await api.interrupt(session.id);
@@ -329,7 +330,9 @@ test('a call whose guard cannot run asks, and is refused where nobody is asked',
   const steps = [...['touch a', 'touch b', 'touch c', 'ls'].map(run), say('Done.')];
   const session = await open({ hooks: { PreToolUse } }, steps, { files: { 'plain.sh': 'exit 0' } });
   const [card] = (await session.turn()).pending;
-  expect(card.request.parts).toMatchObject([{ hook: './gone.sh', reason: expect.stringContaining('code 127') }]);
+  expect(card.request.parts).toMatchObject([
+    { hook: './gone.sh', reason: expect.stringContaining('code 127') },
+  ]);
   await api.request('PUT', `/projects/${session.projectId}/rules`, { allow: ['Bash'] });
   await api.request('PUT', `/sessions/${session.id}/mode`, { mode: 'dontAsk' });
   await until('the turn to end', async () => (await session.events('turn.ended')).length > 0);

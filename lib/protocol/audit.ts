@@ -32,7 +32,23 @@ export const auditEntry = z.object({
 });
 export type AuditEntry = z.infer<typeof auditEntry>;
 
+/** Who stands behind a decision, and by what act. */
+export const responsible = z.object({
+  person: author,
+  act: z.enum([
+    'answered',
+    'added the rule',
+    'trusted the rule',
+    'trusted the hook',
+    'chose the mode',
+    'started the session',
+  ]),
+  at: z.string().optional(),
+});
+export type Responsible = z.infer<typeof responsible>;
+
 export const namedAuditEntry = auditEntry.extend({
+  responsible: responsible.optional().describe('On a decision or a change of mode, where the log tells'),
   projectName: z.string().optional().describe('Absent once the project is deleted'),
   sessionTitle: z.string().optional().describe('Absent once the session is deleted'),
   ownerName: z.string().optional(),
@@ -76,5 +92,5 @@ export type AuditFormat = z.infer<typeof auditFormat>;
 export const explainedAuditEntry = namedAuditEntry.extend({
   origin: namedAuditEntry
     .optional()
-    .describe('The entry that added the deciding rule, or set the deciding mode'),
+    .describe('The entry that added the deciding rule, trusted the deciding hook or chose the deciding mode'),
 });

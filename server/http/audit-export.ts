@@ -23,6 +23,9 @@ const COLUMNS = Object.entries({
   sessionId: 'session_id',
   seq: 'seq',
   details: 'details',
+  'responsible.person.name': 'responsible',
+  'responsible.act': 'responsible_act',
+  'responsible.person.id': 'responsible_id',
 }).map(([key, header]) => ({ key, header }));
 
 /** Excel spills a longer cell into the next row. */

@@ -1,5 +1,12 @@
-import { auditFilter, auditFormat, auditPage, auditQuery, explainedAuditEntry } from '@/lib/protocol/audit';
-import { findOrigin } from '@/server/db/audit-origin';
+import {
+  auditFilter,
+  auditFormat,
+  auditPage,
+  auditQuery,
+  explainedAuditEntry,
+  type NamedAuditEntry,
+} from '@/lib/protocol/audit';
+import { Origins } from '@/server/db/audit-origin';
 import { findAuditEntry, scanAudit, searchAudit } from '@/server/db/audit-search';
 import type { Database } from '@/server/db/database';
 import { auditDownload } from '@/server/http/audit-export';
@@ -17,7 +24,11 @@ export function auditRoutes({ database }: { database: Database }): Route[] {
       access: 'admin',
       query: auditQuery,
       response: auditPage,
-      handle: ({ query, request }) => searchAudit(database, query, request.signal),
+      async handle({ query, request }) {
+        const { entries, more } = await searchAudit(database, query, request.signal);
+        const origins = new Origins(database);
+        return { entries: entries.map((entry) => origins.withResponsible(entry)), more };
+      },
     }),
     defineRoute({
       method: 'get',
@@ -26,8 +37,14 @@ export function auditRoutes({ database }: { database: Database }): Route[] {
       access: 'admin',
       query: auditFilter.extend({ format: auditFormat.default('csv') }),
       response: 'bytes',
-      handle: ({ query: { format, ...filter }, request: { signal } }) =>
-        auditDownload(format, scanAudit(database, filter, { batchSize: EXPORT_BATCH_SIZE, signal })),
+      handle({ query: { format, ...filter }, request: { signal } }) {
+        const origins = new Origins(database);
+        async function* batches(): AsyncGenerator<NamedAuditEntry[]> {
+          for await (const batch of scanAudit(database, filter, { batchSize: EXPORT_BATCH_SIZE, signal }))
+            yield batch.map((entry) => origins.withResponsible(entry));
+        }
+        return auditDownload(format, batches());
+      },
     }),
     defineRoute({
       method: 'get',
@@ -38,7 +55,8 @@ export function auditRoutes({ database }: { database: Database }): Route[] {
       handle({ params }) {
         const entry = /^\d{1,15}$/.test(params.id) ? findAuditEntry(database, Number(params.id)) : undefined;
         if (!entry) throw notFound('entry');
-        return { ...entry, origin: findOrigin(database, entry) };
+        const origins = new Origins(database);
+        return { ...origins.withResponsible(entry), origin: origins.causeOf(entry).origin };
       },
     }),
   ];
