@@ -44,7 +44,7 @@ export function looksRandom(value: string): boolean {
 export function looksGenerated(value: string): boolean {
   const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
   const chars = runs.join('').length;
-  if (chars < 10 || /\s|123456|abcdef/i.test(value) || !/[a-z]/i.test(value)) return false;
+  if (chars < 10 || /\s|::|123456|abcdef/i.test(value) || !/[a-z]/i.test(value)) return false;
   if (/^[\da-f-]{20,}$/i.test(value)) return /\d/.test(value) && runs.length >= 6;
   const longest = chars < 16 ? 2.2 : /\d/.test(value) ? 3.3 : 2.7;
   return chars / runs.length <= longest;

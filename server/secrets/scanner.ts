@@ -86,10 +86,12 @@ function matcherOf(stored: StoredSecret[]): Matcher<string> {
 function recognisedIn(text: string, path: string): Found[] {
   const name = posix.basename(path);
   const [isLockFile, isEnvFile] = [LOCK_FILE.test(name), namesEnvFile(name) && !/test|\bci\b/.test(name)];
-  const isReal = ({ value: written, kind, host }: Labelled): boolean => {
+  const isReal = ({ value: written, kind, literal, host }: Labelled): boolean => {
     // In a string that holds several lines, as a source map's does.
     const [value = ''] = written.split(/\\[nrt]/, 1);
     if (kind === POSSIBLE || (isLockFile && host === undefined) || isPlaceholder(value)) return false;
+    // Minified code changes between letters and digits as a generator does.
+    if (!literal && /[()[\]{},;]/.test(value)) return false;
     const isInUse = host === undefined ? isEnvFile : !NO_REAL_HOST.test(host);
     return looksGenerated(value) || (isInUse && value.length >= MIN_SECRET_CHARS);
   };
