@@ -172,15 +172,15 @@ test('an admin who is locked out gets a link from the command line, whether or n
   });
 });
 
-test('retention deletes quiet sessions with their files, but none that waits or had an event since', async () => {
+test('retention archives unpublished work, deletes other quiet sessions, and leaves those in use', async () => {
   const { api, dataDir } = berth;
-  const [quiet, edited, waiting] = [
-    await api.createSession(project),
-    await api.createSession(project),
-    await api.createSession(project, { mode: 'default' }),
-  ];
-  for (const id of [quiet, edited])
+  const ids = [];
+  for (let count = 0; count < 6; count++) ids.push(await api.createSession(project, { mode: 'default' }));
+  const [clean, archivedClean, unpublished, archivedUnpublished, edited, waiting] = ids;
+  for (const id of [unpublished, archivedUnpublished, edited])
     await api.request('PUT', `/sessions/${id}/file?path=b.txt`, Buffer.from('b'));
+  for (const id of [archivedClean, archivedUnpublished]) await api.request('POST', `/sessions/${id}/archive`);
+  await api.readFile(clean, 'a.txt');
   model.script([call('Bash', { command: 'touch c' })]);
   await api.send(waiting, 'Go.');
   expect((await api.untilIdle(waiting)).status).toBe('waiting');
@@ -189,21 +189,24 @@ test('retention deletes quiet sessions with their files, but none that waits or 
   changeDatabase(
     dataDir,
     `update sessions set updated_at = '${longAgo}';
-     update events set at = '${longAgo}' where session_id in ('${quiet}', '${waiting}')`,
+     update events set at = '${longAgo}' where session_id in ('${ids.filter((id) => id !== edited).join("', '")}')`,
   );
   const folders = () => readdirSync(join(dataDir, 'sandboxes')).length;
   const before = folders();
 
   await berth.restart({ BERTH_RETENTION_DAYS: '30' });
-  await until('the deletion', () => berth.output.includes('past its retention'));
+  await until('retention', () => berth.output.match(/was past its retention/g)?.length === 3);
   await berth.restart();
-  const statuses = [quiet, edited, waiting].map(
-    async (id) => (await api.request('GET', `/sessions/${id}`)).status,
-  );
-  expect(await Promise.all(statuses)).toEqual([404, 200, 200]);
-  expect(folders()).toBe(before - 1);
-  const { entries } = await (await api.request('GET', '/audit?category=settings')).json();
-  expect(entries[0]).toMatchObject({ action: 'session.expired', sessionId: quiet });
+  const states = ids.map(async (id) => {
+    const answer = await api.request('GET', `/sessions/${id}`);
+    return answer.ok ? ((await answer.json()).archivedAt ? 'archived' : 'kept') : 'deleted';
+  });
+  expect((await Promise.all(states)).join(' ')).toBe('deleted deleted archived archived kept kept');
+  expect(folders()).toBe(before - 2);
+  const { entries } = await (await api.request('GET', '/audit?text=session.expired')).json();
+  expect(new Set(entries.map(({ sessionId }) => sessionId))).toEqual(new Set([clean, archivedClean]));
+  await api.request('POST', `/sessions/${unpublished}/restore`);
+  expect(await api.readFile(unpublished, 'b.txt')).toBe('b');
 });
 
 describe('a start that is refused changes nothing', () => {

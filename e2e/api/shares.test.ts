@@ -160,6 +160,15 @@ test('an export is redacted, unless the owner or an admin asks on the record', a
   expect(audit).not.toContain(KEY);
 });
 
+test("an archived session's export still hides the values of its .env", async () => {
+  const id = await played([bash('cut -d= -f2 old/.e*')]);
+  expect((await owner.api.request('POST', `/sessions/${id}/archive`)).status).toBe(200);
+  expect(JSON.stringify(await owner.api.events(id))).toContain('read-with-read');
+  const text = await (await owner.api.request('GET', `/sessions/${id}/export`)).text();
+  expect(text).toContain('[redacted]');
+  expect(text).not.toMatch(/read-with-read|could not be searched/);
+});
+
 test('a link expires after 30 days, unless it is asked not to', async () => {
   const id = await played([]);
   const { createdAt, expiresAt } = await share(id);

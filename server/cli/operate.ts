@@ -82,7 +82,7 @@ export async function restore(file: string): Promise<void> {
   tellGaps(manifest);
   if (retentionDays !== undefined)
     tell(
-      `With BERTH_RETENTION_DAYS set, the next start deletes sessions quiet for ${count(retentionDays, 'day')}.`,
+      `With BERTH_RETENTION_DAYS set, the next start deletes or archives sessions quiet for ${count(retentionDays, 'day')}.`,
     );
   print(
     `Restored the backup of ${label.createdAt}, with ${count(manifest.sessions, 'session')}, into ${dataDir}.`,

@@ -1,41 +1,50 @@
-import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
+import { findArchiveNote } from '@/server/db/archive-notes';
 import { sessionsQuietSince } from '@/server/db/expired-sessions';
-import { findSession } from '@/server/db/sessions';
+import { findSession, type SessionRow } from '@/server/db/sessions';
+import { isAllPublished } from '@/server/extensions/deletion/losses';
+import { type ArchivingServices, archiveSession } from '@/server/extensions/publishing/archiving';
 import { logger } from '@/server/platform/logger';
 import type { Settings } from '@/server/platform/settings';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
-import type { Sessions } from '@/server/session/sessions';
 
 const HOUR_MS = 60 * 60_000;
+/** The transcript and the audit log name it where they would a person. */
+const RETENTION = { id: 'retention', name: 'Retention' };
 
-interface Services {
+interface Services extends ArchivingServices {
   settings: Pick<Settings, 'retentionDays'>;
-  database: Database;
-  sandboxes: Pick<Sandboxes, 'active'>;
-  sessions: Pick<Sessions, 'remove'>;
 }
 
-/** Deletes sessions that have been quiet for too long, now and every hour. Gives the function that stops it. */
-export function enforceRetention({ settings, database, sandboxes, sessions }: Services): () => Promise<void> {
+/**
+ * Deletes sessions that have been quiet for too long, or archives them if they hold unpublished work, now and every
+ * hour. Gives the function that stops it.
+ */
+export function enforceRetention(services: Services): () => Promise<void> {
+  const { settings, database, projects, sandboxes, sessions } = services;
   const { retentionDays: days } = settings;
   if (days === undefined) return async () => {};
   let stopped = false;
 
+  async function isPublished(row: SessionRow): Promise<boolean> {
+    if (row.archivedAt) return findArchiveNote(database, row.id)?.published ?? false;
+    const { workspace } = sessions.get(row.id);
+    await workspace.settled();
+    return isAllPublished(projects, row, workspace);
+  }
+
   async function expire(id: string, since: string): Promise<void> {
-    // Somebody may have come back while others were deleted.
-    const row = sessionsQuietSince(database, since, id).length > 0 && findSession(database, id);
+    // Somebody may come back during any wait.
+    const isQuiet = (): boolean => !stopped && sessionsQuietSince(database, since, id).length > 0;
+    const row = isQuiet() && findSession(database, id);
     if (!row || sandboxes.active().some((sandbox) => sandbox.id === row.sandboxId)) return;
-    await sessions.remove(id);
-    recordAudit(database, {
-      category: 'settings',
-      action: 'session.expired',
-      subject: row.branch,
-      projectId: row.projectId,
-      sessionId: id,
-      details: { days },
-    });
-    logger.info({ session: id, days }, 'Deleted a session that was past its retention');
+    const published = await isPublished(row);
+    if (!isQuiet()) return;
+    if (published) {
+      await sessions.remove(id, { action: 'session.expired', details: { days } });
+      logger.info({ session: id, days }, 'Deleted a session that was past its retention');
+    } else if (!row.archivedAt) {
+      await archiveSession(services, row, RETENTION);
+      logger.info({ session: id, days }, 'Archived a session that was past its retention');
+    }
   }
 
   const sweep = async (): Promise<void> => {
@@ -43,7 +52,7 @@ export function enforceRetention({ settings, database, sandboxes, sessions }: Se
     for (const id of sessionsQuietSince(database, since)) {
       if (stopped) return;
       await expire(id, since).catch((error: unknown) =>
-        logger.warn({ err: error, session: id }, 'A session that is past its retention could not be deleted'),
+        logger.warn({ err: error, session: id }, 'A session that is past its retention was left as it is'),
       );
     }
   };

@@ -1,5 +1,8 @@
 // What would go with a session's workspace.
 import type { IgnoredPaths } from '@/lib/protocol/sessions';
+import type { SessionRow } from '@/server/db/sessions';
+import { standingOf } from '@/server/extensions/publishing/standing';
+import type { Projects } from '@/server/projects/projects';
 import { readScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 
@@ -26,4 +29,15 @@ export async function findIgnored(workspace: Executor): Promise<IgnoredPaths> {
     files: listed(paths.filter((path) => !path.endsWith('/'))),
     folders: listed(paths.filter((path) => path.endsWith('/'))),
   };
+}
+
+/** False also where git cannot tell. */
+export async function isAllPublished(
+  projects: Projects,
+  row: SessionRow,
+  workspace: Executor,
+): Promise<boolean> {
+  const standing = await standingOf(workspace, projects.mirrorOf(row.projectId), row).catch(() => undefined);
+  if (!standing) return false;
+  return standing.uncommitted + standing.inWorktrees + standing.unpushed + standing.setAside === 0;
 }

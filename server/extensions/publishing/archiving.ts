@@ -2,7 +2,9 @@
 import type { Author } from '@/lib/protocol/accounts';
 import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow, updateSession } from '@/server/db/sessions';
+import { noteArchive } from '@/server/extensions/deletion/archive-note';
 import { Refusal } from '@/server/platform/refusal';
+import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
 import type { Sandboxes } from '@/server/sandbox/sandbox';
 import type { Sessions } from '@/server/session/sessions';
@@ -13,6 +15,7 @@ export interface ArchivingServices {
   projects: Projects;
   sandboxes: Sandboxes;
   sessions: Sessions;
+  vault: Vault;
 }
 
 /**
@@ -43,6 +46,7 @@ export async function archiveSession(
     // Loaded now, it sees its jobs end, and does not look for them in a new volume later.
     sessions.get(id);
     await sandboxes.get(sandboxId).stop('The session was archived.');
+    await noteArchive(services, row, sandboxes.get(sandboxId));
     await projects.archives.save(sandboxes.get(sandboxId), id, {
       folder: projects.mirrorOf(projectId).folder,
       commit: baseCommit,

@@ -50,7 +50,7 @@ export class Shares {
     const { database, sessions } = this.services;
     const upTo = Math.min(content.upTo ?? Infinity, lastSeq(database, session.id));
     const redactor = redactorFor(this.services, session.projectId);
-    const warnings = await learnWorkspaceSecrets(redactor, sessions.get(session.id).workspace);
+    const warnings = await learnWorkspaceSecrets(this.services, redactor, sessions.get(session.id));
     warnings.push(...(await this.#learnFromOrigins(redactor, session, user)));
     const snapshot = await redactedSnapshot({ database, session, upTo }, content, redactor);
     return { ...snapshot, upTo, redactions: redactor.redactions, warnings };
@@ -137,7 +137,7 @@ export class Shares {
       try {
         // A preview would otherwise confirm guesses at files that this person may no longer read.
         requireSession(database, user, event.sessionId, 'view');
-        const warnings = await learnWorkspaceSecrets(redactor, sessions.get(event.sessionId).workspace);
+        const warnings = await learnWorkspaceSecrets(this.services, redactor, sessions.get(event.sessionId));
         missed ||= warnings.length > 0;
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -1,13 +1,18 @@
 // The secrets in a workspace's `.env` files.
+import { z } from 'zod';
 import { runCommand } from '@/lib/executor/commands';
 import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { findArchiveNote } from '@/server/db/archive-notes';
+import type { Database } from '@/server/db/database';
 import { decodeText } from '@/server/platform/decode-text';
 import { newId } from '@/server/platform/ids';
+import type { Vault } from '@/server/platform/vault';
 import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { learnEnvFile, namesEnvFile } from '@/server/secrets/env-files';
 import type { Redactor } from '@/server/secrets/redactor';
+import type { Session } from '@/server/session/session';
 
 const MAX_ENV_FILES = 100;
 const MAX_ENV_BYTES = 128 * 1024;
@@ -15,8 +20,25 @@ const LIMIT_MS = 20_000;
 const FIND = String.raw`find . -maxdepth 6 \( -name node_modules -o -name .git -o -name .venv \) -prune -o \
   \( -name '.env*' -o -name '*.env' \) -xtype f -print 2>/dev/null | head -n ${MAX_ENV_FILES + 1}`;
 
+const envFiles = z.object({ texts: z.array(z.string()), warnings: z.array(z.string()) });
+type EnvFiles = z.infer<typeof envFiles>;
+
 /** A program can print what it loaded from these files without any call naming them. Gives warnings. */
-export async function learnWorkspaceSecrets(redactor: Redactor, workspace: Executor): Promise<string[]> {
+export async function learnWorkspaceSecrets(
+  { database, vault }: { database: Database; vault: Vault },
+  redactor: Redactor,
+  { row, workspace }: Session,
+): Promise<string[]> {
+  const note = row.archivedAt ? findArchiveNote(database, row.id) : undefined;
+  const { texts, warnings } = note
+    ? envFiles.parse(JSON.parse(vault.open(note.envFiles)))
+    : await readEnvFiles(workspace);
+  for (const text of texts) learnEnvFile(redactor, text);
+  return warnings;
+}
+
+export async function readEnvFiles(workspace: Executor): Promise<EnvFiles> {
+  const texts: string[] = [];
   const signal = AbortSignal.timeout(LIMIT_MS);
   const warnings: string[] = [];
   const warn = (what: string, error: unknown): void => {
@@ -37,12 +59,12 @@ export async function learnWorkspaceSecrets(redactor: Redactor, workspace: Execu
         { path: WORKSPACE + path.slice(1), maxBytes: MAX_ENV_BYTES },
         signal,
       ).then(
-        ({ bytes }) => learnEnvFile(redactor, decodeText(bytes)),
+        ({ bytes }) => void texts.push(decodeText(bytes)),
         (error: unknown) => warn(path.slice(2), error),
       );
     }
   } catch (error) {
     warn("The workspace's .env files", error);
   }
-  return warnings;
+  return { texts, warnings };
 }
