@@ -17,13 +17,14 @@ afterAll(async () => {
   model.assertClean();
 });
 
-test('on a full server new sessions queue in sight, and take the place of one that has gone idle', async ({
-  onTestFinished,
-}) => {
+async function withOnePlace({ onTestFinished }) {
   const berth = await startBerth({ model, env: { BERTH_MAX_SANDBOXES: '1' } });
   onTestFinished(() => berth.dispose());
-  const { api } = berth;
-  const projectId = await api.createProject({ 'a.txt': 'alpha' });
+  return { api: berth.api, projectId: await berth.api.createProject({ 'a.txt': 'alpha' }) };
+}
+
+test('on a full server new sessions queue in sight, and take the place of one that has gone idle', async (context) => {
+  const { api, projectId } = await withOnePlace(context);
   const detailOf = async (id) => (await api.session(id)).sandbox.detail;
   const busy = newGate();
   const first = await api.createSession(projectId);
@@ -49,13 +50,8 @@ test('on a full server new sessions queue in sight, and take the place of one th
   expect(await api.readFile(first, 'b.txt')).toBe('kept\n');
 });
 
-test('a session whose subagent waits for a person gives way, and goes on when answered', async ({
-  onTestFinished,
-}) => {
-  const berth = await startBerth({ model, env: { BERTH_MAX_SANDBOXES: '1' } });
-  onTestFinished(() => berth.dispose());
-  const { api } = berth;
-  const projectId = await api.createProject({ 'a.txt': 'alpha' });
+test('a session whose subagent waits for a person gives way, and goes on when answered', async (context) => {
+  const { api, projectId } = await withOnePlace(context);
   const waiting = await api.createSession(projectId, { mode: 'default' });
   model.script(waiting, [
     call('Agent', { description: 'Copy', prompt: 'Copy the file.', subagent_type: 'general-purpose' }),
