@@ -128,6 +128,8 @@ test('an image is shrunk, stays out of the state, and outlives Stop', async () =
   await api.interrupt(id);
   await turn({ text: 'Well?' });
   expect(imagesIn(requests[1])).toHaveLength(2);
+  const { output } = await (await post({ text: '/context' })).json();
+  expect(output.parts.at(-1).shares).toContainEqual({ name: 'Images', tokens: expect.any(Number) });
 });
 
 test("bad, huge and other sessions' images are refused with the cause", async () => {

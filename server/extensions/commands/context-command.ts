@@ -94,6 +94,6 @@ function messageShares(message: ModelMessage): Share[] {
   if (message.role === 'assistant') return [{ name: 'Replies and calls', tokens: estimateTokens(message) }];
   return message.content.map((block) => ({
     name: { text: TEXTS, image: 'Images', tool_result: 'Tool results' }[block.type],
-    tokens: estimateTokens(block),
+    tokens: estimateTokens([block]),
   }));
 }
