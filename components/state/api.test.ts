@@ -15,3 +15,14 @@ test('requests that are refused together leave for the sign-in once, and a later
   await refused();
   expect(replace).toHaveBeenCalledTimes(2);
 });
+
+test('the fields in a refusal are named in words', async () => {
+  const message = 'baseUrl: It cannot be empty; privateHosts.0: It must be text';
+  vi.stubGlobal('fetch', async () =>
+    Response.json({ error: { code: 'invalid_request', message } }, { status: 400 }),
+  );
+  onTestFinished(() => void vi.unstubAllGlobals());
+  await expect(api.send('POST', '/models')).rejects.toThrow(
+    'Base URL: It cannot be empty; Private hosts 1: It must be text',
+  );
+});

@@ -41,13 +41,28 @@ function leaveForSignIn(): void {
   location.replace(next === '/' ? '/sign-in' : withQuery('/sign-in', { next }));
 }
 
+/** The API names fields as a script writes them. `baseUrl` becomes "Base URL", and `hosts.0` "Hosts 1". */
+function withFieldsInWords(message: string): string {
+  return message.replaceAll(/(?<=^|; )[a-z][\w.]*(?=: )/g, (field) =>
+    field
+      .split(/\.|(?<=[a-z])(?=[A-Z])/)
+      .map((word) => (/^\d+$/.test(word) ? Number(word) + 1 : word.toLowerCase()))
+      .join(' ')
+      .replaceAll(/\b(url|id|api|usd)\b|^./g, (letters) => letters.toUpperCase()),
+  );
+}
+
 async function failureOf(response: Response): Promise<ApiError> {
   const body = errorBody.safeParse(await response.json().catch(() => undefined));
   const { code, message } = body.data?.error ?? {
     code: 'unexpected_answer',
     message: `The server answered with status ${response.status}.`,
   };
-  return new ApiError(response.status, code, message);
+  return new ApiError(
+    response.status,
+    code,
+    code === 'invalid_request' ? withFieldsInWords(message) : message,
+  );
 }
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

@@ -87,9 +87,9 @@ test('JSON is read whatever its content type, BOM or encoding', async () => {
 });
 
 test.each([
-  ['/echo', undefined, /^400 text: Required$/],
-  ['/echo', { text: 1 }, /^400 text: .*expected string/],
-  ['/echo', '[]', /^400 The body: .*expected object/],
+  ['/echo', undefined, /^400 text: It is missing$/],
+  ['/echo', { text: 1 }, /^400 text: It must be text/],
+  ['/echo', '[]', /^400 The body: It must be an object/],
   ['/echo', '{"password": hunter2}', /^400 The body is not valid JSON(?!.*hunter2)/],
   ['/echo', Buffer.from('{"text": "gr\xf6"}', 'latin1'), /^400 The body is not valid UTF-8/],
   ['/fail?kind=other', undefined, /^400 kind: /],

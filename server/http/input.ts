@@ -3,6 +3,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
 import { exceededLimit } from '@/server/platform/json-shape';
 import { Refusal } from '@/server/platform/refusal';
+import { inPlainWords } from './plain-issues';
 
 const MEGABYTE = 1024 * 1024;
 export const MAX_JSON_BYTES = 10 * MEGABYTE;
@@ -74,9 +75,7 @@ function decode(bytes: Buffer): string {
 
 /** `whole` names the value where a problem is not in one of its fields. */
 export function validate<Value>(schema: z.ZodType<Value>, value: unknown, whole: string): Value {
-  const result = schema.safeParse(value, {
-    error: (issue) => (issue.input === undefined ? 'Required' : undefined),
-  });
+  const result = schema.safeParse(value, { error: inPlainWords });
   if (result.success) return result.data;
   const problems = result.error.issues
     .slice(0, ISSUES_SHOWN)
