@@ -23,7 +23,9 @@ import { type Command, type Commands, labelOf } from './review-keys';
 import { StatusMark } from './status-mark';
 
 function CommandButton({ of, name, icon }: { of: Commands; name: Command; icon: LucideIcon }): ReactNode {
-  return <IconButton label={labelOf(name)} icon={icon} size="sm" disabled={!of[name]} onClick={of[name]} />;
+  return (
+    <IconButton label={labelOf(name)} icon={icon} size="sm" repeats disabled={!of[name]} onClick={of[name]} />
+  );
 }
 
 type FileBarProps = { path: string; file?: FileChange; position?: string; commands: Commands };

@@ -1,6 +1,6 @@
 import { clsx } from 'clsx';
 import type { LucideIcon } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProps, MouseEvent, ReactNode } from 'react';
 import { Spinner } from './spinner';
 import { Tooltip } from './tooltip';
 
@@ -14,6 +14,13 @@ const base =
   'inline-flex shrink-0 items-center justify-center rounded-md transition-colors disabled:opacity-50';
 
 type Props = ComponentProps<'button'> & { variant?: keyof typeof variants; size?: 'sm' | 'md' };
+
+/** A double click counts once, also when the first click has put another button under the pointer. */
+export function ignoreRepeat(event: MouseEvent): void {
+  if (event.detail <= 1) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
 
 export function Button({
   variant = 'secondary',
@@ -29,6 +36,7 @@ export function Button({
     <button
       type="button"
       disabled={disabled || busy}
+      onClickCapture={ignoreRepeat}
       className={clsx(
         base,
         variants[variant],
@@ -44,16 +52,22 @@ export function Button({
   );
 }
 
-/** `label` is both the accessible name and the tooltip. */
+/** `label` is both the accessible name and the tooltip. One that `repeats`, as Next does, counts every click. */
 export function IconButton({
   label,
   shortcut,
   icon: Icon,
+  repeats = false,
   variant = 'ghost',
   size = 'md',
   className,
   ...rest
-}: Omit<Props, 'children'> & { label: string; shortcut?: string; icon: LucideIcon }): ReactNode {
+}: Omit<Props, 'children'> & {
+  label: string;
+  shortcut?: string;
+  icon: LucideIcon;
+  repeats?: boolean;
+}): ReactNode {
   const tip = (
     <>
       {label}
@@ -65,6 +79,7 @@ export function IconButton({
       <button
         type="button"
         aria-label={label}
+        onClickCapture={repeats ? undefined : ignoreRepeat}
         className={clsx(base, variants[variant], size === 'sm' ? 'size-6' : 'size-8', className)}
         {...rest}
       >

@@ -1,6 +1,7 @@
 import { clsx } from 'clsx';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ignoreRepeat } from '@/components/ui/button';
 
 export function Chip({ problem, children }: { problem?: boolean; children: ReactNode }): ReactNode {
   return (
@@ -31,6 +32,7 @@ export function RemoveButton({ what, className, onRemove }: RemoveProps): ReactN
       type="button"
       aria-label={`Remove ${what}`}
       className={clsx('shrink-0 rounded-sm p-0.5 text-muted hover:text-ink pointer-coarse:p-1.5', className)}
+      onClickCapture={ignoreRepeat}
       onClick={onRemove}
     >
       <X aria-hidden size={12} />
