@@ -193,6 +193,17 @@ test('it keeps the sandbox awake while it is shown or busy, and says so when the
   expect(looked.terminal.frames.at(-1)).toEqual({ type: 'ended', cause: expect.stringMatching(/stopped/) });
 });
 
+test('archiving ends it, so none is listed after a restore', async () => {
+  const id = await api.createSession(projectId);
+  const terminal = await TerminalSocket.open(api, id);
+  expect((await api.request('POST', `/sessions/${id}/archive`)).ok).toBe(true);
+  await terminal.closed;
+  expect(terminal.frames.at(-1)).toEqual({ type: 'ended', cause: 'The session was archived.' });
+  await api.request('POST', `/sessions/${id}/restore`);
+  expect(await listed(api, id)).toEqual([]);
+  await (await TerminalSocket.open(api, id)).run('echo $((6 * 7))', '42');
+});
+
 test('on Docker it outlives the server, with its screen, proxy and app', { timeout: 900_000 }, async () => {
   const docker = await startBerth({ backend: 'docker' });
   onTestFinished(() => docker.dispose());

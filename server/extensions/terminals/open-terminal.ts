@@ -31,6 +31,7 @@ export class OpenTerminal {
         closed: (why) => {
           this.#leaving.abort();
           if (why === 'deleted') resolve('The session was deleted.');
+          else if (session.row.archivedAt) resolve('The session was archived.');
         },
       });
       void this.#follow()
