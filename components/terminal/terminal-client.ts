@@ -35,6 +35,8 @@ export class TerminalClient {
   readonly #over = new AbortController();
   #socket?: FrameSocket<TerminalFrame, TerminalInput>;
   #failures = 0;
+  /** What was typed while there was no connection. Undefined while there is one. */
+  #held: string | undefined = '';
 
   constructor(
     element: HTMLElement,
@@ -90,6 +92,7 @@ export class TerminalClient {
         if ([CLOSE_NO_ACCESS, CLOSE_SIGNED_OUT].includes(code)) {
           return this.events.onEnded('You may no longer use this terminal.');
         }
+        this.#held ??= '';
         this.events.onConnection(false);
         void backOff(this.#failures++, this.#over.signal).then(() => this.#connect());
       },
@@ -101,6 +104,7 @@ export class TerminalClient {
       case 'screen':
         this.#failures = 0;
         this.events.onConnection(true);
+        this.#sendHeld();
         // Written, not called, so that it comes after what is still waiting to be drawn.
         this.#emulator.write(FULL_RESET, () => this.#emulator.resize(frame.columns, frame.rows));
         return this.#draw(frame.text, () => this.#claimSize());
@@ -129,7 +133,17 @@ export class TerminalClient {
     this.#socket?.send({ type: 'resize', columns: Math.min(cols, 1000), rows: Math.min(rows, 500) });
   }
 
+  #sendHeld(): void {
+    const held = this.#held ?? '';
+    this.#held = undefined;
+    this.#type(held);
+  }
+
   #type(keys: string): void {
+    if (this.#held !== undefined) {
+      this.#held += keys;
+      return;
+    }
     for (let rest = keys; rest !== ''; ) {
       const text = headOf(rest, MAX_INPUT_CHARS);
       this.#socket?.send({ type: 'keys', text });

@@ -43,7 +43,7 @@ export function TerminalScreen({ path, focusRequest, ...events }: Props): ReactN
       />
       {!live && (
         <Banner tone="warning" busy flush className="absolute inset-x-0 top-0">
-          Reconnecting… The shell goes on, but what you type now does not reach it.
+          Reconnecting… The shell goes on, and what you type now reaches it afterwards.
         </Banner>
       )}
     </div>
