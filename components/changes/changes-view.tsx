@@ -70,7 +70,7 @@ export function ChangesView(): ReactNode {
           }
         </Loaded>
       </div>
-      {!readOnly && <CommentList review={review} onOpen={open} />}
+      {!readOnly && <CommentList review={review} files={list.data?.files} inFront={inFront} onOpen={open} />}
     </ViewFrame>
   );
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mentionsIn } from '@/lib/text/mentions';
-import { findQuote, lineOpposite, messageFrom, quoteOf } from './comments';
+import { findQuote, followed, lineOpposite, messageFrom, quoteOf } from './comments';
 import { hunksOf } from './diff-places';
 
 const comment = {
@@ -18,6 +18,13 @@ test('a comment follows its lines to the nearest place, and is outdated once the
   expect(findQuote(['x', 'a', 'b', 'x'], comment)).toBe(4);
   expect(findQuote(['x'], comment)).toBe(1);
   expect(findQuote(['a', 'b', 'x!'], comment)).toBeUndefined();
+});
+
+test('the message has the numbers that the lines have now, or says that they are from earlier', () => {
+  const sent = (text: string) =>
+    messageFrom([followed(comment, { before: null, after: { kind: 'text', text } })]);
+  expect(sent('a\nb\nc\nd\nx\n')).toContain('a.md:5\n');
+  expect(sent('a\nb\ny\n')).toContain('a.md:3, in an earlier version\n');
 });
 
 test('a comment on an old line sits below what replaced it', () => {

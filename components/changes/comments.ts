@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Hunk } from '@/lib/protocol/changes';
+import type { FileVersions, Hunk } from '@/lib/protocol/changes';
 import { cutLine } from '@/lib/text/cut';
 
 const MAX_QUOTED_LINES = 20;
@@ -39,6 +39,16 @@ export function findQuote(lines: readonly string[], { line, quote }: Place): num
   return undefined;
 }
 
+/** `outdated` means that its lines were not found, so their numbers are those of an earlier version. */
+export type FollowedComment = LineComment & { outdated?: boolean };
+
+/** A comment as it stands to its file now. */
+export function followed(comment: LineComment, versions: FileVersions | undefined): FollowedComment {
+  const version = versions?.[comment.side];
+  const line = version && 'text' in version ? findQuote(version.text.split('\n'), comment) : undefined;
+  return { ...comment, line: line ?? comment.line, outdated: line === undefined };
+}
+
 /** The line of the later text that stands opposite, or just above, a line of the earlier one. */
 export function lineOpposite(line: number, hunks: readonly Hunk[]): number {
   const hunk = hunks.findLast(({ before }) => before.start <= line);
@@ -52,21 +62,20 @@ export function linesLabel({ side, line, count }: Place): string {
   return side === 'before' ? `old ${lines}` : lines;
 }
 
-export function inReadingOrder(comments: readonly LineComment[]): LineComment[] {
+export function inReadingOrder<Comment extends LineComment>(comments: readonly Comment[]): Comment[] {
   return comments.toSorted((a, b) =>
     a.path === b.path ? a.line - b.line || a.at - b.at : a.path < b.path ? -1 : 1,
   );
 }
 
 /** One message: each comment's place, the lines that it is about, and the person's words. */
-export function messageFrom(comments: readonly LineComment[]): string {
-  const parts = inReadingOrder(comments).map(({ path, side, line, count, quote, text }) => {
+export function messageFrom(comments: readonly FollowedComment[]): string {
+  const parts = inReadingOrder(comments).map(({ path, side, line, count, quote, text, outdated }) => {
     const place = `${path}:${line}${count > 1 ? `-${line + count - 1}` : ''}`;
     const code = [...quote, ...(count > quote.length ? ['…'] : [])].join('\n');
     const fence = '`'.repeat(Math.max(2, ...(code.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-    return [side === 'before' ? `${place}, before the change` : place, fence, code, fence, text.trim()].join(
-      '\n',
-    );
+    const when = side === 'before' ? ', before the change' : outdated ? ', in an earlier version' : '';
+    return [place + when, fence, code, fence, text.trim()].join('\n');
   });
   return ['Review comments:', ...parts].join('\n\n');
 }

@@ -2,7 +2,7 @@ import type { BrowserStorage } from '@/components/state/browser-storage';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { Review } from './review';
 
-/** Outside React, since a window that narrows to one pane mounts every view anew. */
+/** Outside React, since the list and the diff are in different panes. */
 const reviews = new WeakMap<BrowserStorage, Review>();
 
 export function useReview(): Review {

@@ -66,6 +66,7 @@ test('a person reviews by keyboard, reverts, undoes, and sends comments that sur
   await scope.selectOption('In the last turn');
   await expect(changes.files).toHaveText([/prices\.ts src\+1$/]);
   await scope.selectOption('Since the session began');
+  await expect(changes.view.getByRole('button', { name: 'Never join' })).toContainText('line 4');
   await changes.view.getByRole('button', { name: 'Never join' }).click();
   await expect(changes.review.getByRole('article', { name: 'Comment on line 4' })).toContainText(
     'Never join <b>prices</b>',
