@@ -18,6 +18,14 @@ beforeAll(async () => {
   projectId = await api.createProject({ 'app.mjs': PREVIEWED_APP });
   id = await api.createSession(projectId);
   const terminal = await TerminalSocket.open(api, id);
+  // Like a database, the first speaks another protocol, and the second hangs up on a stranger.
+  const other = (port, words) =>
+    `node -e "net.createServer((s) => s.on('error', () => {}).end('${words}')).listen(${port})" &`;
+  await terminal.run(`${other(4001, '-ERR')} ${other(4002, '')}`);
+  await terminal.run(
+    'until : </dev/tcp/127.0.0.1/4001 && : </dev/tcp/127.0.0.1/4002; do sleep .1; done; echo up$?',
+    'up0',
+  );
   await terminal.run('node app.mjs 127.0.0.1 4004 & node app.mjs ::1 4006');
   await until('both ports', async () => (await ports()).length >= 2);
 });
@@ -28,7 +36,7 @@ const enter = (port, ...caller) => enterPreview(berth, id, port, ...caller);
 const askTicket = (body) => api.request('POST', `/sessions/${id}/previews`, body);
 const ticket = async (body) => (await (await askTicket(body)).json()).url;
 
-test('open ports are listed, and reached on either loopback address as if from localhost', async () => {
+test('only HTTP ports are listed, and reached on either loopback address as if from localhost', async () => {
   expect(await ports()).toEqual([4004, 4006].map((port) => ({ port, program: 'node' })));
   for (const port of [4004, 4006]) {
     const { get, origin, cookie } = await enter(port);

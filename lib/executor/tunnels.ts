@@ -8,7 +8,7 @@ export const TUNNEL_PATH = '/tunnel/';
 /** A connection that `acceptConnections` announced, or a new one to a port on the sandbox's loopback. */
 export type TunnelTarget = `accepted/${number}` | `port/${number}`;
 
-/** The TCP ports on which programs in the sandbox listen, lowest first. */
+/** The ports on which programs in the sandbox answer HTTP, lowest first. */
 export const listPorts = operation({
   name: 'list-ports',
   effect: 'none',

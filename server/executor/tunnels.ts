@@ -74,9 +74,12 @@ async function socketTo(target: string): Promise<Socket | undefined> {
     unclaimed.delete(number);
     return socket;
   }
-  if (kind !== 'port') return undefined;
+  return kind === 'port' ? connectToPort(number) : undefined;
+}
+
+export function connectToPort(port: number): Promise<Socket> {
   // Not `localhost`, which stands for only one of them in some images.
-  return connectTo('127.0.0.1', number).catch(() => connectTo('::1', number));
+  return connectTo('127.0.0.1', port).catch(() => connectTo('::1', port));
 }
 
 async function connectTo(host: string, port: number): Promise<Socket> {

@@ -1,15 +1,24 @@
+import { setTimeout } from 'node:timers/promises';
 import { listPorts } from '@/lib/executor/tunnels';
 import { handle } from '@/server/executor/handler';
+import { mayServePages, speaksHttp } from '@/server/executor/processes/http-probe';
 import { readProc } from '@/server/executor/processes/process-tree';
 import { ownerOf } from '@/server/executor/processes/socket-owner';
 
 const LISTENING = '0A';
 const MAX_PORTS = 100;
+/** A program that takes longer to answer is in a later list. */
+const PROBE_WAIT_MS = 300;
+
+type Listener = { port: number; program: string; http?: boolean; silences: number; askAt: number };
+
+/** By port and process, since a debugger opens a new socket after each visitor. */
+let listeners = new Map<string, Listener>();
 
 /** Finding a socket's process reads every descriptor in the sandbox, so it is done once. By inode. */
 let owners = new Map<string, number | undefined>();
 
-export const listPortsHandler = handle(listPorts, () => {
+export const listPortsHandler = handle(listPorts, async () => {
   const sockets = ['tcp', 'tcp6']
     .flatMap((table) => readProc(process.pid, `net/${table}`).split('\n'))
     .map((line) => line.trim().split(/\s+/))
@@ -19,16 +28,33 @@ export const listPortsHandler = handle(listPorts, () => {
     .slice(0, MAX_PORTS);
   owners = new Map(sockets.map(({ inode }) => [inode, owners.get(inode) ?? ownerOf(inode)]));
 
-  const ports = new Map<number, string>();
+  const before = listeners;
+  listeners = new Map();
   for (const { port, inode } of sockets) {
     const owner = owners.get(inode);
-    if (owner !== process.pid) ports.set(port, owner ? programOf(owner) : '');
+    const key = `${port} ${owner}`;
+    if (owner !== process.pid)
+      listeners.set(key, listeners.get(key) ?? before.get(key) ?? listenerAt(port, owner));
   }
+  const current = [...listeners.values()];
+  await Promise.race([Promise.all(current.map(probe)), setTimeout(PROBE_WAIT_MS)]);
+
+  const ports = new Map(current.filter(({ http }) => http).map(({ port, program }) => [port, program]));
   return { ports: [...ports].map(([port, program]) => ({ port, program })) };
 });
 
-/** Not `comm`, which newer Nodes set to "MainThread". */
-function programOf(pid: number): string {
-  const [path = ''] = readProc(pid, 'cmdline').split(/[\0 ]/);
-  return path.slice(path.lastIndexOf('/') + 1).slice(0, 100);
+function listenerAt(port: number, owner: number | undefined): Listener {
+  // Not `comm`, which newer Nodes set to "MainThread".
+  const commandLine = owner ? readProc(owner, 'cmdline') : '';
+  const [path = ''] = commandLine.split(/[\0 ]/);
+  const program = path.slice(path.lastIndexOf('/') + 1).slice(0, 100);
+  return { port, program, http: mayServePages(commandLine) ? undefined : false, silences: 0, askAt: 0 };
+}
+
+/** One that stays silent is asked again, less and less often. */
+async function probe(listener: Listener): Promise<void> {
+  if (listener.http !== undefined || Date.now() < listener.askAt) return;
+  listener.askAt = Infinity;
+  listener.http = await speaksHttp(listener.port);
+  listener.askAt = Date.now() + 1000 * 2 ** listener.silences++;
 }
