@@ -9,6 +9,7 @@ import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { isCapCode } from '@/lib/protocol/spending';
 import { type FailedItem, type InterruptedItem, isAside, type NoticeItem } from '@/lib/transcript/items';
+import { carryOnText } from './carry-on';
 
 export function Remark({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
   return (
@@ -71,16 +72,16 @@ export function FailedRow({ item }: { item: FailedItem }): ReactNode {
 
 /** A button that resumes the work, for as long as this row is the last thing that happened. */
 function useCarryOn(key: string, label: string): ReactNode {
-  const { outbox } = useSessionClient();
+  const { outbox, store } = useSessionClient();
   const last = useSession(
     ({ transcript, state }) =>
       transcript.items.findLast((item) => !isAside(item))?.key === key && state?.status !== 'running',
   );
-  const sending = useOutbox(({ messages }) => messages.length > 0);
+  const sending = useOutbox(({ messages }) => messages.some(({ failure }) => failure === undefined));
   const drives = useSessionRights()?.drive;
   if (!last || sending || !drives) return null;
   return (
-    <Button size="sm" onClick={() => outbox.send('Continue.')}>
+    <Button size="sm" onClick={() => outbox.send(carryOnText(store.getState().transcript.items))}>
       {label}
     </Button>
   );
