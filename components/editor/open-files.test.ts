@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ApiError } from '@/components/state/api';
+import { windowDrafts } from '@/components/state/window-drafts';
 import { isDirty } from './document';
 import { OpenFiles } from './open-files';
 import { rememberTabs, restoreTabs } from './remembered-tabs';
@@ -35,8 +36,11 @@ function memoryStorage() {
   return {
     read: <T>(key: string, schema: { safeParse(value: unknown): { data?: T } }) =>
       schema.safeParse(values.get(key)).data,
-    write: (key: string, value: unknown) =>
-      Boolean(value === undefined ? values.delete(key) : values.set(key, value)),
+    write(key: string, value: unknown) {
+      if (value === undefined) values.delete(key);
+      else values.set(key, value);
+      return true;
+    },
     keys: () => [...values.keys()],
   };
 }
@@ -123,10 +127,73 @@ test('a preview gives way to the next, unless it was typed in', async () => {
   expect(tabs().map((tab) => tab.path)).toEqual(['b', 'c']);
 });
 
+/** A page load. `own` is its window's, and `shared` the browser's. */
+const load = (shared = memoryStorage(), own = memoryStorage()) => ({
+  ...shared,
+  drafts: windowDrafts(shared, own),
+});
+
+test('two windows keep their own drafts of one file, also once both are closed', async () => {
+  const { disk } = setUp({ a: 'one' });
+  const [shared, left, right] = [memoryStorage(), memoryStorage(), memoryStorage()];
+  const visit = async (own = memoryStorage()) => {
+    const storage = load(shared, own);
+    const editor = new OpenFiles(disk, restoreTabs(storage));
+    await editor.open('a');
+    const type = (text: string) => {
+      const before = editor.store.getState();
+      editor.type(1, text);
+      rememberTabs(storage, editor.store.getState(), before);
+    };
+    return { type, text: editor.store.getState().tabs[0].document.text };
+  };
+  const [first, second] = [await visit(left), await visit(right)];
+  first.type('left');
+  second.type('right');
+  expect([(await visit(left)).text, (await visit(right)).text]).toEqual(['left', 'right']);
+
+  // Each new window finds one of them, and here undoes it.
+  const found = [];
+  for (const _window of [1, 2, 3]) {
+    const { text, type } = await visit();
+    found.push(text);
+    type('one');
+  }
+  expect([found.slice(0, 2).toSorted(), found[2]]).toEqual([['left', 'right'], 'one']);
+});
+
+test('a draft that version 0.1.0 left is restored', () => {
+  const storage = load();
+  storage.write('draft:a', { text: 'old', hash: 'one' });
+  expect(restoreTabs(storage).tabs).toMatchObject([{ path: 'a', document: { text: 'old' } }]);
+});
+
+test('keys are held for a file that is opening, but not for one that cannot be shown', async () => {
+  const { editor } = setUp({ a: 'one' });
+  const press = (key: string, more = {}) =>
+    editor.typeAhead.press({ key, getModifierState: () => false, ...more });
+  const opening = editor.open('a', { focus: true });
+  const taken = [
+    press('Enter', { repeat: true }),
+    press('é'),
+    press('s', { ctrlKey: true }),
+    press('Backspace'),
+  ];
+  expect(taken).toEqual([true, true, false, true]);
+  await opening;
+  expect(editor.typeAhead.take('a')).toEqual([{ command: 'type', text: 'é' }, { command: 'deleteLeft' }]);
+  expect(press('x')).toBe(false);
+
+  await editor.open('missing', { focus: true });
+  expect(press('x')).toBe(false);
+  void editor.open('logo.png', { focus: true });
+  expect(press('x')).toBe(false);
+});
+
 test('a restored draft meets a file that changed meanwhile as a conflict', async () => {
   const files = { a: 'one', b: 'one' };
   const { editor, disk } = setUp(files);
-  const storage = memoryStorage();
+  const storage = load();
   await editor.open('a');
   await editor.open('b');
   editor.type(1, 'draft a');

@@ -7,6 +7,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { type Document, documentOf, isDirty, reconcile } from './document';
 import { renderingOf } from './file-kinds';
 import type { EditorState, Reveal, Tab } from './tab';
+import { TypeAhead } from './type-ahead';
 
 type Disk = Pick<WorkspaceFiles, 'read' | 'save'>;
 type OpenOptions = Omit<Reveal, 'tabId'> & { preview?: boolean; rendered?: boolean };
@@ -22,6 +23,7 @@ const asError = (error: unknown): Error => (error instanceof Error ? error : new
 export class OpenFiles {
   readonly store: StoreApi<EditorState>;
   readonly selection = createStore<{ selection?: Selection }>(() => ({}));
+  readonly typeAhead = new TypeAhead();
   readonly #disk: Disk;
   readonly #queues = new Map<number, Promise<void>>();
   readonly #readsWaiting = new Set<number>();
@@ -41,6 +43,9 @@ export class OpenFiles {
       : { id: ++this.#lastId, path, preview, rendered: renderingOf(path) === 'svg' };
     // A line can be shown only in the source.
     tab.rendered = reveal.line === undefined && (rendered ?? tab.rendered);
+    const typed =
+      (reveal.focus || this.typeAhead.awaited === path) && !tab.rendered && renderingOf(path) !== 'image';
+    this.typeAhead.holdFor(typed ? path : undefined);
     const replaced = known ?? tabs.find((other) => preview && other.preview);
     this.store.setState({
       tabs: replaced ? tabs.map((other) => (other === replaced ? tab : other)) : [...tabs, tab],
@@ -52,6 +57,7 @@ export class OpenFiles {
   }
 
   close(id: number): void {
+    this.typeAhead.take(this.#tab(id)?.path ?? '');
     this.store.setState(({ tabs, activeId }) => {
       const index = tabs.findIndex((tab) => tab.id === id);
       const neighbour = tabs[index + 1] ?? tabs[index - 1];
@@ -139,6 +145,7 @@ export class OpenFiles {
     } catch (error) {
       if (hasStatus(error, 404)) this.#forget(path);
       this.#update(id, (tab) => (tab.path === path ? afterFailedRead(tab, asError(error)) : {}));
+      if (!this.#tab(id)?.document) this.typeAhead.take(path);
     }
   }
 

@@ -1,7 +1,6 @@
-// Tabs and unsaved text outlive the page. Each draft has a key of its own and is written only when it changes,
-// so two windows on one session do not wipe each other's drafts.
+// Tabs and unsaved text outlive the page. Each file's draft has a key of its own, and is written only when it changes.
 import { z } from 'zod';
-import type { BrowserStorage } from '@/components/state/browser-storage';
+import type { WorkspaceStorage } from '@/components/state/browser-storage';
 import { type Document, isDirty } from './document';
 import { activeTab, type EditorState, type Tab } from './tab';
 
@@ -15,12 +14,14 @@ const storedTabs = z.object({
 });
 const storedDraft = z.object({ text: z.string(), hash: z.string() });
 
-export function restoreTabs(storage: BrowserStorage): EditorState {
+export function restoreTabs(storage: WorkspaceStorage): EditorState {
   const stored = storage.read(TABS, storedTabs) ?? { tabs: [] };
-  const drafted = storage.keys().flatMap((key) => (key.startsWith(DRAFT) ? key.slice(DRAFT.length) : []));
+  const drafted = storage.drafts
+    .keys()
+    .flatMap((key) => (key.startsWith(DRAFT) ? key.slice(DRAFT.length) : []));
   const paths = new Set([...stored.tabs.map((tab) => tab.path), ...drafted]);
   const tabs = [...paths].map((path, index): Tab => {
-    const draft = storage.read(DRAFT + path, storedDraft);
+    const draft = storage.drafts.read(DRAFT + path, storedDraft);
     const { preview = false, rendered } = stored.tabs.find((tab) => tab.path === path) ?? {};
     return {
       id: index + 1,
@@ -44,16 +45,16 @@ function draftsIn({ tabs }: EditorState): Map<string, Document> {
 }
 
 /** Stores what differs between two states, and says whether every draft was kept. */
-export function rememberTabs(storage: BrowserStorage, state: EditorState, before: EditorState): boolean {
+export function rememberTabs(storage: WorkspaceStorage, state: EditorState, before: EditorState): boolean {
   const drafts = draftsIn(state);
   const earlier = draftsIn(before);
-  for (const path of earlier.keys()) if (!drafts.has(path)) storage.write(DRAFT + path, undefined);
+  for (const path of earlier.keys()) if (!drafts.has(path)) storage.drafts.write(DRAFT + path, undefined);
 
   let kept = true;
   for (const [path, { text, base }] of drafts) {
     const old = earlier.get(path);
     if (old?.text === text && old.base.hash === base.hash) continue;
-    if (!storage.write(DRAFT + path, { text, hash: base.hash })) kept = false;
+    if (!storage.drafts.write(DRAFT + path, { text, hash: base.hash })) kept = false;
   }
   const tabs = state.tabs.map(({ path, preview, rendered }) => ({ path, preview, rendered }));
   storage.write(TABS, { tabs, recent: state.recent, active: activeTab(state)?.path });

@@ -7,6 +7,10 @@ import { activeTab } from './tab';
 /** The lines that go with the next message. Emptying it leaves the editor as it is. */
 export type SelectionStore = OpenFiles['selection'];
 
+/** Monaco's names for moves that no person made: the text changed, or another tab is shown. */
+const INCIDENTAL = ['modelChange', 'model', 'restoreState'];
+
+/** Only the person changes what is attached, so it outlasts an agent's edit and the tab that the edit opens. */
 export function trackSelection(view: monaco.editor.ICodeEditor, files: OpenFiles): void {
   const read = (): Selection | undefined => {
     const range = view.getSelection();
@@ -21,11 +25,7 @@ export function trackSelection(view: monaco.editor.ICodeEditor, files: OpenFiles
       text: cutMiddle(text, MAX_SELECTION_CHARS),
     };
   };
-  const update = (): void => files.selection.setState({ selection: read() });
   view.onDidChangeCursorSelection(({ source }) => {
-    // An edit by the agent moves a selection, but must not bring back one that was sent or removed.
-    if (source !== 'modelChange' || files.selection.getState().selection) update();
+    if (!INCIDENTAL.includes(source)) files.selection.setState({ selection: read() });
   });
-  view.onDidChangeModel(update);
-  view.onDidDispose(() => files.selection.setState({ selection: undefined }));
 }

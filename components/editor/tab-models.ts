@@ -77,7 +77,7 @@ export class TabModels {
     const tab = activeTab(state);
     this.#show(tab && (this.#entries.get(tab.id) ?? this.#create(tab)));
     if (this.#shown && state.reveal && state.reveal.tabId === tab?.id)
-      this.#reveal(this.#shown, state.reveal);
+      this.#reveal(this.#shown, tab.path, state.reveal);
   }
 
   #create({ id, path, document }: Tab): Entry | undefined {
@@ -115,7 +115,7 @@ export class TabModels {
     void languageLoaded?.then(() => this.#editor.handleInitialized?.());
   }
 
-  #reveal({ model }: Entry, { line, column, focus }: Reveal): void {
+  #reveal({ model }: Entry, path: string, { line, column, focus }: Reveal): void {
     this.#files.store.setState({ reveal: undefined });
     // After the render that uncovers the editor: hidden, it has no height and takes no focus.
     requestAnimationFrame(() => {
@@ -127,7 +127,10 @@ export class TabModels {
         highlight(model, [monaco.Range.fromPositions(position)]);
         if (focus || column) this.#editor.setPosition(position);
       }
-      if (focus) this.#editor.focus();
+      const { typeAhead } = this.#files;
+      if (focus || typeAhead.awaited === path) this.#editor.focus();
+      for (const { command, text } of typeAhead.take(path))
+        this.#editor.trigger('keyboard', command, { text });
     });
   }
 }

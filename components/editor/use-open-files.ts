@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { useStore } from 'zustand';
 import { useShallow } from 'zustand/shallow';
-import type { BrowserStorage } from '@/components/state/browser-storage';
+import type { WorkspaceStorage } from '@/components/state/browser-storage';
 import { useFileChanges } from '@/components/state/file-changes';
 import { useSessionClient } from '@/components/state/session';
 import type { WorkspaceFiles } from '@/components/state/workspace-files';
@@ -16,7 +16,7 @@ import { activeTab } from './tab';
 const REMEMBER_AFTER_MS = 300;
 
 /** A session's open files: restored from the last visit, and following the disk and the agent. */
-export function useOpenFiles(files: WorkspaceFiles, storage: BrowserStorage): OpenFiles {
+export function useOpenFiles(files: WorkspaceFiles, storage: WorkspaceStorage): OpenFiles {
   const client = useSessionClient();
   const [editor] = useState(() => new OpenFiles(files, restoreTabs(storage)));
   const folders = useStore(
@@ -28,12 +28,13 @@ export function useOpenFiles(files: WorkspaceFiles, storage: BrowserStorage): Op
   useEffect(() => void editor.refresh(), [editor]);
   useEffect(() => client.onAgentEdit(({ path, line }) => followAgent(editor, path, line)), [client, editor]);
   useEffect(() => keepRemembered(editor, storage), [editor, storage]);
+  useEffect(() => editor.typeAhead.listen(), [editor]);
   return editor;
 }
 
 function followAgent(editor: OpenFiles, path: string, line: number | undefined): void {
   // Changing tabs under someone who is typing would send their next keys to another file.
-  const typing = document.activeElement?.closest('.monaco-editor');
+  const typing = editor.typeAhead.awaited ?? document.activeElement?.closest('.monaco-editor');
   const shown = activeTab(editor.store.getState());
   // Teammates edit side by side, in worktrees that are gone once they are done.
   const inWorktree = `${WORKSPACE}/${path}`.startsWith(`${WORKTREES}/`);
@@ -41,7 +42,7 @@ function followAgent(editor: OpenFiles, path: string, line: number | undefined):
   else void editor.open(path, { preview: true, line });
 }
 
-function keepRemembered({ store }: OpenFiles, storage: BrowserStorage): () => void {
+function keepRemembered({ store }: OpenFiles, storage: WorkspaceStorage): () => void {
   let remembered = store.getState();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const remember = (): boolean => {

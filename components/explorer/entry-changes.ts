@@ -25,9 +25,11 @@ export function entryChanges(files: WorkspaceFiles, folders: Folders, editor: Op
   return {
     async create({ folder, kind }, name) {
       const path = pathFor(folder, name);
+      if (kind === 'file') editor.typeAhead.holdFor(path);
       try {
         await (kind === 'folder' ? files.makeFolder(path) : files.save(path, '', null));
       } catch (error) {
+        editor.typeAhead.take(path);
         throw hasStatus(error, 412) ? new Error(`${path} already exists.`) : error;
       }
       folders.expand(parentOf(path));

@@ -53,6 +53,15 @@ export function isRefusal(error: unknown): boolean {
   return error.status >= 400 && error.status < 500;
 }
 
+/** Whether Berth is there, and failed at this very request. */
+export function isFault(error: unknown): boolean {
+  return (
+    error instanceof ApiError &&
+    error.status >= 500 &&
+    !['unexpected_answer', 'stopping'].includes(error.code)
+  );
+}
+
 /** A request on a connection that died silently would hang for minutes. These are all safe to repeat. */
 function inTime<T>(request: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {

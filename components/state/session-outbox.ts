@@ -4,7 +4,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
 import { backOff } from './back-off';
 import { DraftImages } from './draft-images';
-import { isRefusal, type SessionApi } from './session-api';
+import { isFault, isRefusal, type SessionApi } from './session-api';
 import type { TypedText, UnsentMessage } from './typed-text';
 
 export type OutgoingMessage = UnsentMessage & {
@@ -23,6 +23,9 @@ export type OutboxView = {
   delay: string | undefined;
 };
 
+/** After so many faults of Berth's own, the message is taken for their cause. */
+const MAX_FAULTS = 3;
+
 /** Holds a person's words from the first key until the server has stored them, and sends them in order. */
 export class Outbox {
   readonly store;
@@ -31,6 +34,8 @@ export class Outbox {
   readonly #typed: TypedText;
   #signal: AbortSignal | undefined;
   #sending = false;
+  /** Ends the wait before the next try. */
+  #pause = new AbortController();
 
   constructor(api: Pick<SessionApi, 'postMessage' | 'uploadImage'>, typed: TypedText) {
     this.#post = (message) => api.postMessage(message);
@@ -86,6 +91,25 @@ export class Outbox {
     void this.#drain();
   }
 
+  /** For a message that has failed. It keeps its id, since the server may have stored it after all. */
+  retry(id: string): void {
+    this.#setFailure(id, undefined);
+    void this.#drain();
+  }
+
+  /** Gives up on a message, so that those behind it can go. */
+  discard(id: string): void {
+    this.#remove(id);
+    this.#pause.abort();
+  }
+
+  /** As `discard`, and its text and images go back into the draft. */
+  takeBack({ id, text, images = [] }: UnsentMessage): void {
+    this.returnToDraft(text);
+    this.images.putBack(images);
+    this.discard(id);
+  }
+
   /** Lets go of the messages that the session now shows as its own. */
   confirm(isShown: (id: string) => boolean): void {
     for (const { id } of this.store.getState().messages) if (isShown(id)) this.#remove(id);
@@ -94,42 +118,48 @@ export class Outbox {
   async #drain(): Promise<void> {
     if (this.#sending) return;
     this.#sending = true;
-    let failures = 0;
     while (this.#signal && !this.#signal.aborted) {
-      const message = this.store.getState().messages.find(({ accepted }) => !accepted);
+      const message = this.store.getState().messages.find(isDue);
       if (!message) break;
-      const delay = await this.#deliver(message);
-      this.store.setState({ delay });
-      if (delay === undefined) failures = 0;
-      else await backOff(failures++, this.#signal);
+      await this.#deliver(message, this.#signal);
+      this.store.setState({ delay: undefined });
     }
-    this.store.setState({ delay: undefined });
     this.#sending = false;
   }
 
-  /** Answers with the reason if it is worth another try. The id makes that safe. */
-  async #deliver({
-    id,
-    text,
-    images = [],
-    selection,
-    restored,
-  }: OutgoingMessage): Promise<string | undefined> {
-    try {
-      await this.#post({ id, text, imageIds: images.map((image) => image.id), selection });
-    } catch (error) {
-      if (!isRefusal(error)) return messageOf(error);
-      this.returnToDraft(text);
-      this.images.putBack(images);
-      this.#refuse(messageOf(error));
-      this.#remove(id);
-      return undefined;
+  /** Tries until the message is taken, refused, failed or discarded. The id makes that safe. */
+  async #deliver(message: OutgoingMessage, signal: AbortSignal): Promise<void> {
+    const { id, text, images = [], selection } = message;
+    const isHeld = (): boolean => this.store.getState().messages.includes(message);
+    for (let failures = 0, faults = 0; isHeld() && !signal.aborted; failures++) {
+      try {
+        await this.#post({ id, text, imageIds: images.map((image) => image.id), selection });
+        return this.#accept(message);
+      } catch (error) {
+        if (!isHeld()) return;
+        if (isRefusal(error)) {
+          this.takeBack(message);
+          return void this.#refuse(messageOf(error));
+        }
+        if (isFault(error) && ++faults >= MAX_FAULTS) return this.#setFailure(id, messageOf(error));
+        this.store.setState({ delay: messageOf(error) });
+        this.#pause = new AbortController();
+        await backOff(failures, AbortSignal.any([signal, this.#pause.signal]));
+      }
     }
+  }
+
+  #accept({ id, restored }: OutgoingMessage): void {
     this.#typed.forgetUnsent(id);
     // A restored message may have been delivered long ago, on a page of the transcript that is not loaded.
     if (restored) this.#remove(id);
     else this.#update((messages) => messages.map((m) => (m.id === id ? { ...m, accepted: true } : m)));
-    return undefined;
+  }
+
+  #setFailure(id: string, failure: string | undefined): void {
+    this.#update((messages) => messages.map((m) => (m.id === id ? { ...m, failure } : m)));
+    const changed = this.store.getState().messages.find((message) => message.id === id);
+    if (changed) this.#typed.saveUnsent(changed);
   }
 
   #refuse(refusal: string): false {
@@ -145,6 +175,10 @@ export class Outbox {
   #update(change: (messages: readonly OutgoingMessage[]) => OutgoingMessage[]): void {
     this.store.setState(({ messages }) => ({ messages: change(messages) }));
   }
+}
+
+function isDue({ accepted, failure }: OutgoingMessage): boolean {
+  return !accepted && failure === undefined;
 }
 
 /** `crypto.randomUUID` exists only on HTTPS and localhost. */

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { agentEditIn, filesChangeIn } from './session-files';
 import { parseFrame } from './frame-socket';
 import { sessionFrame } from './session-frames';
-import { applyFrame, UNOPENED } from './session-view';
+import { applyFrame, UNOPENED, whyQueued } from './session-view';
 
 const SENT_AT = Date.parse('2030-01-01T00:00:00Z');
 const frame = (fields: object) => parseFrame(sessionFrame, JSON.stringify(fields));
@@ -56,4 +56,18 @@ it('reports edits inside the workspace by relative path, and any file after a co
     all: false,
   });
   expect(filesChangeIn([finished('Bash')])).toEqual({ paths: [], all: true });
+});
+
+it('says what a queued message waits for', () => {
+  const why = (status: string, agentId?: string) =>
+    whyQueued({
+      ...UNOPENED,
+      state: { status, pending: agentId ? [{ agentId, request: { kind: 'tool' } }] : [] },
+    });
+  expect([why('running'), why('waiting', 'main'), why('waiting', 'ann'), why('idle')]).toEqual([
+    'Queued',
+    'Queued until the agent has its answer',
+    'Queued',
+    'Goes with your next message',
+  ]);
 });

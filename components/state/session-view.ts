@@ -100,3 +100,16 @@ export function stateOf(agentId: string, state: SessionState): SessionState {
 export function isQueued(state: SessionState | undefined, messageId: string): boolean {
   return state?.queued.some((message) => message.messageId === messageId) ?? false;
 }
+
+/** What the messages in the agent's inbox are waiting for. */
+export function whyQueued({ state, transcript }: SessionView): string {
+  if (
+    state?.pending.some(
+      ({ agentId, request }) => agentId === transcript.agentId && request.kind !== 'network',
+    )
+  )
+    return 'Queued until the agent has its answer';
+  return state?.status === 'running' || state?.status === 'waiting'
+    ? 'Queued'
+    : 'Goes with your next message';
+}

@@ -1,8 +1,14 @@
 import { z } from 'zod';
 import { type AttachedImage, attachedImage, attachments } from '@/lib/protocol/attachments';
-import type { BrowserStorage } from './browser-storage';
+import type { WorkspaceStorage } from './browser-storage';
 
-const unsentMessage = attachments.extend({ id: z.string(), text: z.string(), at: z.number() });
+const unsentMessage = attachments.extend({
+  id: z.string(),
+  text: z.string(),
+  at: z.number(),
+  /** Why Berth could not take it. It then waits for the person, and holds up nothing. */
+  failure: z.string().optional(),
+});
 export type UnsentMessage = z.infer<typeof unsentMessage>;
 
 /** What a person typed in a session and the server does not have yet. */
@@ -17,19 +23,31 @@ export type TypedText = {
 };
 
 const DRAFT = 'chat-draft';
+/** Version 0.1.0 kept the images here, and only the text in the draft. */
 const IMAGES = 'chat-images';
 /** A key per message, so that two tabs cannot overwrite each other's. */
 const UNSENT = 'chat-unsent:';
 
-export function typedTextIn(storage: BrowserStorage): TypedText {
+const storedDraft = z.object({ text: z.string(), images: z.array(attachedImage) });
+
+export function typedTextIn(storage: WorkspaceStorage): TypedText {
+  const { drafts } = storage;
+  let draft = drafts.read(DRAFT, storedDraft) ?? {
+    text: drafts.read(DRAFT, z.string()) ?? '',
+    images: storage.read(IMAGES, storedDraft.shape.images) ?? [],
+  };
+  const save = (change: Partial<typeof draft>): void => {
+    draft = { ...draft, ...change };
+    const empty = draft.text === '' && draft.images.length === 0;
+    // If the draft does not fit, an older one must not come back in its place.
+    if (empty || !drafts.write(DRAFT, draft)) drafts.write(DRAFT, undefined);
+    storage.write(IMAGES, undefined);
+  };
   return {
-    readDraft: () => storage.read(DRAFT, z.string()) ?? '',
-    saveDraft(text) {
-      // If the draft does not fit, an older one must not come back in its place.
-      if (text === '' || !storage.write(DRAFT, text)) storage.write(DRAFT, undefined);
-    },
-    readImages: () => storage.read(IMAGES, z.array(attachedImage)) ?? [],
-    saveImages: (images) => void storage.write(IMAGES, images.length > 0 ? images : undefined),
+    readDraft: () => draft.text,
+    saveDraft: (text) => save({ text }),
+    readImages: () => draft.images,
+    saveImages: (images) => save({ images }),
     readUnsent: () =>
       storage
         .keys()

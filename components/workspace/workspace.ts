@@ -1,6 +1,6 @@
 import { createContext, use } from 'react';
 import type { OpenFiles } from '@/components/editor/open-files';
-import type { BrowserStorage } from '@/components/state/browser-storage';
+import type { WorkspaceStorage } from '@/components/state/browser-storage';
 import type { WorkspaceFiles } from '@/components/state/workspace-files';
 import type { Layout } from './layout';
 
@@ -8,7 +8,7 @@ import type { Layout } from './layout';
 export type Workspace = {
   sessionId: string;
   files: WorkspaceFiles;
-  storage: BrowserStorage;
+  storage: WorkspaceStorage;
   editor: OpenFiles;
   layout: Layout;
   readOnly: boolean;

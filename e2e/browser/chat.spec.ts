@@ -4,6 +4,7 @@ import type { Berth } from '@/e2e/support/berth';
 import { test as base, expect } from '@/e2e/support/fixtures';
 import { HEARTBEAT_MS } from '@/lib/protocol/frames';
 import { ChatPane } from './pages/chat';
+import { Inspector } from './pages/inspector';
 
 interface Conversation {
   chat: ChatPane;
@@ -132,6 +133,49 @@ test('a refused message goes back into the box with the reason', async ({ talk }
   await expect(chat.waitingMessages).toHaveCount(0);
 });
 
+test('a message that Berth fails at holds up nothing, and can be discarded', async ({ talk }) => {
+  const { chat, page } = talk;
+  const error = { code: 'internal', message: 'Berth failed unexpectedly.' };
+  await page.route('**/messages', (route) =>
+    route.request().postData()?.includes('Doomed')
+      ? route.fulfill({ status: 500, json: { error } })
+      : route.continue(),
+  );
+  talk.script(say('Got it.'));
+  await talk.open();
+  await chat.send('Doomed words');
+  await chat.send(talk.opening);
+  await chat.expectFinished('Got it.');
+  await expect(chat.transcript.getByRole('alert')).toContainText(error.message);
+  await new Inspector(page).inspectForm('chat failed message');
+  await chat.root.getByRole('button', { name: 'Discard' }).click();
+  await expect(chat.waitingMessages).toHaveCount(0);
+});
+
+test('two windows each keep their draft, and one that was closed leaves its own to the next', async ({
+  talk,
+}) => {
+  const { chat, page, id } = talk;
+  const openWindow = async () => {
+    const other = await page.context().newPage();
+    await other.goto(`/sessions/${id}`);
+    return { other, input: new ChatPane(other).input };
+  };
+  await talk.open();
+  const { other, input } = await openWindow();
+  await expect(input).toBeVisible();
+  await chat.input.fill('Left');
+  await input.fill('Right');
+  await Promise.all([page.reload(), other.reload()]);
+  await expect(chat.input).toHaveValue('Left');
+  await expect(input).toHaveValue('Right');
+
+  await other.close();
+  await chat.input.fill('');
+  await page.reload();
+  await expect(chat.input).toHaveValue('Right');
+});
+
 test('Enter sends, except with Shift or while it confirms an IME composition', async ({ talk }) => {
   const { chat, page } = talk;
   talk.script(say('好的'));
@@ -252,7 +296,8 @@ test('a message typed during a turn shows as queued, and then once in its place'
 
 test('a retry counts down, and a turn that gave up can be tried again', async ({ talk }) => {
   const { chat } = talk;
-  await talk.begin(httpError(429, { headers: { 'retry-after': '50' } }), httpError(401), say('Back.'));
+  const limited = httpError(429, { headers: { 'retry-after': '50' } });
+  await talk.begin(limited, httpError(401), say('Back.'), httpError(401), say('## Goal\nWork.'));
   const timer = chat.root.getByRole('timer');
   await expect(timer).toHaveText(/^Retrying in \d+s · attempt 2 of \d+$/);
   const seconds = async () => Number(/\d+/.exec(await timer.innerText()));
@@ -265,6 +310,11 @@ test('a retry counts down, and a turn that gave up can be tried again', async ({
   await expect(chat.transcript.getByRole('alert')).toContainText(/key/i);
   await chat.root.getByRole('button', { name: 'Try again' }).click();
   await chat.expectFinished('Back.');
+
+  await chat.send('/compact the goal');
+  await chat.root.getByRole('button', { name: 'Try again' }).click();
+  await expect(chat.root.getByRole('region', { name: 'Summarised' })).toBeVisible();
+  expect((await talk.delivered()).slice(-2)).toEqual(['/compact the goal', '/compact the goal']);
 });
 
 test('calls are a line each, which opens to a diff, results or output', async ({ talk }) => {

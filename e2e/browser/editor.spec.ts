@@ -3,9 +3,10 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import sharp from 'sharp';
-import { call, say, type Step } from '@/e2e/model/scripted-model';
+import { call, newGate, say, type Step } from '@/e2e/model/scripted-model';
 import { test as base, expect } from '@/e2e/support/fixtures';
 import type { Files } from '@/e2e/support/repository';
+import { ChatPane } from './pages/chat';
 import { WorkspacePage } from './pages/workspace';
 
 interface Session {
@@ -126,6 +127,39 @@ test("the agent's edits and new files appear, and the cursor stays put", async (
   await page.keyboard.type('?');
   await ide.save();
   expect(await read('src/list.txt')).toBe('inserted\nfirst\nchanged\nlast!?');
+});
+
+test('keys that are typed while a file opens arrive in it', async ({ page, open }) => {
+  const { ide, read } = await open({ 'a.txt': 'end', 'b.txt': '' });
+  const gate = newGate();
+  await page.route('**/text?*', (route) => gate.pass().then(() => route.continue()));
+  await ide.entry('a.txt').dblclick();
+  await page.keyboard.type('bx');
+  await page.keyboard.press('Backspace');
+  await page.keyboard.type('egin\n');
+  gate.open();
+  await ide.untilFocused();
+  await ide.save();
+  expect(await read('a.txt')).toBe('begin\nend');
+});
+
+test("an attached selection keeps what was selected through the agent's edits", async ({ page, open }) => {
+  const { id, ide, agent } = await open({ 'a.txt': 'one\ntwo\n', 'b.txt': 'before' });
+  const chat = new ChatPane(page);
+  await ide.openFile('a.txt');
+  await page.keyboard.press('Shift+ArrowDown');
+  await chat.input.click();
+  await agent(...edit('a.txt', 'one', 'zero\nuno'), ...edit('b.txt', 'before', 'after'));
+  await expect(ide.code).toContainText('after');
+  await expect(chat.root.getByRole('list', { name: 'Attachments' })).toContainText('a.txt:1');
+
+  const sent = page.waitForRequest(`**/sessions/${id}/messages`);
+  await chat.send('/cost');
+  expect((await sent).postDataJSON().selection).toEqual({
+    path: 'a.txt',
+    lines: { first: 1, last: 1 },
+    text: 'one\n',
+  });
 });
 
 test("the agent's edit never replaces unsaved typing", async ({ page, open }) => {
