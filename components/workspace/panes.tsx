@@ -1,9 +1,11 @@
 import { FileCode2, FolderTree, MessageSquare } from 'lucide-react';
 import { Tabs } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode, useState } from 'react';
+import { createPortal } from 'react-dom';
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels';
 import { useMedia } from '@/components/ui/use-media';
 import type { PaneName } from './layout';
+import { createMovable } from './movable';
 
 const PANES = [
   { name: 'files', label: 'Files', icon: FolderTree },
@@ -17,9 +19,27 @@ export function useIsWide(): boolean {
   return useMedia('(min-width: 52rem)');
 }
 
-/** Side by side where there is room, and otherwise as tabs with one in front. */
-export function Panes(props: Props): ReactNode {
-  return useIsWide() ? <Columns {...props} /> : <Stack {...props} />;
+/**
+ * Side by side where there is room, and otherwise as tabs with one in front. The panes move between the two and are
+ * not mounted anew, so a dialog or a half-written answer outlasts the turn of a phone.
+ */
+export function Panes({ panes, ...rest }: Props): ReactNode {
+  const [homes] = useState(() => ({
+    files: createMovable(),
+    editor: createMovable(),
+    chat: createMovable(),
+  }));
+  const slot = (name: PaneName): ReactNode => <div ref={homes[name].place} className="contents" />;
+  const slots = { files: slot('files'), editor: slot('editor'), chat: slot('chat') };
+  const Arrangement = useIsWide() ? Columns : Stack;
+  return (
+    <>
+      <Arrangement panes={slots} {...rest} />
+      {PANES.map(({ name }) => (
+        <Fragment key={name}>{createPortal(panes[name], homes[name].element)}</Fragment>
+      ))}
+    </>
+  );
 }
 
 export function Divider({ label }: { label: string }): ReactNode {
