@@ -39,6 +39,7 @@ import { createApp } from './http/app';
 import { ApprovalInbox } from './http/approval-inbox';
 import { mindingTheDisk } from './http/full-disk';
 import { listen, requireFreePort } from './http/listen';
+import { servePreviewWatcher } from './http/preview-watcher';
 import { Previews } from './http/previews/previews';
 import { allRoutes } from './http/routes';
 import { serveSockets } from './http/socket/upgrade';
@@ -177,6 +178,7 @@ export async function startServer(
   const routes = allRoutes(services).map((route) => mindingTheDisk(route, disk));
   const respond = getRequestListener(createApp({ ...services, routes, metrics }).fetch);
   const server = createServer((request, response) => {
+    if (servePreviewWatcher(settings, request, response)) return;
     if (!services.previews.serve(request, response)) drain.track(respond(request, response));
   });
   serveSockets(server, { ...services, publicUrl: settings.publicUrl });

@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { create } from 'zustand';
 import { api } from '@/components/state/api';
 import { useSession } from '@/components/state/session';
-import { useWorkspace } from '@/components/workspace/workspace';
+import { useWorkspace, type Workspace } from '@/components/workspace/workspace';
 import { newPreview, type OpenPort, sessionPorts } from '@/lib/protocol/previews';
+import { placeInSandbox, type ShowPreview } from './sandbox-links';
 import { PREVIEW_VIEW } from './view';
 
 const LOOK_MS = 2000;
-const IN_SANDBOX = ['localhost', '127.0.0.1', '0.0.0.0', '[::1]'];
 
 const storedPlace = newPreview.extend({ visit: z.number() });
 
@@ -18,17 +18,28 @@ export type PreviewPlace = z.infer<typeof storedPlace>;
 /** By session id. */
 const usePlaces = create<Record<string, PreviewPlace>>(() => ({}));
 
+export function rememberPlace({ sessionId, storage }: Workspace, place: PreviewPlace): void {
+  usePlaces.setState({ [sessionId]: place });
+  storage.write('preview', place);
+}
+
+/** Without a path, a port that is shown already is loaded again where it is. */
+export function showPreview(workspace: Workspace, port: number, path?: string): void {
+  const place = usePlaces.getState()[workspace.sessionId] ?? workspace.storage.read('preview', storedPlace);
+  rememberPlace(workspace, {
+    port,
+    path: path ?? (port === place?.port ? place.path : '/'),
+    visit: Date.now(),
+  });
+  workspace.layout.show(PREVIEW_VIEW);
+}
+
 /** What the preview shows, and the function that shows something else. */
-export function usePreviewPlace(): [PreviewPlace | undefined, (port: number, path?: string) => void] {
-  const { sessionId, storage, layout } = useWorkspace();
+export function usePreviewPlace(): [PreviewPlace | undefined, ShowPreview] {
+  const workspace = useWorkspace();
+  const { sessionId, storage } = workspace;
   const place = usePlaces((places) => places[sessionId]) ?? storage.read('preview', storedPlace);
-  const show = (port: number, path = port === place?.port ? place.path : '/'): void => {
-    const next = { port, path, visit: Date.now() };
-    usePlaces.setState({ [sessionId]: next });
-    storage.write('preview', next);
-    layout.show(PREVIEW_VIEW);
-  };
-  return [place, show];
+  return [place, (port, path) => showPreview(workspace, port, path)];
 }
 
 export function portsQuery(sessionId: string): UseQueryOptions<z.infer<typeof sessionPorts>> {
@@ -54,9 +65,8 @@ export function useOpenPorts(): OpenPort[] | undefined {
 export function useOpenLink(): (link: string) => void {
   const [, show] = usePreviewPlace();
   return (link) => {
-    const url = URL.parse(link);
-    if (url && IN_SANDBOX.includes(url.hostname))
-      show(Number(url.port || 80), url.pathname + url.search + url.hash);
+    const place = placeInSandbox(link);
+    if (place) show(place.port, place.path);
     else window.open(link, '_blank', 'noopener');
   };
 }

@@ -9,11 +9,13 @@ import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Menu } from '@/components/ui/menu';
 import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
+import { useIsWide } from '@/components/workspace/panes';
 import { ViewFrame } from '@/components/workspace/view-frame';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { type OpenPort, type PreviewTicket, previewTicket } from '@/lib/protocol/previews';
-import { type PreviewPlace, useOpenPorts, usePreviewPlace } from './preview-place';
+import { type PreviewPlace, rememberPlace, useOpenPorts, usePreviewPlace } from './preview-place';
 import { ShownToggle } from './shown-toggle';
+import { useFramePath } from './use-frame-path';
 
 /** All that a page can usually do, except steer Berth's own tab. */
 const ALLOWED =
@@ -33,6 +35,8 @@ export default function PreviewView(): ReactNode {
   const { sessionId, layout } = useWorkspace();
   const ports = useOpenPorts();
   const drives = useSessionRights()?.drive;
+  // A frame loads again when its pane moves, and needs a new ticket for that.
+  const wide = useIsWide();
   const [chosen, show] = usePreviewPlace();
   const place = chosen ?? (ports?.[0] && { port: ports[0].port, path: '/', visit: 0 });
   const listening = ports?.some(({ port }) => port === place?.port);
@@ -94,7 +98,7 @@ export default function PreviewView(): ReactNode {
         {close}
       </div>
       {listening ? (
-        <Visit key={`${place.port} ${place.visit}`} place={place} />
+        <Visit key={`${place.port} ${place.visit} ${wide}`} place={place} />
       ) : (
         <EmptyState
           icon={Unplug}
@@ -105,7 +109,7 @@ export default function PreviewView(): ReactNode {
             </Button>
           ))}
         >
-          The page comes back when its server does.
+          The page shows as soon as a server answers HTTP there.
         </EmptyState>
       )}
     </section>
@@ -113,7 +117,8 @@ export default function PreviewView(): ReactNode {
 }
 
 function Visit({ place }: { place: PreviewPlace }): ReactNode {
-  const { sessionId } = useWorkspace();
+  const workspace = useWorkspace();
+  const { sessionId } = workspace;
   // A ticket works once, so no other frame may find it in the cache.
   const [frame] = useState(Math.random);
   const { data, error, refetch } = useQuery({
@@ -121,6 +126,9 @@ function Visit({ place }: { place: PreviewPlace }): ReactNode {
     queryFn: () => ticketTo(sessionId, place),
     staleTime: 'static',
     gcTime: 0,
+  });
+  useFramePath(data?.framable ? data.url : undefined, (path) => {
+    if (path !== place.path) rememberPlace(workspace, { ...place, path });
   });
   if (error) return <ErrorState title="The preview could not be opened" error={error} onRetry={refetch} />;
   if (!data) return <Loading label="Opening…" />;

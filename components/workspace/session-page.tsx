@@ -6,6 +6,8 @@ import { useOpenFiles } from '@/components/editor/use-open-files';
 import { KnowledgeStatus } from '@/components/knowledge/knowledge-status';
 import { Palette } from '@/components/palette/palette';
 import { PortOffers } from '@/components/preview/port-offers';
+import { showPreview } from '@/components/preview/preview-place';
+import { type ShowPreview, ShowPreviewContext } from '@/components/preview/sandbox-links';
 import { ArchivedBanner } from '@/components/sessions/archive';
 import { OpenedSession, useOpenedSession } from '@/components/sessions/opened-session';
 import { useSessionRights } from '@/components/sessions/session-rights';
@@ -21,6 +23,8 @@ import { Panes } from './panes';
 import { Rail } from './rail';
 import { SessionHeader } from './session-header';
 import { StatusBar } from './status-bar';
+import { useFreshTrust } from './use-fresh-trust';
+import { useLinkedPage } from './use-linked-page';
 import { ViewSlot } from './view-slot';
 import { type Workspace, WorkspaceContext } from './workspace';
 
@@ -43,6 +47,8 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
   const editor = useOpenFiles(files, storage);
   const [layout] = useState(() => new Layout(storage));
   const front = useStore(layout.store, (state) => state.front);
+  const linkedPage = useLinkedPage(layout);
+  useFreshTrust(projectId);
 
   const openFile: Workspace['openFile'] = useCallback(
     (path, options) => {
@@ -60,6 +66,7 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
     () => ({ sessionId, files, storage, editor, layout, readOnly, openFile }),
     [sessionId, files, storage, editor, layout, readOnly, openFile],
   );
+  const preview: ShowPreview = useCallback((port, path) => showPreview(workspace, port, path), [workspace]);
 
   const panes = {
     files: (
@@ -85,9 +92,11 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
         {archived && <ArchivedBanner sessionId={sessionId} />}
         <main className="min-h-0 flex-1">
           {archived ? (
-            panes.chat
+            (linkedPage ?? panes.chat)
           ) : (
-            <Panes panes={panes} front={front} onFront={(pane) => layout.bringToFront(pane)} />
+            <ShowPreviewContext value={preview}>
+              <Panes panes={panes} front={front} onFront={(pane) => layout.bringToFront(pane)} />
+            </ShowPreviewContext>
           )}
         </main>
         <StatusBar>

@@ -111,6 +111,12 @@ test('a person starts a team, follows its board, mail and teammates, adds a task
   await expect(tasks('In progress').getByRole('button').first()).toBeFocused();
   await expect(tasks('In progress')).toContainText(/Comes after.*#1.*Comes before.*#3.*Branch.*task-2/);
   await inspector.inspect('team board');
+
+  await page.goto('/search?q=Mind+the+edge+cases');
+  await page.getByRole('list', { name: 'Results' }).getByRole('link').first().click();
+  await expect(ann.locator('[aria-current=location]')).toHaveText('Mind the edge cases.');
+  await expect(chat.root.locator('[aria-current=location]')).toHaveCount(0);
+  await inspector.inspectForm('team search hit');
 });
 
 test('a board of 200 tasks can be filtered, and a session of one agent has no team view', async ({

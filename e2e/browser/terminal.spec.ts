@@ -1,6 +1,10 @@
 import type { WebSocketRoute } from '@playwright/test';
+import { say } from '@/e2e/model/scripted-model';
 import { expect, test } from '@/e2e/support/fixtures';
+import { PREVIEWED_APP } from '@/e2e/support/preview';
 import { viteArchive } from '@/e2e/support/vite-archive';
+import { ChatPane } from './pages/chat';
+import { Inspector } from './pages/inspector';
 import { TerminalPane } from './pages/terminal';
 
 test('terminals have tabs, follow their pane, and come back after a lost socket or a reload', async ({
@@ -9,7 +13,9 @@ test('terminals have tabs, follow their pane, and come back after a lost socket 
 }) => {
   const id = await berth.api.createSession(await berth.api.createProject({ 'a.txt': 'alpha\n' }));
   const sockets: WebSocketRoute[] = [];
+  let away = false;
   await page.routeWebSocket(/\/terminals\//, (socket) => {
+    if (away) return socket.close({ code: 1012 });
     socket.connectToServer();
     sockets.push(socket);
   });
@@ -22,7 +28,12 @@ test('terminals have tabs, follow their pane, and come back after a lost socket 
 
   await terminal.run('sleep .5; echo meanwhile$?');
   await expect(terminal.screen).toContainText('echo meanwhile');
+  away = true;
   await sockets[0]?.close({ code: 1012 });
+  await expect(terminal.region).toContainText('Reconnecting');
+  await terminal.run('echo held$?');
+  away = false;
+  await expect(terminal.screen).toContainText('held0');
   await expect(terminal.screen).toContainText('meanwhile0');
   expect((await terminal.screen.innerText()).match(/<b>alpha/g)).toHaveLength(1);
 
@@ -51,6 +62,34 @@ test('terminals have tabs, follow their pane, and come back after a lost socket 
   await terminal.open();
   await terminal.run('exit');
   await expect(terminal.region).toBeHidden();
+});
+
+test('a localhost link in the chat opens the preview, which is reloaded where the app has gone', async ({
+  signedIn: page,
+  berth,
+  model,
+}) => {
+  const id = await berth.api.createSession(await berth.api.createProject({ 'app.mjs': PREVIEWED_APP }));
+  model.script(id, [say('It runs at http://localhost:4004/cart, and so does `http://localhost:4004/help`.')]);
+  await page.goto(`/sessions/${id}`);
+  const [chat, terminal] = [new ChatPane(page), new TerminalPane(page)];
+  await terminal.open();
+  await terminal.run('node app.mjs 127.0.0.1 4004');
+  await chat.send(id);
+  await chat.expectFinished('/help');
+  await chat.replies.getByRole('link', { name: '/cart' }).click();
+  const app = page.frameLocator('iframe').locator('body');
+  await expect(app).toContainText('"url":"/cart"');
+
+  await app.evaluate(() => history.pushState(null, '', '/cart/7?tab=2'));
+  await expect(page.getByRole('textbox', { name: 'Path' })).toHaveValue('/cart/7?tab=2');
+  await page.getByRole('button', { name: 'Reload the preview' }).click();
+  await expect(app).toContainText('"url":"/cart/7?tab=2"');
+  await page.reload();
+  await expect(app).toContainText('"url":"/cart/7?tab=2"');
+  await new Inspector(page).inspect('preview from a link');
+  await new Inspector(page).inspectOnPhone('preview from a link', ['Chat', 'Editor']);
+  await expect(app).toContainText('"url":"/cart/7?tab=2"');
 });
 
 const VITE_APP = {

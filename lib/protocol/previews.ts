@@ -26,6 +26,9 @@ export const ticketRequest = newPreview.extend({
     .describe("A driver's ticket shows the port to viewers, unless it was hidden"),
 });
 
+/** On a preview's origin: the page that tells Berth where the app's frame has gone. */
+export const WATCHER_PATH = '/.berth/watch';
+
 export const previewTicket = z.object({
   url: z.string().describe('Lets one browser in, once, within a minute'),
   framable: z.boolean().describe("Whether it works in a frame of Berth's page, or only in a tab of its own"),

@@ -11,10 +11,12 @@ import {
 } from 'react';
 import { type Components, type ExtraProps, Streamdown } from 'streamdown/core';
 import { FileLink } from '@/components/chat/file-link';
+import { placeInSandbox } from '@/components/preview/sandbox-links';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { CodeBlock } from './code-block';
 import { LinkedPlaces } from './linked-places';
 import { decoded, externalUrl, fileLinkedFrom, linkedFile, mentionedFile } from './references';
+import { WebLink } from './web-link';
 
 type Tag = keyof JSX.IntrinsicElements;
 type Props<T extends Tag> = ComponentProps<T> & ExtraProps;
@@ -54,9 +56,9 @@ function Link({ href = '', children }: Props<'a'>): ReactNode {
   const url = externalUrl(href);
   if (url) {
     return (
-      <a href={url} title={url} target="_blank" rel="noopener noreferrer nofollow" className={LINK}>
+      <WebLink url={url} className={LINK}>
         <LinksFiles value={false}>{children}</LinksFiles>
-      </a>
+      </WebLink>
     );
   }
   const source = use(Source);
@@ -81,8 +83,15 @@ function ImageLink({ src, alt = '' }: Props<'img'>): ReactNode {
 
 function InlineCode({ node }: Props<'code'>): ReactNode {
   const text = textIn(node);
-  const file = use(LinksFiles) && mentionedFile(text);
+  const links = use(LinksFiles);
+  const file = links && mentionedFile(text);
   const code = <code className="rounded bg-hover box-decoration-clone px-1 py-px text-[0.9em]">{text}</code>;
+  if (links && placeInSandbox(text))
+    return (
+      <WebLink url={text} className={LINK}>
+        {code}
+      </WebLink>
+    );
   return file ? <FileLink file={file}>{code}</FileLink> : code;
 }
 
