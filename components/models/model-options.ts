@@ -2,6 +2,7 @@ import type { ModelChoice, ProjectModels } from '@/lib/protocol/models';
 
 export interface ModelOption {
   value: string;
+  name: string;
   label: string;
   choice: ModelChoice;
 }
@@ -18,6 +19,7 @@ export function modelOptions({ endpoints, defaultId }: ProjectModels): ModelOpti
     .flatMap(({ id: endpointId, name, model, smallModel }) => {
       const option = (size: ModelChoice['size'], modelName: string): ModelOption => ({
         value: keyOf({ endpointId, size }),
+        name: modelName,
         label: endpoints.length > 1 ? `${modelName} at ${name}` : modelName,
         choice: { endpointId, size },
       });

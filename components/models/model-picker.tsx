@@ -2,7 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { Check, ChevronDown } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { useSessionRights } from '@/components/sessions/session-rights';
 import { api } from '@/components/state/api';
 import { projectModelsQuery } from '@/components/state/models';
@@ -19,7 +19,14 @@ export function ModelPicker({ session, model }: { session: SessionSummary; model
     onError: toastError,
   });
   const options = offered.data ? modelOptions(offered.data) : [];
-  const label = options.find(({ value }) => value === keyOf(model))?.label ?? model.name;
+  // `model` is kept fresh, and the list is not: an admin may have given the endpoint another model.
+  const listed = options.find(({ value }) => value === keyOf(model));
+  const outdated = listed !== undefined && listed.name !== model.name;
+  const { refetch } = offered;
+  useEffect(() => {
+    if (outdated) void refetch();
+  }, [outdated, model.name, refetch]);
+  const label = listed && !outdated ? listed.label : model.name;
   const look = clsx('flex min-w-0 items-center gap-0.5 rounded-sm px-1', model.problem && 'text-danger');
   const name = <span className="truncate">{label}</span>;
   if (!mayChoose) return <p className={look}>{name}</p>;

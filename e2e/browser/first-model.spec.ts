@@ -43,6 +43,13 @@ test('a local server is offered at the first start, and serves a session from be
     await chat.root.getByRole('button', { name: 'Use Ollama' }).click();
     await expect(form.mainModel).toBeFocused();
     await expect(form.mainModel).toHaveValue(ollama.model);
+    await form.mainModel.fill('half-typed');
+    await page.setViewportSize({ width: 390, height: 800 });
+    await expect(page.locator('[role=tablist][aria-label=Panes]')).toBeAttached();
+    await expect(form.mainModel).toHaveValue('half-typed');
+    await page.setViewportSize({ width: 1440, height: 900 });
+    await form.mainModel.fill(ollama.model);
+    await form.mainModel.blur();
     ollama.otherwise(ableModel);
     await form.press('Test');
     await expect(form.findings(ollama.model)).toContainText(
@@ -57,6 +64,12 @@ test('a local server is offered at the first start, and serves a session from be
     await chat.root.getByRole('button', { name: 'Try again' }).click();
     await chat.expectFinished('I am.');
     await expect(chat.root.getByText('Thought')).toBeHidden();
+
+    // The label follows a change that is made elsewhere.
+    const { endpointId } = (await berth.api.session(session)).model;
+    await berth.api.request('PATCH', `/model-endpoints/${endpointId}`, { model: 'renamed' });
+    await page.evaluate(() => dispatchEvent(new Event('visibilitychange')));
+    await expect(chat.root.getByRole('button', { name: 'Model: renamed' })).toBeVisible();
   } finally {
     await page.close();
     await Promise.all([berth.dispose(), ollama.close(), empty.close()]);

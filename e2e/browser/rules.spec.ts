@@ -70,7 +70,26 @@ test("a maintainer edits and tests rules, and trusts the repository's grants", a
       /make-docs.*Removed/,
       /make:\*\)$/,
     ]);
+    // The second click of a double click comes when the button has become "Withdraw trust".
     await grants.getByRole('button', { name: 'Trust', exact: true }).click();
     await expect(grants).toContainText('Trusted by Test Admin');
+    const withdraw = grants.getByRole('button', { name: 'Withdraw trust' });
+    const changes: string[] = [];
+    page.on('request', (request) => request.method() === 'DELETE' && changes.push(request.url()));
+    await expect(withdraw).toBeEnabled();
+    await withdraw.dispatchEvent('click', { detail: 2 });
+    await page.keyboard.press('Escape');
+    await expect(page.getByRole('button', { name: /^Rules/ })).not.toContainText('Waits for trust');
+    expect(changes).toEqual([]);
+  });
+
+  await test.step('the label follows what is decided elsewhere', async () => {
+    const path = `/projects/${id}/trust`;
+    const { pieces } = await (await berth.api.request('GET', path)).json();
+    await berth.api.request('DELETE', `${path}?name=${encodeURIComponent(pieces[0].name)}`);
+    await page.evaluate(() => dispatchEvent(new Event('focus')));
+    await expect(page.getByRole('button', { name: 'Rules: Waits for trust' })).toBeVisible({
+      timeout: 10_000,
+    });
   });
 });

@@ -1,6 +1,16 @@
 import { z } from 'zod';
 import { type Mode, mode } from './permissions';
 
+/** What people call the modes. */
+export const MODE_NAMES: Record<Mode, string> = {
+  sandbox: 'Sandbox',
+  default: 'Ask first',
+  acceptEdits: 'Accept edits',
+  plan: 'Plan',
+  dontAsk: 'Don’t ask',
+  bypassPermissions: 'Bypass',
+};
+
 /** A session whose mode is forbidden needs a stricter one to go to, and a review needs `plan`. */
 export const ALWAYS_ALLOWED: readonly Mode[] = ['default', 'plan'];
 
@@ -9,7 +19,7 @@ export const allowedModes = z.object({
     .array(mode)
     .refine(
       (modes) => ALWAYS_ALLOWED.every((kept) => modes.includes(kept)),
-      'The modes `default` and `plan` cannot be forbidden',
+      `The modes ${MODE_NAMES.default} and ${MODE_NAMES.plan} cannot be forbidden`,
     ),
 });
 export type AllowedModes = z.infer<typeof allowedModes>;

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { RULE_OF } from '@/components/approvals/wording';
-import { MODES } from '@/components/modes/modes';
+import { MODES, withModeNames } from '@/components/modes/modes';
 import type { ApprovalAnswer } from '@/lib/protocol/approvals';
 import type { Decision } from '@/lib/protocol/permissions';
 
@@ -37,7 +37,7 @@ export function DecisionText({
         </>
       );
     case 'mode':
-      return reason ? `${verb}: ${reason}` : `${verb} by the mode ${MODES[mode].label}`;
+      return reason ? `${verb}: ${withModeNames(reason)}` : `${verb} by the mode ${MODES[mode].label}`;
     case 'person':
       return (
         <>
