@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { withModeNames } from '@/components/modes/modes';
 import { transcriptPath } from '@/components/sessions/transcript-link';
 import { Link } from '@/components/shell/link';
 import { api } from '@/components/state/api';
@@ -9,14 +10,14 @@ import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { explainedAuditEntry, type NamedAuditEntry, type Responsible } from '@/lib/protocol/audit';
-import { deciderOf, inWords, linesOf, timeOf } from './audit-wording';
+import { deciderOf, inWords, linesOf, subjectOf, timeOf } from './audit-wording';
 import type { ChangeFilter } from './use-audit-filter';
 
 type Props = { entry: NamedAuditEntry; change: ChangeFilter };
 
 export function AuditRow({ entry, change }: Props): ReactNode {
   const [open, setOpen] = useState(false);
-  const { action, outcome, subject, category, at, details } = entry;
+  const { action, outcome, category, at, details } = entry;
   return (
     <li>
       <button
@@ -40,7 +41,7 @@ export function AuditRow({ entry, change }: Props): ReactNode {
             category === 'decision' && 'font-mono text-xs',
           )}
         >
-          {subject}
+          {subjectOf(entry)}
         </span>
         <span className="max-w-40 truncate text-muted">{deciderOf(entry)}</span>
         <span className="text-right text-xs text-muted md:w-20">
@@ -60,7 +61,7 @@ function Details({ entry, change }: Props): ReactNode {
   return (
     <dl className="grid gap-x-2 border-t bg-panel py-2.5 pr-3 pl-8.5 md:grid-cols-[9rem_minmax(0,1fr)] md:gap-y-1">
       <Fact name="Subject">
-        <span className={clsx(isDecision && 'font-mono text-xs')}>{entry.subject}</span>
+        <span className={clsx(isDecision && 'font-mono text-xs')}>{subjectOf(entry)}</span>
       </Fact>
       <Fact name="When">{timeOf(entry.at)}</Fact>
       {person && (
@@ -77,7 +78,9 @@ function Details({ entry, change }: Props): ReactNode {
       {isDecision && person && rule && <AskingRule entry={entry} />}
       {((isDecision && !person) || chosenByAnother) && <Behind entry={entry} />}
       {others.map(([name, value]) => {
-        const text = linesOf(value).join('\n');
+        const lines = linesOf(value).join('\n');
+        const namesMode = entry.category === 'decision' && (name === 'mode' || name === 'before');
+        const text = namesMode ? withModeNames(lines) : lines;
         return (
           text && (
             <Fact key={name} name={inWords(name)}>

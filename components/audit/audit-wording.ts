@@ -1,4 +1,4 @@
-import { MODES } from '@/components/modes/modes';
+import { MODES, withModeNames } from '@/components/modes/modes';
 import type { AuditCategory, NamedAuditEntry } from '@/lib/protocol/audit';
 import { mode } from '@/lib/protocol/permissions';
 
@@ -33,6 +33,11 @@ export function deciderOf({ action, person, responsible, rule, layer, details }:
     return `${known ? MODES[known].label : String(details.mode)} mode`;
   }
   return rule ? `${inWords(layer ?? '')} rule` : '';
+}
+
+/** Any other subject may be a command, which is shown as it was written. */
+export function subjectOf({ action, subject }: NamedAuditEntry): string {
+  return /^(mode|switches)\./.test(action) ? withModeNames(subject) : subject;
 }
 
 export function timeOf(at: string): string {
