@@ -29,6 +29,9 @@ export class Workspace implements Sandbox {
   #checkOut?: () => Promise<void>;
   #attempt?: Promise<void>;
   #failure?: string;
+  #inspect?: (sandbox: Executor) => Promise<void>;
+  #inspecting?: Promise<void>;
+  #inspectedLink?: object;
   readonly #holder: Executor = {
     call: async (operation, input, options) => {
       if (this.#checkOut) await orAbort(this.ready(), options?.signal);
@@ -96,6 +99,11 @@ export class Workspace implements Sandbox {
     return this.place.lock.admit(operation.effect, send, options?.signal);
   }
 
+  /** `look` has the sandbox to itself before the first call on each connection, since its volume may be a new one. */
+  inspect(look: (sandbox: Executor) => Promise<void>): void {
+    this.#inspect = look;
+  }
+
   /** See `WorkspaceLock.claim`. */
   claim<Result>(doing: string, work: () => Promise<Result>): Promise<Result> {
     return this.place.lock.claim(doing, work);
@@ -124,13 +132,20 @@ export class Workspace implements Sandbox {
     if (this.#checkOut) await (this.#attempt ??= this.#try(this.#checkOut));
   }
 
-  #send<Input, Output, Progress>(
+  async #send<Input, Output, Progress>(
     operation: Operation<Input, Output, Progress>,
     input: Input,
     options?: CallOptions<Progress>,
   ): Promise<Output> {
     // The session may have been archived or deleted during a wait, and a call would make its volume again.
     if (!options?.passive) this.place.requireVolume();
+    if (!options?.passive && this.#inspect && !(this.link && this.link === this.#inspectedLink)) {
+      this.#inspecting ??= this.#inspect(this.sandbox)
+        .then(() => void (this.#inspectedLink = this.link))
+        .finally(() => (this.#inspecting = undefined));
+      await orAbort(this.#inspecting, options?.signal);
+      this.place.requireVolume();
+    }
     return this.sandbox.call(operation, input, options);
   }
 
