@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
@@ -41,6 +43,8 @@ export async function checkpointsBench(): Promise<Figures> {
       model.script([first, say('Done.')]);
       await api.send(id, 'Go.');
       await api.untilIdle(id);
+      // A person's next message comes after the checkpoint at the turn's end, which a save waits for.
+      await api.request('PUT', `/sessions/${id}/file?path=saved`, Buffer.from('saved'));
       const started = (await api.events(id, seq)).find(({ type }) => type === 'tool.started');
       return {
         request,
@@ -49,6 +53,7 @@ export async function checkpointsBench(): Promise<Figures> {
       };
     };
     const first = await turn('du -sm ~/.berth/checkpoints');
+    const onServer = execFileSync('du', ['-sk', join(berth.dataDir, 'checkpoints')], { encoding: 'utf8' });
     const later = [];
     for (let n = 0; n < TURNS; n++) later.push(await turn(`echo ${n} > changed`));
     const status = await turn(
@@ -72,6 +77,7 @@ export async function checkpointsBench(): Promise<Figures> {
       ),
       'Rewind of 1,000 deleted files': against(rewind),
       'The store after the first checkpoint': `${Number.parseInt(first.output, 10)} MB`,
+      "The server's copy then": `${Number.parseInt(onServer, 10)} kB`,
     };
   } finally {
     await berth.dispose();

@@ -10,6 +10,8 @@ import { installationId } from './db/installation';
 import { readPolicy } from './db/policies';
 import { sandboxIds } from './db/sessions';
 import { Checkpoints } from './extensions/checkpoints/checkpoints';
+import { forkIntent } from './extensions/checkpoints/fork';
+import { rewindIntent } from './extensions/checkpoints/rewind';
 import { chores } from './extensions/chores/chores';
 import { codeTools } from './extensions/code-tools/code-tools';
 import { attaching } from './extensions/attachments/attachments';
@@ -186,7 +188,8 @@ export async function startServer(
   stances.enforce(sessions);
   const stopUpkeep = await serveUpkeep(settings.dataDir, upkeepOf(services));
   await listen(server, settings);
-  intents.resume([]);
+  intents.resume([rewindIntent(services), forkIntent(services)]);
+  checkpoints.resume(sessions);
   sessions.resume();
   jobs.resume(sessions);
   services.terminals.resume();
@@ -208,6 +211,7 @@ export async function startServer(
       intents.close();
       services.reviews.close();
       await Promise.all([stopUpkeep(), stopRetention()]);
+      await checkpoints.close();
       await sessions.close();
       server.closeAllConnections();
       await projects.close();

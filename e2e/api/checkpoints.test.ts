@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { beforeAll, expect, test } from 'vitest';
 import { call, hang, newGate, say, think, wait } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
@@ -82,7 +83,7 @@ test('a rewind brings back bytes, modes, symlinks and odd names, leaves .git alo
   expect(await shell.run(FINGERPRINT)).toBe(after);
 });
 
-test('after rm -rf .git and a restart, the files come back from the mirror, none of them copied before', async () => {
+test("after rm -rf .git and a restart, the files and the repository come back, none of the base's copied before", async () => {
   const shell = await newShell();
   const copied = await shell.run(
     'git --git-dir ~/.berth/checkpoints cat-file --batch-all-objects --batch-check | grep -c blob',
@@ -91,12 +92,13 @@ test('after rm -rf .git and a restart, the files come back from the mirror, none
   expect(copied.trim()).toBe('1');
   await shell.run('echo committed > own.md; git add own.md; git commit -qm Own');
   const before = await shell.run(FINGERPRINT);
-  await shell.run('rm -rf .git ./* .gitignore');
+  await shell.run('rm -rf .git ./* .gitignore; git init -q');
   const target = await latest(shell.id);
   await berth.restart();
 
   expect((await rewind(shell.id, target)).status).toBe(200);
   expect(await shell.run(FINGERPRINT)).toBe(before);
+  expect(await shell.run('git log --format=%s -1; git status --short')).toBe('Own');
 });
 
 test('what a checkpoint does not cover is named and never deleted, however .gitignore changes', async () => {
@@ -114,7 +116,6 @@ test('what a checkpoint does not cover is named and never deleted, however .giti
     'modified notes',
   ]);
   expect(changes.uncovered.map(({ path, reason }) => `${reason} ${path}`).sort()).toEqual([
-    'ignored .env',
     'ignored build/',
     'large huge.bin',
     'repository nested/',
@@ -155,10 +156,13 @@ test('the oldest checkpoints go at the cap, and one that cannot be taken says so
   await shell.run('head -c 4000000 /dev/urandom > data');
   const size = await shell.run('du -sk ~/.berth/checkpoints/objects');
   expect(Number.parseInt(size, 10)).toBeLessThan(3.2 * 1024);
+  await until('the server to make room', async () => (await noticesOf(api, shell.id)).length === 2);
+  const onServer = execFileSync('du', ['-sk', `${berth.dataDir}/checkpoints/${shell.id}.git/objects`]);
+  expect(Number.parseInt(String(onServer), 10)).toBeLessThan(3.2 * 1024);
 
   const all = await checkpoints(shell.id);
   expect(all.map(({ filesLost }) => filesLost !== undefined)).toEqual([true, true, false, false, true]);
-  expect(await noticesOf(api, shell.id)).toEqual([
+  expect((await noticesOf(api, shell.id)).sort()).toEqual([
     expect.stringMatching(/oldest 2 checkpoints.*3 MB/),
     expect.stringMatching(/No checkpoint.*take 4 MB/),
   ]);
@@ -248,10 +252,12 @@ test('a fork has the files and conversation of its checkpoint, and neither the s
   const made = await fork(id, target, developer.api);
   expect(made).toMatchObject({ status: 201, mode: 'plan', usage: { outputTokens: 0 } });
 
-  const request = await turn(made.id, 'Carry on', bash('git status --short --ignored | xargs; cat src/a.ts'));
+  const search = 'git --git-dir ~/.berth/checkpoints cat-file --batch-all-objects --batch | grep -ac KEY';
+  const look = bash(`git status --short --ignored | xargs; cat src/a.ts; ${search}`);
+  const request = await turn(made.id, 'Carry on', look);
   expect(historyOf(request)).toMatch(/Build it.*forked from.*Carry on/);
   expect(historyOf(request)).not.toContain('Break it');
-  expect(model.requests.at(-1).results[0].text).toContain('D README.md ?? made\nexport const a');
+  expect(model.requests.at(-1).results[0].text).toContain('D README.md ?? made\nexport const a = 1;\n0');
   expect((await checkpoints(made.id)).map(({ text }) => text)).toEqual(['Carry on']);
   expect((await api.request('GET', `/sessions/${id}/file?path=made`)).status).toBe(404);
 });

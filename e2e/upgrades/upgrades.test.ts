@@ -1,7 +1,11 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
 import { newBerth, runBerth } from '@/e2e/support/berth-command';
+import { rewindable } from '@/e2e/support/checkpoints';
 import { scriptTeam, senderOf } from '@/e2e/support/team';
+import { until } from '@/e2e/support/until';
 import { eventPayload } from '@/lib/protocol/events';
 import { EMPTY_TRANSCRIPT, foldEvents } from '@/lib/transcript/transcript';
 import { brokenPromises } from './api-promises';
@@ -115,6 +119,21 @@ describe.each(RELEASES)('what $version left', (release) => {
       expect(last.results[0].text.trim()).toBe(`Notes of ${id}\nhello`);
       expect(historyOf(last).slice(0, history.length)).toEqual(history);
       model.assertClean();
+    },
+  );
+
+  test.each(['rewound', 'archived'])(
+    'has checkpoints in its %s session that the server copies and rewinds to',
+    async (name) => {
+      const session = rewindable(api, model, sessions[name].id);
+      const [{ id }] = (await session.checkpoints()).checkpoints;
+      const store = join(berth.dataDir, 'checkpoints', `${session.id}.git`);
+      await until('its copy', () => existsSync(join(store, 'refs/checkpoints', id)));
+      steps.lead.push(call('Bash', { command: 'rm -rf ~/.berth notes.txt' }), say('Done.'));
+      await api.send(session.id, 'Tidy up.');
+      await api.untilIdle(session.id);
+      expect(await session.rewind(id)).toMatchObject({ status: 200 });
+      expect(await session.read('notes.txt')).toBe(`Notes of ${session.id}`);
     },
   );
 

@@ -1,11 +1,15 @@
 import { z } from 'zod';
 import { changeList, changeTarget, fileVersions, revertRequest } from '@/lib/protocol/changes';
+import { authorship, objectId } from './checkpoints';
 import { operation } from './operation';
 
-/** What the workspace is compared with. */
+const ownWork = authorship.extend({ start: objectId.nullable() });
+
+/** What the workspace is compared with. All but a plain commit take in what other people have merged since. */
 const baseline = z.union([
   z.object({ commit: z.string().nullable().describe('Null for no files at all') }),
-  z.object({ checkpointId: z.string() }),
+  ownWork.extend({ since: z.enum(['session', 'uncommitted']) }),
+  ownWork.extend({ checkpointId: z.string() }),
 ]);
 export type Baseline = z.infer<typeof baseline>;
 

@@ -1,79 +1,139 @@
-// Snapshots of the workspace, in a git directory on the sandbox's volume. They do not copy the files of the commit
-// that the session began at. If the workspace's .git has lost those, an operation fails as `stale` until it is sent them.
+// Snapshots of the workspace, as commits in a git directory on the sandbox's volume, of which the server keeps a copy.
+// They borrow what the workspace's .git has. If that has lost it, an operation fails as `stale` until it is sent it.
 import { z } from 'zod';
-import { changedSince, changesSince, MAX_LISTED_FILES } from '@/lib/protocol/checkpoints';
-import { operation } from './operation';
+import { changesSince, uncoveredPath } from '@/lib/protocol/checkpoints';
+import { operation, STATE_FOLDER } from './operation';
+
+/** In a workspace: the tip of the base branch at the last update from it. */
+export const UPDATED_BASE_REF = 'refs/berth/base';
+/** In a fork: what it took over from the branch of the session that it came from. */
+export const FORKED_REF = 'refs/berth/forked';
+/** While it exists, the workspace's repository is half made. */
+export const REBUILD_MARK = `${STATE_FOLDER}/rebuilding`;
+/** While it exists, a lost workspace is half brought back. */
+export const RECOVERY_MARK = `${STATE_FOLDER}/recovering`;
+export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 const checkpointId = z
   .string()
   .regex(/^[\w-]{1,64}$/)
   .describe('They sort from oldest to newest');
-const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+const start = objectId.nullable().describe('The commit that the session began at');
 
-const storeTerms = z.object({ base: commit.nullable(), maxBytes: z.number() });
+/** Where a workspace stands in its repository's history. */
+const position = z.object({
+  head: objectId.nullable(),
+  merging: z.array(objectId).max(20).describe('What an open merge brings in'),
+  base: objectId.nullable().describe("The base branch's latest commit that is merged, or being merged"),
+});
+export type Position = z.infer<typeof position>;
+
+export const headsOf = ({ head, merging }: Position): string[] => (head ? [head, ...merging] : []);
+
+/** A checkpoint's commit message. The commits that it names are its parents, and paths are Latin-1. */
+export const manifest = z.object({
+  uncovered: z.array(uncoveredPath).describe("What the commit's own tree leaves out"),
+  position: position.optional().describe('Absent if there was no repository'),
+  extra: objectId
+    .optional()
+    .describe('Holds some of those: small ignored files, and what a rewind overwrote'),
+  broughtBack: z.array(z.string()).optional().describe('Ignored files that the rewind after it made'),
+  merge: z.object({ staged: objectId, message: z.string() }).optional(),
+  unmerged: z
+    .array(z.object({ path: z.string(), mode: z.string(), blob: objectId, stage: z.number() }))
+    .optional(),
+});
+export type Manifest = z.infer<typeof manifest>;
+
+/** What tells the session's own commits from other people's. */
+export const authorship = z.object({
+  branch: z.string(),
+  pushes: z
+    .array(z.object({ commit: objectId, before: objectId.optional() }))
+    .describe("The session's own, oldest first, each with the remote's tip before it"),
+});
+export type Authorship = z.infer<typeof authorship>;
+
+const storeTerms = z.object({ start, maxBytes: z.number() });
 export type StoreTerms = z.infer<typeof storeTerms>;
 
 const inStore = storeTerms.extend({ id: checkpointId });
+
+const taken = z.object({ commit: objectId, position: position.optional() });
+export type Taken = z.infer<typeof taken>;
+
+/** Keeps what other people have merged since. The positions stand in where there was or is no repository. */
+const againstBase = authorship.extend({ earlier: position, latest: position });
+export type AgainstBase = z.infer<typeof againstBase>;
 
 /** One that exists stays as it is. */
 export const takeCheckpoint = operation({
   name: 'take-checkpoint',
   effect: 'writes',
   input: inStore,
-  output: z.object({ dropped: z.array(checkpointId).max(100_000).describe('To keep within `maxBytes`') }),
+  output: taken,
 });
 
+/** Takes it again, but for these paths. One that ends with a slash stands for all in that folder. */
+export const retakeCheckpoint = operation({
+  name: 'retake-checkpoint',
+  effect: 'writes',
+  input: inStore.extend({ except: z.array(z.string()) }),
+  output: taken,
+});
+
+/** One from 0.1.0 has no position, and gets the one that git's reflog gives for the time `at`. */
+export const findCheckpoint = operation({
+  name: 'find-checkpoint',
+  effect: 'writes',
+  input: inStore.extend({ at: z.iso.datetime().optional() }),
+  output: taken,
+});
+
+/** What a restore would do. */
 export const compareCheckpoint = operation({
   name: 'compare-checkpoint',
   effect: 'writes',
-  input: inStore,
+  input: inStore.extend({ againstBase }),
   output: changesSince,
-});
-
-/** Sends a file's bytes, or a symlink's target. */
-export const readCheckpointFile = operation({
-  name: 'read-checkpoint-file',
-  effect: 'none',
-  input: z.object({ id: checkpointId, path: z.string(), maxBytes: z.number() }),
-  output: z.object({ kind: z.enum(['file', 'executable', 'symlink']).nullable() }),
 });
 
 /** All or nothing. The files as they were become the checkpoint `undoId`. */
 export const restoreCheckpoint = operation({
   name: 'restore-checkpoint',
   effect: 'writes',
-  input: inStore.extend({ undoId: checkpointId }),
-  output: z.object({ files: z.array(changedSince).max(MAX_LISTED_FILES), total: z.number().int() }),
+  input: inStore.extend({ undoId: checkpointId, againstBase: againstBase.optional() }),
+  output: changesSince,
 });
 
-/** The commit whose files the store does not copy. */
-export const checkpointBase = operation({
-  name: 'checkpoint-base',
+/** Sends a git pack of what the commits in `want` have, and those in `have` lack. */
+export const exportObjects = operation({
+  name: 'export-objects',
+  effect: 'none',
+  input: z.object({ want: z.array(objectId), have: z.array(objectId) }),
+  output: z.object({}),
+});
+
+/** The body is a git pack, which may complete a checkpoint. */
+export const importObjects = operation({
+  name: 'import-objects',
+  effect: 'writes',
+  input: storeTerms.extend({ checkpoint: z.object({ id: checkpointId, commit: objectId }).optional() }),
+  output: z.object({}),
+});
+
+/** Gives none if the session's repository is gone. */
+export const findPosition = operation({
+  name: 'find-position',
+  effect: 'none',
+  input: z.object({ start }),
+  output: z.object({ position: position.optional() }),
+});
+
+export const checkVolume = operation({
+  name: 'check-volume',
   effect: 'none',
   input: z.object({}),
-  output: z.object({ base: commit.nullable() }),
-});
-
-/** The body is a git pack of that commit's files. */
-export const addBaseFiles = operation({
-  name: 'add-base-files',
-  effect: 'writes',
-  input: storeTerms,
-  output: z.object({}),
-});
-
-/** Sends a git pack of what the store holds of a checkpoint. */
-export const exportCheckpoint = operation({
-  name: 'export-checkpoint',
-  effect: 'none',
-  input: z.object({ id: checkpointId }),
-  output: z.object({ commit }),
-});
-
-/** The body is such a pack. */
-export const importCheckpoint = operation({
-  name: 'import-checkpoint',
-  effect: 'writes',
-  input: inStore.extend({ commit }),
-  output: z.object({}),
+  output: z.object({ lost: z.boolean().describe('The workspace is empty, or half brought back') }),
 });

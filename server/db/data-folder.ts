@@ -6,7 +6,8 @@ import { messageOf } from '@/lib/protocol/errors';
 export const LOCK_FILE = 'server.lock';
 
 /** What the server writes at the top of its folder. Anything else there, such as `lost+found`, is not its business. */
-const WRITTEN = /^(?:(?:berth|search)\.db(?:-wal|-shm)?|server\.lock|mirrors|sandboxes|archives)$/;
+const WRITTEN =
+  /^(?:(?:berth|search)\.db(?:-wal|-shm)?|server\.lock|mirrors|sandboxes|archives|checkpoints)$/;
 /** The mark of a folder that is for everybody, such as /tmp. */
 const STICKY = 0o1000;
 const CAUSES: Record<string, string> = {

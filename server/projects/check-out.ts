@@ -23,6 +23,8 @@ export interface Checkout {
   /** The session's own branch. */
   branch: string;
   author: { name: string; email: string };
+  /** Makes only the repository, and makes it anew. Large files and submodules are the caller's to bring. */
+  keepFiles?: boolean;
 }
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -33,7 +35,7 @@ export const SET_IDENTITY = 'git config user.name "$AUTHOR_NAME" && git config u
 // Values arrive as variables. Until the mark is written nobody has worked here, so a repeat starts afresh.
 const SCRIPT = `
 set -eu
-if [ ! -e "$MARK" ]; then
+if [ ! -e "$MARK" ] || [ "$RESET" = mixed ]; then
   rm -rf .git
   git init --quiet --initial-branch="$BRANCH"
   ${SET_IDENTITY}
@@ -42,7 +44,7 @@ if [ ! -e "$MARK" ]; then
     if [ -s "$INCOMING/shallow" ]; then cp "$INCOMING/shallow" .git/shallow; fi
     git fetch --quiet --no-auto-gc --no-write-fetch-head "$INCOMING/bundle" \\
       '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*' "refs/berth/bases/$COMMIT"
-    GIT_LFS_SKIP_SMUDGE=1 git reset --quiet --hard "$COMMIT" --
+    GIT_LFS_SKIP_SMUDGE=1 git reset --quiet "--$RESET" "$COMMIT" --
     # Fails only if the two branches' names clash; origin/BASE is still there.
     if [ -n "$BASE" ]; then git update-ref "refs/heads/$BASE" "$COMMIT" || true; fi
   fi
@@ -78,16 +80,6 @@ async function sendHistory(
   }
 }
 
-/** A git pack of the files of a commit that some session began at. */
-export function packOfBase(folder: string, commit: string): AsyncGenerator<Buffer> {
-  const input = `refs/berth/bases/${commit}^{tree}\n`;
-  return streamGit(['pack-objects', '--revs', '--stdout', '--quiet'], {
-    folder,
-    input,
-    timeoutMs: TIMEOUT_MS,
-  });
-}
-
 /** Git refuses a name made only of the punctuation that it trims. */
 function committerName({ name, email }: Checkout['author']): string {
   return /[^\p{Cc} .,:;<>"'\\]/u.test(name) ? name.replaceAll(/\p{Cc}/gu, ' ') : email;
@@ -110,7 +102,7 @@ export function tryLargeFiles(executor: Executor, mirror: Mirror, commit: string
 export async function checkOut(
   executor: Executor,
   mirror: ProjectMirror,
-  { ref, commit, branch, author }: Checkout,
+  { ref, commit, branch, author, keepFiles }: Checkout,
 ): Promise<string[]> {
   const branches = (await listBranches(mirror.folder)).filter((name) =>
     [ref, mirror.defaultBranch].includes(name),
@@ -123,6 +115,7 @@ export async function checkOut(
     BRANCH: branch,
     BASE: branches.includes(ref) ? ref : '',
     COMMIT: commit ?? '',
+    RESET: keepFiles ? 'mixed' : 'hard',
     ...identityOf(author),
   };
   const { exitCode, output } = await executor.call(
@@ -131,7 +124,7 @@ export async function checkOut(
     { signal: AbortSignal.timeout(TIMEOUT_MS) },
   );
   if (exitCode !== 0) throw new SandboxError(`The repository could not be checked out: ${output.trim()}`);
-  if (commit === null) return [];
+  if (commit === null || keepFiles) return [];
   return (
     await Promise.all([tryLargeFiles(executor, mirror, commit), bringSubmodules(executor, mirror, commit)])
   ).flat();

@@ -16,7 +16,7 @@ import { notFound, Refusal } from '@/server/platform/refusal';
 import { remembered } from '@/server/platform/remembered';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { ARCHIVES_FOLDER, Archives } from './archives';
-import { type Checkout, checkOut, packOfBase } from './check-out';
+import { type Checkout, checkOut } from './check-out';
 import {
   describeCommit,
   findCommit,
@@ -76,8 +76,6 @@ export interface Projects {
   fetch: Mirrors['fetch'];
   refresh: Mirrors['refresh'];
   readonly archives: Archives;
-  /** A git pack of the files of a commit that some session began at. */
-  packOfBase(projectId: string, commit: string): AsyncGenerator<Buffer>;
   /** Ends the fetches under way. */
   close(): Promise<void>;
 }
@@ -220,7 +218,6 @@ export function openProjects(dependencies: Dependencies): Projects {
     fetch: (projectId) => mirrors.fetch(projectId),
     refresh: (projectId) => mirrors.refresh(projectId),
     archives,
-    packOfBase: (projectId, commit) => packOfBase(mirrorOf(projectId).folder, commit),
     close: () => mirrors.close(),
   };
 }

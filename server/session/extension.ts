@@ -3,6 +3,7 @@ import type { AgentProfile } from '@/lib/protocol/agents';
 import type { PayloadOf } from '@/lib/protocol/events';
 import type { Delivery, Promised, Receipt, Reminder } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
+import type { SessionRow } from '@/server/db/sessions';
 import type { Model } from '@/server/model/model';
 import type { Gate } from '@/server/permissions/gate';
 import type { AgentSandbox, Tool, ToolResult } from '@/server/tools/tool';
@@ -13,6 +14,8 @@ import type { Fit } from './window';
 export interface Extension {
   /** Called when a session enters memory. What it returns is called when the session leaves. */
   attach?(session: Session): (() => void) | undefined;
+  /** The session is being deleted. If this fails, it stays listed and can be deleted again. */
+  forget?(row: SessionRow): Promise<void>;
   /** Variables for all that the session's agents run. Asked for each command; a later extension's win. */
   environment?(session: Session): Promised<Record<string, string>>;
   /** Whether this agent is kept in the read-only scope for now, whatever the mode. Asked often. */

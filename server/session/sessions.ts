@@ -158,6 +158,7 @@ export class Sessions {
       // The files go first: if that fails, the session is still listed and can be deleted again.
       await sandboxes.remove(row.sandboxId);
       await this.services.projects.archives.remove(id);
+      for (const extension of this.services.extensions) await extension.forget?.(row);
       database.transaction(() => {
         deleteSession(database, id);
         const about = { subject: row.branch, projectId: row.projectId, sessionId: id, ownerId: row.ownerId };

@@ -1,7 +1,6 @@
 import { cpSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type ChangeList, type FileChange, MAX_CHANGED_FILES } from '@/lib/protocol/changes';
-import { BORROWING } from '@/server/executor/checkpoints/git';
 import { DRAFT_PREFIX } from '@/server/executor/files/save';
 import type { OpenBaseline } from './baseline';
 import { stampOf } from './entries';
@@ -14,14 +13,14 @@ const STATUS: Record<string, FileChange['status']> = { A: 'added', D: 'deleted',
  * Git compares only files that its index names. So untracked ones are named in a copy of the index, which also
  * leaves the real one free for the agent's own git commands.
  */
-export async function changesSince({ git, tree, leftOut }: OpenBaseline): Promise<ChangeList> {
+export async function changesSince({ git, borrowed, tree, leftOut }: OpenBaseline): Promise<ChangeList> {
   const places = await git(['rev-parse', '--git-path', 'index', '--git-path', 'objects']);
   const [index = '', objects = ''] = String(places).split('\n');
   const scratch = mkdtempSync('/tmp/berth-changes-');
   const env = {
     GIT_INDEX_FILE: join(scratch, 'index'),
     GIT_OBJECT_DIRECTORY: scratch,
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: `${objects}:${BORROWING.GIT_ALTERNATE_OBJECT_DIRECTORIES}`,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: [objects, ...borrowed].join(':'),
   };
   try {
     // By the index's own time, git knows which files may have changed in the moment that it was written.

@@ -1,53 +1,55 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import type { StoreTerms } from '@/lib/executor/checkpoints';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
-import { type Difference, differences } from './differences';
-import { BORROWING, git, listOf } from './git';
-import { forget, including, type Snapshot, snapshot } from './snapshot';
-import { keep, requireBlobs, STAGING } from './store';
-import { existingFiles, StuckSwap, swap } from './swap';
+import { BORROWING, git } from './git';
+import type { Difference, Plan } from './plan';
+import { prepareMerge } from './position';
+import { commitFiles, forget, leftOutOf } from './snapshot';
+import { commitIndex, keep, requireObjects, STAGING } from './store';
+import { StuckSwap, swap } from './swap';
+import { type Entry, filesIn, setEntries } from './trees';
 
 const STAGE = `${WORKSPACE}/${STAGING}`;
 
-const pathsOf = (files: Difference[]): string[] => files.map(({ path }) => path);
-const indexInfo = (files: Difference[]): string =>
-  listOf(files.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`));
+const pathsOf = (files: Entry[]): string[] => files.map(({ path }) => path);
+const clearStage = (): Promise<void> => rm(STAGE, { recursive: true, force: true });
 
 /** Saves the present files as `undoId`, writes out the target's beside them, and only then changes anything. */
-export async function restore(target: Snapshot, undoId: string, terms: StoreTerms): Promise<Difference[]> {
-  const now = await snapshot(terms);
-  const all = await differences(target, now);
-  const coming = all.filter(({ change }) => change !== 'added');
-  const leaving = all.filter(({ change, wasUncovered }) => change === 'added' && !wasUncovered);
-  await requireBlobs(coming.map(({ blob }) => blob));
-  // What is about to be overwritten is saved even if it is ignored or large by now.
-  const before = await including(await existingFiles(pathsOf(coming)), now.uncovered);
-  await keep(undoId, before.commit);
+export async function restore(plan: Plan, undoId: string): Promise<void> {
+  const { target, differences, staying, displaced, merge } = plan;
+  const { commit: _commit, ...now } = plan.now;
+  const coming = differences.filter(({ change }) => change !== 'added');
+  const leaving = differences.filter(({ change }) => change === 'added');
+  const wasLeftOut = leftOutOf(target);
+  await requireObjects(coming.map(({ blob }) => blob));
+  const head = now.position?.head;
+  const setMerge =
+    head && (merge ?? now.merge) ? await prepareMerge(head, now.merge?.staged ?? head, merge) : undefined;
 
-  if (coming.length + leaving.length > 0) await replaceFiles(coming, leaving);
+  const extra = await commitFiles([...pathsOf(await filesIn(now.extra)), ...displaced]);
+  const broughtBack = pathsOf(coming.filter(({ path, change }) => change === 'deleted' && wasLeftOut(path)));
+  await keep(undoId, await commitIndex({ ...now, extra, broughtBack }));
+
+  await clearStage();
+  if (differences.length > 0) await replaceFiles(coming, leaving);
+  await setMerge?.();
   // The files are in place. If the index cannot be told, the next snapshot finds them.
-  await forget(pathsOf(all.filter(({ change }) => change === 'added')))
-    .then(() =>
-      git(['update-index', '--add', '--replace', '-z', '--index-info'], { input: indexInfo(coming) }),
-    )
+  await forget([...pathsOf([...leaving, ...(await filesIn(target.extra))]), ...staying])
+    .then(() => setEntries(coming.filter(({ path }) => !wasLeftOut(path))))
     .catch(() => {});
-  return all;
 }
 
 async function replaceFiles(coming: Difference[], leaving: Difference[]): Promise<void> {
-  const clear = (): Promise<void> => rm(STAGE, { recursive: true, force: true });
   const [from, aside] = [`${STAGE}/new`, `${STAGE}/old`];
-  await clear();
   try {
     await mkdir(aside, { recursive: true });
     await writeFile(`${STAGE}/.gitignore`, '*\n');
     const env = { ...BORROWING, GIT_INDEX_FILE: `${STAGE}/index` };
-    await git(['update-index', '-z', '--index-info'], { input: indexInfo(coming), env });
+    await setEntries(coming, env);
     await git(['checkout-index', '--all', `--prefix=${from}/`], { env });
     await swap({ leaving: pathsOf(leaving), coming: pathsOf(coming), from, aside });
   } catch (error) {
-    if (!(error instanceof StuckSwap)) await clear().catch(() => {});
+    if (!(error instanceof StuckSwap)) await clearStage().catch(() => {});
     throw error;
   }
-  await clear().catch(() => {});
+  await clearStage().catch(() => {});
 }

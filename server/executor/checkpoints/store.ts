@@ -1,15 +1,17 @@
-// The git directory that holds checkpoints: one parentless commit and one ref for each.
+// The git directory that holds checkpoints in the sandbox: one commit and one ref for each.
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import type { StoreTerms } from '@/lib/executor/checkpoints';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import type { Manifest, StoreTerms } from '@/lib/executor/checkpoints';
 import { OperationFailure } from '@/lib/executor/operation';
-import { BORROWING, entriesOf, git, listOf, STORE } from './git';
+import { BORROWING, git, linesOf, raw, resolve, STORE } from './git';
+import { filesIn, GITLINK, setEntries, writeTree } from './trees';
 
 /** Where a restore prepares its files. It is in the workspace because a rename cannot cross mounts. */
 export const STAGING = '.berth-rewind';
 
 const REFS = 'refs/checkpoints';
-const BASE_FILE = `${STORE}/base`;
+/** It is written last. */
+const MADE = 'base';
 /** Outranks the repository's .gitattributes, so that bytes are stored and restored as they are. */
 const NO_CONVERSION = '* -text -eol -crlf -filter -ident -working-tree-encoding\n';
 
@@ -24,8 +26,9 @@ export function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
   return result;
 }
 
-export async function openStore({ base }: StoreTerms): Promise<void> {
-  if (!existsSync(BASE_FILE)) return createStore(base);
+export async function openStore({ start }: StoreTerms): Promise<void> {
+  if (![MADE, 'HEAD', 'objects', 'refs'].every((name) => existsSync(`${STORE}/${name}`)))
+    return createStore(start);
   // Only a sandbox that was killed leaves these.
   const refs = await readdir(`${STORE}/${REFS}`).catch(() => []);
   const refLocks = refs.filter((name) => name.endsWith('.lock')).map(refOf);
@@ -33,30 +36,32 @@ export async function openStore({ base }: StoreTerms): Promise<void> {
   await Promise.all(locks.map((name) => rm(`${STORE}/${name}`, { force: true })));
 }
 
-/** Files that the index knows by their hash are not copied until they change. */
-async function createStore(base: string | null): Promise<void> {
-  await removeStore();
-  await mkdir(`${STORE}/info`, { recursive: true });
-  await git(['init', '--quiet', '--template=']);
-  await writeFile(`${STORE}/info/attributes`, NO_CONVERSION);
-  const listing = base ? await git(['ls-tree', '-r', '-z', base], { env: BORROWING }).catch(() => '') : '';
-  const files = entriesOf(listing).filter((entry) => !entry.startsWith('160000'));
-  await git(['update-index', '-z', '--index-info'], { input: listOf(files) });
-  await commitIndex('[]');
-  await writeFile(BASE_FILE, (listing && base) || '');
+export async function initRepository(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(`${folder}/info`, { recursive: true });
+  await git(['init', '--quiet', '--template='], { env: { GIT_DIR: folder } });
+  await writeFile(`${folder}/info/attributes`, NO_CONVERSION);
 }
 
-const removeStore = (): Promise<void> => rm(STORE, { recursive: true, force: true });
+/** Files that the index knows by their hash are not copied until they change. */
+async function createStore(start: string | null): Promise<void> {
+  await initRepository(STORE);
+  const files = await filesIn(start ?? undefined, BORROWING).catch(() => []);
+  await setEntries(files.filter(({ mode }) => mode !== GITLINK));
+  await commitIndex({ uncovered: [] });
+  await writeFile(`${STORE}/${MADE}`, '');
+}
 
-export async function baseOfStore(): Promise<string | null> {
-  return (await readFile(BASE_FILE, 'utf8').catch(() => '')) || null;
+export async function commitTree(tree: string, manifest?: Manifest): Promise<string> {
+  const parents = [manifest?.extra, manifest?.merge?.staged].flatMap((id) => (id ? ['-p', id] : []));
+  return (
+    await git(['commit-tree', ...parents, tree], { input: raw(JSON.stringify(manifest ?? {})) })
+  ).trim();
 }
 
 /** HEAD follows the index, which keeps `git status` short. */
-export async function commitIndex(message: string): Promise<string> {
-  const tree = (await git(['write-tree', '--missing-ok'])).trim();
-  const input = Buffer.from(message).toString('latin1');
-  const commit = (await git(['commit-tree', tree], { input })).trim();
+export async function commitIndex(manifest: Manifest): Promise<string> {
+  const commit = await commitTree(await writeTree(), manifest);
   await writeFile(`${STORE}/HEAD.lock`, `${commit}\n`);
   await rename(`${STORE}/HEAD.lock`, `${STORE}/HEAD`);
   return commit;
@@ -66,23 +71,21 @@ export async function keep(id: string, commit: string): Promise<void> {
   await git(['update-ref', refOf(id), commit]);
 }
 
-export async function findCheckpoint(id: string): Promise<string | undefined> {
-  const found = git(['rev-parse', '--quiet', '--verify', `${refOf(id)}^{commit}`]);
-  return found.then((commit) => commit.trim()).catch(() => undefined);
+export async function commitOf(id: string): Promise<string | undefined> {
+  return (await resolve([`${refOf(id)}^{commit}`]).catch(() => []))[0];
 }
 
 export async function requireCheckpoint(id: string): Promise<string> {
-  const commit = await findCheckpoint(id);
+  const commit = await commitOf(id);
   if (commit) return commit;
   throw new OperationFailure('not_found', "This checkpoint's files are not in the sandbox any more.");
 }
 
-/** Gives their sizes. */
-export async function requireBlobs(blobs: string[]): Promise<number[]> {
-  const input = blobs.map((blob) => `${blob}\n`).join('');
-  const sizes = await git(['cat-file', '--batch-check=%(objectsize)'], { input, env: BORROWING });
-  if (!sizes.includes('missing')) return sizes.split('\n', blobs.length).map(Number);
-  throw new OperationFailure('stale', "Some of this checkpoint's files are missing from the sandbox.");
+export const missingObjects = (): OperationFailure =>
+  new OperationFailure('stale', "Some of this checkpoint's files are missing from the sandbox.");
+
+export async function requireObjects(ids: string[]): Promise<void> {
+  if (ids.length > 0 && (await resolve(ids, BORROWING)).includes(undefined)) throw missingObjects();
 }
 
 /** Removes what no checkpoint needs, if the store is too large. Says whether it fits then. */
@@ -94,19 +97,19 @@ export async function tidy({ maxBytes }: StoreTerms): Promise<boolean> {
   return fits();
 }
 
-/** Drops the oldest checkpoints until the store fits, and gives their ids. */
-export async function makeRoom(terms: StoreTerms): Promise<string[]> {
-  const dropped: string[] = [];
+/** Drops the oldest checkpoints until the store fits. The server sends one back when it is wanted. */
+export async function makeRoom(terms: StoreTerms): Promise<void> {
   while (!(await tidy(terms))) {
-    const ids = (await git(['for-each-ref', '--format=%(refname:lstrip=2)', REFS])).split('\n').slice(0, -1);
-    if (ids.length <= 1) {
-      // The present files alone are too much. A new store sees that before it copies any.
-      await removeStore();
-      return [...dropped, ...ids];
+    const refs = (await git(['for-each-ref', '--format=%(refname)', REFS])).split('\n').slice(0, -1);
+    if (refs.length <= 1) {
+      // A new store sees that before it copies any.
+      await rm(STORE, { recursive: true, force: true });
+      throw new OperationFailure(
+        'no_space',
+        `A session's checkpoints are limited to ${terms.maxBytes / 2 ** 20} MB.`,
+      );
     }
-    const oldest = ids.slice(0, Math.ceil(ids.length / 8));
-    await git(['update-ref', '--stdin'], { input: oldest.map((id) => `delete ${refOf(id)}\n`).join('') });
-    dropped.push(...oldest);
+    const oldest = refs.slice(0, Math.ceil(refs.length / 8));
+    await git(['update-ref', '--stdin'], { input: linesOf(oldest.map((ref) => `delete ${ref}`)) });
   }
-  return dropped;
 }

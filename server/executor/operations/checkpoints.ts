@@ -1,108 +1,123 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import {
-  addBaseFiles,
-  checkpointBase,
+  checkVolume,
   compareCheckpoint,
-  exportCheckpoint,
-  importCheckpoint,
-  readCheckpointFile,
+  exportObjects,
+  findCheckpoint,
+  findPosition,
+  importObjects,
+  RECOVERY_MARK,
   restoreCheckpoint,
+  retakeCheckpoint,
   type StoreTerms,
+  type Taken,
   takeCheckpoint,
 } from '@/lib/executor/checkpoints';
-import { OperationFailure } from '@/lib/executor/operation';
-import { MAX_LISTED_FILES } from '@/lib/protocol/checkpoints';
-import { differences, listed } from '@/server/executor/checkpoints/differences';
-import { BORROWING, git, shown } from '@/server/executor/checkpoints/git';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { BORROWING, git, linesOf, raw, resolve } from '@/server/executor/checkpoints/git';
+import { describePlan, planRestore } from '@/server/executor/checkpoints/plan';
+import { readPosition } from '@/server/executor/checkpoints/position';
 import { restore } from '@/server/executor/checkpoints/restore';
-import { readSnapshot, snapshot } from '@/server/executor/checkpoints/snapshot';
 import {
-  baseOfStore,
-  findCheckpoint,
+  readSnapshot,
+  type Snapshot,
+  snapshot,
+  upgraded,
+  withEarlier,
+} from '@/server/executor/checkpoints/snapshot';
+import {
+  commitOf,
   inTurn,
   keep,
   makeRoom,
   openStore,
-  requireBlobs,
   requireCheckpoint,
   tidy,
 } from '@/server/executor/checkpoints/store';
 import { type Handler, handle } from '@/server/executor/handler';
 
-const KINDS = new Map([
-  ['100644', 'file'],
-  ['100755', 'executable'],
-  ['120000', 'symlink'],
-] as const);
-
 function inStore<Result>(terms: StoreTerms, work: () => Promise<Result>): Promise<Result> {
   return inTurn(() => openStore(terms).then(work));
+}
+
+const snapshotOf = async (id: string): Promise<Snapshot> => readSnapshot(await requireCheckpoint(id));
+
+async function kept(id: string, { commit, position }: Snapshot, terms: StoreTerms): Promise<Taken> {
+  await keep(id, commit);
+  await makeRoom(terms);
+  return { commit, position };
 }
 
 export const checkpointHandlers: Handler[] = [
   handle(takeCheckpoint, ({ id, ...terms }) =>
     inStore(terms, async () => {
-      if (!(await findCheckpoint(id))) await keep(id, (await snapshot(terms)).commit);
-      return { dropped: await makeRoom(terms) };
+      const commit = await commitOf(id);
+      return kept(id, await (commit ? upgraded(commit, terms) : snapshot(terms)), terms);
     }),
   ),
 
-  handle(compareCheckpoint, ({ id, ...terms }, { signal }) =>
-    inStore(terms, async () => {
-      signal.throwIfAborted();
-      const earlier = await readSnapshot(await requireCheckpoint(id));
-      const now = await snapshot(terms);
-      const all = await differences(earlier, now);
-      await tidy(terms);
-      const changed = new Set(all.map(({ path }) => path));
-      const present = now.uncovered.filter(({ path }) => !changed.has(path));
-      const uncovered = [
-        ...new Map([...present, ...earlier.uncovered].map((one) => [one.path, one])).values(),
-      ]
-        .sort((a, b) => Number(a.reason === 'ignored') - Number(b.reason === 'ignored'))
-        .slice(0, MAX_LISTED_FILES)
-        .map(({ path, reason }) => ({ path: shown(path), reason }));
-      return { ...listed(all), uncovered };
-    }),
-  ),
-
-  handle(readCheckpointFile, async ({ id, path, maxBytes }, { send }) => {
-    const entry = await git(['ls-tree', '-z', await requireCheckpoint(id), '--', path]);
-    const [mode, , blob = '', name] = /^(\d+) (\w+) (\w+)\t(.*)\0$/s.exec(entry)?.slice(1) ?? [];
-    const kind = [...KINDS].find(([known]) => known === mode)?.[1];
-    if (!kind || shown(name ?? '') !== path) return { kind: null };
-    const [size = 0] = await requireBlobs([blob]);
-    if (size > maxBytes)
-      throw new OperationFailure('too_large', `${path} had ${size} bytes, and the limit is ${maxBytes}.`);
-    await git(['cat-file', 'blob', blob], { env: BORROWING, send });
-    return { kind };
-  }),
-
-  handle(restoreCheckpoint, ({ id, undoId, ...terms }) =>
+  handle(retakeCheckpoint, ({ id, except, ...terms }) =>
     inStore(terms, async () =>
-      listed(await restore(await readSnapshot(await requireCheckpoint(id)), undoId, terms)),
+      kept(id, await withEarlier(await snapshot(terms), await snapshotOf(id), except.map(raw)), terms),
     ),
   ),
 
-  handle(checkpointBase, async () => ({ base: await baseOfStore() })),
-
-  handle(addBaseFiles, (terms, { body }) =>
-    inStore(terms, () => git(['index-pack', '--stdin'], { input: body }).then(() => ({}))),
-  ),
-
-  handle(exportCheckpoint, ({ id }, { send }) =>
-    inTurn(async () => {
-      const commit = await requireCheckpoint(id);
-      const options = ['--revs', '--stdout', '--quiet', '--window=0', '--missing=allow-any'];
-      await git(['pack-objects', ...options], { input: `${commit}\n`, send });
-      return { commit };
+  handle(findCheckpoint, ({ id, at, ...terms }) =>
+    inStore(terms, async () => {
+      const found = await requireCheckpoint(id);
+      const { commit, position } = await upgraded(found, terms, at);
+      if (commit !== found) await keep(id, commit);
+      return { commit, position };
     }),
   ),
 
-  handle(importCheckpoint, ({ id, commit, ...terms }, { body }) =>
+  handle(compareCheckpoint, ({ id, againstBase, ...terms }, { signal }) =>
     inStore(terms, async () => {
-      await git(['unpack-objects', '-q'], { input: body });
-      await keep(id, commit);
+      signal.throwIfAborted();
+      const changes = await describePlan(await planRestore(await snapshotOf(id), terms, againstBase));
+      await tidy(terms);
+      return changes;
+    }),
+  ),
+
+  handle(restoreCheckpoint, ({ id, undoId, againstBase, ...terms }) =>
+    inStore(terms, async () => {
+      const plan = await planRestore(await snapshotOf(id), terms, againstBase);
+      const changes = await describePlan(plan);
+      await restore(plan, undoId);
+      return changes;
+    }),
+  ),
+
+  handle(exportObjects, ({ want, have }, { send }) =>
+    inTurn(async () => {
+      // Git leaves out a commit's files only if it is a parent of one that is sent, so the trees are named too.
+      const names = have.flatMap((id) => [id, `${id}^{tree}`, `${id}^1^{tree}`, `${id}^2^{tree}`]);
+      const unwanted = (await resolve(names, BORROWING)).flatMap((id) => (id ? [`^${id}`] : []));
+      const options = ['--revs', '--stdout', '--quiet', '--window=0', '--missing=allow-any'];
+      await git(['pack-objects', ...options], {
+        input: linesOf([...want, ...unwanted]),
+        env: BORROWING,
+        send,
+      });
       return {};
     }),
   ),
+
+  handle(importObjects, ({ checkpoint, ...terms }, { body }) =>
+    inStore(terms, async () => {
+      await git(['index-pack', '--stdin'], { input: body });
+      if (checkpoint) await keep(checkpoint.id, checkpoint.commit);
+      return {};
+    }),
+  ),
+
+  handle(findPosition, async ({ start }) => ({ position: await readPosition(start) })),
+
+  handle(checkVolume, async () => {
+    // One that cannot be read is not empty, and a terminal must still open to mend it.
+    const names = await readdir(WORKSPACE).catch(() => undefined);
+    return { lost: existsSync(RECOVERY_MARK) || names?.every((name) => name === 'lost+found') === true };
+  }),
 ];

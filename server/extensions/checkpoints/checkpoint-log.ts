@@ -1,6 +1,7 @@
 // What the log says of a session's checkpoints.
-import type { Checkpoint } from '@/lib/protocol/checkpoints';
+import type { Checkpoint, CheckpointList } from '@/lib/protocol/checkpoints';
 import { cutLine } from '@/lib/text/cut';
+import { turnCheckpointsOf } from '@/server/db/checkpoints';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import { rewoundIn } from '@/server/db/rewinds';
@@ -9,10 +10,10 @@ import { notFound, Refusal } from '@/server/platform/refusal';
 const TEXT_CHARS = 300;
 
 /** Oldest first. Those from before a rewind have no message, and serve to undo it. */
-function readCheckpoints(
+export function readCheckpoints(
   database: Database,
   sessionId: string,
-): Record<'ofMessages' | 'ofRewinds', Checkpoint[]> {
+): CheckpointList & { ofRewinds: Checkpoint[] } {
   const events = eventsOfTypes(database, sessionId, [
     'message.delivered',
     'session.rewound',
@@ -36,12 +37,19 @@ function readCheckpoints(
     rewound: isRewound(seq),
     filesLost: lost.get(id),
   });
+  const checkpoints = events.flatMap((event) =>
+    event.type === 'message.delivered' && event.checkpointId
+      ? one(event.checkpointId, event, event.text)
+      : [],
+  );
+  let passed = 0;
+  const turnEnds = turnCheckpointsOf(database, sessionId).map((end) => {
+    while ((checkpoints[passed]?.seq ?? Infinity) < end.seq) passed++;
+    return { ...one(end.id, end, checkpoints[passed - 1]?.text ?? ''), seq: end.seq + 1 };
+  });
   return {
-    ofMessages: events.flatMap((event) =>
-      event.type === 'message.delivered' && event.checkpointId
-        ? one(event.checkpointId, event, event.text)
-        : [],
-    ),
+    checkpoints,
+    turnEnds,
     ofRewinds: events.flatMap((event) =>
       event.type === 'session.rewound' ? one(event.undoId, event, '') : [],
     ),
@@ -50,7 +58,7 @@ function readCheckpoints(
 
 /** One from just before each message of a person, oldest first. */
 export function listCheckpoints(database: Database, sessionId: string): Checkpoint[] {
-  return readCheckpoints(database, sessionId).ofMessages;
+  return readCheckpoints(database, sessionId).checkpoints;
 }
 
 export function requireCheckpoint(
@@ -58,11 +66,12 @@ export function requireCheckpoint(
   sessionId: string,
   checkpointId: string,
 ): Checkpoint & { undoes: boolean } {
-  const { ofMessages, ofRewinds } = readCheckpoints(database, sessionId);
-  const found = [...ofMessages, ...ofRewinds].find(({ id }) => id === checkpointId);
+  const { checkpoints, turnEnds, ofRewinds } = readCheckpoints(database, sessionId);
+  const found = [...checkpoints, ...turnEnds, ...ofRewinds].find(({ id }) => id === checkpointId);
   if (!found) throw notFound('checkpoint');
   return { ...found, undoes: ofRewinds.includes(found) };
 }
+
 export function requireFiles({ filesLost }: Pick<Checkpoint, 'filesLost'>): void {
   if (filesLost) throw new Refusal(409, 'files_lost', `This checkpoint holds no files. ${filesLost}`);
 }

@@ -1,34 +1,87 @@
 import { messageOf } from '@/lib/protocol/errors';
-import { MAIN_AGENT } from '@/lib/protocol/events';
+import { type EventOf, MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Receipt } from '@/server/agent/agent';
-import type { Database } from '@/server/db/database';
-import { lastSeqOfTypes } from '@/server/db/events';
+import {
+  deleteTurnCheckpoint,
+  dueTurnCheckpoints,
+  insertTurnCheckpoint,
+  setDue,
+  type TurnCheckpointRow,
+} from '@/server/db/checkpoints';
+import { eventsOfTypes, lastSeqOfTypes } from '@/server/db/events';
+import type { SessionRow } from '@/server/db/sessions';
+import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
-import type { Settings } from '@/server/platform/settings';
-import type { Projects } from '@/server/projects/projects';
+import { MEGABYTE } from '@/server/projects/workspace-script';
+import type { Executor } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-import { CheckpointFiles } from './checkpoint-files';
-import { listCheckpoints } from './checkpoint-log';
+import type { Sessions } from '@/server/session/sessions';
+import { CheckpointFiles, type CheckpointServices, NOT_TAKEN } from './checkpoint-files';
+import { listCheckpoints, readCheckpoints } from './checkpoint-log';
+import { CheckpointStore, storeFolder } from './checkpoint-store';
+import { recoverIfLost } from './rebuild';
 
-const TIMEOUT_MS = 5 * 60_000;
+const CLOSE_WAIT_MS = 5000;
 
-/** Takes a checkpoint as each of a person's messages is delivered. The model does not wait for it; tools and hooks do. */
+/**
+ * Takes a checkpoint as each of a person's messages is delivered, and at each turn's end.
+ * The model does not wait for one; tools, hooks and saves do.
+ */
 export class Checkpoints implements Extension {
-  constructor(private readonly services: { settings: Settings; database: Database; projects: Projects }) {}
+  /** They outlast a session's stay in memory, since each takes its work in turns. */
+  readonly #stores = new Map<string, CheckpointStore>();
+  readonly #files = new WeakMap<Session, CheckpointFiles>();
+  readonly #endingTurns = new Set<Promise<void>>();
+
+  constructor(private readonly services: CheckpointServices) {}
+
+  storeOf({ id, projectId }: Pick<SessionRow, 'id' | 'projectId'>): CheckpointStore {
+    const { settings, projects } = this.services;
+    const store =
+      this.#stores.get(id) ??
+      new CheckpointStore(
+        storeFolder(settings.dataDir, id),
+        projects.mirrorOf(projectId).folder,
+        settings.checkpointMb * MEGABYTE,
+      );
+    this.#stores.set(id, store);
+    return store;
+  }
 
   filesOf(session: Session): CheckpointFiles {
-    return new CheckpointFiles(session, this.services);
+    const files =
+      this.#files.get(session) ?? new CheckpointFiles(session, this.storeOf(session.row), this.services);
+    this.#files.set(session, files);
+    return files;
+  }
+
+  attach(session: Session): () => void {
+    const { workspace, log, row } = session;
+    workspace.inspect((sandbox) => recoverIfLost(this.services, session, this.filesOf(session), sandbox));
+    /** Until the set-up of a new workspace has ended, the seq at which that began. */
+    let newSince = row.checkedOut ? undefined : log.seq;
+    return log.subscribe((event) => {
+      if (event.type === 'turn.ended') {
+        // Teammates merge their work into the workspace after the lead's turn has ended.
+        if (event.agentId === MAIN_AGENT || (row.team && log.standing.agentsInTurn.length === 0))
+          this.#endTurn(session, event);
+      } else if (event.type === 'setup.ended' && newSince !== undefined) {
+        this.#keepSetUp(session, newSince, event.seq);
+        newSince = undefined;
+      }
+    });
   }
 
   equip({ session, agentId }: AgentPlace): Equipment {
     if (agentId !== MAIN_AGENT) return {};
-    this.#resume(session);
+    this.#resumeTurn(session);
     const receive = (receipt: Receipt): Receipt => {
       const { message } = receipt;
       if (message.source !== undefined) return receipt;
       const checkpointId = this.filesOf(session).newId();
-      this.#take(session, checkpointId);
+      this.#takeForMessage(session, checkpointId);
       return { ...receipt, message: { ...message, checkpointId } };
     };
     return {
@@ -39,8 +92,33 @@ export class Checkpoints implements Extension {
     };
   }
 
+  async forget(row: SessionRow): Promise<void> {
+    await this.storeOf(row).remove();
+    this.#stores.delete(row.id);
+  }
+
+  /** At boot, before any agent wakes: takes and copies those of the turns that the last server ended. */
+  resume(sessions: Sessions): void {
+    for (const row of dueTurnCheckpoints(this.services.database)) {
+      try {
+        const session = sessions.get(row.sessionId);
+        if (!session.row.archivedAt) this.#background(this.#takeForTurn(session, row, true));
+      } catch (error) {
+        logger.error(
+          { err: error, session: row.sessionId },
+          'A checkpoint that was due could not be taken up',
+        );
+      }
+    }
+  }
+
+  /** Gives the turns that have just ended a moment, which saves the next server from waking their sandboxes. */
+  async close(): Promise<void> {
+    await orAbort(Promise.all(this.#endingTurns), AbortSignal.timeout(CLOSE_WAIT_MS)).catch(() => {});
+  }
+
   /** The last server may have stopped before the checkpoint was complete. If so, no tool has run since. */
-  #resume(session: Session): void {
+  #resumeTurn(session: Session): void {
     const { database } = this.services;
     if (!session.log.standing.agentsInTurn.includes(MAIN_AGENT)) return;
     const latest = listCheckpoints(database, session.id).at(-1);
@@ -51,35 +129,109 @@ export class Checkpoints implements Extension {
       ['tool.started', 'turn.ended'],
       session.log.seq,
     );
-    if (latest && !latest.filesLost && latest.seq > (lastWrite ?? 0)) this.#take(session, latest.id);
+    if (latest && !latest.filesLost && latest.seq > (lastWrite ?? 0))
+      this.#takeForMessage(session, latest.id);
+    else void this.filesOf(session).catchUp();
   }
 
-  #take(session: Session, id: string): void {
-    const { checkpointMb } = this.services.settings;
-    const lose = (checkpointIds: string[], reason: string, notice: string): void => {
-      if (session.closed || checkpointIds.length === 0) return;
-      session.log.append(MAIN_AGENT, [
-        { type: 'checkpoint.lost', checkpointIds, reason },
-        { type: 'notice.posted', level: 'warning', text: `${notice} ${reason}` },
-      ]);
-    };
-    const failed = 'No checkpoint of the files was taken, so they cannot be rewound to this message.';
-    const taking = session.workspace.alone(async (holder) => {
+  #takeForMessage(session: Session, id: string): void {
+    const files = this.filesOf(session);
+    const take = async (holder: Executor): Promise<void> => {
       try {
         await session.workspace.ready();
-        const dropped = await this.filesOf(session).take(holder, id, AbortSignal.timeout(TIMEOUT_MS));
-        const oldest = `Files can no longer be rewound to the oldest ${dropped.length === 1 ? 'checkpoint' : `${dropped.length} checkpoints`}.`;
-        lose(
-          dropped,
-          `A session's checkpoints are limited to ${checkpointMb} MB.`,
-          dropped.includes(id) ? failed : oldest,
-        );
+        const { checked } = await files.take(holder, id);
+        void checked.then(() => files.catchUp());
       } catch (error) {
-        lose([id], messageOf(error), failed);
+        files.lose([id], messageOf(error), NOT_TAKEN);
       }
-    });
-    taking.catch((error: unknown) =>
-      logger.error({ err: error }, 'A failed checkpoint could not be recorded'),
+    };
+    this.#background(session.workspace.alone(take));
+  }
+
+  #endTurn(session: Session, { seq, at }: EventOf<'turn.ended'>): void {
+    const row = { sessionId: session.id, id: this.filesOf(session).newId(), seq, at, due: 'take' as const };
+    try {
+      insertTurnCheckpoint(this.services.database, row);
+    } catch (error) {
+      logger.error({ err: error, session: session.id }, "A turn's checkpoint could not be noted");
+      return;
+    }
+    const taking = this.#takeForTurn(session, row, false);
+    const over: Promise<void> = Promise.allSettled([taking]).then(() => void this.#endingTurns.delete(over));
+    this.#endingTurns.add(over);
+    this.#background(taking);
+  }
+
+  /** One that fails is not listed. The next message's says why, if it fails too. */
+  async #takeForTurn(session: Session, row: TurnCheckpointRow, wakes: boolean): Promise<void> {
+    const { database } = this.services;
+    const { workspace } = session;
+    const files = this.filesOf(session);
+    // Otherwise the sandbox would go to a session that waits for room, as the turn lets go of it.
+    const release = workspace.hold();
+    try {
+      if (row.due === 'take') {
+        const copying = await workspace.alone(async (holder) => {
+          // It may have been stopped on purpose, as for its quota.
+          const isUp = wakes || workspace.state.phase === 'running';
+          const taken = isUp ? await files.take(holder, row.id).catch(() => undefined) : undefined;
+          if (session.closed) return undefined;
+          if (taken) setDue(database, row, 'copy');
+          else deleteTurnCheckpoint(database, row);
+          return taken;
+        });
+        if (!copying) return;
+        await copying.checked;
+      }
+      if (wakes) await files.catchUp();
+      if (!session.closed) setDue(database, row, null);
+    } finally {
+      release();
+    }
+  }
+
+  /**
+   * The first message does not wait for the set-up, so its checkpoint lacks what that makes. Until the set-up ends
+   * no command of an agent's runs, so all else that has changed is named in the log.
+   */
+  #keepSetUp(session: Session, since: number, until: number): void {
+    const { database } = this.services;
+    const retake = async (holder: Executor): Promise<void> => {
+      const events = eventsOfTypes(database, session.id, [
+        'tool.started',
+        'files.edited',
+        'session.rewound',
+        'setup.started',
+      ]).filter(({ seq }) => seq > since && seq < until);
+      if (events.some(hidesChanges)) return;
+      const { checkpoints, turnEnds } = readCheckpoints(database, session.id);
+      for (const { id, seq, filesLost } of [...checkpoints, ...turnEnds]) {
+        if (seq <= since || seq > until || filesLost) continue;
+        const except = events.filter((event) => event.seq >= seq).flatMap(pathsIn);
+        await this.filesOf(session).take(holder, id, except);
+      }
+    };
+    this.#background(session.workspace.alone(retake));
+  }
+
+  #background(work: Promise<unknown>): void {
+    work.catch((error: unknown) =>
+      logger.warn({ err: error }, 'A checkpoint could not be taken or recorded'),
     );
   }
+}
+
+/** A command has run, as when the set-up was added later; or a person has asked for it, or rewound. */
+function hidesChanges(event: SessionEvent): boolean {
+  if (event.type === 'tool.started') return event.name === 'Bash' || event.name === 'ExecuteCode';
+  return event.type === 'session.rewound' || (event.type === 'setup.started' && event.userId !== undefined);
+}
+
+/** A person can move or delete a whole folder. */
+function pathsIn(event: SessionEvent): string[] {
+  if (event.type !== 'tool.started' && event.type !== 'files.edited') return [];
+  return event.paths
+    .filter((path) => path.startsWith(`${WORKSPACE}/`))
+    .map((path) => path.slice(WORKSPACE.length + 1))
+    .flatMap((path) => (event.type === 'files.edited' ? [path, `${path}/`] : [path]));
 }

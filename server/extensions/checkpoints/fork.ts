@@ -1,14 +1,24 @@
+import { z } from 'zod';
+import { FORKED_REF, headsOf, type Position } from '@/lib/executor/checkpoints';
 import type { User } from '@/lib/protocol/accounts';
 import type { Attachments } from '@/lib/protocol/attachments';
 import { type EventPayload, type EventType, MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
 import { systemReminder } from '@/server/agent/reminders';
 import { rewoundAmong } from '@/server/agent/state';
+import { pushesOf } from '@/server/db/checkpoints';
 import type { Database } from '@/server/db/database';
 import { eventsBetween, insertEvent } from '@/server/db/events';
 import { findImage, insertImage, markSent } from '@/server/db/images';
+import { updateSession } from '@/server/db/sessions';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
+import { findCommit } from '@/server/projects/mirror-contents';
+import type { Projects } from '@/server/projects/projects';
+import { sendCommits } from '@/server/projects/send-commits';
+import { runScript } from '@/server/projects/workspace-script';
+import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
+import type { Intent, Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import { requireCheckpoint, requireFiles } from './checkpoint-log';
@@ -30,19 +40,38 @@ const CONVERSATION: EventType[] = [
   'session.forked',
 ];
 
+// Nobody has worked here yet. The checkpoint's files follow, so it does not matter how conflicts end.
+const TAKE_OVER = `
+rm -f .git/index.lock
+git reset --quiet --hard "$SHARED"
+git update-ref ${FORKED_REF} "$SHARED"
+[ -z "$START" ] || git merge --quiet --no-edit --allow-unrelated-histories -X theirs -m 'Merge the base' "$START" ||
+  { git add --all; git commit --quiet --no-edit; }
+`;
+
+const details = z.object({
+  sourceId: z.string(),
+  commit: z.string().describe("In the source's store, with the files alone"),
+  shared: z.string().optional().describe("The last commit that others pushed to the source's branch"),
+});
+type Details = z.infer<typeof details>;
+
 export interface ForkServices {
   database: Database;
+  projects: Projects;
   sessions: Sessions;
+  intents: Intents;
   checkpoints: Checkpoints;
 }
 
 /** Starts a session with the conversation and the files of a checkpoint. A failure leaves none behind. */
 export async function fork(
-  { database, sessions, checkpoints }: ForkServices,
+  services: ForkServices,
   source: Session,
   checkpointId: string,
   owner: User,
 ): Promise<Session> {
+  const { database, sessions, intents, checkpoints } = services;
   if (source.row.review) {
     throw new Refusal(
       409,
@@ -50,34 +79,126 @@ export async function fork(
       "A review cannot be forked: the fork would trust the pull request's files.",
     );
   }
+  await source.workspace.ready();
   await source.workspace.settled();
   const checkpoint = requireCheckpoint(database, source.id, checkpointId);
   requireFiles(checkpoint);
+  const files = checkpoints.filesOf(source);
+  const { store } = files;
+  const stored = await files.copy(source.workspace, checkpoint);
+  if (!stored) throw new Refusal(409, 'files_lost', 'This checkpoint could not be copied to the server.');
+
   const { projectId, ref, baseCommit, title, endpointId, modelSize } = source.row;
+  const position = await store.positionUpTo(checkpointId);
+  // Only a commit of the project's own can be a session's first.
+  const base = (await store.holdings()).bases.find((commit) => commit === position?.base) ?? baseCommit;
+  const shared = position && (await othersOnBranch(services, source, position));
+  const wanted = { sourceId: source.id, commit: await store.filesAlone(stored), shared };
   const events = conversationBefore(database, source.id, checkpoint.seq);
+  const news: EventPayload[] = [
+    { type: 'session.forked', sessionId: source.id, title },
+    ...(events.some(({ type }) => type === 'model.replied')
+      ? [systemReminder('rewind', prompt('checkpoints/forked'))]
+      : []),
+  ];
+  const envelope = {
+    seq: 0,
+    version: 1,
+    at: new Date().toISOString(),
+    agentId: MAIN_AGENT,
+    userId: owner.id,
+  };
+  const intent = forkIntent(services);
+  const fillLog = (id: string): void =>
+    database.transaction(() => {
+      intents.store(intent, id, wanted);
+      copyEvents(database, [...events, ...news.map((event) => ({ ...envelope, ...event }))], source.id, id);
+      if (title !== null) updateSession(database, id, { title: `Fork of ${title}` });
+    });
   const session = await sessions.create(
     { projectId, ...source.stance, model: { endpointId, size: modelSize } },
     owner,
-    { ref, commit: baseCommit, fillLog: (id) => copyEvents(database, events, source.id, id) },
+    { ref, commit: base, fillLog },
   );
+  const { workspace } = session;
+  const copyFiles = (holder: Executor): Promise<void> =>
+    intents.carryOut(intent, session.id, wanted, () => fill(services, session, wanted, holder));
   try {
-    const news: EventPayload[] = events.some(({ type }) => type === 'model.replied')
-      ? [systemReminder('rewind', prompt('checkpoints/forked'))]
-      : [];
-    session.log.append(
-      MAIN_AGENT,
-      [{ type: 'session.forked', sessionId: source.id, title }, ...news],
-      owner.id,
-    );
-    if (title !== null) session.rename(`Fork of ${title}`);
-    await session.workspace.alone((holder) =>
-      checkpoints.filesOf(source).copyTo(checkpoints.filesOf(session), holder, checkpointId),
-    );
+    await workspace
+      .claim('being forked', () => workspace.alone(copyFiles))
+      .catch((error: unknown) => {
+        if (!(error instanceof SandboxError)) throw error;
+        // The repair tries once more.
+        return workspace.settled();
+      });
     return session;
   } catch (error) {
-    await sessions.remove(session.id);
+    // A server that is stopping leaves it to the next.
+    if (!session.closed) await sessions.remove(session.id);
     throw error;
   }
+}
+
+export function forkIntent(services: ForkServices): Intent<Details> {
+  return {
+    kind: 'fork',
+    details,
+    async repair(sessionId, wanted, holder) {
+      await fill(services, services.sessions.get(sessionId), wanted, holder);
+      return 'An interrupted fork was finished. The session has the files of its checkpoint.';
+    },
+  };
+}
+
+async function fill(
+  { projects, checkpoints }: ForkServices,
+  session: Session,
+  { sourceId, commit, shared }: Details,
+  holder: Executor,
+): Promise<void> {
+  const { projectId, baseCommit: start } = session.row;
+  if (shared) {
+    await sendCommits(holder, {
+      folder: projects.mirrorOf(projectId).folder,
+      commit: shared,
+      has: start ? [start] : [],
+    });
+    const env = { SHARED: shared, START: start ?? '' };
+    await runScript(holder, {
+      text: TAKE_OVER,
+      env,
+      failure: "The branch's commits could not be taken over.",
+    });
+  }
+  const files = checkpoints.filesOf(session);
+  await files.restore(holder, files.newId(), {
+    store: checkpoints.storeOf({ id: sourceId, projectId }),
+    commit,
+  });
+  await (await files.take(holder, files.newId())).checked;
+}
+
+/**
+ * What colleagues pushed to the source's branch would count as the fork's own work if it were uncommitted, so a fork
+ * takes that branch over as far as their last commit. The remote has all of it, and any member may read it.
+ */
+async function othersOnBranch(
+  { database, projects, checkpoints }: ForkServices,
+  source: Session,
+  position: Position,
+): Promise<string | undefined> {
+  const { row } = source;
+  const store = checkpoints.storeOf(row);
+  const pushes = pushesOf(database, source.id);
+  const tip = await findCommit(projects.mirrorOf(row.projectId).folder, `refs/heads/${row.branch}`);
+  const tips = [...pushes.map(({ before }) => before), tip];
+  for (const [at, found] of [...tips.entries()].reverse()) {
+    const own = pushes[at - 1]?.commit;
+    const merged = found && found !== own && (await store.mergeBase(found, headsOf(position)));
+    const known = [own, position.base].flatMap((commit) => commit ?? []);
+    if (merged && (await store.mergeBase(merged, known)) !== merged) return merged;
+  }
+  return undefined;
 }
 
 function conversationBefore(database: Database, sessionId: string, seq: number): SessionEvent[] {
@@ -101,14 +222,12 @@ function copyEvents(database: Database, events: SessionEvent[], sourceId: string
       markSent(database, [copy]);
       return copy;
     });
-  database.transaction(() => {
-    events.forEach(({ seq: _seq, version, at, agentId, userId = null, ...fields }, index) => {
-      const payload =
-        fields.type === 'message.delivered'
-          ? { ...fields, checkpointId: undefined, images: copyImages(fields.images) }
-          : fields;
-      const row = { sessionId, seq: index + 1, type: fields.type, version, at, agentId, userId };
-      insertEvent(database, { ...row, payload: JSON.stringify(payload) });
-    });
+  events.forEach(({ seq: _seq, version, at, agentId, userId = null, ...fields }, index) => {
+    const payload =
+      fields.type === 'message.delivered'
+        ? { ...fields, checkpointId: undefined, images: copyImages(fields.images) }
+        : fields;
+    const row = { sessionId, seq: index + 1, type: fields.type, version, at, agentId, userId };
+    insertEvent(database, { ...row, payload: JSON.stringify(payload) });
   });
 }

@@ -9,9 +9,7 @@ export function rewindCommand(database: Database): Command {
   return {
     name: 'rewind',
     description: 'Choose a message to rewind or fork from',
-    suits: ({ team }) => !team,
     answer({ session }) {
-      if (session.row.team) return say('refused', 'A team session cannot be rewound or forked.');
       const current = listCheckpoints(database, session.id).filter(({ rewound }) => !rewound);
       if (current.length === 0) return say('refused', 'There is no message to go back to.');
       const checkpoints = current.slice(-OFFERED).map(({ id, text }) => ({ id, text }));

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Author } from '@/lib/protocol/accounts';
 import type { ChangesSince, RewindOutcome, RewindPreview, RewindRequest } from '@/lib/protocol/checkpoints';
 import { messageOf } from '@/lib/protocol/errors';
@@ -11,17 +12,24 @@ import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import type { Jobs } from '@/server/extensions/jobs/jobs';
 import { approvedPlanText } from '@/server/plans/plan';
+import { logger } from '@/server/platform/logger';
 import { prompt } from '@/server/platform/prompts';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import { type Executor, type Sandboxes, SandboxError } from '@/server/sandbox/sandbox';
+import { archived } from '@/server/session/archived-workspace';
+import type { Intent, Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
+import type { Sessions } from '@/server/session/sessions';
+import { type CheckpointFiles, type CheckpointServices, failedAs } from './checkpoint-files';
 import { listCheckpoints, requireCheckpoint, requireFiles } from './checkpoint-log';
 import type { Checkpoints } from './checkpoints';
+import { mendRepository } from './rebuild';
 
 const PATHS_TOLD = 50;
 
-export interface RewindServices {
-  database: Database;
+export interface RewindServices extends CheckpointServices {
+  sessions: Sessions;
+  intents: Intents;
   sandboxes: Sandboxes;
   checkpoints: Checkpoints;
   jobs: Jobs;
@@ -39,12 +47,11 @@ export async function previewRewind(
     ({ seq, rewound }) => seq >= checkpoint.seq && !rewound,
   ).length;
   if (checkpoint.filesLost) return { checkpoint, messages };
+  const files = checkpoints.filesOf(session);
   try {
-    return {
-      checkpoint,
-      messages,
-      changes: await checkpoints.filesOf(session).changesSince(checkpointId, signal),
-    };
+    const changes = await files.preview(checkpoint, signal);
+    void files.catchUp();
+    return { checkpoint, messages, changes };
   } catch (error) {
     if (!(error instanceof OperationFailure || error instanceof SandboxError)) throw error;
     return { checkpoint: { ...checkpoint, filesLost: error.message }, messages };
@@ -58,18 +65,13 @@ export async function rewind(
   { checkpointId, scope }: RewindRequest,
   person: Author,
 ): Promise<RewindOutcome> {
-  const { database, checkpoints } = services;
+  const { database, checkpoints, intents } = services;
   const { seq: to, undoes, ...checkpoint } = requireCheckpoint(database, session.id, checkpointId);
   if (scope !== 'conversation') requireFiles(checkpoint);
   const files = checkpoints.filesOf(session);
 
-  async function carryOut(holder: Executor): Promise<RewindOutcome> {
-    await endProcesses(services, session);
-    const undoId = files.newId();
-    const changes =
-      scope === 'conversation' ? undefined : await files.restore(holder, checkpointId, undoId).catch(refuse);
+  function record(undoId: string, changes?: ChangesSince): RewindOutcome {
     if (session.closed) throw notFound('session');
-
     const outcome = { undoId, files: changes?.total ?? 0 };
     const rewound = { type: 'session.rewound' as const, checkpointId, scope, to, undoes, person, ...outcome };
     const kept = session.log.eventsOf(MAIN_AGENT).filter(({ seq }) => scope === 'files' || seq < to);
@@ -83,18 +85,78 @@ export async function rewind(
         { type: 'todos.updated', todos: state.todos },
       );
     }
+    const conflicts = changes?.conflicts ?? [];
+    if (conflicts.length > 0) {
+      const text = `The checkpoint conflicts with work that was merged since. These files have conflict markers, or else the other side's version; a fork of the checkpoint has yours.\n${listed(conflicts)}`;
+      events.push({ type: 'notice.posted', level: 'warning', text });
+    }
     session.log.append(MAIN_AGENT, [...events, ...reminders], person.id);
-    return outcome;
+    return { ...outcome, conflicts };
   }
 
+  async function carryOut(holder: Executor): Promise<RewindOutcome> {
+    await endProcesses(services, session);
+    const undoId = files.newId();
+    if (scope === 'conversation') return record(undoId);
+    return intents.carryOut(rewindIntent(services), session.id, { undoId }, async () => {
+      await mendRepository(services, session, files, holder);
+      const outcome = record(undoId, await files.rewind(holder, checkpoint, undoId).catch(refuse));
+      await keepBothSides(files, holder, undoId);
+      return outcome;
+    });
+  }
+
+  const { workspace, agents } = session;
+  if (session.row.archivedAt) throw archived();
   // Watched, it stays in memory however long this takes.
   const release = session.hold();
   try {
-    await session.stop();
-    return await session.agents.whileHalted(() => session.workspace.alone(carryOut));
+    return await workspace.claim('being rewound', async () => {
+      await session.stop();
+      return agents.whileHalted(() => workspace.alone(carryOut));
+    });
   } finally {
     release();
+    if (scope !== 'conversation') void files.catchUp();
   }
+}
+
+/** One that was not recorded is undone. Agents may have gone on by then, so the conversation could not follow. */
+export function rewindIntent(services: RewindServices): Intent<{ undoId: string }> {
+  const { database, sessions, checkpoints } = services;
+  return {
+    kind: 'rewind',
+    details: z.object({ undoId: z.string() }),
+    async repair(sessionId, { undoId }, holder) {
+      const session = sessions.get(sessionId);
+      const files = checkpoints.filesOf(session);
+      const rewinds = eventsOfTypes(database, sessionId, ['session.rewound']);
+      if (rewinds.some((event) => event.type === 'session.rewound' && event.undoId === undoId)) {
+        await keepBothSides(files, holder, undoId);
+        return undefined;
+      }
+      await mendRepository(services, session, files, holder);
+      // No file changes before that checkpoint is taken.
+      await files.restore(holder, undoId).catch((error: unknown) => {
+        if (!failedAs('not_found', error)) throw error;
+      });
+      return 'An interrupted rewind was undone. The files and the conversation are as they were before it.';
+    },
+  };
+}
+
+/** The server gets the files from before the rewind, for Undo, and those from after it, in case the volume is lost. */
+async function keepBothSides(files: CheckpointFiles, holder: Executor, undoId: string): Promise<void> {
+  try {
+    await files.copy(holder, { id: undoId });
+    await (await files.take(holder, `${undoId}-after`)).checked;
+  } catch (error) {
+    logger.warn({ err: error }, 'The checkpoints around a rewind could not be copied');
+  }
+}
+
+function listed(paths: string[], total = paths.length): string {
+  return [...paths.slice(0, PATHS_TOLD), ...(total > PATHS_TOLD ? [`… ${total} in all`] : [])].join('\n');
 }
 
 function refuse(error: unknown): never {
@@ -122,16 +184,23 @@ function newsFor(
   session: Session,
   earlier: SessionEvent[],
   scope: RewindRequest['scope'],
-  changes?: Pick<ChangesSince, 'files' | 'total'>,
+  changes?: ChangesSince,
 ): EventPayload[] {
   const isRewound = rewoundAmong(earlier);
   const kept = earlier.filter(({ seq }) => !isRewound(seq));
   const news: string[] = [];
   if (scope === 'files' && changes?.total) {
-    const paths = changes.files.slice(0, PATHS_TOLD).map(({ path }) => path);
-    const more = changes.total > paths.length ? [`… ${changes.total} in all`] : [];
-    news.push(prompt('checkpoints/files-rewound', { paths: [...paths, ...more].join('\n') }));
+    const paths = changes.files.map(({ path }) => path);
+    news.push(prompt('checkpoints/files-rewound', { paths: listed(paths, changes.total) }));
   }
+  if (changes?.keepsMerged)
+    news.push("Other people's work that was merged since that point is still in the files. Leave it there.");
+  if (changes?.conflicts.length)
+    news.push(
+      `The rewind left conflicts, with markers where a file can take them:\n${listed(changes.conflicts)}`,
+    );
+  if (changes?.merge === 'closes') news.push('The merge that was open has been abandoned.');
+  if (changes?.merge === 'reopens') news.push('The merge that was open at that point is open again.');
   if (scope === 'conversation' && kept.some(({ type }) => type === 'model.replied'))
     news.push(prompt('checkpoints/conversation-rewound'));
   if (

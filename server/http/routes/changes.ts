@@ -14,10 +14,10 @@ import type { Checkpoint } from '@/lib/protocol/checkpoints';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Database } from '@/server/db/database';
 import { listCheckpoints, requireFiles } from '@/server/extensions/checkpoints/checkpoint-log';
+import type { Checkpoints } from '@/server/extensions/checkpoints/checkpoints';
 import { defineRoute, type Route } from '@/server/http/route';
 import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';
-import { workBase } from '@/server/projects/work-base';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 
@@ -30,19 +30,27 @@ function tellAgent(session: Session, paths: string[], userId: string): void {
   );
 }
 
-export function changeRoutes({ database, sessions }: { database: Database; sessions: Sessions }): Route[] {
+interface ChangeServices {
+  database: Database;
+  sessions: Sessions;
+  checkpoints: Checkpoints;
+}
+
+export function changeRoutes({ database, sessions, checkpoints }: ChangeServices): Route[] {
   const lastTurn = (id: string): Checkpoint | undefined =>
     listCheckpoints(database, id).findLast(({ rewound }) => !rewound);
 
   /** Waits for a checkpoint or a rewind that is under way. */
   async function baselineOf(session: Session, scope: ChangeScope): Promise<Baseline> {
     await session.workspace.settled();
-    if (scope === 'uncommitted') return { commit: 'HEAD' };
-    if (scope === 'session') return { commit: await workBase(session.workspace, session.row.baseCommit) };
+    const files = checkpoints.filesOf(session);
+    const ownWork = { ...files.authorship, start: session.row.baseCommit };
+    if (scope !== 'turn') return { ...ownWork, since: scope };
     const checkpoint = lastTurn(session.id);
     if (!checkpoint) throw notFound('turn');
     requireFiles(checkpoint);
-    return { checkpointId: checkpoint.id };
+    await files.bring(session.workspace, checkpoint);
+    return { ...ownWork, checkpointId: checkpoint.id };
   }
 
   return [

@@ -8,7 +8,7 @@ import {
 } from '@/lib/protocol/checkpoints';
 import { sessionState } from '@/lib/protocol/sessions';
 import { requireProject } from '@/server/auth/access';
-import { listCheckpoints } from '@/server/extensions/checkpoints/checkpoint-log';
+import { readCheckpoints } from '@/server/extensions/checkpoints/checkpoint-log';
 import { type ForkServices, fork } from '@/server/extensions/checkpoints/fork';
 import { previewRewind, type RewindServices, rewind } from '@/server/extensions/checkpoints/rewind';
 import { defineRoute, type Route } from '@/server/http/route';
@@ -17,7 +17,7 @@ import { Refusal } from '@/server/platform/refusal';
 function requireOneAgent({ team }: { team: boolean }): void {
   if (!team) return;
   const message =
-    'A team session cannot be rewound or forked: a checkpoint holds neither the board, the teammates nor their worktrees.';
+    'In a team session only the files can be rewound: a checkpoint holds neither the board, the teammates nor their worktrees.';
   throw new Refusal(409, 'team_session', message);
 }
 
@@ -27,10 +27,14 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
     defineRoute({
       method: 'get',
       path: '/sessions/{id}/checkpoints',
-      summary: 'List the checkpoints, oldest first: one from just before each message of a person',
+      summary:
+        'List the checkpoints, oldest first: one from just before each message of a person, and apart from them one from the end of each turn',
       access: 'session:view',
       response: checkpointList,
-      handle: ({ session }) => ({ checkpoints: listCheckpoints(database, session.id) }),
+      handle({ session }) {
+        const { checkpoints, turnEnds } = readCheckpoints(database, session.id);
+        return { checkpoints, turnEnds };
+      },
     }),
     defineRoute({
       method: 'get',
@@ -49,7 +53,7 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
       body: rewindRequest,
       response: rewindOutcome,
       handle({ session, user, body }) {
-        requireOneAgent(session);
+        if (body.scope !== 'files') requireOneAgent(session);
         return rewind(services, sessions.get(session.id), body, authorOf(user));
       },
     }),

@@ -1,0 +1,52 @@
+import { and, asc, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
+import { type Authorship, authorship } from '@/lib/executor/checkpoints';
+import type { Database } from './database';
+import { eventsOfTypes } from './events';
+import { auditLog } from './schema/audit';
+import { turnCheckpoints } from './schema/checkpoints';
+
+export type TurnCheckpointRow = typeof turnCheckpoints.$inferSelect;
+type Key = Pick<TurnCheckpointRow, 'sessionId' | 'id'>;
+
+const only = ({ sessionId, id }: Key): SQL | undefined =>
+  and(eq(turnCheckpoints.sessionId, sessionId), eq(turnCheckpoints.id, id));
+
+export function insertTurnCheckpoint(database: Database, row: TurnCheckpointRow): void {
+  database.insert(turnCheckpoints).values(row).run();
+}
+
+export function setDue(database: Database, key: Key, due: TurnCheckpointRow['due']): void {
+  database.update(turnCheckpoints).set({ due }).where(only(key)).run();
+}
+
+export function deleteTurnCheckpoint(database: Database, key: Key): void {
+  database.delete(turnCheckpoints).where(only(key)).run();
+}
+
+/** Oldest first. */
+export function turnCheckpointsOf(database: Database, sessionId: string): TurnCheckpointRow[] {
+  const query = database.select().from(turnCheckpoints).where(eq(turnCheckpoints.sessionId, sessionId));
+  return query.orderBy(asc(turnCheckpoints.id)).all();
+}
+
+export function dueTurnCheckpoints(database: Database): TurnCheckpointRow[] {
+  return database.select().from(turnCheckpoints).where(isNotNull(turnCheckpoints.due)).all();
+}
+
+/** What the session pushed or tried to, and so did those that it was forked from. Oldest first. */
+export function pushesOf(database: Database, sessionId: string): Authorship['pushes'] {
+  const origins = eventsOfTypes(database, sessionId, ['session.forked']).flatMap((event) =>
+    event.type === 'session.forked' ? [event.sessionId] : [],
+  );
+  const where = and(
+    inArray(auditLog.sessionId, [...origins, sessionId]),
+    inArray(auditLog.action, ['branch.pushed', 'push.failed']),
+  );
+  const rows = database
+    .select({ details: auditLog.details })
+    .from(auditLog)
+    .where(where)
+    .orderBy(asc(auditLog.id))
+    .all();
+  return rows.flatMap(({ details }) => authorship.shape.pushes.element.safeParse(details).data ?? []);
+}
