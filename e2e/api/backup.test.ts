@@ -86,6 +86,7 @@ test.each(BACKENDS)(
     expect(readdirSync(join(copy.dataDir, 'archives'))).toEqual([]);
     expect(await old.api.readFile(session, 'go')).toBe('');
 
+    await shell(copy.api, session, 'rm -rf ~/.berth');
     const { checkpoints } = await (await copy.api.request('GET', `/sessions/${session}/checkpoints`)).json();
     await copy.api.request('POST', `/sessions/${session}/rewind`, {
       checkpointId: checkpoints[0].id,
@@ -200,7 +201,7 @@ describe('bad input', () => {
       () => withEntry('mirrors/a.git/../../../../out'),
       /does not belong/,
     ],
-    ['in a later format', () => rewritten('"format":1', '"format":2'), /is from a newer Berth/],
+    ['in a later format', () => rewritten('"format":2', '"format":3'), /is from a newer Berth/],
   ])('a backup %s is refused, and changes nothing', async (_name, bytes, message) => {
     const before = readdirSync(berth.folder);
     const { code, stderr } = await restore(await bytes(), join(berth.folder, 'new', 'data'));

@@ -1,5 +1,5 @@
 // A backup reads databases of earlier versions without migrating them, so these name only first-release columns.
-import { eq } from 'drizzle-orm';
+import { eq, notInArray } from 'drizzle-orm';
 import type { Database } from './database';
 import { sessions } from './schema/sessions';
 
@@ -20,6 +20,6 @@ export function workspacePlace(database: Database, sessionId: string): Workspace
 }
 
 /** For a database that has left its sandboxes behind. */
-export function forgetCheckouts(database: Database): void {
-  database.update(sessions).set({ checkedOut: false }).run();
+export function forgetCheckouts(database: Database, except: string[]): void {
+  database.update(sessions).set({ checkedOut: false }).where(notInArray(sessions.id, except)).run();
 }

@@ -14,7 +14,7 @@ import { KEY_FILE } from '@/server/platform/vault';
 import { ARCHIVES_FOLDER, archiveNames } from '@/server/projects/archives';
 import { limited } from '@/server/sandbox/download';
 import type { Sandboxes } from '@/server/sandbox/sandbox';
-import { addFile, addMirrors } from './data-files';
+import { addFile, addRepositories } from './data-files';
 import type { Manifest } from './format';
 import { BackupWriter } from './writer';
 
@@ -40,7 +40,7 @@ export async function backUp(sources: BackupSources, output: Writable, signal: A
   const sessionIds = await addDatabase(writer, sources);
   const key = join(dataDir, KEY_FILE);
   if (!(await addFile(writer, KEY_FILE, key))) throw new Error(`${key} is missing.`);
-  await addMirrors(writer, dataDir);
+  await addRepositories(writer, dataDir);
 
   const notes: Pick<Manifest, 'missing' | 'warnings'> = { missing: [], warnings: [] };
   for (const sessionId of sessionIds) {

@@ -1,6 +1,7 @@
 // Copies files of a data folder that a server may be changing.
 import { open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { REPOSITORY_FOLDERS } from './format';
 import type { BackupWriter } from './writer';
 
 const UNFINISHED = /\.lock$|^objects\/.*\/\.?tmp[-_]/;
@@ -16,23 +17,26 @@ export async function addFile(writer: BackupWriter, name: string, path: string):
   return handle !== undefined;
 }
 
-export async function addMirrors(writer: BackupWriter, dataDir: string): Promise<void> {
-  const names = (await readdir(join(dataDir, 'mirrors')).catch(unlessGone)) ?? [];
-  for (const name of names) if (name.endsWith('.git')) await addMirror(writer, dataDir, `mirrors/${name}`);
+export async function addRepositories(writer: BackupWriter, dataDir: string): Promise<void> {
+  for (const folder of REPOSITORY_FOLDERS) {
+    const names = (await readdir(join(dataDir, folder)).catch(unlessGone)) ?? [];
+    for (const name of names)
+      if (name.endsWith('.git')) await addRepository(writer, dataDir, `${folder}/${name}`);
+  }
 }
 
 /**
  * Git writes objects before the refs to them, and a packed copy before it deletes a loose one. Reading in the
  * opposite order, until no new object appears, gives a whole repository even during a fetch or a repack.
  */
-async function addMirror(writer: BackupWriter, dataDir: string, mirror: string): Promise<void> {
-  const folder = join(dataDir, mirror);
+async function addRepository(writer: BackupWriter, dataDir: string, name: string): Promise<void> {
+  const folder = join(dataDir, name);
   const seen = new Set<string>();
   const addNew = async (under: string, skipped?: string): Promise<boolean> => {
     const files = (await filesIn(folder, under, skipped)).filter((file) => !seen.has(file));
     for (const file of files) {
       seen.add(file);
-      if (!UNFINISHED.test(file)) await addFile(writer, `${mirror}/${file}`, join(folder, file));
+      if (!UNFINISHED.test(file)) await addFile(writer, `${name}/${file}`, join(folder, file));
     }
     return files.length > 0;
   };

@@ -2,7 +2,9 @@
 import { z } from 'zod';
 
 /** Raise it only with a change that earlier versions would misread. Every earlier format stays readable. */
-export const FORMAT = 1;
+export const FORMAT = 2;
+/** The folders of bare repositories. Checkpoints borrow from mirrors, so they are read first. */
+export const REPOSITORY_FOLDERS = ['checkpoints', 'mirrors'];
 export const LABEL_ENTRY = 'berth-backup.json';
 export const MANIFEST_ENTRY = 'manifest.json';
 

@@ -21,7 +21,7 @@ import {
 
 const MAX_ENTRY_BYTES = 16 * PIECE_BYTES;
 const IN_A_FOLDER =
-  /^(?:archives\/[\w-]+\.tar(?:\.gz)?|mirrors\/[\w-]+\.git(?:\/(?!\.\.?(?:\/|$))[^/\0]+)+)$/;
+  /^(?:archives\/[\w-]+\.tar(?:\.gz)?|(?:mirrors|checkpoints)\/[\w-]+\.git(?:\/(?!\.\.?(?:\/|$))[^/\0]+)+)$/;
 
 /** The message completes "The backup ...". */
 export class BadBackup extends Error {

@@ -8,6 +8,7 @@ import { DATABASE_FILE, NewerDatabase, openDatabase } from '@/server/db/database
 import { renewInstallationId } from '@/server/db/installation';
 import { MIGRATIONS } from '@/server/db/migrations';
 import { forgetCheckouts } from '@/server/db/workspace-places';
+import { REPOSITORY_FOLDERS } from './format';
 import { type Contents, readBackup, tooNew } from './reader';
 
 const STAGE = 'restoring';
@@ -61,18 +62,23 @@ async function unpack(backup: Readable, stage: string, signal: AbortSignal): Pro
   });
   for (const name of contents.voided) await rm(join(stage, name));
   // Git wants these folders even when they are empty.
-  const mirrors = join(stage, 'mirrors');
-  for (const mirror of existsSync(mirrors) ? await readdir(mirrors) : [])
-    for (const name of ['refs', 'objects']) await mkdir(join(mirrors, mirror, name), { recursive: true });
+  for (const folder of REPOSITORY_FOLDERS.map((name) => join(stage, name)).filter(existsSync))
+    for (const repository of await readdir(folder))
+      for (const name of ['refs', 'objects/pack'])
+        await mkdir(join(folder, repository, name), { recursive: true });
   return contents;
 }
 
-function adopt(stage: string, { label }: Contents): void {
+function adopt(stage: string, { label, manifest }: Contents): void {
   try {
     const database = openDatabase(stage, MIGRATIONS, { isCopy: true });
     try {
       renewInstallationId(database);
-      forgetCheckouts(database);
+      // One whose workspace is missing is found empty at its first use, and comes back from its last checkpoint.
+      forgetCheckouts(
+        database,
+        manifest.missing.map(({ sessionId }) => sessionId),
+      );
     } finally {
       database.$client.close();
     }
