@@ -19,13 +19,19 @@ const REASONS = {
   unreadable: 'Unreadable',
 };
 
-export function FilesPreview({ changes: { files, total, uncovered } }: { changes: ChangesSince }): ReactNode {
+const MERGES = {
+  closes: 'The merge that is open is abandoned.',
+  reopens: 'The merge that was open then is opened again.',
+};
+
+export function FilesPreview({ changes }: { changes: ChangesSince }): ReactNode {
+  const { files, total, uncovered, conflicts, keepsMerged, merge } = changes;
   return (
     <div className="flex flex-col gap-1.5">
       <p>
-        {total === 0
-          ? 'No file has changed since then.'
-          : `${countOf(total, 'file changes', 'files change')}.`}
+        {total === 0 ? 'No file changes.' : `${countOf(total, 'file changes', 'files change')}.`}
+        {keepsMerged && " Other people's work that was merged since stays."}
+        {merge && ` ${MERGES[merge]}`}
       </p>
       {total > 0 && (
         <PathList
@@ -34,11 +40,27 @@ export function FilesPreview({ changes: { files, total, uncovered } }: { changes
           rows={files.map(({ path, change }) => ({ path, ...EFFECTS[change] }))}
         />
       )}
+      {conflicts.length > 0 && (
+        <>
+          <p>
+            These conflict with merged work. Text gets conflict markers, and other files keep the merged
+            version.
+          </p>
+          <PathList
+            label="Conflicts"
+            total={conflicts.length}
+            rows={conflicts.map((path) => ({ path, label: 'Conflict', tone: 'text-danger' }))}
+          />
+        </>
+      )}
       <details className="text-xs text-muted">
         <summary className="w-fit cursor-pointer rounded-sm py-1 hover:text-ink">
           Not covered{uncovered.length > 0 && ` (${uncovered.length})`}
         </summary>
-        <p className="mb-1.5">Ignored files, very large ones and nested repositories stay as they are.</p>
+        <p className="mb-1.5">
+          Ignored folders, new or large ignored files, very large files and nested repositories stay as they
+          are.
+        </p>
         {uncovered.length > 0 && (
           <PathList
             label="Not covered"

@@ -11,7 +11,12 @@ import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Form } from '@/components/ui/form';
 import { Segmented } from '@/components/ui/segmented';
 import { Spinner } from '@/components/ui/spinner';
-import { type RewindScope, rewindPreview } from '@/lib/protocol/checkpoints';
+import {
+  type CheckpointList,
+  checkpointList,
+  type RewindScope,
+  rewindPreview,
+} from '@/lib/protocol/checkpoints';
 import { sessionState } from '@/lib/protocol/sessions';
 import { FilesPreview } from './files-preview';
 import type { RewindTarget } from './rewind-context';
@@ -22,16 +27,31 @@ const SCOPES = [
   { value: 'conversation', label: 'Conversation' },
 ] as const;
 
+const MOMENTS = [
+  { value: 'before', label: 'Before the message' },
+  { value: 'after', label: 'After its turn' },
+] as const;
+
 export function RewindDialog({
-  checkpointId,
+  checkpointId: offered,
   undoing,
   onClose,
 }: RewindTarget & { onClose: () => void }): ReactNode {
   const client = useSessionClient();
   const sessionId = useSession((view) => view.state?.id);
   const drives = useSessionRights()?.drive === true;
-  const [scope, setScope] = useState<RewindScope>(undoing ?? 'both');
+  const team = useSession((view) => view.state?.team);
+  const [scope, setScope] = useState<RewindScope>(undoing ?? (team ? 'files' : 'both'));
+  const [moment, setMoment] = useState<'before' | 'after'>('before');
   const path = `/sessions/${sessionId}`;
+  const { data: list } = useQuery({
+    queryKey: ['checkpoints', sessionId],
+    queryFn: () => api.get(`${path}/checkpoints`, checkpointList),
+    enabled: !undoing,
+    gcTime: 0,
+  });
+  const turnEnd = list && turnEndAfter(list, offered);
+  const checkpointId = (moment === 'after' && turnEnd) || offered;
   const { data: preview, error } = useQuery({
     queryKey: ['rewind', sessionId, checkpointId],
     queryFn: () => api.get(`${path}/checkpoints/${checkpointId}`, rewindPreview),
@@ -58,7 +78,7 @@ export function RewindDialog({
 
   return (
     <Dialog
-      title={undoing ? 'Undo the rewind' : 'Go back to before this message'}
+      title={undoing ? 'Undo the rewind' : `Go back to ${moment} this message`}
       description={
         undoing ? (
           'Returns to how things were just before it.'
@@ -71,7 +91,10 @@ export function RewindDialog({
       onClose={onClose}
     >
       <Form onSubmit={() => rewind.mutate()}>
-        {drives && !undoing && (
+        {turnEnd && (
+          <Segmented label="Where to go back to" value={moment} options={MOMENTS} onValue={setMoment} />
+        )}
+        {drives && !undoing && !team && (
           <Segmented label="What to rewind" value={scope} options={SCOPES} onValue={setScope} />
         )}
         {!preview && !error && (
@@ -99,7 +122,7 @@ export function RewindDialog({
         )}
         <ErrorBanner error={error ?? rewind.error ?? fork.error} />
         <DialogActions>
-          {!undoing && (
+          {!undoing && !team && (
             <Button
               icon={GitFork}
               className="mr-auto"
@@ -125,6 +148,14 @@ export function RewindDialog({
       </Form>
     </Dialog>
   );
+}
+
+/** The last before the next message, since a job or a teammate can start further turns. */
+function turnEndAfter({ checkpoints, turnEnds }: CheckpointList, checkpointId: string): string | undefined {
+  const at = checkpoints.findIndex(({ id }) => id === checkpointId);
+  const [message, next] = [checkpoints[at], checkpoints[at + 1]];
+  const own = turnEnds.filter(({ seq }) => message && seq > message.seq && (!next || seq <= next.seq));
+  return own.at(-1)?.id;
 }
 
 function describeConversation(scope: RewindScope, messages: number): string {

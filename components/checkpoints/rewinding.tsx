@@ -9,9 +9,8 @@ import { RewindDialog } from './rewind-dialog';
 /** Lets the rows inside it open the dialog. */
 export function Rewinding({ children }: { children: ReactNode }): ReactNode {
   const [target, setTarget] = useState<RewindTarget>();
-  const team = useSession((view) => view.state?.team);
   return (
-    <OfferRewindContext value={team ? undefined : setTarget}>
+    <OfferRewindContext value={setTarget}>
       {children}
       {target && <RewindDialog {...target} onClose={() => setTarget(undefined)} />}
     </OfferRewindContext>

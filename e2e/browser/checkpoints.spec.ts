@@ -10,12 +10,12 @@ test('a person previews a rewind past rm -rf src, makes it, undoes it, and forks
   const project = await berth.api.createProject({
     'src/<b>a.ts': 'a\n',
     'src/b.ts': 'b\n',
-    '.gitignore': '.env\n',
+    '.gitignore': 'build/\n',
   });
   const id = await berth.api.createSession(project);
   const task = `Prepare ${id}`;
   model.script(task, [
-    call('Bash', { command: 'echo KEY=1 > .env; echo one > notes.md' }),
+    call('Bash', { command: 'mkdir build; touch build/out; echo one > notes.md' }),
     say('Prepared.'),
     call('Bash', { command: 'rm -rf src; echo two > notes.md; touch junk' }),
     say('Tidied.'),
@@ -38,7 +38,7 @@ test('a person previews a rewind past rm -rf src, makes it, undoes it, and forks
     'src/b.tsRestore',
   ]);
   await dialog.getByText('Not covered (1)').click();
-  await expect(dialog.getByRole('list', { name: 'Not covered' })).toHaveText('.envIgnored');
+  await expect(dialog.getByRole('list', { name: 'Not covered' })).toHaveText('build/Ignored');
   await dialog.getByRole('button', { name: 'Rewind' }).click();
   await expect(src).toBeVisible();
   await expect(chat.input).toHaveValue('Tidy up');
@@ -55,6 +55,9 @@ test('a person previews a rewind past rm -rf src, makes it, undoes it, and forks
   await chat.send('/rewind');
   await chat.commands.getByRole('button', { name: 'Tidy up' }).waitFor();
   await chat.commands.getByRole('button', { name: 'Tidy up' }).click();
+  await dialog.getByRole('radio', { name: 'After its turn' }).click();
+  await expect(dialog).toContainText('No file changes.');
+  await dialog.getByRole('radio', { name: 'Before the message' }).click();
   await dialog.getByRole('button', { name: 'Fork from here' }).click();
   await expect(chat.transcript).toContainText('Forked from');
   await expect(chat.messages).toHaveText([task]);

@@ -63,7 +63,6 @@ test('a person starts a team, follows its board, mail and teammates, adds a task
   await expect(chat.card('Run this command?')).toContainText('From the teammate ann: builder');
   await expect(tasks('In progress')).toHaveText([/#1 Parse ranges ann/]);
   await expect(tasks('Waiting')).toHaveText([/#2 Use the parser after #1 for ann/]);
-  await expect(chat.root.getByRole('button', { name: 'Rewind or fork' })).toHaveCount(0);
 
   await team.getByRole('button', { name: /^ann Needs you #1 Parse ranges <?\$/ }).click();
   await ann.getByRole('button', { name: 'Allow once' }).click();
