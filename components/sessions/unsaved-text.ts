@@ -5,7 +5,7 @@ import { countOf } from '@/components/ui/format';
 const KINDS: [key: RegExp, one: string, many?: string][] = [
   [/^draft:/, 'file with unsaved changes', 'files with unsaved changes'],
   [/^(?!draft:)(?:[^:]+:)?chat-(?:draft|unsent:)/, 'unsent message'],
-  [/^review-comment:/, 'unsent comment'],
+  [/^(?:review-comment:|plan-note)/, 'unsent comment'],
   [/^plan-draft/, 'edit of the plan', 'edits of the plan'],
 ];
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { call, say } from '@/e2e/model/scripted-model';
+import { call } from '@/e2e/model/scripted-model';
 import { runBerth } from '@/e2e/support/berth-command';
 import { playTurn } from '@/e2e/support/play-turn';
 import { sharedBerth } from '@/e2e/support/shared-berth';
@@ -10,12 +10,12 @@ import { sharedBerth } from '@/e2e/support/shared-berth';
 const { model, berth, api } = await sharedBerth();
 const get = async (path) => (await api.request('GET', path)).json();
 
-/** The word is in its title, a message, a reply, a share and the search index. */
+/** The word is in its title, a message, a reply, a plan, a share and the search index. */
 async function sessionAbout(project, word) {
-  const id = await api.createSession(project);
-  model.script([say(`All about ${word}.`)]);
+  const id = await api.createSession(project, { mode: 'plan' });
+  model.script([call('ExitPlanMode', { plan: `All about ${word}.` })]);
   await api.send(id, word);
-  await api.untilIdle(id);
+  expect((await api.untilIdle(id)).status).toBe('waiting');
   expect((await api.request('POST', `/sessions/${id}/shares`, { audience: 'team' })).status).toBe(201);
   expect((await get(`/search?q=${word}`)).hits).toHaveLength(2);
   return id;

@@ -1,19 +1,17 @@
 import type { EventOf } from '@/lib/protocol/events';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { findSession, type SessionRow } from '@/server/db/sessions';
+import type { SessionRow } from '@/server/db/sessions';
 
 type PlanEvent = EventOf<'plan.proposed' | 'plan.edited' | 'plan.reviewed' | 'plan.decided'>;
 
 /** Audits a review's steps. */
 export function projectPlanEvent(database: Database, session: SessionRow, event: PlanEvent): void {
   const { at, seq, planVersion: version } = event;
-  const { title } = findSession(database, session.id) ?? session;
-  const name = title ?? 'Untitled session';
   const audit = (entry: Partial<NewAuditEntry> & { action: string }): void =>
     recordAudit(database, {
       category: 'plan',
-      subject: `Version ${version} of the plan for “${name}”`,
+      subject: `Version ${version} of the plan`,
       at,
       seq,
       projectId: session.projectId,

@@ -50,7 +50,7 @@ export function sandboxRoutes({
         recordAudit(database, {
           category: 'settings',
           action: 'sandbox.stopped',
-          subject: session.title ?? session.branch,
+          subject: session.branch,
           person: user,
           projectId: session.projectId,
           sessionId: session.id,
