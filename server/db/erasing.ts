@@ -24,12 +24,15 @@ export function noteDeletion(client: Sqlite.Database): void {
   client.pragma(`application_id = ${DELETED_FROM}`);
 }
 
-/** Call it outside a transaction. A failure, as on a full disk, leaves the work to the next start. */
+/** Call it outside a transaction. A full disk or a failure leaves the work to the next start. */
 export function erase(client: Sqlite.Database, maxBytes = MAX_BYTES_AT_ONCE): void {
   if (!client.open || !mayHoldDeleted(client)) return;
   const number = (pragma: string): number => Number(client.pragma(pragma, { simple: true }));
   try {
-    if ((number('page_count') - number('freelist_count')) * number('page_size') <= maxBytes) {
+    if (
+      (number('page_count') - number('freelist_count')) * number('page_size') <= maxBytes &&
+      hasRoom(client)
+    ) {
       client.exec('vacuum');
       client.pragma(`application_id = ${REWRITTEN}`);
     }
@@ -87,7 +90,7 @@ export function eraseAtStart(client: Sqlite.Database): void {
 function hasRoom({ name, memory }: Sqlite.Database): boolean {
   if (memory) return true;
   const { bavail, bsize } = statfsSync(name);
-  return bavail * bsize > statSync(name).size;
+  return bavail * bsize > 2 * statSync(name).size;
 }
 
 function inUpgradeCopies({ name, memory }: Sqlite.Database, work: (copy: Sqlite.Database) => void): void {
