@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
 import type { GitCredential } from '@/lib/protocol/projects';
 import { Refusal } from '@/server/platform/refusal';
+import type { Vault } from '@/server/platform/vault';
 import type { ParsedUrl } from './remote';
 
 /** What the vault seals for a project. */
@@ -28,6 +29,10 @@ function tokenSecret(username: string | undefined, token: string): GitSecret {
     throw badCredential('An access token and its user name must each be one line of text.');
   }
   return { kind: 'token', ...secret };
+}
+
+export function openSecret(vault: Vault, sealed: string | null): GitSecret | undefined {
+  return sealed === null ? undefined : gitSecret.parse(JSON.parse(vault.open(sealed)));
 }
 
 /** Matches the credential, given or pasted into the URL, to the kind of URL. */

@@ -6,7 +6,7 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { Outbound } from '@/server/sandbox/network/outbound';
 import { NETWORK_POLICY, permittedAddressesOf } from '@/server/sandbox/network/private-hosts';
-import { type GitSecret, gitSecret } from './credentials';
+import { type GitSecret, openSecret } from './credentials';
 import { parseGitUrl, type Remote } from './remote';
 import type { Source, Surroundings } from './transport';
 
@@ -37,6 +37,15 @@ export interface ProjectMirror extends Mirror {
 const placeOf = (remote: Remote): string =>
   'host' in remote ? `${remote.protocol}://${remote.host.toLowerCase()}:${remote.port}` : remote.protocol;
 
+/** The same ways, with the project's credential left out. */
+export function withoutCredential(upstream: Upstream): Upstream {
+  return {
+    ...upstream,
+    secretFor: () => undefined,
+    sourceOf: async (remote) => ({ ...(await upstream.sourceOf(remote)), secret: undefined }),
+  };
+}
+
 export function upstreamOf(
   { gitUrl, credential, addedAs }: Origin,
   { database, vault }: { database: Database; vault: Vault },
@@ -46,7 +55,7 @@ export function upstreamOf(
   const isOwn = (remote: Remote): boolean => own !== undefined && placeOf(remote) === placeOf(own);
   const privateHosts = (): string[] => readPolicy(database, NETWORK_POLICY).privateHosts;
   const secretFor: Upstream['secretFor'] = (remote) =>
-    credential !== null && isOwn(remote) ? gitSecret.parse(JSON.parse(vault.open(credential))) : undefined;
+    isOwn(remote) ? openSecret(vault, credential) : undefined;
   const named = addedAs === 'admin' && own && 'host' in own ? own : undefined;
   // A host that git reaches by SSH serves its large files on another port.
   const trusted = named ? [named.protocol === 'ssh' ? named.host : `${named.host}:${named.port}`] : [];

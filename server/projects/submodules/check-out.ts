@@ -1,16 +1,14 @@
-import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { bringLargeFiles } from '@/server/projects/lfs/large-files';
-import { describeCommit, knownCommits, pinCommit } from '@/server/projects/mirror-contents';
+import { describeCommit } from '@/server/projects/mirror-contents';
 import { sendCommits } from '@/server/projects/send-commits';
-import { gitAgainst } from '@/server/projects/transport';
-import type { Mirror } from '@/server/projects/upstream';
-import { readScript, runScript, TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
+import type { ProjectMirror } from '@/server/projects/upstream';
+import { readScript, runScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { gitlinksIn, submodulesIn } from './listing';
-import { type SubmoduleMirror, submoduleMirror } from './mirror';
+import { obtain, type Parent, submoduleMirror } from './mirror';
 
 const MAX_SUBMODULES = 200;
 
@@ -34,25 +32,16 @@ git config "submodule.$NAME.active" true
 git --literal-pathspecs submodule --quiet absorbgitdirs -- "./$SUBMODULE"
 `;
 
-async function obtain(mirror: SubmoduleMirror, commit: string): Promise<void> {
-  const { folder, remote, upstream } = mirror;
-  const isThere = async (): Promise<boolean> =>
-    existsSync(folder) && (await knownCommits(folder, [commit])).length > 0;
-  if (await isThere()) return;
-  await mirror.fetch();
-  if (await isThere()) return;
-  // Most hosts also serve a commit that is on no branch, such as a pull request's.
-  const request = { folder, command: ['fetch', '--no-tags'], refs: [commit], timeoutMs: TRANSFER_LIMIT_MS };
-  await gitAgainst(await upstream.sourceOf(remote), upstream, request).catch(() => {
-    throw new Error(`${remote.url} has no commit ${commit.slice(0, 8)}.`);
-  });
-  await pinCommit(folder, commit);
-}
-
 /** Brings each submodule of a commit into the workspace, with its own. Gives a line for each that failed. */
-export async function bringSubmodules(executor: Executor, project: Mirror, tip: string): Promise<string[]> {
+export async function bringSubmodules(
+  executor: Executor,
+  project: ProjectMirror,
+  tip: string,
+): Promise<string[]> {
   const problems: string[] = [];
-  const parents = [{ parent: project, commit: tip, folder: WORKSPACE }];
+  const parents: { parent: Parent; commit: string; folder: string }[] = [
+    { parent: project, commit: tip, folder: WORKSPACE },
+  ];
   let count = 0;
   for (const { parent, commit, folder } of parents) {
     // The prompt needs this too, so asking costs nothing.
