@@ -44,13 +44,15 @@ test("the workspace is a clean clone on the session's branch, and commits as its
   const { checkOut, run } = await prepare(repository.path, 'topic');
   await checkOut();
   expect(await run('git status --short --branch; cat a.txt')).toEqual(['## berth/work', 'second']);
-  expect(await run("git for-each-ref --format='%(refname:short)'")).toEqual([
+  expect(await run("git for-each-ref --format='%(refname:lstrip=2)'")).toEqual([
     'berth/work',
     'topic',
+    'origin/HEAD',
     'origin/main',
     'origin/topic',
     'v1',
   ]);
+  expect(await run('git log -1 --format=%s origin/HEAD')).toEqual(['Third']);
   expect(await run("git commit -q --allow-empty -m Work && git log -1 --format='%an%n%ce'")).toEqual([
     author.name,
     author.email,

@@ -32,6 +32,12 @@ const INCOMING = `${STATE_FOLDER}/checkout`;
 
 export const SET_IDENTITY = 'git config user.name "$AUTHOR_NAME" && git config user.email "$AUTHOR_EMAIL"';
 
+/** Takes the default branch as `$DEFAULT`. As in any clone, it is set once. */
+export const SET_ORIGIN_HEAD = `
+if ! git rev-parse --quiet --verify refs/remotes/origin/HEAD >/dev/null &&
+  git rev-parse --quiet --verify "refs/remotes/origin/$DEFAULT" >/dev/null
+then git symbolic-ref refs/remotes/origin/HEAD "refs/remotes/origin/$DEFAULT"; fi`;
+
 // Values arrive as variables. Until the mark is written nobody has worked here, so a repeat starts afresh.
 const SCRIPT = `
 set -eu
@@ -44,6 +50,7 @@ if [ ! -e "$MARK" ] || [ "$RESET" = mixed ]; then
     if [ -s "$INCOMING/shallow" ]; then cp "$INCOMING/shallow" .git/shallow; fi
     git fetch --quiet --no-auto-gc --no-write-fetch-head "$INCOMING/bundle" \\
       '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*' "refs/berth/bases/$COMMIT"
+    ${SET_ORIGIN_HEAD}
     GIT_LFS_SKIP_SMUDGE=1 git reset --quiet "--$RESET" "$COMMIT" --
     # Fails only if the two branches' names clash; origin/BASE is still there.
     if [ -n "$BASE" ]; then git update-ref "refs/heads/$BASE" "$COMMIT" || true; fi
@@ -114,6 +121,7 @@ export async function checkOut(
     MARK: `${STATE_FOLDER}/checked-out`,
     BRANCH: branch,
     BASE: branches.includes(ref) ? ref : '',
+    DEFAULT: mirror.defaultBranch,
     COMMIT: commit ?? '',
     RESET: keepFiles ? 'mixed' : 'hard',
     ...identityOf(author),
