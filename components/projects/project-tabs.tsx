@@ -10,6 +10,7 @@ import { SetupTab } from '@/components/setup/setup-tab';
 import { Section } from '@/components/shell/page';
 import type { Tab } from '@/components/shell/tabbed-page';
 import type { Project } from '@/lib/protocol/projects';
+import { DefaultBranch } from './default-branch';
 import { ProjectToken } from './project-token';
 
 export function projectTabs(project: Project): Tab[] {
@@ -37,6 +38,7 @@ export function projectTabs(project: Project): Tab[] {
       view: () => (
         <>
           <PlanSettings project={project} />
+          <DefaultBranch project={project} />
           <ProjectToken project={project} />
           <ProjectForge project={project} />
         </>

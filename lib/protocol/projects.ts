@@ -17,6 +17,7 @@ export const project = z.object({
   name: z.string(),
   gitUrl: z.string().nullable(),
   defaultBranch: z.string(),
+  defaultBranchChosen: z.boolean().describe("By a maintainer; otherwise it follows the remote's"),
   planApprovals,
   role: projectRole.describe("The caller's; an admin counts as a maintainer"),
   createdAt: z.string(),
@@ -43,7 +44,16 @@ export type NewProject = z.infer<typeof newProject>;
 
 export const newCredential = z.object({ credential: gitCredential });
 
-export const projectChanges = z.object({ planApprovals: planApprovals.optional() });
+export const projectChanges = z.object({
+  planApprovals: planApprovals.optional(),
+  defaultBranch: z
+    .string()
+    .min(1)
+    .max(1000)
+    .nullable()
+    .optional()
+    .describe("With null it follows the remote's again"),
+});
 
 export const membership = z.object({ role: projectRole });
 

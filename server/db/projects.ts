@@ -1,4 +1,6 @@
 import { eq, sql } from 'drizzle-orm';
+import type { Author } from '@/lib/protocol/accounts';
+import { recordAudit } from './audit';
 import type { Database } from './database';
 import { deleteForGood } from './erasing';
 import { projects } from './schema/projects';
@@ -17,8 +19,26 @@ export function listProjects(database: Database): ProjectRow[] {
   return database.select().from(projects).orderBy(sql`${projects.name} collate nocase`).all();
 }
 
-export function setDefaultBranch(database: Database, id: string, defaultBranch: string): void {
-  database.update(projects).set({ defaultBranch }).where(eq(projects.id, id)).run();
+export type DefaultBranch = Pick<ProjectRow, 'defaultBranch' | 'defaultBranchChosen'>;
+
+/** It goes on the record, since rules and trust come from that branch. Without a person, Berth followed the remote. */
+export function setDefaultBranch(
+  database: Database,
+  before: ProjectRow,
+  next: DefaultBranch,
+  person?: Author,
+): void {
+  database.transaction(() => {
+    database.update(projects).set(next).where(eq(projects.id, before.id)).run();
+    recordAudit(database, {
+      category: 'settings',
+      action: 'default-branch.changed',
+      subject: next.defaultBranch,
+      details: { from: before.defaultBranch, follows: !next.defaultBranchChosen },
+      person,
+      projectId: before.id,
+    });
+  });
 }
 
 export function setCredential(database: Database, id: string, credential: string | null): void {

@@ -1,11 +1,13 @@
 // Makes a project's bare mirror and keeps it up to date. Its configuration names no remote and no credential.
 import { existsSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import type { DefaultBranch } from '@/server/db/projects';
 import { Refusal } from '@/server/platform/refusal';
 import { fetchFailure } from './fetch-failure';
 import { GitError, gitLines } from './git';
 import { listBranches } from './mirror-contents';
+import { isSessionBranch } from './session-branch';
 import { gitAgainst, type Source, type Surroundings } from './transport';
 
 export const FIRST_BRANCH = 'main';
@@ -35,8 +37,8 @@ export async function copyFromMirror(mirror: string, folder: string, names: stri
 interface Fetch {
   folder: string;
   source: Source;
-  /** Stays the default for as long as it exists. Left out on the first fetch. */
-  defaultBranch?: string;
+  /** Left out on the first fetch. */
+  current?: DefaultBranch;
   signal: AbortSignal;
 }
 
@@ -55,9 +57,14 @@ export function askForHead(folder: string, source: Source, around: Surroundings)
   });
 }
 
+/** There, HEAD is whatever somebody has checked out today. */
+function hasWorkTree({ remote: { protocol, url } }: Source): boolean {
+  return protocol === 'file' && (basename(url) === '.git' || existsSync(join(url, '.git')));
+}
+
 /** Fetches every branch and tag, and gives the default branch. */
 export async function fetchMirror(
-  { folder, source, defaultBranch, signal }: Fetch,
+  { folder, source, current, signal }: Fetch,
   around: Surroundings,
 ): Promise<string> {
   if (source.remote.protocol === 'file' && !existsSync(source.remote.url)) {
@@ -72,19 +79,22 @@ export async function fetchMirror(
     read(source, around, { folder, command, refs, timeoutMs: FETCH_TIMEOUT_MS, signal });
   const ask = (): Promise<string[]> => askForHead(folder, source, { ...around, signal });
 
-  // Asked first for a new project, so that a wrong URL fails soon although a large fetch may take long.
-  const firstAnswer = defaultBranch === undefined ? await ask() : undefined;
+  const stays = current !== undefined && (current.defaultBranchChosen || hasWorkTree(source));
+  const answer = stays ? undefined : ask();
+  answer?.catch(() => undefined);
+  // A new project waits for it, so that a wrong URL fails soon although a large fetch may take long.
+  if (!current) await answer;
   await fetch([...FETCH, '--prune'], ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*']);
   const branches = await listBranches(folder);
-  if (defaultBranch !== undefined && branches.includes(defaultBranch)) return defaultBranch;
+  if (stays && branches.includes(current.defaultBranch)) return current.defaultBranch;
 
-  const head = (firstAnswer ?? (await ask())).filter((line) => line.endsWith('\tHEAD'));
+  const head = (await (answer ?? ask())).filter((line) => line.endsWith('\tHEAD'));
   if (branches.length === 0 && head.length > 0) {
     // A clone of a tag, as CI makes them, has a commit and no branch.
     await fetch(FETCH, [`+HEAD:refs/heads/${FIRST_BRANCH}`]);
   }
   const named = head[0]?.match(/^ref: refs\/heads\/(.+)\t/)?.[1];
-  // Rules are read from the default branch, so a session's branch never becomes it for being the only one.
-  const candidates = [named, 'main', 'master', ...branches.filter((name) => !name.startsWith('berth/'))];
-  return candidates.find((name) => name && branches.includes(name)) ?? FIRST_BRANCH;
+  // Rules are read from the default branch, so a session's branch never becomes it. Hosts make the first push their default.
+  const candidates = [named, current?.defaultBranch, 'main', 'master', ...branches];
+  return candidates.find((name) => name && branches.includes(name) && !isSessionBranch(name)) ?? FIRST_BRANCH;
 }

@@ -66,11 +66,16 @@ export function openMirrors(
     if (await mkdir(folder, { recursive: true })) await initMirror(folder);
     const source = await sourceOf(project);
     if (!source) return;
-    const branch = await fetchMirror(
-      { folder, source, defaultBranch: project.defaultBranch, signal },
-      around,
-    );
-    if (branch !== project.defaultBranch) setDefaultBranch(database, projectId, branch);
+    const defaultBranch = await fetchMirror({ folder, source, current: project, signal }, around);
+    const now = findProject(database, projectId);
+    // A maintainer may have chosen meanwhile.
+    if (
+      now?.defaultBranch !== project.defaultBranch ||
+      now.defaultBranchChosen !== project.defaultBranchChosen
+    )
+      return;
+    if (defaultBranch !== now.defaultBranch)
+      setDefaultBranch(database, now, { defaultBranch, defaultBranchChosen: false });
   }
 
   function fetch(projectId: string): Promise<void> {

@@ -7,7 +7,7 @@ import type { ProjectRow } from '@/server/db/projects';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
-import { generateKeyPair, secretFor } from './credentials';
+import { generateKeyPair, openSecret, secretFor } from './credentials';
 import { parseGitUrl } from './remote';
 
 type Stores = { database: Database; vault: Vault };
@@ -29,6 +29,19 @@ export function originOf(
     return vault.open(key.privateKey);
   });
   return { gitUrl: parsed.remote.url, credential: secret ? vault.seal(JSON.stringify(secret)) : null };
+}
+
+/** Some hosts tie a token to its user, so a new token that names none keeps the old one's. */
+export function withStoredUser(vault: Vault, project: ProjectRow, credential: GitCredential): GitCredential {
+  const given = typeof credential === 'string' ? { token: credential } : credential;
+  if (!('token' in given) || given.username !== undefined) return given;
+  try {
+    const stored = openSecret(vault, project.credential);
+    return stored?.kind === 'token' ? { ...given, username: stored.username } : given;
+  } catch {
+    // A credential that can no longer be decrypted must still be replaceable.
+    return given;
+  }
 }
 
 /** A key serves one project, which now holds it. */

@@ -46,6 +46,32 @@ test('the mirror follows new, renamed and deleted branches', async () => {
   });
 });
 
+test("the default branch follows the remote's, but not to a session's branch, and not once it is chosen", async () => {
+  const repository = createRepository(app.scratch, {});
+  for (const name of ['trunk', 'stable', 'berth/12345678']) repository.git('branch', name);
+  const bare = join(app.scratch, 'bare.git');
+  repository.git('clone', '--quiet', '--bare', '.', bare);
+  const [{ id }, folder] = [await add(bare), await add(repository.path)];
+  const after = async (branch) => {
+    repository.git('-C', bare, 'symbolic-ref', 'HEAD', `refs/heads/${branch}`);
+    return (await app.projects.resolveRef(id)).ref;
+  };
+  const choose = (defaultBranch) => app.admin.request('PATCH', `/projects/${id}`, { defaultBranch });
+
+  expect([await after('trunk'), await after('berth/12345678')]).toEqual(['trunk', 'trunk']);
+  expect(await refusal(choose('missing'))).toContain('400 The repository has no branch');
+  expect(await refusal(choose('berth/12345678'))).toContain("400 berth/12345678 is a session's branch");
+  await choose('stable');
+  expect(await after('main')).toBe('stable');
+  expect(await (await choose(null)).json()).toMatchObject({
+    defaultBranch: 'main',
+    defaultBranchChosen: false,
+  });
+
+  repository.git('switch', '--quiet', 'trunk');
+  expect((await app.projects.resolveRef(folder.id)).ref).toBe('main');
+});
+
 test('sessions that start together all get the newest commit, even if the mirror was lost', async () => {
   const repository = createRepository(app.scratch, {});
   const { id } = await add(repository.path);

@@ -9,6 +9,7 @@ import {
   insertProject,
   type ProjectRow,
   setCredential,
+  setDefaultBranch,
 } from '@/server/db/projects';
 import { sessionIdsOfProject } from '@/server/db/sessions';
 import { newId } from '@/server/platform/ids';
@@ -27,7 +28,8 @@ import {
 } from './mirror-contents';
 import { type MirrorObjects, mirrorObjects } from './mirror-objects';
 import { type Dependencies, type Mirrors, openMirrors } from './mirrors';
-import { createDeployKey, originOf, takeOverKey } from './origins';
+import { createDeployKey, originOf, takeOverKey, withStoredUser } from './origins';
+import { freeBranch, isSessionBranch } from './session-branch';
 import type { ProjectMirror } from './upstream';
 
 export type { Checkout, Overview };
@@ -49,6 +51,10 @@ export interface Projects {
   /** The old one stays if the remote refuses the new. */
   replaceCredential(user: User, project: ProjectRow, credential: GitCredential): Promise<void>;
   createDeployKey(user: User): Promise<{ id: string; publicKey: string }>;
+  /** With null it follows the remote's again. */
+  chooseDefaultBranch(projectId: string, branch: string | null, person: User): Promise<void>;
+  /** The name of a new session's own branch. */
+  branchFor(projectId: string, sessionId: string): Promise<string>;
   /** Refreshes the mirror first. The most recently changed come first. */
   branches(projectId: string): Promise<{ branches: string[]; defaultBranch: string }>;
   /** Refreshes the mirror first. Refuses a ref that is not there. */
@@ -87,14 +93,21 @@ export function openProjects(dependencies: Dependencies): Projects {
   const archives = new Archives(join(settings.dataDir, ARCHIVES_FOLDER));
   const tips = new Map<string, Promise<string | null>>();
   const fetchListeners: (() => void)[] = [];
-  const mirrors = openMirrors(dependencies, (projectId) => {
+  const mirrors = openMirrors(dependencies, forgetTip);
+
+  function forgetTip(projectId: string): void {
     tips.delete(projectId);
     for (const listener of fetchListeners) listener();
-  });
+  }
 
-  function mirrorOf(projectId: string): ProjectMirror {
+  function rowOf(projectId: string): ProjectRow {
     const project = findProject(database, projectId);
     if (!project) throw notFound('project');
+    return project;
+  }
+
+  function mirrorOf(projectId: string): ProjectMirror {
+    const project = rowOf(projectId);
     const upstream = mirrors.upstreamOf(project);
     const { defaultBranch } = project;
     return { folder: mirrors.folderOf(project.id), defaultBranch, remote: upstream.remote, upstream };
@@ -122,6 +135,7 @@ export function openProjects(dependencies: Dependencies): Projects {
         name,
         ...origin,
         defaultBranch,
+        defaultBranchChosen: false,
         planApprovals: 0,
         createdAt: new Date().toISOString(),
       };
@@ -143,8 +157,7 @@ export function openProjects(dependencies: Dependencies): Projects {
       if (sessionIdsOfProject(database, projectId).length > 0) {
         throw new Refusal(409, 'project_in_use', 'A session was just started in this project. Try again.');
       }
-      const project = findProject(database, projectId);
-      if (!project) throw notFound('project');
+      const project = rowOf(projectId);
       database.transaction(() => {
         deleteProject(database, projectId);
         audit('project.deleted', project, person);
@@ -157,7 +170,7 @@ export function openProjects(dependencies: Dependencies): Projects {
       const origin = originOf(dependencies, user, {
         name: project.name,
         gitUrl: project.gitUrl ?? undefined,
-        credential,
+        credential: withStoredUser(dependencies.vault, project, credential),
       });
       await mirrors.tryOrigin(project.id, { ...origin, addedAs: project.addedAs });
       database.transaction(() => {
@@ -168,6 +181,26 @@ export function openProjects(dependencies: Dependencies): Projects {
     },
 
     createDeployKey: (user) => createDeployKey(dependencies, user, mirrors.scratchFolder),
+
+    async chooseDefaultBranch(projectId, branch, person) {
+      if (branch !== null) {
+        await mirrors.refresh(projectId);
+        if (!(await listBranches(mirrors.folderOf(projectId))).includes(branch))
+          throw new Refusal(400, 'unknown_ref', `The repository has no branch "${branch}".`);
+        if (isSessionBranch(branch)) {
+          const message = `${branch} is a session's branch, whose pushes would then change the project's rules.`;
+          throw new Refusal(400, 'invalid_request', message);
+        }
+      }
+      const project = rowOf(projectId);
+      const next = { defaultBranch: branch ?? project.defaultBranch, defaultBranchChosen: branch !== null };
+      setDefaultBranch(database, project, next, person);
+      forgetTip(projectId);
+      if (branch === null) await mirrors.refresh(projectId);
+    },
+
+    branchFor: (projectId, sessionId) =>
+      freeBranch(mirrors.folderOf(projectId), `berth/${sessionId.slice(0, 8)}`),
 
     async branches(projectId) {
       await mirrors.refresh(projectId);

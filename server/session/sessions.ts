@@ -71,6 +71,7 @@ export class Sessions {
     const { mode, events } = await this.services.stances.opening(projectId, wantedMode);
     const spec = await this.services.setups.specOf(projectId);
     const id = newId();
+    const branch = await projects.branchFor(projectId, id);
     const now = new Date().toISOString();
     insertSession(database, {
       id,
@@ -78,7 +79,7 @@ export class Sessions {
       ownerId: owner.id,
       ref,
       baseCommit: commit,
-      branch: `berth/${id.slice(0, 8)}`,
+      branch,
       sandboxId: this.services.sandboxes.allot(spec),
       mode,
       readOnly,

@@ -12,6 +12,8 @@ export const projects = sqliteTable('projects', {
   /** The role of whoever gave the URL. A member's URL passes the address guard at every fetch. */
   addedAs: text('added_as', { enum: ['admin', 'member'] }).notNull(),
   defaultBranch: text('default_branch').notNull(),
+  /** A maintainer chose it, so it does not follow the remote's. */
+  defaultBranchChosen: integer('default_branch_chosen', { mode: 'boolean' }).notNull().default(false),
   planApprovals: integer('plan_approvals').notNull().default(0),
   createdAt: text('created_at').notNull(),
 });

@@ -11,6 +11,7 @@ import {
 } from '@/lib/protocol/projects';
 import { type ProjectWithRole, visibleProjects } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
+import { findProject } from '@/server/db/projects';
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Projects } from '@/server/projects/projects';
 
@@ -27,11 +28,12 @@ function shown({
   name,
   gitUrl,
   defaultBranch,
+  defaultBranchChosen,
   planApprovals,
   role,
   createdAt,
 }: ProjectWithRole): Project {
-  return { id, name, gitUrl, defaultBranch, planApprovals, role, createdAt };
+  return { id, name, gitUrl, defaultBranch, defaultBranchChosen, planApprovals, role, createdAt };
 }
 
 export function projectRoutes({
@@ -75,10 +77,10 @@ export function projectRoutes({
       access: 'project:manage',
       body: projectChanges,
       response: project,
-      handle({ user, project: before, body: { planApprovals } }) {
-        if (planApprovals === undefined) return shown(before);
-        requirePlanApprovals(before.id, planApprovals, user);
-        return shown({ ...before, planApprovals });
+      async handle({ user, project: before, body: { planApprovals, defaultBranch } }) {
+        if (defaultBranch !== undefined) await projects.chooseDefaultBranch(before.id, defaultBranch, user);
+        if (planApprovals !== undefined) requirePlanApprovals(before.id, planApprovals, user);
+        return shown({ ...before, ...findProject(database, before.id) });
       },
     }),
     defineRoute({
