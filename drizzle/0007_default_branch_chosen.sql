@@ -1,0 +1,1 @@
+ALTER TABLE `projects` ADD `default_branch_chosen` integer DEFAULT false NOT NULL;
