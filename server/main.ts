@@ -24,6 +24,7 @@ import { instructions } from './extensions/instructions/instructions';
 import { hooks } from './extensions/hooks/hooks';
 import { Jobs } from './extensions/jobs/jobs';
 import { Mcp } from './extensions/mcp/mcp';
+import { publishingIntents } from './extensions/publishing/intents';
 import { TranscriptSearch } from './extensions/search/transcript-search';
 import { maskGuard } from './extensions/setup/mask-guard';
 import { ProjectSetups } from './extensions/setup/project-setups';
@@ -188,7 +189,7 @@ export async function startServer(
   stances.enforce(sessions);
   const stopUpkeep = await serveUpkeep(settings.dataDir, upkeepOf(services));
   await listen(server, settings);
-  intents.resume([rewindIntent(services), forkIntent(services)]);
+  intents.resume([rewindIntent(services), forkIntent(services), ...publishingIntents(services)]);
   checkpoints.resume(sessions);
   sessions.resume();
   jobs.resume(sessions);

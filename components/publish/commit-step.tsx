@@ -12,6 +12,7 @@ import { WritingBox } from '@/components/ui/writing-box';
 import { useWorkspace } from '@/components/workspace/workspace';
 import { draft } from '@/lib/protocol/chores';
 import type { Publication } from '@/lib/protocol/publishing';
+import { Decisions } from './decisions';
 import { OpenMerge } from './open-merge';
 import { Outcome, Remark, Step, type StepProps } from './step';
 
@@ -26,8 +27,9 @@ export function CommitStep({ state, publishing }: StepProps): ReactNode {
       )}
       {uncommitted > 0 ? <Files state={state} /> : !operation && <Remark>Everything is committed.</Remark>}
       {operation === 'merge' && <OpenMerge state={state} publishing={publishing} />}
+      {!operation && <Decisions state={state} publishing={publishing} />}
       {!operation && uncommitted > 0 && <Message state={state} publishing={publishing} />}
-      <Outcome publishing={publishing} of={['commit']} />
+      <Outcome publishing={publishing} of={['commit', 'update/decide']} />
     </Step>
   );
 }

@@ -8,13 +8,15 @@ import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { countOf } from '@/components/ui/format';
 import { useWorkspace } from '@/components/workspace/workspace';
+import { Decisions } from './decisions';
 import type { StepProps } from './step';
 
 export function OpenMerge({ state, publishing }: StepProps): ReactNode {
   const { sessionId, layout } = useWorkspace();
   const [abandoning, setAbandoning] = useState(false);
-  const working = useSession((view) => view.state?.status === 'running');
-  const conflicts = state.files.filter(({ change }) => change === 'conflicted').length;
+  const working = useSession((view) => view.state?.status === 'running' || view.state?.status === 'waiting');
+  const conflicts = state.conflicts.length;
+  const marked = state.conflicts.some(({ kind }) => kind === 'lines');
   const handOver = useMutation({
     mutationFn: () => api.send('POST', `/sessions/${sessionId}/publish/update/hand-over`),
     onSuccess: () => layout.bringToFront('chat'),
@@ -24,9 +26,10 @@ export function OpenMerge({ state, publishing }: StepProps): ReactNode {
     <>
       <Banner tone={conflicts > 0 ? 'warning' : 'info'}>
         {conflicts > 0
-          ? `The merge has conflicts in ${countOf(conflicts, 'file')}. Your commits are safe. Settle the marked lines, then finish it.`
+          ? `The merge has conflicts in ${countOf(conflicts, 'file')}. Your commits are safe. ${marked ? 'Settle the marked lines' : 'Decide each'}, then finish it.`
           : 'The conflicts are settled. Finish the merge to commit it.'}
       </Banner>
+      <Decisions state={state} publishing={publishing} />
       {conflicts > 0 && (
         <Button
           size="sm"

@@ -7,7 +7,14 @@ import { useWorkspace } from '@/components/workspace/workspace';
 import { type Publication, publication } from '@/lib/protocol/publishing';
 
 export type ActionName =
-  'fetch' | 'commit' | 'update' | 'update/abandon' | 'push' | 'pull-request' | 'fast-forward';
+  | 'fetch'
+  | 'commit'
+  | 'update'
+  | 'update/abandon'
+  | 'update/decide'
+  | 'push'
+  | 'pull-request'
+  | 'fast-forward';
 
 export type Publishing = {
   query: UseQueryResult<Publication>;

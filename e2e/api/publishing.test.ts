@@ -12,12 +12,12 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
-import { agentShell } from '@/e2e/support/agent-shell';
 import { startBerth } from '@/e2e/support/berth';
 import { forgeName, standInGithub, standInGitlab } from '@/e2e/support/forges';
 import { createCertificate, startHttpGitHost, startSshGitHost } from '@/e2e/support/git-servers';
 import { oidOf, startLfsServer } from '@/e2e/support/lfs-server';
 import { addPerson } from '@/e2e/support/people';
+import { ask, publishingSession } from '@/e2e/support/publishing-session.mjs';
 import { createRepository } from '@/e2e/support/repository';
 import { until } from '@/e2e/support/until';
 
@@ -51,12 +51,6 @@ afterAll(async () => {
   rmSync(root, { recursive: true });
 });
 
-async function ask(api, ...request) {
-  const response = await api.request(...request);
-  const body = response.status === 204 ? {} : await response.json();
-  return response.ok ? body : { status: response.status, ...body.error };
-}
-
 function namePrivate(...ports) {
   return ask(berth.api, 'PUT', '/installation/network', {
     privateHosts: ports.map((port) => `127.0.0.1:${port}`),
@@ -67,33 +61,7 @@ const urlOf = (repository) => `https://127.0.0.1:${host.port}/${forgeName(reposi
 const addProject = async (fields, api = member.api) =>
   (await ask(api, 'POST', '/projects', { name: 'app', ...fields })).id;
 
-async function open(projectId, api = member.api, options = {}) {
-  const id = await api.createSession(projectId, options);
-  const shell = agentShell(api, model, id);
-  const at = (path) => `/sessions/${id}${path}`;
-  return {
-    id,
-    projectId,
-    branch: (await api.session(id)).branch,
-    run: (command) => shell.run(command),
-    read: (path) => api.readFile(id, path),
-    write: (path, text) =>
-      api.request('PUT', at(`/file?path=${encodeURIComponent(path)}`), Buffer.from(text)),
-    state: (query = '') => ask(api, 'GET', at(`/publish${query}`)),
-    post: (path, body = {}) => ask(api, 'POST', at(path), body),
-    download: (format) => api.request('GET', at(`/publish/download?format=${format}`)),
-    notices: async () =>
-      (await api.events(id))
-        .flatMap((event) => (event.type === 'notice.posted' ? [event.text] : []))
-        .join('\n'),
-    async commit(files, message = 'Work') {
-      for (const [path, text] of Object.entries(files)) await this.write(path, text);
-      const state = await this.post('/publish/commit', { message });
-      expect(state).toMatchObject({ uncommitted: 0 });
-      return state;
-    },
-  };
-}
+const open = (projectId, api = member.api, options = {}) => publishingSession(model, api, projectId, options);
 
 const openHosted = async (repository) =>
   open(await addProject({ gitUrl: urlOf(repository), credential: TOKEN }));
@@ -145,6 +113,7 @@ test('work is committed, downloaded and pushed over HTTPS, and each rejected pus
     ask(member.api, 'PUT', `/projects/${session.projectId}/credential`, { credential });
   expect(await replace('wrong')).toMatchObject({ code: 'credential_refused' });
   await replace({ username: 'writer', token: TOKEN });
+  await replace(TOKEN);
 
   expect(await session.post('/publish/push')).toMatchObject({
     pushedCommit: head,
@@ -287,6 +256,12 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   await session.commit({ 'a.txt': 'beta\n' });
   await session.post('/publish/push');
 
+  expect(
+    await session.post('/publish/pull-request', { title: 'Work', description: `Why\n${TOKEN}` }),
+  ).toMatchObject({
+    code: 'findings',
+    message: expect.stringContaining('Line 2 of the description'),
+  });
   const pullRequest = { number: 1, url: `${urlOf(remote)}/pull/1` };
   expect([await request(), await request()]).toMatchObject([{ pullRequest }, { pullRequest }]);
   expect(github.opened).toEqual([
@@ -355,6 +330,36 @@ test('submodules check out whole, follow updates, and hold back a push while a c
   unnamed.close();
 });
 
+test("only submodules that the default branch has get the project's token, at any depth", async () => {
+  const [hidden, library, remote] = ['hidden', 'library', 'app'].map((name) =>
+    createRepository(root, { [`${name}.txt`]: `${name}\n` }),
+  );
+  const beside = ({ path }) => `../${basename(path)}`;
+  addSubmodule(remote, 'library', beside(library), library);
+  addSubmodule(library, 'hidden', beside(hidden), hidden);
+  remote.git('switch', '--quiet', '--create', 'topic');
+  addSubmodule(remote, 'library', beside(library), library);
+  addSubmodule(remote, 'hidden', beside(hidden), hidden);
+  remote.git('switch', '--quiet', 'main');
+  const projectId = await addProject({ gitUrl: urlOf(remote), credential: TOKEN });
+  const withToken = [];
+  host.services = [
+    ({ url, headers }) => {
+      if (url.includes(basename(hidden.path)) && headers.authorization) withToken.push(url);
+      return false;
+    },
+  ];
+
+  const session = await open(projectId, member.api, { ref: 'topic' });
+  expect(await session.read('library/library.txt')).toBe('library\n');
+  expect(await session.notices()).toMatch(
+    /submodule hidden .*Only submodules[^]*submodule library\/hidden .*Only submodules/,
+  );
+  await session.run(`git update-index --cacheinfo 160000,${'1'.repeat(40)},hidden; git commit -qm Move`);
+  expect(await session.post('/publish/push')).toMatchObject({ code: 'unpushed_submodule' });
+  expect(withToken).toEqual([]);
+});
+
 test.each(['HTTPS', 'SSH'])(
   'LFS files check out whole and are uploaded with a push, over %s',
   async (protocol) => {
@@ -394,6 +399,10 @@ test.each(['HTTPS', 'SSH'])(
     expect(remote.git('show', `${session.branch}:new.bin`)).toContain(oidOf(content));
     expect(lfs.objects.get(oidOf(content))?.toString()).toBe(content);
     expect(lfs.storageLogins).toEqual([]);
+    const { findings } = await session.commit({
+      'dump.bin': `\nghp_${'x7Rq2LmZ9vT4bN8cK1sW5dY3hF6jP0aGuE2i'}\n`,
+    });
+    expect(findings).toMatchObject([{ path: 'dump.bin', lines: [2] }]);
     ssh.close();
   },
 );

@@ -11,7 +11,7 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
   berth,
   model,
 }) => {
-  const remote = createRepository(berth.folder, { 'a.txt': 'alpha\n' });
+  const remote = createRepository(berth.folder, { 'a.txt': 'alpha\n', 'logo.png': '\0' });
   const host = await startHttpGitHost(berth.folder, 'token');
   const github = standInGithub(remote, 'token');
   host.services.push(github.service);
@@ -37,7 +37,9 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
 
   await write('a.txt', 'ours\n');
   await write('<b>.txt', 'new\n');
-  remote.commit('Theirs', { 'a.txt': 'theirs\n' });
+  await write('logo.png', '\0ours');
+  await write('key.js', `use('ghp_${'x7Rq2LmZ9vT4bN8cK1sW5dY3hF6jP0aGuE2i'}');\n`);
+  remote.commit('Theirs', { 'a.txt': 'theirs\n', 'logo.png': '\0theirs' });
   await page.goto(`/sessions/${id}`);
   await page.getByRole('navigation', { name: 'Views' }).getByRole('button', { name: 'Publish' }).click();
   const view = page.getByRole('region', { name: 'Publish' });
@@ -50,6 +52,8 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
   await expect(view).toContainText('1 to push');
 
   await press('Update from main');
+  await expect(view).toContainText('conflicts in 2 files');
+  await view.getByRole('group', { name: 'logo.png' }).getByRole('button', { name: 'Take theirs' }).click();
   await expect(view).toContainText('conflicts in 1 file');
   model.script('conflicts of the open merge', [
     call('Bash', { command: 'echo both >a.txt; git commit -qa --no-edit' }),
@@ -57,7 +61,17 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
   ]);
   await press('Ask the agent to resolve');
   await new ChatPane(page).expectFinished('Merged both.');
-  await press(/^Push berth/);
+  await expect(view.getByRole('list', { name: 'Files of the branch' }).getByRole('listitem')).toContainText([
+    '<b>.txt',
+    'a.txt',
+    'key.js',
+  ]);
+  await expect(view).toContainText('2 to push');
+  await expect(view.getByRole('button', { name: /^Push berth/ })).toBeDisabled();
+  await press('Overrule…');
+  await page.getByRole('checkbox', { name: /^key\.js:1 / }).check();
+  await press('Overrule and push');
+  await expect(page.getByRole('log')).toContainText('overruled 1 finding');
   await press('Open a pull request');
   await page.getByLabel('Title').fill('Take both sides');
   await press('Open pull request');

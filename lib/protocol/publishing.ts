@@ -51,6 +51,51 @@ export const uncommittedFile = z.object({
 });
 export type UncommittedFile = z.infer<typeof uncommittedFile>;
 
+export const conflict = z.object({
+  path: z.string(),
+  kind: z
+    .enum(['lines', 'whole', 'only-ours', 'only-theirs'])
+    .describe(
+      '`lines` has markers. The others have none: both sides changed a binary file, or one deleted it',
+    ),
+});
+export type Conflict = z.infer<typeof conflict>;
+
+export const pushFinding = z.object({
+  id: z.string().describe('It stays the same while the file and the text of its lines do'),
+  kind: z.string().describe('Such as `conflict marker` or `private key`'),
+  commit: commitId,
+  path: z.string().optional().describe("Absent for the commit's message"),
+  lines: z.array(z.number()).describe('The first 10; none if it is about the whole file'),
+});
+export type PushFinding = z.infer<typeof pushFinding>;
+
+export function describeFinding({ kind, commit, path = 'The message', lines }: PushFinding): string {
+  const where = lines.length > 0 ? `${path}:${lines.join(',')}` : path;
+  return `${where} in ${commit.slice(0, 8)} (${kind})`;
+}
+
+/** What a push would make of the session's branch, as the server reads it from the commits themselves. */
+export const pushListing = z.object({
+  commits: z
+    .array(z.object({ id: commitId, subject: z.string(), pushed: z.boolean().describe('The remote has it') }))
+    .describe('Those that the base lacks, newest first; at most 1,000'),
+  totalCommits: z.number(),
+  unpushed: z.number(),
+  dropped: z
+    .array(commitId)
+    .describe('Those of `commits` that the base had, until a force-push dropped them'),
+  changes: z
+    .array(z.object({ path: z.string(), change: z.enum(['added', 'modified', 'deleted', 'undone']) }))
+    .describe(
+      'Against the base; an `undone` file differs only in some of the unpushed commits. At most 2,000',
+    ),
+  totalChanges: z.number(),
+  findings: z.array(pushFinding).describe('Each stops the push, unless it is overruled'),
+  unlisted: z.string().optional().describe('Why the commits could not be read, so that none can be pushed'),
+});
+export type PushListing = z.infer<typeof pushListing>;
+
 export const publication = z.object({
   branch: z.string().describe("The session's own, which is the only one that it can push"),
   base: z.string().describe('The branch that it started from, else the default branch'),
@@ -61,10 +106,8 @@ export const publication = z.object({
   operation: z.enum(['merge', 'rebase', 'cherry-pick', 'revert']).optional().describe('Begun, not finished'),
   files: z.array(uncommittedFile).describe('Conflicts first; at most 200'),
   uncommitted: z.number(),
-  commits: z
-    .array(z.object({ id: commitId, subject: z.string(), pushed: z.boolean() }))
-    .describe('Those that the base lacks, newest first; at most 100'),
-  unpushed: z.number(),
+  conflicts: z.array(conflict).describe('Those that nobody has decided yet'),
+  ...pushListing.shape,
   setAside: z.number().describe('Stashes, and unpushed commits on other branches of the workspace'),
   inWorktrees: z.number().describe("Uncommitted files in other worktrees, such as those of a team's tasks"),
   pushedCommit: commitId.nullable().describe("The tip of the session's branch on the remote"),
@@ -74,7 +117,7 @@ export const publication = z.object({
   blocked: z.string().optional().describe('Why nothing may be published yet'),
   forge: forgeKind.nullable(),
   pullRequest: pullRequest.optional(),
-  warning: z.string().optional().describe('What this request could not fetch'),
+  warning: z.string().optional().describe('What this request could not fetch, or found amiss'),
 });
 export type Publication = z.infer<typeof publication>;
 
@@ -88,9 +131,19 @@ export const newUpdate = z.object({
   from: updateSource.default('base').describe("`branch` takes what others pushed to the session's branch"),
 });
 
+export const newDecision = z.object({
+  path: z.string().describe('Of a conflict that has no markers'),
+  keep: z.enum(['ours', 'theirs']).describe('If that side lacks the file, it is deleted'),
+});
+export type Decision = z.infer<typeof newDecision>;
+
 export const newPush = z.object({
+  commit: commitId.optional().describe('The `head` that was shown. Any other is refused'),
+  listed: z.array(commitId).optional().describe('The `commits` that were shown. Any more are refused'),
+  overrule: z.array(z.string()).default([]).describe('The ids of findings that may leave all the same'),
   replacing: commitId.optional().describe("Overwrites the remote's branch, if this is still its tip"),
 });
+export type NewPush = z.infer<typeof newPush>;
 
 export const newFastForward = z.object({
   commit: commitId.describe("The tip of the session's pushed branch"),

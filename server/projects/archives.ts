@@ -10,7 +10,15 @@ import type { Executor } from '@/server/sandbox/sandbox';
 import { type Checkout, identityOf, SET_IDENTITY } from './check-out';
 import { knownCommits, pinCommit } from './mirror-contents';
 import { sendCommits } from './send-commits';
-import { MEGABYTE, runScript, saveScript, withTransitFile } from './workspace-script';
+import {
+  MEGABYTE,
+  REMOVE_LOCKS,
+  readScript,
+  runScript,
+  saveScript,
+  TRANSIT,
+  withTransitFile,
+} from './workspace-script';
 
 /** The commit that a session began at, and the mirror that keeps it. */
 export interface Start {
@@ -52,8 +60,10 @@ tar --extract --gzip --preserve-permissions --file="$ARCHIVE" --directory=/
 if [ -s ${OWN_OBJECTS} ]; then
   mkdir -p .git/objects/pack .git/objects/info
   git index-pack --stdin <${OWN_OBJECTS} >/dev/null
+  echo lacks-history
 fi
 rm ${OWN_OBJECTS}
+${REMOVE_LOCKS}
 # It may have been handed over meanwhile, and it may have no repository.
 ${SET_IDENTITY} || true
 `;
@@ -72,20 +82,19 @@ export class Archives {
     return existsSync(this.#fileOf(sessionId)) || existsSync(this.#fileOf(sessionId, 'restored'));
   }
 
-  /** Resolves once the whole archive is on the disk. */
+  /** Nothing else may run in the sandbox. Resolves once the whole archive is on the disk. */
   async save(executor: Executor, sessionId: string, { folder, commit }: Start): Promise<void> {
     const [start = ''] = await knownCommits(folder, commit ? [commit] : []);
     if (start) await pinCommit(folder, start);
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const file = `${this.#fileOf(sessionId)}.part`;
+    const failure = 'The workspace could not be saved, so it stays as it is.';
     try {
+      // What programs left when they were ended, an earlier try among them.
+      await runScript(executor, { text: `${REMOVE_LOCKS}; rm -rf ${TRANSIT}`, failure });
       await saveScript(
         executor,
-        {
-          text: SAVE,
-          env: { START: start },
-          failure: 'The workspace could not be saved, so it stays as it is.',
-        },
+        { text: SAVE, env: { START: start }, failure },
         { file, maxBytes: MAX_ARCHIVE_BYTES, what: 'The workspace stays as it is, because its archive' },
       );
       await flush(file);
@@ -107,15 +116,17 @@ export class Archives {
       await executor.call(unpackFiles, {}, { body }).finally(() => body.destroy());
       return;
     }
-    await withTransitFile(executor, async (path) => {
+    const said = await withTransitFile(executor, async (path) => {
       const body = createReadStream(this.#fileOf(sessionId));
       await executor.call(writeFile, { path }, { body }).finally(() => body.destroy());
-      await runScript(executor, {
+      return readScript(executor, {
         text: UNPACK,
         env: { ARCHIVE: path, ...identityOf(owner) },
         failure: 'Its archive could not be unpacked.',
       });
     });
+    // An archive without a repository has nothing to add the history to.
+    if (!said.includes('lacks-history')) return;
     const [start] = await knownCommits(folder, commit ? [commit] : []);
     if (start) await sendCommits(executor, { folder, commit: start });
   }

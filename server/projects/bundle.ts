@@ -1,8 +1,7 @@
-// Commits leave a sandbox as a bundle. Nothing in it is trusted, so it is unpacked apart from the mirror.
+// Commits leave a sandbox as a bundle of objects. Nothing in it is trusted, so it is unpacked apart from the mirror.
 import { createReadStream } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { Refusal } from '@/server/platform/refusal';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { copyFromMirror, initMirror } from './fetch-mirror';
@@ -18,38 +17,27 @@ export interface Outgoing {
 }
 
 const MAX_BUNDLE_BYTES = 500 * MEGABYTE;
-const MAX_HEADER_BYTES = MEGABYTE;
-const REF = 'refs/berth/outgoing';
 
-const BUNDLE = `
-git update-ref ${REF} "$COMMIT"
-trap 'git update-ref -d ${REF}' EXIT
-git bundle create --quiet - ${REF} --not $KNOWN
-`;
+// `git bundle` would need a ref, and a look at Publish must write nothing to the repository.
+const PACK = `printf '%s\\n' "$COMMIT" --not $KNOWN | git pack-objects --quiet --revs --thin --delta-base-offset --stdout`;
 
-const badBundle = (cause: string): Refusal =>
-  new Refusal(409, 'bad_bundle', `The commits did not pass git's checks, and nothing was pushed.\n${cause}`);
-
-/** Takes in a bundle's objects and none of its refs. It must name this commit alone, and hold all that it needs. */
+/** Takes in the objects, which must be sound and hold all that the commit needs. */
 async function unbundle(folder: string, file: string, commit: string): Promise<void> {
-  const start = await buffer(createReadStream(file, { end: MAX_HEADER_BYTES }));
-  const end = start.indexOf('\n\n');
-  const [signature, ...lines] = start.toString('latin1', 0, Math.max(end, 0)).split('\n');
-  const refs = lines.filter((line) => !line.startsWith('-'));
-  if (signature !== '# v2 git bundle' || refs.join('\n') !== `${commit} ${REF}`) {
-    throw badBundle("The bundle is not one of the session's branch alone.");
-  }
   const options = { folder, timeoutMs: TRANSFER_LIMIT_MS };
-  const input = createReadStream(file, { start: end + 2 });
+  const input = createReadStream(file);
   try {
-    // Before git 2.46 a fetch from a bundle checks no object, whatever its settings say.
     await gitLines(['index-pack', '--stdin', '--fix-thin', '--strict'], { ...options, input });
     await gitLines(
       ['rev-list', '--quiet', '--objects', `${commit}^{commit}`, '--not', '--alternate-refs'],
       options,
     );
   } catch (error) {
-    throw error instanceof GitError ? badBundle(error.message) : error;
+    if (!(error instanceof GitError)) throw error;
+    throw new Refusal(
+      409,
+      'bad_bundle',
+      `The commits do not pass git's checks, so none can be pushed.\n${error.message}`,
+    );
   } finally {
     input.destroy();
   }
@@ -73,7 +61,7 @@ export async function withBundle<Result>(
       const env = { COMMIT: commit, KNOWN: known.join(' ') };
       await saveScript(
         executor,
-        { text: BUNDLE, env, failure: 'The commits could not be packed.' },
+        { text: PACK, env, failure: 'The commits could not be packed.' },
         { file, maxBytes: MAX_BUNDLE_BYTES, what: 'The size of the new commits' },
       );
       await unbundle(folder, file, commit);

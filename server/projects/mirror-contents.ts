@@ -1,4 +1,5 @@
 // Reads a mirror. What a person or a repository chose reaches git on standard input, never as an argument.
+import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { commitFact } from './commit-facts';
 import { GitError, gitBytes, gitLines } from './git';
@@ -48,6 +49,34 @@ export async function pinCommit(folder: string, commit: string): Promise<string>
   const ref = `refs/berth/bases/${commit}`;
   await gitLines(['update-ref', ref, commit], { folder });
   return ref;
+}
+
+const mergedRefs = (branch: string): string =>
+  `refs/berth/merged/${createHash('sha256').update(branch).digest('hex').slice(0, 32)}`;
+
+/** Notes that a session took in this tip of a branch, so that it shows if a force-push drops it. */
+export async function pinMerged(folder: string, branch: string, commit: string): Promise<void> {
+  await gitLines(['update-ref', `${mergedRefs(branch)}/${commit}`, commit], { folder });
+}
+
+/** `published` are the tips of the remote's branches and tags, and `merged` those of `branch` that sessions took in. */
+export async function listTips(
+  folder: string,
+  branch: string,
+): Promise<{ published: string[]; merged: string[] }> {
+  const args = [
+    'for-each-ref',
+    '--format=%(objectname) %(refname)',
+    'refs/heads',
+    'refs/tags',
+    mergedRefs(branch),
+  ];
+  const lines = await gitLines(args, { folder });
+  const tips = (merged: boolean): string[] =>
+    lines
+      .filter((line) => line.includes(' refs/berth/') === merged)
+      .map((line) => line.slice(0, line.indexOf(' ')));
+  return { published: tips(false), merged: tips(true) };
 }
 
 /** How many commits of `tip` are not in the history of `others`, which need not be here. */

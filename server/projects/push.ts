@@ -1,10 +1,10 @@
 import { Refusal } from '@/server/platform/refusal';
 import type { Executor } from '@/server/sandbox/sandbox';
-import { type Outgoing, withBundle } from './bundle';
+import type { Outgoing } from './bundle';
 import { fetchFailure, withoutToken } from './fetch-failure';
 import { GitError, gitLines } from './git';
 import { publishLargeFiles } from './lfs/large-files';
-import { countBeyond, findCommit } from './mirror-contents';
+import { countBeyond, findCommit, knownCommits, pinCommit } from './mirror-contents';
 import { requirePushedSubmodules } from './submodules/pushed';
 import { gitAgainst, type Source } from './transport';
 import type { ProjectMirror } from './upstream';
@@ -19,6 +19,13 @@ export interface Push extends Outgoing {
 const NOT_ALLOWED =
   /returned error: 40[13]|Authentication failed|could not read Username|read.?only|denied to|not allowed to (push|upload)/i;
 
+export const MAY_NOT_WRITE = {
+  token:
+    "The project's access token may not write to the repository, or has expired. A maintainer can replace it in the project's settings.",
+  key: "The project's deploy key may not write to the repository. Give it write access on the host.",
+  none: "The remote asks for a token, which a maintainer can give in the project's settings.",
+};
+
 function pushFailure(error: GitError, source: Source, branch: string): Refusal {
   const said = withoutToken(error.message, source);
   const remarks = [...said.matchAll(/^remote: *(\S.*)$/gm)].map(([, line = '']) => line.trim());
@@ -30,15 +37,8 @@ function pushFailure(error: GitError, source: Source, branch: string): Refusal {
   }
   const reason = /^ ! \[remote rejected\] .* \((.+)\)$/m.exec(said)?.[1];
   if (reason) return refuse('push_rejected', `The remote rejected the push: ${reason}.`, ...remarks);
-  if (NOT_ALLOWED.test(said)) {
-    const cause = {
-      token:
-        "The project's access token may not write to the repository, or has expired. A maintainer can replace it in the project's settings.",
-      key: "The project's deploy key may not write to the repository. Give it write access on the host.",
-      none: "The remote asks for a token, which a maintainer can give in the project's settings.",
-    }[source.secret?.kind ?? 'none'];
-    return refuse('credential_refused', cause, ...remarks);
-  }
+  if (NOT_ALLOWED.test(said))
+    return refuse('credential_refused', MAY_NOT_WRITE[source.secret?.kind ?? 'none'], ...remarks);
   if (said.includes('dubious ownership')) {
     return refuse('push_rejected', `${source.remote.url} belongs to another user of the server.`);
   }
@@ -47,32 +47,39 @@ function pushFailure(error: GitError, source: Source, branch: string): Refusal {
   return refuse('push_failed', `git could not push to ${source.remote.url}:`, said.slice(-500));
 }
 
-/** Updates one branch on the remote, and then in the mirror. A project with no remote has only the mirror. */
-export async function pushBranch(executor: Executor, mirror: ProjectMirror, push: Push): Promise<void> {
+/**
+ * Updates one branch on the remote, and then in the mirror, from `folder`, which `withBundle` lent.
+ * A project with no remote has only the mirror.
+ */
+export async function pushBranch(
+  executor: Executor,
+  mirror: ProjectMirror,
+  folder: string,
+  push: Push,
+): Promise<void> {
   const { remote, upstream } = mirror;
   const { commit, branch, replacing } = push;
   const ref = `refs/heads/${branch}`;
   const local: Source = { remote: { protocol: 'file', url: mirror.folder } };
   const target = remote ? await upstream.sourceOf(remote) : local;
+  const send = (source: Source, options: string[]): Promise<unknown> =>
+    gitAgainst(source, upstream, {
+      folder,
+      command: ['push', ...options],
+      refs: [`${commit}:${ref}`],
+      timeoutMs: TRANSFER_LIMIT_MS,
+    });
 
-  await withBundle(executor, mirror, push, async (folder) => {
-    const send = (source: Source, options: string[]): Promise<unknown> =>
-      gitAgainst(source, upstream, {
-        folder,
-        command: ['push', ...options],
-        refs: [`${commit}:${ref}`],
-        timeoutMs: TRANSFER_LIMIT_MS,
-      });
-    await requirePushedSubmodules(mirror, folder, push);
-    await publishLargeFiles(executor, mirror, folder, push);
-    await send(target, replacing ? [`--force-with-lease=${ref}:${replacing}`] : []).catch(
-      (error: unknown) => {
-        throw error instanceof GitError ? pushFailure(error, target, branch) : error;
-      },
-    );
-    // The push stands even if this fails, and the next fetch makes up for it.
-    if (remote) await send(local, ['--force']).catch(() => undefined);
+  await requirePushedSubmodules(mirror, folder, push);
+  await publishLargeFiles(executor, mirror, folder, push);
+  // What is overwritten may be somebody's only copy. A session can still start from it.
+  for (const lost of await knownCommits(mirror.folder, replacing ? [replacing] : []))
+    await pinCommit(mirror.folder, lost);
+  await send(target, replacing ? [`--force-with-lease=${ref}:${replacing}`] : []).catch((error: unknown) => {
+    throw error instanceof GitError ? pushFailure(error, target, branch) : error;
   });
+  // The push stands even if this fails, and the next fetch makes up for it.
+  if (remote) await send(local, ['--force']).catch(() => undefined);
 }
 
 /** Moves the default branch of a project with no remote up to a pushed branch's tip. */

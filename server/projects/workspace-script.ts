@@ -20,15 +20,33 @@ export interface Script {
 export const TRANSFER_LIMIT_MS = 30 * 60_000;
 export const MEGABYTE = 1024 * 1024;
 const MAX_LISTING_BYTES = 32 * MEGABYTE;
-const TRANSIT = `${STATE_FOLDER}/transit`;
+export const TRANSIT = `${STATE_FOLDER}/transit`;
 
-/** Defines `snapshot`, which prints a tree of the files as they are, and leaves the person's index alone. */
+/** Those of a shell whose command was ended by SIGKILL or SIGTERM. */
+const KILLED = [null, 137, 143];
+
+/** The script was cut short, so it had no chance to clean up. */
+export class ScriptKilled extends Refusal {}
+
+/** For when no git runs. One that was killed leaves its locks, which stop every later one. */
+export const REMOVE_LOCKS = `find .git -name objects -prune -o -name '*.lock' -type f -exec rm -f {} + 2>/dev/null || true`;
+
+/**
+ * Defines `snapshot`, which prints a tree of the files as they are, and leaves the person's index alone.
+ * `git add` would store an untracked repository as a bare link, or fail on it, so its files are named one by one.
+ */
 export const SNAPSHOT = `
 snapshot() (
   scratch=$(mktemp -d); trap 'rm -rf "$scratch"' EXIT
   cp -p "$(git rev-parse --git-path index)" "$scratch/index" 2>/dev/null || true
   export GIT_INDEX_FILE="$scratch/index"
-  git add --all && git write-tree
+  git ls-files -z --others --exclude-standard | sed -z -n '\\,/$,p' >"$scratch/nested"
+  mapfile -d '' nested <"$scratch/nested"
+  git add --all -- . "\${nested[@]/#/:(exclude,literal)}" || exit
+  for folder in "\${nested[@]}"; do
+    env -u GIT_INDEX_FILE git -C "$folder" ls-files -z --cached --others --exclude-standard |
+      while IFS= read -r -d '' path; do printf '%s\\0' "$folder$path"; done
+  done | git update-index -z --add --remove --stdin && git write-tree
 )`;
 
 export async function runScript(executor: Executor, { text, env, failure }: Script): Promise<void> {
@@ -40,7 +58,9 @@ export async function runScript(executor: Executor, { text, env, failure }: Scri
       if (!signal.aborted) throw error;
       return { exitCode: null, output: 'It took more than 30 minutes.' };
     });
-  if (exitCode !== 0) throw new Refusal(409, 'git_failed', `${failure}\n${cutMiddle(output, 3000)}`.trim());
+  if (exitCode === 0) return;
+  const Failure = KILLED.includes(exitCode) ? ScriptKilled : Refusal;
+  throw new Failure(409, 'git_failed', `${failure}\n${cutMiddle(output, 3000)}`.trim());
 }
 
 /** Lends a path on the sandbox's volume, since its /tmp is small. */

@@ -1,32 +1,41 @@
+import { z } from 'zod';
+import { commitId } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
-import { runScript } from '@/server/projects/workspace-script';
-import type { Executor } from '@/server/sandbox/sandbox';
-import type { Standing } from './standing';
+import { readScript, runScript } from '@/server/projects/workspace-script';
+import type { Intent } from '@/server/session/intents';
+import { requireDecided } from './conflicts';
+import { AFTER_A_KILL, carryOut, type Held } from './git-steps';
+import { requireSettled } from './standing';
 
 const SCRIPT = `
-marked=$(git diff --name-only --diff-filter=U -z | xargs -0 -r grep -l -s -E '^(<{7}|>{7})( |$)' -- || true)
-if [ -n "$marked" ]; then printf 'These files still have conflict markers:\\n%s\\n' "$marked"; exit 1; fi
 git add --all
-if [ -z "$MESSAGE" ]; then git commit --quiet --cleanup=strip --no-edit; exit; fi
-git commit --quiet --cleanup=whitespace --file=- <<<"$MESSAGE"
+if [ -z "$BERTH_MESSAGE" ]; then git commit --quiet --cleanup=strip --no-edit; exit; fi
+git commit --quiet --cleanup=whitespace --file=- <<<"$BERTH_MESSAGE"
 `;
 
-/** Berth finishes only merges. Anything else is the business of whoever began it. */
-export function requireSettled({ operation }: Standing, allowed?: 'merge'): void {
-  if (operation === undefined || operation === allowed) return;
-  throw new Refusal(
-    409,
-    'unfinished',
-    `A ${operation} is under way in the workspace. Finish or abandon it first.`,
-  );
-}
+export const COMMIT: Intent<{ head: string | null }> = {
+  kind: 'commit',
+  details: z.object({ head: commitId.nullable() }),
+  async repair(_sessionId, { head }, holder) {
+    const text = `${AFTER_A_KILL} git rev-parse --quiet --verify HEAD || true`;
+    const now = await readScript(holder, { text, failure: 'git failed in the workspace.' });
+    return now.trim() === (head ?? '')
+      ? 'An interrupted commit was undone. The changes are still in the files.'
+      : 'An interrupted commit was finished.';
+  },
+};
 
 /** Commits every change as the session's owner. The repository's git hooks run, in the sandbox. */
-export async function commitAll(workspace: Executor, standing: Standing, message: string): Promise<void> {
+export async function commitAll(held: Held, message: string): Promise<void> {
+  const { holder, standing, variables } = held;
   requireSettled(standing, 'merge');
+  requireDecided(standing.conflicts);
   if (standing.uncommitted === 0 && !standing.operation) {
     throw new Refusal(409, 'nothing_to_commit', 'There are no changes to commit.');
   }
   if (!message && !standing.operation) throw new Refusal(400, 'invalid_request', 'A commit needs a message.');
-  await runScript(workspace, { text: SCRIPT, env: { MESSAGE: message }, failure: 'Nothing was committed.' });
+  const env = { ...variables, BERTH_MESSAGE: message };
+  await carryOut(held, COMMIT, { head: standing.head }, () =>
+    runScript(holder, { text: SCRIPT, env, failure: 'Nothing was committed.' }),
+  );
 }

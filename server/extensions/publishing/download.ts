@@ -5,6 +5,7 @@ import { newId } from '@/server/platform/ids';
 import type { Mirror } from '@/server/projects/upstream';
 import { MEGABYTE, SNAPSHOT, saveScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
+import { EMPTY_TREE } from './commit-files';
 import type { Standing } from './standing';
 
 const MAX_BYTES = 500 * MEGABYTE;
@@ -14,19 +15,30 @@ const SCRIPTS: Record<DownloadFormat, string> = {
   patch: `${SNAPSHOT}
 tree=$(snapshot)
 known=$(git rev-list --no-walk --ignore-missing $START "refs/remotes/origin/$BASE" --)
-from=$(git merge-base HEAD $known 2>/dev/null || git hash-object -t tree /dev/null)
+tip=HEAD
+# The files of an open merge hold the base's changes already.
+if git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then tip=$(git commit-tree -p HEAD -p MERGE_HEAD -m Merge "$tree"); fi
+from=$(git merge-base $tip $known 2>/dev/null || git rev-parse --quiet --verify "$START^{commit}" || echo ${EMPTY_TREE})
 if git diff-tree --quiet -r "$from" "$tree"; then echo "Nothing differs from $BASE." >&2; exit 1; fi
 git diff-tree -r --patch --binary --find-renames "$from" "$tree"`,
+  // Only a repository's own `info` folder can overrule the attributes that leave files out, so it borrows one.
   zip: `${SNAPSHOT}
 tree=$(snapshot)
-git archive --format=zip "$tree"`,
+own=$(git rev-parse --absolute-git-dir)
+lent=$(mktemp -d); trap 'rm -rf "$lent"' EXIT
+mkdir "$lent/info" "$lent/refs"
+cp "$own/HEAD" "$own/config" "$lent"
+ln -s "$own/objects" "$lent"
+if [ -d "$own/lfs" ]; then ln -s "$own/lfs" "$lent"; fi
+echo '* -export-ignore -export-subst' >"$lent/info/attributes"
+GIT_DIR=$lent git archive --format=zip "$tree"`,
 };
 
 /** The work as it is, committed or not. The file has no name any more, so it goes when it is closed. */
 export async function packWork(
   workspace: Executor,
   { upstream }: Mirror,
-  { base, start }: Pick<Standing, 'base'> & { start: string | null },
+  { base, start }: Standing,
   format: DownloadFormat,
 ): Promise<FileHandle> {
   const file = join(upstream.scratchFolder, `download-${newId()}`);

@@ -1,11 +1,13 @@
 // What a person does with a session's work, from a commit to a pull request. Agents can do none of it that leaves the sandbox.
 import type { FileHandle } from 'node:fs/promises';
 import { type Author, authorOf } from '@/lib/protocol/accounts';
-import { messageOf } from '@/lib/protocol/errors';
+import { MAIN_AGENT } from '@/lib/protocol/events';
 import {
+  type Decision,
   type DownloadFormat,
   FORGES,
   type NewPullRequest,
+  type NewPush,
   type Publication,
   type UpdateSource,
 } from '@/lib/protocol/publishing';
@@ -14,24 +16,32 @@ import type { SessionRow } from '@/server/db/sessions';
 import { hasRequiredApprovals, requiredApprovals } from '@/server/plans/tally';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
+import type { Settings } from '@/server/platform/settings';
 import { githubClient } from '@/server/projects/forge/github';
 import { gitlabClient } from '@/server/projects/forge/gitlab';
 import { type ForgeServices, forgeOf } from '@/server/projects/forge/settings';
-import { fastForwardDefault, pushBranch } from '@/server/projects/push';
+import { fastForwardDefault } from '@/server/projects/push';
 import type { ProjectMirror } from '@/server/projects/upstream';
-import { runScript } from '@/server/projects/workspace-script';
 import type { Outbound } from '@/server/sandbox/network/outbound';
+import { type Scanner, scannerFor } from '@/server/secrets/scanner';
+import type { Intents } from '@/server/session/intents';
+import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
-import type { Workspace } from '@/server/session/workspace';
 import { plural } from '@/server/tools/wording';
-import { commitAll, requireSettled } from './commit';
+import { commitAll } from './commit';
+import { firstOf } from './conflicts';
 import { packWork } from './download';
-import { recordDeed } from './record';
-import { isConflicted, type Standing, standingOf } from './standing';
-import { abandonMerge, mergeFrom } from './update';
+import type { Held } from './git-steps';
+import { Lister } from './listing';
+import { push } from './push';
+import { type Deed, recordDeed } from './record';
+import { requireAgentsAtRest, type Standing, standingOf } from './standing';
+import { abandonMerge, decideConflict, mergeFrom } from './update';
 
 export interface PublishingServices extends ForgeServices {
+  intents: Intents;
   sessions: Sessions;
+  settings: Settings;
   outbound: Outbound;
 }
 
@@ -39,20 +49,18 @@ const CLIENTS = { github: githubClient, gitlab: gitlabClient };
 
 /** One session's, for the length of a request. */
 export class Publishing {
-  readonly #mirror: ProjectMirror;
-
   constructor(
     private readonly services: PublishingServices,
     private readonly row: SessionRow,
     private readonly person: Author,
-  ) {
-    this.#mirror = services.projects.mirrorOf(row.projectId);
-  }
+  ) {}
 
   async publication(warning?: string): Promise<Publication> {
-    const { baseCommit: _tip, shared: _shared, ...standing } = await this.#standing();
+    const standing = await this.#standing();
+    const { baseCommit: _tip, shared: _shared, start: _start, startedOnBase: _onBase, ...shown } = standing;
     return {
-      ...standing,
+      ...shown,
+      ...(await this.#lister().list(standing)),
       blocked: this.#obstacle(),
       forge: forgeOf(this.services, this.row.projectId)?.kind ?? null,
       pullRequest: findPullRequest(this.services.database, this.row.id),
@@ -61,27 +69,40 @@ export class Publishing {
   }
 
   commit(message: string): Promise<Publication> {
-    return this.#act('committing', async () => commitAll(this.#workspace, await this.#standing(), message));
+    this.#session.authority.requireOwner();
+    return this.#act('committing', () => this.#alone((held) => commitAll(held, message)));
   }
 
-  update(from: UpdateSource): Promise<Publication> {
-    return this.#act('updating', async () => {
+  async update(from: UpdateSource): Promise<Publication> {
+    const after = await this.#act('updating', async () => {
+      this.#session.authority.requireOwner();
+      requireAgentsAtRest(this.#session);
       await this.services.projects.fetch(this.row.projectId);
-      this.#requireAgentAtRest();
-      return (await mergeFrom(this.#workspace, this.#mirror, await this.#standing(), from)).join('\n');
+      return (await this.#aloneAtRest((held) => mergeFrom(held, from))).join('\n');
     });
+    const { base, commits, dropped, warning } = after;
+    if (dropped.length === 0) return after;
+    const named = commits.flatMap(({ id, subject }) =>
+      dropped.includes(id) ? `${id.slice(0, 8)} ${subject}` : [],
+    );
+    const text = `${base} was force-pushed and dropped ${plural(named.length, 'commit')} that this session still has. A push would bring back:\n${firstOf(named)}`;
+    this.#session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+    return { ...after, warning: warning ? `${warning}\n${text}` : text };
   }
 
   abandonMerge(): Promise<Publication> {
-    return this.#act('abandoning a merge', async () => {
-      this.#requireAgentAtRest();
-      await abandonMerge(this.#workspace, await this.#standing());
-    });
+    return this.#act('abandoning a merge', () => this.#aloneAtRest(abandonMerge));
+  }
+
+  decide(decision: Decision): Promise<Publication> {
+    return this.#act('deciding a conflict', async () =>
+      (await this.#aloneAtRest((held) => decideConflict(held, decision))).join('\n'),
+    );
   }
 
   async handOverConflicts(): Promise<void> {
-    const { operation, files } = await this.#standing();
-    if (operation !== 'merge' || !files.some(isConflicted)) {
+    const { operation, conflicts } = await this.#standing();
+    if (operation !== 'merge' || conflicts.length === 0) {
       throw new Refusal(409, 'no_merge', 'No merge has conflicts.');
     }
     this.services.sessions
@@ -89,45 +110,12 @@ export class Publishing {
       .send({ text: prompt('publishing/conflicts') }, authorOf(this.person));
   }
 
-  push(replacing?: string): Promise<Publication> {
-    return this.#act('pushing', async () => {
+  push(wanted: NewPush): Promise<Publication> {
+    return this.#act('pushing', () => {
       this.#requireApprovals();
-      const standing = await this.#standing();
-      const { branch, head: commit, shared, commits, pushedCommit, remote } = standing;
-      requireSettled(standing);
-      if (!commit || (commits.length === 0 && !pushedCommit)) {
-        throw new Refusal(409, 'nothing_to_push', 'There are no commits to push. Commit your changes first.');
-      }
-      const details = {
-        remote: remote ?? undefined,
-        commit,
-        before: pushedCommit ?? undefined,
-        overwrites: replacing,
-      };
-      try {
-        await pushBranch(this.#workspace, this.#mirror, { commit, shared, branch, replacing });
-      } catch (error) {
-        this.#record({
-          action: 'push.failed',
-          subject: branch,
-          details: { ...details, cause: messageOf(error) },
-        });
-        // So that the commits in the way show.
-        if (error instanceof Refusal && error.code === 'branch_moved')
-          await this.services.projects.refresh(this.row.projectId);
-        throw error;
-      }
-      this.#record({
-        action: 'branch.pushed',
-        subject: branch,
-        details,
-        told: `pushed ${commit.slice(0, 8)} to ${branch}.`,
-      });
-      await runScript(this.#workspace, {
-        text: 'git update-ref "refs/remotes/origin/$BRANCH" "$COMMIT"',
-        env: { BRANCH: branch, COMMIT: commit },
-        failure: 'The branch was pushed, but git in the workspace could not note that.',
-      });
+      const { row, workspace } = this.#session;
+      const record = (deed: Deed): void => this.#record(deed);
+      return push({ ...this.services, row, workspace, lister: this.#lister(), record }, wanted);
     });
   }
 
@@ -147,6 +135,7 @@ export class Publishing {
       }
       const { branch: head, base, pushedCommit } = await this.#standing();
       if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${head} first.`);
+      await this.#requireNoSecrets(wanted);
       const client = CLIENTS[forge.kind](forge, outbound);
       const existing = await client.findOpen({ head, base });
       const request = existing ?? (await client.open({ head, base }, wanted));
@@ -177,26 +166,66 @@ export class Publishing {
 
   async download(format: DownloadFormat): Promise<FileHandle> {
     this.#requireApprovals();
-    const { base } = await this.#standing();
-    const file = await packWork(this.#workspace, this.#mirror, { base, start: this.row.baseCommit }, format);
+    const file = await packWork(this.#session.workspace, this.#mirror, await this.#standing(), format);
     this.#record({ action: `${format}.downloaded`, subject: this.row.branch });
     return file;
   }
 
-  get #workspace(): Workspace {
-    return this.services.sessions.get(this.row.id).workspace;
+  get #session(): Session {
+    return this.services.sessions.get(this.row.id);
+  }
+
+  /** A fetch may change its default branch. */
+  get #mirror(): ProjectMirror {
+    return this.services.projects.mirrorOf(this.row.projectId);
+  }
+
+  #scanner(): Scanner {
+    return scannerFor(this.services, this.row.projectId);
+  }
+
+  #lister(): Lister {
+    return new Lister(this.#session.workspace, this.#mirror, () => this.#scanner());
   }
 
   #standing(): Promise<Standing> {
-    return standingOf(this.#workspace, this.#mirror, this.row);
+    const { workspace, row } = this.#session;
+    return standingOf(workspace, this.#mirror, row);
   }
 
   /** `work` may give a warning. */
   #act(doing: string, work: () => Promise<string | void>): Promise<Publication> {
-    return this.#workspace.claim(doing, async () => this.publication((await work()) ?? undefined));
+    return this.#session.workspace.claim(doing, async () => this.publication((await work()) ?? undefined));
   }
 
-  #record(deed: Parameters<typeof recordDeed>[3]): void {
+  async #alone<Result>(work: (held: Held) => Promise<Result>): Promise<Result> {
+    const { intents, sessions } = this.services;
+    const session = this.#session;
+    const { id: sessionId, workspace, log } = session;
+    await workspace.ready();
+    const variables = await sessions.environmentOf(session);
+    try {
+      return await workspace.alone(async (holder) => {
+        const mirror = this.#mirror;
+        const standing = await standingOf(holder, mirror, session.row);
+        return work({ sessionId, holder, intents, mirror, standing, variables });
+      });
+    } catch (error) {
+      // It may quote a hook, which had the secret variables.
+      if (error instanceof Refusal) error.message = log.mask.secrets().mask(error.message);
+      throw error;
+    }
+  }
+
+  /** A turn that starts later waits for the lock. */
+  #aloneAtRest<Result>(work: (held: Held) => Promise<Result>): Promise<Result> {
+    return this.#alone((held) => {
+      requireAgentsAtRest(this.#session);
+      return work(held);
+    });
+  }
+
+  #record(deed: Deed): void {
     recordDeed(this.services, this.row, this.person, deed);
   }
 
@@ -212,8 +241,15 @@ export class Publishing {
     if (obstacle) throw new Refusal(409, 'plan_not_approved', obstacle);
   }
 
-  #requireAgentAtRest(): void {
-    if (this.services.sessions.get(this.row.id).row.status !== 'running') return;
-    throw new Refusal(409, 'agent_working', 'The agent is working on these files. Wait for it, or stop it.');
+  async #requireNoSecrets({ title, description }: NewPullRequest): Promise<void> {
+    const scanner = this.#scanner();
+    const found = [
+      ...(await scanner.find(title)).map(({ kind }) => `The title (${kind})`),
+      ...(await scanner.find(description)).map(
+        ({ line, kind }) => `Line ${line} of the description (${kind})`,
+      ),
+    ];
+    if (found.length > 0)
+      throw new Refusal(409, 'findings', `Nothing was opened. Take the secret out of:\n${firstOf(found)}`);
   }
 }

@@ -5,7 +5,7 @@ import type { Database } from '@/server/db/database';
 import type { SessionRow } from '@/server/db/sessions';
 import type { Sessions } from '@/server/session/sessions';
 
-interface Deed extends Pick<NewAuditEntry, 'action' | 'subject' | 'details'> {
+export interface Deed extends Pick<NewAuditEntry, 'action' | 'subject' | 'details'> {
   /** Follows the person's name in the transcript. */
   told?: string;
 }

@@ -1,26 +1,42 @@
 // Where a session's work stands against its base and its remote. Git in the sandbox tells one half, the mirror the other.
-import { commitId, type Publication, publication, type UncommittedFile } from '@/lib/protocol/publishing';
-import { headOf } from '@/lib/text/cut';
+import {
+  commitId,
+  type Publication,
+  type PushListing,
+  publication,
+  type UncommittedFile,
+} from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
+import { Refusal } from '@/server/platform/refusal';
 import { countBeyond, findCommit } from '@/server/projects/mirror-contents';
+import { freeBranch } from '@/server/projects/session-branch';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { readScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
+import type { Session } from '@/server/session/session';
+import { conflictsIn, LIST_CONFLICTS } from './conflicts';
 
-export interface Standing extends Omit<Publication, 'blocked' | 'forge' | 'pullRequest' | 'warning'> {
+export interface Standing
+  extends Omit<Publication, 'blocked' | 'forge' | 'pullRequest' | 'warning' | keyof PushListing> {
+  /** As the workspace tells it. */
+  unpushed: number;
+  /** The commit that the session began at. */
+  start: string | null;
+  /** Otherwise it began at a tag or a commit, or on a branch that is gone. */
+  startedOnBase: boolean;
   baseCommit: string | null;
   /** Commits of the workspace's history that came from the mirror. */
   shared: string[];
 }
 
 const MAX_FILES = 200;
-const MAX_COMMITS = 100;
 
 // Each record is a word, a space and a value, ended by NUL.
-const SCRIPT = `
+const SCRIPT = `${LIST_CONFLICTS}
 records() { sed -z "s/^/$1 /"; }
 lines() { tr '\\n' '\\0' | records "$1"; }
 git -c core.fsmonitor=false status --porcelain -z --no-renames --untracked-files=all | records file
+list_conflicts | records conflict
 git worktree list --porcelain | sed -n '1d; s/^worktree //p' | while IFS= read -r tree; do
   git -C "$tree" -c core.fsmonitor=false status --porcelain --no-renames --untracked-files=all 2>/dev/null | wc -l || true
 done | lines elsewhere
@@ -29,25 +45,49 @@ cd "$(git rev-parse --git-dir)"
 for sign in MERGE_HEAD:merge rebase-merge:rebase rebase-apply:rebase CHERRY_PICK_HEAD:cherry-pick REVERT_HEAD:revert; do
   if [ -e "\${sign%:*}" ]; then echo "\${sign#*:}"; fi
 done | lines operation
-git rev-parse --quiet --verify HEAD | lines head || exit 0
-base=($START $BASE_COMMIT "refs/remotes/origin/$BASE")
-published=("\${base[@]}" \${PUSHED:+$PUSHED "refs/remotes/origin/$BRANCH"})
-git log -z --no-show-signature -n ${MAX_COMMITS} --format='%H %s' --ignore-missing HEAD --not "\${base[@]}" -- | records commit
-git rev-list --boundary --ignore-missing HEAD --not "\${published[@]}" -- | lines unpushed
+head=$(git rev-parse --quiet --verify HEAD || true)
+published=($START $BASE_COMMIT "refs/remotes/origin/$BASE" \${PUSHED:+$PUSHED "refs/remotes/origin/$BRANCH"})
+if [ -n "$head" ]; then
+  echo $head | lines head
+  git rev-list --boundary --ignore-missing $head --not "\${published[@]}" -- | lines unpushed
+fi
 {
-  git rev-list --count --ignore-missing --branches --not HEAD --remotes "\${published[@]}" --
+  git rev-list --count --ignore-missing --branches --not $head --remotes "\${published[@]}" --
   git rev-list --count --walk-reflogs refs/stash -- 2>/dev/null || true
 } | lines aside
 `;
 
-function fileOf(record: string): UncommittedFile {
+function fileOf(record: string, undecided: Set<string>): UncommittedFile {
   const [code, path] = [record.slice(0, 2), record.slice(3)];
-  if (/U|AA|DD/.test(code)) return { path, change: 'conflicted' };
+  if (undecided.has(path)) return { path, change: 'conflicted' };
+  if (/U|AA/.test(code)) return { path, change: 'modified' };
   return { path, change: code.includes('D') ? 'deleted' : /[A?]/.test(code) ? 'added' : 'modified' };
 }
 
-export const isConflicted = ({ change }: UncommittedFile): boolean => change === 'conflicted';
+const isConflicted = ({ change }: UncommittedFile): boolean => change === 'conflicted';
 const isCommit = (id: string): boolean => commitId.safeParse(id).success;
+
+/** Berth finishes only merges. Anything else is the business of whoever began it. */
+export function requireSettled({ operation }: Standing, allowed?: 'merge'): void {
+  if (operation === undefined || operation === allowed) return;
+  throw new Refusal(
+    409,
+    'unfinished',
+    `A ${operation} is under way in the workspace. Finish or abandon it first.`,
+  );
+}
+
+/** The status covers teammates and subagents, and an agent that waits has a call open. */
+export function requireAgentsAtRest({ row: { status } }: Session): void {
+  if (status === 'running')
+    throw new Refusal(409, 'agent_working', 'An agent is working on these files. Wait for it, or stop it.');
+  if (status === 'waiting')
+    throw new Refusal(
+      409,
+      'agent_working',
+      'An agent is in a turn, and waits for an answer. Give it, or stop the agent.',
+    );
+}
 
 export async function standingOf(
   workspace: Executor,
@@ -55,7 +95,8 @@ export async function standingOf(
   row: SessionRow,
 ): Promise<Standing> {
   const { folder, defaultBranch, remote } = mirror;
-  const { branch, ref } = row;
+  const { ref } = row;
+  const branch = await freeBranch(folder, row.branch);
   const tipOf = async (name: string): Promise<string | null> =>
     (await findCommit(folder, `refs/heads/${name}`)) ?? null;
   const [refCommit, defaultCommit, pushedCommit] = await Promise.all([
@@ -90,11 +131,15 @@ export async function standingOf(
   const shared = head && unpushed.size === 0 ? [head] : boundary;
   const behind = (tip: string | null): Promise<number> | number =>
     tip ? countBeyond(folder, tip, shared) : 0;
-  const files = all('file').map(fileOf);
+  const conflicts = conflictsIn(all('conflict'));
+  const undecided = new Set(conflicts.map(({ path }) => path));
+  const files = all('file').map((record) => fileOf(record, undecided));
   return {
     branch,
     base,
     baseCommit,
+    start: row.baseCommit,
+    startedOnBase: refCommit !== null,
     defaultBranch,
     remote: remote?.url ?? null,
     head,
@@ -106,11 +151,7 @@ export async function standingOf(
       MAX_FILES,
     ),
     uncommitted: files.length,
-    commits: all('commit')
-      .slice(0, MAX_COMMITS)
-      .map((record) => ({ id: record.slice(0, 40), subject: headOf(record.slice(41), 300) }))
-      .filter(({ id }) => isCommit(id))
-      .map((commit) => ({ ...commit, pushed: !unpushed.has(commit.id) })),
+    conflicts,
     unpushed: unpushed.size,
     setAside: total('aside'),
     inWorktrees: total('elsewhere'),

@@ -16,9 +16,7 @@ export function archivingRoutes(services: ArchivingServices): Route[] {
       access: 'session:manage',
       response: sessionState,
       async handle({ session, user }) {
-        await sessions
-          .get(session.id)
-          .workspace.claim('being archived', () => archiveSession(services, session, user));
+        await archiveSession(services, session, user);
         return sessions.get(session.id).state();
       },
     }),
@@ -29,9 +27,7 @@ export function archivingRoutes(services: ArchivingServices): Route[] {
       access: 'session:manage',
       response: sessionState,
       async handle({ session, user }) {
-        await sessions
-          .get(session.id)
-          .workspace.claim('being restored', () => restoreSession(services, session, user));
+        await restoreSession(services, session, user);
         return sessions.get(session.id).state();
       },
     }),

@@ -4,6 +4,7 @@ import type { User } from '@/lib/protocol/accounts';
 import {
   downloadFormat,
   newCommit,
+  newDecision,
   newFastForward,
   newPullRequest,
   newPush,
@@ -28,7 +29,8 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
     defineRoute({
       method: 'get',
       path: '/sessions/{id}/publish',
-      summary: 'Say what is uncommitted and unpushed, and how far the base branch has moved',
+      summary:
+        'List what is uncommitted and what a push would take, and say how far the base branch has moved',
       access: 'session:view',
       query: z.object({ fetch: z.stringbool().default(false).describe('Asks the remote first') }),
       response: publication,
@@ -65,6 +67,15 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
     }),
     defineRoute({
       method: 'post',
+      path: '/sessions/{id}/publish/update/decide',
+      summary: 'Keep one side of a conflict that has no markers',
+      access: 'session:drive',
+      body: newDecision,
+      response: publication,
+      handle: (input) => publishing(input).decide(input.body),
+    }),
+    defineRoute({
+      method: 'post',
       path: '/sessions/{id}/publish/update/hand-over',
       summary: "Ask the agent to resolve the open merge's conflicts",
       access: 'session:drive',
@@ -77,7 +88,7 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       access: 'session:drive',
       body: newPush,
       response: publication,
-      handle: (input) => publishing(input).push(input.body.replacing),
+      handle: (input) => publishing(input).push(input.body),
     }),
     defineRoute({
       method: 'post',

@@ -3,10 +3,12 @@ import { createReadStream, existsSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeFile } from '@/lib/executor/files';
+import { OperationFailure } from '@/lib/executor/operation';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { findCommit } from '@/server/projects/mirror-contents';
 import type { Mirror, ProjectMirror } from '@/server/projects/upstream';
 import { MEGABYTE, readScript, runScript, saveFile } from '@/server/projects/workspace-script';
+import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { exchangeObjects } from './batch';
 import { type Direction, endpointOf, lfsRemoteOf } from './endpoint';
@@ -113,6 +115,17 @@ export async function bringLargeFiles(
       env: { FOLDER: folder },
       failure: 'They could not be written.',
     });
+  }
+}
+
+/** Gives nothing if the workspace lacks it. */
+export async function readLargeFile(executor: Executor, pointer: Pointer): Promise<Buffer | undefined> {
+  try {
+    const path = objectPath(`${WORKSPACE}/.git`, pointer);
+    return (await downloadFile(executor, { path, maxBytes: pointer.size })).bytes;
+  } catch (error) {
+    if (error instanceof OperationFailure) return undefined;
+    throw error;
   }
 }
 

@@ -25,6 +25,11 @@ export const usesLfs = commitFact(async (folder, commit): Promise<boolean> => {
   }
 });
 
+export function pointerOf(text: string): Pointer | undefined {
+  const [, oid, size] = POINTER.exec(text) ?? [];
+  return oid ? { oid, size: Number(size) } : undefined;
+}
+
 /** Among the objects of these revisions, as `git rev-list` takes them. */
 export async function pointersIn(folder: string, revisions: string[]): Promise<Pointer[]> {
   const filters = ['--filter=blob:limit=1024', '--filter=object:type=blob', '--filter-provided-objects'];
@@ -35,8 +40,8 @@ export async function pointersIn(folder: string, revisions: string[]): Promise<P
   const pointers = new Map<string, Pointer>();
   for (let at = 0; at < ids.length; at += BLOBS_AT_ONCE) {
     for (const blob of await mirrorObjects(folder).read(ids.slice(at, at + BLOBS_AT_ONCE))) {
-      const [, oid, size] = POINTER.exec(blob.toString('latin1')) ?? [];
-      if (oid) pointers.set(oid, { oid, size: Number(size) });
+      const pointer = pointerOf(blob.toString('latin1'));
+      if (pointer) pointers.set(pointer.oid, pointer);
     }
   }
   return [...pointers.values()];

@@ -1,0 +1,133 @@
+// A push: nothing leaves that Publish did not list, and no finding that the person did not overrule.
+import { messageOf } from '@/lib/protocol/errors';
+import { describeFinding, type NewPush, type PushFinding, type PushListing } from '@/lib/protocol/publishing';
+import type { Database } from '@/server/db/database';
+import { type SessionRow, updateSession } from '@/server/db/sessions';
+import { Refusal } from '@/server/platform/refusal';
+import { withBundle } from '@/server/projects/bundle';
+import type { Projects } from '@/server/projects/projects';
+import { MAY_NOT_WRITE, pushBranch } from '@/server/projects/push';
+import { runScript } from '@/server/projects/workspace-script';
+import type { Executor } from '@/server/sandbox/sandbox';
+import { plural } from '@/server/tools/wording';
+import { firstOf } from './conflicts';
+import type { Lister } from './listing';
+import type { Deed } from './record';
+import { requireSettled, type Standing, standingOf } from './standing';
+
+export interface Pusher {
+  database: Database;
+  projects: Projects;
+  row: SessionRow;
+  workspace: Executor;
+  lister: Lister;
+  record: (deed: Deed) => void;
+}
+
+// The branches of a team's tasks are named after the session's.
+const RENAME = `
+git for-each-ref --format='%(refname:lstrip=2)' "refs/heads/$OLD" "refs/heads/$OLD-task-*" |
+  while IFS= read -r name; do git branch --move "$name" "$NEW\${name#"$OLD"}"; done
+`;
+
+const notListed = (cause: string): Refusal =>
+  new Refusal(409, 'not_listed', `Nothing was pushed. ${cause} Look at the list again, then push.`);
+
+function requireHead({ head }: Standing, commit: string | undefined): void {
+  if (commit !== undefined && head !== commit) throw notListed('The workspace is at another commit now.');
+}
+
+function requireListed({ commits }: PushListing, listed: string[]): void {
+  const shown = new Set(listed);
+  const more = commits.filter(({ id }) => !shown.has(id)).length;
+  if (more > 0)
+    throw notListed(`The remote has changed, and the branch would have ${plural(more, 'commit')} more.`);
+}
+
+function requireOverruled(findings: PushFinding[], overrule: string[]): void {
+  const overruled = new Set(overrule);
+  const open = findings.filter(({ id }) => !overruled.has(id));
+  if (open.length === 0) return;
+  const advice =
+    'Take each out of the commit that has it, or overrule it. A later commit does not take a secret back.';
+  throw new Refusal(409, 'findings', `Nothing was pushed.\n${firstOf(open.map(describeFinding))}\n${advice}`);
+}
+
+/** Without it, the mirror could take a commit for the remote's that a force-push has dropped. */
+async function fetchFirst({ projects, row }: Pusher): Promise<void> {
+  await projects.fetch(row.projectId).catch((error: unknown) => {
+    const { remote, upstream } = projects.mirrorOf(row.projectId);
+    if (!(remote && error instanceof Refusal && error.code === 'credential_refused')) throw error;
+    throw new Refusal(409, error.code, MAY_NOT_WRITE[upstream.secretFor(remote)?.kind ?? 'none']);
+  });
+}
+
+async function takeName({ database, row, workspace, record }: Pusher, branch: string): Promise<void> {
+  const env = { OLD: row.branch, NEW: branch };
+  await runScript(workspace, { text: RENAME, env, failure: `The branch could not be renamed to ${branch}.` });
+  updateSession(database, row.id, { branch });
+  const told = `renamed ${row.branch} to ${branch}, because the remote has a branch in the way of that name.`;
+  record({ action: 'branch.renamed', subject: branch, details: { from: row.branch }, told });
+}
+
+export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
+  const { projects, row, workspace, lister, record } = pusher;
+  const { replacing, overrule } = wanted;
+  const look = (): Promise<Standing> => standingOf(workspace, projects.mirrorOf(row.projectId), row);
+  let standing = await look();
+  requireSettled(standing);
+  requireHead(standing, wanted.commit);
+  const { head: commit } = standing;
+  const before = await lister.list(standing);
+  if (!commit || (before.totalCommits === 0 && !before.unlisted && !standing.pushedCommit)) {
+    throw new Refusal(409, 'nothing_to_push', 'There are no commits to push. Commit your changes first.');
+  }
+  const details = (): Deed['details'] => ({
+    remote: standing.remote ?? undefined,
+    commit,
+    before: standing.pushedCommit ?? undefined,
+    overwrites: replacing,
+  });
+
+  try {
+    await fetchFirst(pusher);
+    standing = await look();
+    requireHead(standing, commit);
+    const { branch, base, shared } = standing;
+    const mirror = projects.mirrorOf(row.projectId);
+    await withBundle(workspace, mirror, { commit, shared }, async (folder) => {
+      const listing = await lister.listIn(folder, standing, commit);
+      const { findings, dropped, unpushed } = listing;
+      requireListed(listing, wanted.listed ?? before.commits.map(({ id }) => id));
+      requireOverruled(findings, overrule);
+      // Before the push, so that no crash lets them leave off the record.
+      if (findings.length > 0) {
+        const named = findings.map(describeFinding);
+        const told = `overruled ${plural(named.length, 'finding')} to push ${commit.slice(0, 8)}:\n${firstOf(named)}`;
+        record({ action: 'findings.overruled', subject: branch, details: { commit, findings: named }, told });
+      }
+      if (branch !== row.branch) await takeName(pusher, branch);
+      await pushBranch(workspace, mirror, folder, { commit, shared, branch, replacing });
+      const returned =
+        dropped.length > 0 ? ` It has ${plural(dropped.length, 'commit')} that ${base} dropped.` : '';
+      record({
+        action: 'branch.pushed',
+        subject: branch,
+        details: { ...details(), commits: unpushed },
+        told: `pushed ${commit.slice(0, 8)} to ${branch}.${returned}`,
+      });
+    });
+  } catch (error) {
+    record({
+      action: 'push.failed',
+      subject: standing.branch,
+      details: { ...details(), cause: messageOf(error) },
+    });
+    throw error;
+  }
+  await runScript(workspace, {
+    text: 'git update-ref "refs/remotes/origin/$BRANCH" "$COMMIT"',
+    env: { BRANCH: standing.branch, COMMIT: commit },
+    failure: 'The branch was pushed, but git in the workspace could not note that.',
+  });
+}
