@@ -13,12 +13,13 @@ await main(async () => {
     options: {
       seed: { type: 'string', default: '1' },
       kills: { type: 'string', default: '200' },
+      operations: { type: 'string', default: '2000' },
       backend: { type: 'string', default: 'docker' },
     },
   });
-  const { seed, kills, backend } = values;
-  if (![seed, kills].every((number) => /^[1-9]\d{0,8}$/.test(number)))
-    throw new Error('--seed and --kills take a whole number above 0.');
+  const { seed, kills, operations, backend } = values;
+  if (![seed, kills, operations].every((number) => /^[1-9]\d{0,8}$/.test(number)))
+    throw new Error('--seed, --kills and --operations take a whole number above 0.');
   if (!['docker', 'bubblewrap'].includes(backend)) throw new Error('--backend is docker or bubblewrap.');
 
   await installDependencies();
@@ -29,7 +30,15 @@ await main(async () => {
   await withSandboxImage(docker, async (env) => {
     say(`Running the fault tests with seed ${seed}.`);
     status = await exitStatus(packageProgram('vitest'), ['run', '--reporter=verbose', ...files], {
-      env: { ...env, BERTH_CHAOS: JSON.stringify({ seed: Number(seed), kills: Number(kills), backend }) },
+      env: {
+        ...env,
+        BERTH_CHAOS: JSON.stringify({
+          seed: Number(seed),
+          kills: Number(kills),
+          operations: Number(operations),
+          backend,
+        }),
+      },
     });
   });
   return status;

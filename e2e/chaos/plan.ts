@@ -10,6 +10,7 @@ export const plan = z
   .object({
     seed: z.number().default(1),
     kills: z.number().default(4),
+    operations: z.number().default(40),
     backend: z.enum(BACKENDS).default('bubblewrap'),
   })
   .parse(JSON.parse(given ?? '{}'));
