@@ -54,6 +54,20 @@ test('a rewind brings back a small ignored file after ~/.berth is deleted, and r
   expect(await session.run('ls -A')).toBe('.git\n.gitignore\na.txt\nnew.log');
 });
 
+test.each([
+  [
+    'points it elsewhere',
+    "git -c user.name=a -c user.email=a@b commit-tree -m '[]' $(git mktree </dev/null) | tee refs/checkpoints/*",
+  ],
+  ['empties its store', 'rm -rf objects/*'],
+])("the server's copy of a checkpoint counts when a command %s", async (_what, damage) => {
+  const session = await start();
+  await session.write({ 'a.txt': 'mine\n' });
+  await session.run(`echo spoilt > a.txt; (cd ~/.berth/checkpoints; ${damage})`);
+  await session.rewind(await latest(session));
+  expect(await session.read('a.txt')).toBe('mine\n');
+});
+
 test("a turn's end is listed apart, and a rewind to it keeps that turn", async () => {
   const session = await start();
   await session.run('echo one > a.txt');

@@ -191,6 +191,25 @@ test("an agent's own rebase keeps colleagues' work through a rewind, and its res
   expect([await session.read('own.txt'), await session.read('theirs.txt')]).toEqual(['one\n', 'theirs\n']);
 });
 
+test("a checkpoint in 0.1.0's form, which names no base, keeps colleagues' work too", async () => {
+  const session = await start();
+  await session.commit({ 'own.txt': 'one\n' });
+  const before = await session.mark();
+  await session.run(`echo two > own.txt; git commit -qam Two; ref=refs/checkpoints/${before}
+    store() { git --git-dir ~/.berth/checkpoints -c user.name=a -c user.email=a@b "$@"; }
+    store update-ref $ref $(store commit-tree -m '[]' $ref^{tree})`);
+  session.remote.git(
+    `--git-dir=${berth.dataDir}/checkpoints/${session.id}.git`,
+    'update-ref',
+    '-d',
+    `refs/checkpoints/${before}`,
+  );
+  session.remote.commit('Theirs', { 'theirs.txt': 'theirs\n' });
+  await session.update();
+  await session.rewind(before);
+  expect([await session.read('own.txt'), await session.read('theirs.txt')]).toEqual(['one\n', 'theirs\n']);
+});
+
 test('after rm -rf ~ /workspace, a rewind rebuilds the repository with its commits, though the base was force-pushed away', async () => {
   const session = await start();
   const { remote } = session;

@@ -27,8 +27,9 @@ export function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
 }
 
 export async function openStore({ start }: StoreTerms): Promise<void> {
-  if (![MADE, 'HEAD', 'objects', 'refs'].every((name) => existsSync(`${STORE}/${name}`)))
-    return createStore(start);
+  const isThere = [MADE, 'HEAD', 'objects', 'refs'].every((name) => existsSync(`${STORE}/${name}`));
+  // A command may have deleted any part of it.
+  if (!isThere || (await resolve(['HEAD^{tree}'])).includes(undefined)) return createStore(start);
   // Only a sandbox that was killed leaves these.
   const refs = await readdir(`${STORE}/${REFS}`).catch(() => []);
   const refLocks = refs.filter((name) => name.endsWith('.lock')).map(refOf);

@@ -49,11 +49,17 @@ async function kept(id: string, { commit, position }: Snapshot, terms: StoreTerm
   return { commit, position };
 }
 
+async function described(id: string, found: string, terms: StoreTerms, at?: string): Promise<Taken> {
+  const { commit, position } = await upgraded(found, terms, at);
+  if (commit !== found) await keep(id, commit);
+  return { commit, position };
+}
+
 export const checkpointHandlers: Handler[] = [
   handle(takeCheckpoint, ({ id, ...terms }) =>
     inStore(terms, async () => {
       const commit = await commitOf(id);
-      return kept(id, await (commit ? upgraded(commit, terms) : snapshot(terms)), terms);
+      return commit ? described(id, commit, terms) : kept(id, await snapshot(terms), terms);
     }),
   ),
 
@@ -64,12 +70,7 @@ export const checkpointHandlers: Handler[] = [
   ),
 
   handle(findCheckpoint, ({ id, at, ...terms }) =>
-    inStore(terms, async () => {
-      const found = await requireCheckpoint(id);
-      const { commit, position } = await upgraded(found, terms, at);
-      if (commit !== found) await keep(id, commit);
-      return { commit, position };
-    }),
+    inStore(terms, async () => described(id, await requireCheckpoint(id), terms, at)),
   ),
 
   handle(compareCheckpoint, ({ id, againstBase, ...terms }, { signal }) =>

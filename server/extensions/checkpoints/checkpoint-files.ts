@@ -115,15 +115,14 @@ export class CheckpointFiles {
     return this.#caughtUp;
   }
 
-  /** Sees to it that the sandbox has the checkpoint. */
+  /** Sees to it that the sandbox has the checkpoint, and as the server has it: a command may have changed it there. */
   async bring(executor: Executor, { id, at }: Named): Promise<void> {
-    try {
-      await executor.call(findCheckpoint, { id, at, ...this.#terms });
-    } catch (error) {
-      const commit = failedAs('not_found', error) && (await this.#stored(id));
-      if (!commit) throw error;
-      await this.#send(executor, id, { store: this.store, commit });
-    }
+    const commit = await this.#stored(id);
+    const found = await executor.call(findCheckpoint, { id, at, ...this.#terms }).catch((error: unknown) => {
+      if (!commit || !(error instanceof OperationFailure)) throw error;
+      return undefined;
+    });
+    if (commit && commit !== found?.commit) await this.#send(executor, id, { store: this.store, commit });
   }
 
   /** What a rewind to the checkpoint would do. */
@@ -209,9 +208,10 @@ export class CheckpointFiles {
       landed.push(file);
       return this.#download(executor, { want, have }, file).then(() => file);
     };
-    const gather = async (): Promise<Delivery> => {
+    const gather = async (): Promise<Delivery | undefined> => {
       const coming = [...this.#underWay];
       const held = await this.store.holdings();
+      if (held.checkpoints.get(id) === commit) return undefined;
       const named = [...new Set([start, position?.base].flatMap((base) => base ?? []))];
       const bases = await knownCommits(
         mirror.folder,
@@ -240,11 +240,11 @@ export class CheckpointFiles {
 
     const gathering = gather();
     const checked = gathering
-      .then((delivery) => {
+      .then(async (delivery) => {
+        if (!delivery) return;
         this.#underWay.add(delivery);
-        return this.store.add(delivery).finally(() => this.#underWay.delete(delivery));
-      })
-      .then(({ dropped, withoutHistory }) => {
+        const adding = this.store.add(delivery).finally(() => this.#underWay.delete(delivery));
+        const { dropped, withoutHistory } = await adding;
         if (withoutHistory) this.#warn(NO_HISTORY, withoutHistory);
         if (dropped.length > 0) this.#drop(dropped, id);
       })

@@ -14,7 +14,7 @@ import type { SessionRow } from '@/server/db/sessions';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
-import type { Executor } from '@/server/sandbox/sandbox';
+import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
@@ -173,8 +173,13 @@ export class Checkpoints implements Extension {
       if (row.due === 'take') {
         const copying = await workspace.alone(async (holder) => {
           // It may have been stopped on purpose, as for its quota.
-          const isUp = wakes || workspace.state.phase === 'running';
-          const taken = isUp ? await files.take(holder, row.id).catch(() => undefined) : undefined;
+          const whileUp: Executor = {
+            call: (operation, input, options) =>
+              wakes || workspace.state.phase === 'running'
+                ? holder.call(operation, input, options)
+                : Promise.reject(new SandboxError('The sandbox is not running.')),
+          };
+          const taken = await files.take(whileUp, row.id).catch(() => undefined);
           if (session.closed) return undefined;
           if (taken) setDue(database, row, 'copy');
           else deleteTurnCheckpoint(database, row);
