@@ -220,6 +220,7 @@ test('a reviewer follows a link to an event far back, and cannot drive', async (
   teammate,
 }) => {
   const id = await api.createSession(projectId, { mode: 'plan' });
+  await api.request('PATCH', `/sessions/${id}/access`, { openToProject: true });
   let reads = call('LS', {});
   for (let count = 0; count < 130; count++) reads = reads.call('LS', {});
   const refused = call('Write', { file_path: 'b.txt', content: 'beta' });

@@ -25,6 +25,7 @@ test('a lead follows a plan, a repository rule and a connection into the audit l
   const owner = await teammate(berth, { name: 'Traced Owner', projectId });
   const chat = new ChatPane(owner.page);
   const id = await owner.api.createSession(projectId, { mode: 'plan' });
+  await owner.api.request('PATCH', `/sessions/${id}/access`, { openToProject: true });
   model.script(MARKER, [
     call('ExitPlanMode', { plan: '# Fetch it\n\nUse `curl`.' }),
     call('Bash', { command: `curl -s ${site.url}` }),
