@@ -63,5 +63,5 @@ export function keysIn(original: string): Key[] {
 function isCertain(key: string): boolean {
   if (isExample(key) || key.includes(SAMPLE_JWT)) return false;
   if (/^A[KS]IA/.test(key)) return !/(.)\1{4}/.test(key);
-  return looksGenerated(key.slice(-24));
+  return looksGenerated(key) || looksGenerated(key.slice(-24));
 }

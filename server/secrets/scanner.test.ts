@@ -117,4 +117,5 @@ test('a record loses its keys, and nothing that a command does', () => {
   expect(withoutKeys(`TOKEN=ghp_${filler(36)} deploy; echo password: x; rm -r a`)).toBe(
     'TOKEN=[redacted] deploy; echo password: x; rm -r a',
   );
+  expect(withoutKeys(`TOKEN=${filler(60)};reboot`)).toContain(';reboot');
 });

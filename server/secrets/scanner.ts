@@ -60,7 +60,9 @@ export function redactorFor(stores: SecretStores, projectId: string): Redactor {
 
 /** Hides only what is surely a secret, for a short record that must still say what happened. */
 export function withoutKeys(text: string): string {
-  return replaceSpans(text, recognisedIn(text, ''), () => REDACTED);
+  // To a shell, what follows one of these characters is a command of its own.
+  const isOneWord = ({ start, end }: Span): boolean => !/[\s;&|<>`$()]/.test(text.slice(start, end));
+  return replaceSpans(text, recognisedIn(text, '').filter(isOneWord), () => REDACTED);
 }
 
 function redactorOf(stored: StoredSecret[]): Redactor {
