@@ -175,6 +175,21 @@ test("what a colleague pushed to the session's branch stays, and the session's o
   expect(session.proposed()).toEqual(['theirs.txt']);
 });
 
+test("colleagues' files that are committed although ignored are in a fork, and come back with a rewind", async () => {
+  const session = await start();
+  session.remote.commit('Theirs', { '.env.example': 'KEY=\n', 'dist/kept.js': 'kept\n' });
+  session.remote.commit('Ignore', { '.gitignore': '.env*\ndist/\n' });
+  await session.update();
+  await session.write({ '.env.example': 'KEY=\nMINE=\n', 'dist/built.js': 'built\n' });
+  const before = await session.mark();
+  const fork = await session.fork(before);
+  expect(await fork.run('git status --porcelain --ignored; cat .env.example')).toMatch(/^ ?M .env.example\nKEY=\nMINE=$/);
+
+  await session.run('rm -r dist');
+  await session.rewind(before);
+  expect(await session.read('dist/kept.js')).toBe('kept\n');
+});
+
 test("an agent's own rebase keeps colleagues' work through a rewind, and its reset does not make that the session's", async () => {
   const session = await start();
   await session.commit({ 'own.txt': 'one\n' });

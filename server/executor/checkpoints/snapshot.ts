@@ -1,16 +1,17 @@
 // Brings the store's index up to date with the workspace. A snapshot's message says all that its tree does not.
 import { access, constants, lstat } from 'node:fs/promises';
-import { EMPTY_TREE, type Manifest, manifest, type StoreTerms } from '@/lib/executor/checkpoints';
+import { EMPTY_TREE, headsOf, type Manifest, manifest, type StoreTerms } from '@/lib/executor/checkpoints';
 import { OperationFailure } from '@/lib/executor/operation';
 import {
   MAX_CHECKPOINT_FILE_BYTES,
   MAX_IGNORED_FILE_BYTES,
   type UncoveredPath,
 } from '@/lib/protocol/checkpoints';
-import { entriesOf, foldersAbove, git, listOf, onDisk, shown } from './git';
+import { BORROWING, entriesOf, foldersAbove, git, listOf, onDisk, shown } from './git';
 import { positionAt, readPosition, saveMerge } from './position';
 import { commitIndex, commitTree, STAGING } from './store';
-import { addFiles, amended, changesBetween, newTree } from './trees';
+import { existingFiles } from './swap';
+import { addFiles, amended, byPath, changesBetween, GITLINK, newTree, notInIndex, setEntries } from './trees';
 
 export interface Snapshot extends Manifest {
   commit: string;
@@ -27,7 +28,8 @@ export async function snapshot({ start, maxBytes }: StoreTerms): Promise<Snapsho
   const gone: string[] = [];
   const changed: string[] = [];
   let bytes = 0;
-  const [status, position] = await Promise.all([git(STATUS), readPosition(start)]);
+  const [first, position] = await Promise.all([git(STATUS), readPosition(start)]);
+  const status = position && (await followCommitted(first, headsOf(position))) ? await git(STATUS) : first;
   for (const entry of entriesOf(status)) {
     const [state, path] = [entry[1], entry.slice(3)];
     if (state === ' ' || path.startsWith(`${STAGING}/`)) continue;
@@ -55,6 +57,24 @@ export async function snapshot({ start, maxBytes }: StoreTerms): Promise<Snapsho
   const extra = await commitFiles(await smallIgnored(uncovered));
   const facts = { uncovered, position, extra, ...(position?.merging.length ? await saveMerge() : {}) };
   return { ...facts, commit: await commitIndex(facts) };
+}
+
+/**
+ * A commit can have a file that git would ignore, such as `.env.example`. Left out, it would come back as a deletion.
+ * Says whether the index lacked any.
+ */
+async function followCommitted(status: string, heads: string[]): Promise<boolean> {
+  const uncovered = entriesOf(status)
+    .filter((entry) => entry.startsWith('!'))
+    .map((entry): UncoveredPath => ({ path: entry.slice(3), reason: 'ignored' }));
+  if (uncovered.length === 0) return false;
+  const isIgnored = leftOutOf({ uncovered });
+  // A damaged repository must not keep the files from being saved.
+  const lacking = await Promise.all(heads.map((head) => notInIndex(head, BORROWING).catch(() => [])));
+  const files = byPath(lacking.flat().filter(({ path, mode }) => mode !== GITLINK && isIgnored(path)));
+  const present = await existingFiles([...files.keys()]);
+  await setEntries(present.flatMap((path) => files.get(path) ?? []));
+  return present.length > 0;
 }
 
 /** Those nearest the root are looked at, and of those the smallest are taken. */

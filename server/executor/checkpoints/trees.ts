@@ -42,7 +42,19 @@ export interface Change {
 }
 
 export async function changesBetween(from: string, to: string, env?: Env): Promise<Change[]> {
-  const fields = entriesOf(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], { env }));
+  return changesIn(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], { env }));
+}
+
+/** The commit's files that the index lacks. */
+export async function notInIndex(commit: string, env?: Env): Promise<Entry[]> {
+  const diff = await git(['diff-index', '--cached', '-z', '--no-renames', '--diff-filter=D', commit, '--'], {
+    env,
+  });
+  return changesIn(diff).map(({ before }) => before);
+}
+
+function changesIn(diff: string): Change[] {
+  const fields = entriesOf(diff);
   const changes: Change[] = [];
   for (let index = 0; index < fields.length; index += 2) {
     const [oldMode = '', mode = '', oldBlob = '', blob = ''] = fields[index]?.slice(1).split(' ') ?? [];

@@ -133,10 +133,13 @@ export class CheckpointStore {
     return listing.findLast((line) => !line.endsWith(EMPTY_TREE))?.split(' ')[0];
   }
 
-  /** A commit with a checkpoint's files alone: none that are ignored, and nothing of its repository. */
+  /**
+   * A commit with a checkpoint's files alone: none that are ignored, and nothing of its repository. It still names
+   * what is left out, since one from 0.1.0 takes some of the base's files for ignored, and a fork must keep those.
+   */
   async filesAlone(commit: string): Promise<string> {
     const { uncovered, unmerged } = await this.manifestOf(commit);
-    const facts: Manifest = { uncovered: uncovered.filter(({ reason }) => reason !== 'ignored'), unmerged };
+    const facts: Manifest = { uncovered, unmerged };
     const options = { ...this.#options(JSON.stringify(facts)), env: OWN_COMMIT };
     return (await gitLines(['commit-tree', `${commit}^{tree}`], options)).join('');
   }
