@@ -1,9 +1,10 @@
 // A rewind, a fork and Changes, where other people's work has been merged into the workspace.
 import { expect, test } from 'vitest';
 import { rewindable } from '@/e2e/support/checkpoints';
-import { noticesOf } from '@/e2e/support/play-turn';
+import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
+import { until } from '@/e2e/support/until';
 
 const lines = (first = 'first', last = 'last') => `${first}\n${'middle\n'.repeat(8)}${last}\n`;
 const FILES = {
@@ -18,9 +19,10 @@ const GIT_STATE =
 
 const { model, berth, api } = await sharedBerth();
 
-async function start() {
+async function start(setup) {
   const remote = createRepository(berth.folder, FILES);
   const project = await (await api.request('POST', '/projects', { name: 'app', gitUrl: remote.path })).json();
+  if (setup) await api.request('PUT', `/projects/${project.id}/setup`, { command: setup });
   const session = rewindable(api, model, await api.createSession(project.id));
   const { branch } = await api.session(session.id);
   const step = async (path, body = {}) => {
@@ -183,11 +185,27 @@ test("colleagues' files that are committed although ignored are in a fork, and c
   await session.write({ '.env.example': 'KEY=\nMINE=\n', 'dist/built.js': 'built\n' });
   const before = await session.mark();
   const fork = await session.fork(before);
-  expect(await fork.run('git status --porcelain --ignored; cat .env.example')).toMatch(/^ ?M .env.example\nKEY=\nMINE=$/);
+  expect(await fork.run('git status --porcelain --ignored; cat .env.example')).toMatch(
+    /^ ?M .env.example\nKEY=\nMINE=$/,
+  );
 
   await session.run('rm -r dist');
   await session.rewind(before);
   expect(await session.read('dist/kept.js')).toBe('kept\n');
+});
+
+test("colleagues' work that was merged during the set-up stays in a rewind to the first message", async () => {
+  const session = await start('until [ -e go ]; do sleep 0.05; done');
+  await playTurn(model, api, session.id, []);
+  await session.commit({ 'shared.txt': lines('mine') });
+  session.remote.commit('Theirs', { 'shared.txt': lines('first', 'theirs') });
+  await session.update();
+  await session.write({ go: '' });
+  await until('the set-up to end', async () =>
+    (await api.events(session.id)).some(({ type }) => type === 'setup.ended'),
+  );
+  await session.rewind((await session.checkpoints()).checkpoints[0].id);
+  expect(await session.read('shared.txt')).toBe(lines('first', 'theirs'));
 });
 
 test("an agent's own rebase keeps colleagues' work through a rewind, and its reset does not make that the session's", async () => {

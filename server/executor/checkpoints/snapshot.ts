@@ -1,5 +1,6 @@
 // Brings the store's index up to date with the workspace. A snapshot's message says all that its tree does not.
 import { access, constants, lstat } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { EMPTY_TREE, headsOf, type Manifest, manifest, type StoreTerms } from '@/lib/executor/checkpoints';
 import { OperationFailure } from '@/lib/executor/operation';
 import {
@@ -120,12 +121,14 @@ export async function upgraded(commit: string, { start }: StoreTerms, at?: strin
   return { ...facts, commit: await commitTree(`${commit}^{tree}`, facts) };
 }
 
-/** The later snapshot, with some paths as the earlier one has them. */
+/** The later snapshot, with some paths as the earlier one has them. If the repository has moved, the earlier one. */
 export async function withEarlier(
   { commit, ...later }: Snapshot,
   earlier: Snapshot,
   paths: string[],
 ): Promise<Snapshot> {
+  // Those paths lack what has been merged since, and a rewind would take that for the session's own undoing.
+  if (!isDeepStrictEqual(later.position, earlier.position)) return earlier;
   const names = new Set(paths);
   const isNamed = (path: string): boolean =>
     names.has(path) || foldersAbove(path).some((above) => names.has(`${above}/`));
