@@ -2,12 +2,12 @@ import { expect, test } from 'vitest';
 import { arrivalsIn } from './arrivals';
 
 /** Each commit is its id and then its parents. One with a prime is a rebased copy. */
-function stepsOf(graph, { before = ['base'], after, ownTips = [], otherTips = [], pushes = [] }) {
+function stepsOf(graph, { before = ['base'], after, ownTips = [], otherTips = [], forked, pushes = [] }) {
   const commits = graph.map((line) => {
     const [id, ...parents] = line.split(' ');
     return { id, parents, mark: id.replace("'", '') };
   });
-  const { steps } = arrivalsIn({ commits, before, after, ownTips, otherTips, pushes });
+  const { steps } = arrivalsIn({ commits, before, after, ownTips, otherTips, forked, pushes });
   return steps.map(({ from, to }) => `${from}..${to}`);
 }
 
@@ -57,4 +57,10 @@ test("another of the remote's branches is other people's, also once the session 
     pushes: [{ commit: 'merge' }],
   };
   expect(stepsOf(['own base', 'release base', 'merge own release'], history)).toEqual(['base..release']);
+});
+
+test('what a fork took over from colleagues is still theirs once the fork has pushed it', () => {
+  const pushes = [{ commit: 'source' }, { commit: 'own' }];
+  const history = { after: ['own'], ownTips: ['ann', 'own'], forked: 'ann', pushes };
+  expect(stepsOf(['source base', 'ann source', 'own ann'], history)).toEqual(['source..ann']);
 });

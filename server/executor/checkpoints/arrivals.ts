@@ -31,6 +31,8 @@ export interface History extends Pick<Authorship, 'pushes'> {
   /** Where the remote has the session's branch, and its other branches. */
   ownTips: string[];
   otherTips: string[];
+  /** In a fork: the last of other people's commits on the branch that it took over. */
+  forked?: string;
 }
 
 export async function arrivalsBetween(
@@ -50,6 +52,7 @@ export async function arrivalsBetween(
   const [ownTips, otherTips]: [string[], string[]] = [[], []];
   for (const [, name, tip = ''] of refs.matchAll(/^(\S+) (\w+)$/gm))
     (name === FORKED_REF || name === `refs/remotes/origin/${branch}` ? ownTips : otherTips).push(tip);
+  const forked = new RegExp(`^${FORKED_REF} (\\w+)$`, 'm').exec(refs)?.[1];
 
   const pushed = pushes.flatMap((push) => [push.commit, push.before ?? push.commit]);
   const input = linesOf([
@@ -68,7 +71,7 @@ export async function arrivalsBetween(
       return { id, parents, mark };
     },
   );
-  const onBranch = arrivalsIn({ commits, before, after, ownTips, otherTips, pushes });
+  const onBranch = arrivalsIn({ commits, before, after, ownTips, otherTips, forked, pushes });
   return { ...onBranch, steps: [...steps, ...onBranch.steps] };
 }
 
@@ -83,7 +86,15 @@ async function fromBase(earlier: Position, base: string | null, env: Env): Promi
 }
 
 /** Each unbroken run of other people's commits is one arrival. A commit that never reached the remote is the session's. */
-export function arrivalsIn({ commits, before, after, ownTips, otherTips, pushes }: History): Arrivals {
+export function arrivalsIn({
+  commits,
+  before,
+  after,
+  ownTips,
+  otherTips,
+  forked,
+  pushes,
+}: History): Arrivals {
   const places = new Map(commits.map((commit, place) => [commit.id, { ...commit, place }]));
   /** The commits that these lead to, short of those that it stops at. */
   function reach(tips: (string | undefined)[], stopsAt: (id: string) => boolean = () => false): Set<string> {
@@ -108,6 +119,8 @@ export function arrivalsIn({ commits, before, after, ownTips, otherTips, pushes 
   };
   for (const push of pushes) {
     publish([push.before], true);
+    // A fork's first push makes a new branch, so no earlier tip vouches for what it took over.
+    if (forked && reach([push.commit], (id) => published.has(id)).has(forked)) publish([forked], true);
     publish([push.commit], false);
   }
   publish(ownTips, true);
