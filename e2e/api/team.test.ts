@@ -370,6 +370,27 @@ test('a teammate that is stopped during a slow merge keeps its task until the me
   expect(heardBy('lead')).not.toContain('Every teammate is idle');
 }, 60_000);
 
+test('a rewind waits for a slow merge, and takes its files back', async () => {
+  const slow = 'touch /workspace/.git/merging; sleep 2; cat';
+  const id = await start({
+    lead: [call(...TASK).call(...hire('ann'))],
+    ann: [
+      say('Ready.'),
+      bash(`git config filter.slow.smudge '${slow}'; echo beta > b.txt
+        echo 'b.txt filter=slow' > /workspace/.git/info/attributes`),
+      complete(),
+    ],
+  });
+  const has = async (path) => (await api.request('GET', `/sessions/${id}/file?path=${path}`)).ok;
+  await until('the merge', () => has('.git/merging'));
+  const [{ id: checkpointId }] = (await get(`/sessions/${id}/checkpoints`)).checkpoints;
+  expect((await api.request('POST', `/sessions/${id}/rewind`, { checkpointId, scope: 'files' })).status).toBe(
+    200,
+  );
+  expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
+  expect(await has('b.txt')).toBe(false);
+}, 60_000);
+
 test('a merge that is killed while the server lives is undone before its owner edits on', async () => {
   const diesOnce = '[ -e /workspace/.git/died ] || { touch /workspace/.git/died; kill -9 0; }; cat';
   const id = await start({

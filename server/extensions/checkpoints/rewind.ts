@@ -20,6 +20,8 @@ import { archived } from '@/server/session/archived-workspace';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
+import { THE_LEAD } from '@/server/team/roster';
+import type { Teams } from '@/server/team/teams';
 import { type CheckpointFiles, type CheckpointServices, failedAs } from './checkpoint-files';
 import { listCheckpoints, requireCheckpoint, requireFiles } from './checkpoint-log';
 import type { Checkpoints } from './checkpoints';
@@ -33,6 +35,7 @@ export interface RewindServices extends CheckpointServices {
   sandboxes: Sandboxes;
   checkpoints: Checkpoints;
   jobs: Jobs;
+  teams: Teams;
 }
 
 export async function previewRewind(
@@ -113,7 +116,10 @@ export async function rewind(
   try {
     return await workspace.claim('being rewound', async () => {
       await session.stop();
-      return agents.whileHalted(() => workspace.alone(carryOut));
+      return agents.whileHalted(async () => {
+        await tasksMerged(services, session);
+        return workspace.alone(carryOut);
+      });
     });
   } finally {
     release();
@@ -166,6 +172,13 @@ function refuse(error: unknown): never {
     'restore_failed',
     `The rewind failed. ${messageOf(error)}`,
   );
+}
+
+/** Stop does not cut a task's merge short, and the lock does not wait for it. Its later steps need the lock free. */
+async function tasksMerged({ teams }: RewindServices, session: Session): Promise<void> {
+  if (!session.row.team) return;
+  const team = teams.of(session);
+  await Promise.all([THE_LEAD, ...team.roster.all()].map((member) => team.finished(member)));
 }
 
 /** A process that lived on could write to the files, or hold what the agent no longer remembers. */
