@@ -177,6 +177,19 @@ test('a rewind to the first message keeps what the set-up made, and not what the
   ).toEqual(['made\n', 'alpha\nlocked\n', undefined, undefined]);
 });
 
+test("a set-up that ends during a rewind leaves a turn's checkpoint as it was", async () => {
+  const slow = await api.createProject(FILES);
+  const command = `until [ -e agent.txt ]; do sleep 0.05; done; ${MANY}; until [ -d .berth-rewind ]; do sleep 0.01; done`;
+  await api.request('PUT', `/projects/${slow}/setup`, { command });
+  const session = await start(slow);
+  await playTurn(model, api, session.id, [call('Write', { file_path: 'agent.txt', content: 'agent' })]);
+  await until('the set-up', () => session.read('many/1500'));
+  const { checkpoints, turnEnds } = await session.checkpoints();
+  await session.rewind(checkpoints[0].id);
+  await session.rewind(turnEnds[0].id);
+  expect(await session.read('agent.txt')).toBe('agent');
+});
+
 test('a team rewinds its files, and neither its conversation nor into a fork', async () => {
   const session = await start(project, { team: true });
   await session.run('echo team > a.txt');

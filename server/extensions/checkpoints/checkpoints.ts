@@ -202,12 +202,13 @@ export class Checkpoints implements Extension {
   #keepSetUp(session: Session, since: number, until: number): void {
     const { database } = this.services;
     const retake = async (holder: Executor): Promise<void> => {
+      // A rewind that had the lock as the set-up ended is recorded after that end.
       const events = eventsOfTypes(database, session.id, [
         'tool.started',
         'files.edited',
         'session.rewound',
         'setup.started',
-      ]).filter(({ seq }) => seq > since && seq < until);
+      ]).filter(({ seq, type }) => seq > since && (seq < until || type === 'session.rewound'));
       if (events.some(hidesChanges)) return;
       const { checkpoints, turnEnds } = readCheckpoints(database, session.id);
       for (const { id, seq, filesLost } of [...checkpoints, ...turnEnds]) {
