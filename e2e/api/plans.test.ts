@@ -253,13 +253,16 @@ test('bypassPermissions waits for an admin, and a forbidden mode gives way to a 
   const { allowed } = await read('/modes');
   const allow = (modes) => admin.request('PUT', '/modes', { allowed: modes });
   const start = owner.api.request('POST', '/sessions', { projectId, mode: 'bypassPermissions' });
-  expect(await refusal(start)).toMatch(/^403 An admin has not allowed/);
+  expect(await refusal(start)).toBe('403 An admin has not allowed the mode Bypass.');
   expect(await refusal(allow(['sandbox']))).toMatch(/^400 .*cannot be forbidden/);
 
   await allow([...allowed, 'bypassPermissions']);
   const id = await owner.api.createSession(projectId, { mode: 'bypassPermissions', offline: true });
   await allow(['default', 'plan', 'acceptEdits']);
   expect(await admin.session(id)).toMatchObject({ mode: 'acceptEdits', offline: true });
+  expect((await admin.events(id)).map(({ text }) => text)).toContain(
+    'An admin has forbidden the mode Bypass, so the session is now in Accept edits.',
+  );
   expect((await setMode(id, 'sandbox')).status).toBe(403);
   expect(await modeOf(await owner.api.createSession(projectId))).toBe('acceptEdits');
   await allow(allowed);

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Author, authorOf } from '@/lib/protocol/accounts';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
-import type { ModeChoice } from '@/lib/protocol/modes';
+import { MODE_NAMES, type ModeChoice } from '@/lib/protocol/modes';
 import { type Mode, mode as modeSchema, type Stance } from '@/lib/protocol/permissions';
 import type { NextMode } from '@/lib/protocol/plans';
 import type { Database } from '@/server/db/database';
@@ -95,7 +95,8 @@ export class StancePolicy {
     }
     const allowed = nearestAllowed(this.database, current);
     if (allowed === current) return [];
-    return move(allowed, `An admin has forbidden the mode ${current}, so the session is now in ${allowed}.`);
+    const text = `An admin has forbidden the mode ${MODE_NAMES[current]}, so the session is now in ${MODE_NAMES[allowed]}.`;
+    return move(allowed, text);
   }
 
   #require(mode: Mode, session?: SessionRow): void {
@@ -105,7 +106,7 @@ export class StancePolicy {
 
   #refusal(mode: Mode, session?: SessionRow): Refusal | undefined {
     if (!readAllowedModes(this.database).includes(mode)) {
-      return new Refusal(403, 'mode_forbidden', `An admin has not allowed the mode ${mode}.`);
+      return new Refusal(403, 'mode_forbidden', `An admin has not allowed the mode ${MODE_NAMES[mode]}.`);
     }
     if (mode === 'plan' || !session || hasRequiredApprovals(this.database, session)) return undefined;
     return new Refusal(403, 'plan_required', this.#needsPlan(session));
