@@ -205,7 +205,7 @@ test('the log tells who chose the mode after a plan from who approved the plan',
   expect(entries).toMatchObject([
     { subject: 'ls', responsible: chosen },
     { subject: 'ExitPlanMode', details: { mode: 'plan' }, responsible: { act: 'started the session' } },
-    { action: 'mode.changed', person: { id: maintainer.id }, responsible: chosen },
+    { action: 'mode.changed', person: { id: developer.id }, responsible: chosen },
     { action: 'mode.planned', person: { id: developer.id } },
   ]);
   expect(await originOf(entries[0])).toMatchObject({ action: 'mode.planned' });

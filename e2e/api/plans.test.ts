@@ -239,7 +239,7 @@ test("a change of the project's number holds for the sessions that exist", async
 
   for (const mode of ['plan', 'plan', 'sandbox']) expect((await setMode(turn.id, mode)).status).toBe(200);
   const changes = (await admin.events(turn.id)).filter(({ type }) => type === 'stance.changed');
-  expect(changes.map(({ person }) => person.id)).toEqual(['built-in-admin', reviewer.id, owner.id, owner.id]);
+  expect(changes.map(({ person }) => person.id)).toEqual(['built-in-admin', owner.id, owner.id, owner.id]);
   await needs(turn.projectId, 2);
   expect(await modeOf(turn.id)).toBe('plan');
   await needs(turn.projectId, 1);

@@ -52,6 +52,12 @@ export class Origins {
     return this.#latest(entry, key, added, (origin) => causeIn(origin, act));
   }
 
+  /** Who chose the mode that the approval of a session's plan is about to lead to. */
+  chooserAfterPlan(sessionId: string, mode: string): Author | undefined {
+    const next = { id: Number.MAX_SAFE_INTEGER, at: new Date().toISOString(), sessionId, subject: mode };
+    return this.#plannerOf({ ...next, category: 'decision', action: 'mode.changed' }).responsible?.person;
+  }
+
   #stanceBehind(entry: NamedAuditEntry): Cause {
     const { outcome, sessionId, details = {} } = entry;
     const reason = typeof details.reason === 'string' ? details.reason : '';
@@ -86,17 +92,24 @@ export class Origins {
 
   /** Approving a plan changes the mode, to one that somebody else may have chosen. */
   #chooserOf(change: NamedAuditEntry): Cause {
-    const at = (entry: NamedAuditEntry, action: string): NamedAuditEntry | undefined =>
-      this.#before(entry, and(inSession(entry, [action]), eq(auditLog.at, entry.at)));
-    if (!at(change, 'plan.approved')) return causeIn(change, 'chose the mode');
+    return this.#storedWith(change, 'plan.approved')
+      ? this.#plannerOf(change)
+      : causeIn(change, 'chose the mode');
+  }
+
+  #plannerOf(change: NamedAuditEntry): Cause {
     const planned = this.#before(change, inSession(change, ['mode.planned']));
     // Whoever asked for a plan left the mode after it as it was.
     if (!planned) return this.#modeBefore(change, 'plan');
     // The chosen mode has been forbidden since, and Berth took the next.
     if (modeIn(planned) !== modeIn(change)) return {};
     // A session that is sent back to planning keeps its mode for afterwards.
-    const sentBack = at(planned, 'mode.changed');
+    const sentBack = this.#storedWith(planned, 'mode.changed');
     return sentBack ? this.#modeBefore(sentBack, modeIn(planned)) : causeIn(planned, 'chose the mode');
+  }
+
+  #storedWith(entry: NamedAuditEntry, action: string): NamedAuditEntry | undefined {
+    return this.#before(entry, and(inSession(entry, [action]), eq(auditLog.at, entry.at)));
   }
 
   #start(entry: NamedAuditEntry): Cause {

@@ -54,12 +54,11 @@ export function auditStance(database: Database, session: SessionRow, event: Even
     ...placeOf(session, event),
     action: before.mode === event.mode ? 'switches.changed' : 'mode.changed',
     subject: stanceInWords(event),
-    person: personOf(database, event),
+    person: event.person,
     details: { before: stanceInWords(before) },
   });
 }
 
-/** The approver is named for the change itself, and did not choose where it leads. */
 export function auditNextMode(
   database: Database,
   session: SessionRow,

@@ -11,6 +11,7 @@ import type {
   PlanStatus,
 } from '@/lib/protocol/plans';
 import { findRights } from '@/server/auth/access';
+import { Origins } from '@/server/db/audit-origin';
 import type { Database } from '@/server/db/database';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
@@ -187,12 +188,9 @@ export class Review {
       { type: 'plan.decided', planVersion: this.#version, outcome, person },
     ];
     if (outcome === 'approved') {
-      events.push({
-        type: 'stance.changed',
-        ...stance,
-        mode: this.#modeOf(this.#version),
-        person,
-      });
+      const mode = this.#modeOf(this.#version);
+      const chooser = new Origins(this.database).chooserAfterPlan(this.session.id, mode);
+      events.push({ type: 'stance.changed', ...stance, mode, person: chooser });
     }
     waits.answer(
       this.#approvalId ?? '',
