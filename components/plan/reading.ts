@@ -37,12 +37,14 @@ function useKept<Value>(
   initial: Value,
   isTyped: (value: Value) => boolean,
 ): State<Value> {
-  const storage = workspaceStorage(useUser().id, session.id);
-  const [value, setValue] = useState(() => storage.read(key, schema) ?? initial);
+  const userId = useUser().id;
+  // Each of these counts as a window of its own, so one must last through the renders.
+  const [{ drafts }] = useState(() => workspaceStorage(userId, session.id));
+  const [value, setValue] = useState(() => drafts.read(key, schema) ?? initial);
   const change = (next: Value): void => {
     // A window in which nothing is typed leaves another window's draft alone.
-    if (isTyped(next)) storage.write(key, next);
-    else if (isTyped(value)) storage.write(key, undefined);
+    if (isTyped(next)) drafts.write(key, next);
+    else if (isTyped(value)) drafts.write(key, undefined);
     setValue(next);
   };
   return [value, change];
