@@ -19,8 +19,8 @@ const jobEnds = async (id) => (await get(`/sessions/${id}/jobs`)).jobs.map(({ en
 const notices = async (id) =>
   (await api.events(id)).flatMap(({ type, text }) => (type === 'notice.posted' ? [text] : []));
 
-async function together(options) {
-  const projectId = await api.createProject({ 'a.txt': 'alpha\n' });
+async function together({ files = { 'a.txt': 'alpha\n' }, ...options } = {}) {
+  const projectId = await api.createProject(files);
   const owner = await addPerson(api, { name: 'Owner', projectId });
   const driver = await addPerson(api, { name: 'Driver', projectId });
   const id = await owner.api.createSession(projectId, options);
@@ -84,6 +84,20 @@ test("a disabled driver's message is withheld, and the owner's turn and job go o
   expect(await jobEnds(id)).toEqual([undefined]);
   // A later restart would lose the job, which wakes the agent.
   await api.request('POST', `/sessions/${id}/jobs/1/stop`);
+});
+
+test("the shell command of a driver's slash command ends when they are disabled", async () => {
+  const files = { '.claude/commands/slow.md': 'After !`sleep 600`, go on.' };
+  const { id, owner, driver } = await together({ files });
+  await driver.api.send(id, '/slow');
+  await until('the command', async () => (await api.events(id)).some(({ type }) => type === 'tool.started'));
+  await setDisabled(driver, true);
+  await api.untilIdle(id);
+
+  model.script(id, [say('Here.')]);
+  await owner.api.send(id, id);
+  await api.untilIdle(id);
+  expect(model.requestsFor(id).map(({ text }) => text.includes('go on.'))).toEqual([false]);
 });
 
 test("a driver's subagent and job end with their invitation, and another's job does not resume their work", async () => {

@@ -27,6 +27,25 @@ function inSingleFile(model: Model): Model {
   };
 }
 
+/** Taking a message can run hooks and a skill's commands. They end if it is withheld meanwhile, and the turn goes on. */
+function untilWithheld(log: SessionLog, receive: Agent['receive']): Agent['receive'] {
+  return async (message, signal) => {
+    const withheld = new AbortController();
+    const unsubscribe = log.subscribe((frame) => {
+      if (frame.type === 'message.delivered' && frame.messageId === message.messageId)
+        withheld.abort(new Stop([], 'authority'));
+    });
+    try {
+      return await receive(message, AbortSignal.any([signal, withheld.signal]));
+    } catch (error) {
+      if (!withheld.signal.aborted) throw error;
+      return { message: { ...message, content: [] }, events: [] };
+    } finally {
+      unsubscribe();
+    }
+  };
+}
+
 /** What makes one agent differ from another. */
 export interface AgentSetup {
   id: string;
@@ -80,9 +99,11 @@ export class AgentRunner {
     };
     this.#sandbox = sandbox;
     this.#equipment = equipment;
+    const abilities = abilitiesOf(equipment, state);
     this.#agent = {
       state,
-      ...abilitiesOf(equipment, state),
+      ...abilities,
+      receive: untilWithheld(log, (message, signal) => abilities.receive(message, signal)),
       requireAuthority: () => {
         if (!allowsStep()) throw this.#stopOf('authority');
       },
