@@ -82,6 +82,8 @@ test('a handover waits for its new owner, who can decline it, and it can be with
   await offer(first, third);
   await berth.api.request('PUT', `/projects/${projectId}/members/${third.id}`, { role: 'reviewer' });
   expect([await offers(third), (await answer(third, 'accept')).status]).toEqual([[], 404]);
+  await berth.api.request('PUT', `/projects/${projectId}/members/${third.id}`, { role: 'developer' });
+  expect((await answer(third, 'accept')).status).toBe(404);
 
   expect((await first.api.session(id)).owner.id).toBe(first.id);
   const { entries } = await json(berth.api, `/audit?sessionId=${id}`);
@@ -91,6 +93,7 @@ test('a handover waits for its new owner, who can decline it, and it can be with
     'handover.offered by Automation',
     'handover.withdrawn by First',
     'handover.offered by First',
+    'handover.withdrawn by Automation',
   ]);
 });
 

@@ -6,6 +6,7 @@ import { deleteMember, findMemberRole, listMembers, saveMember } from '@/server/
 import { deleteDriverFromProject } from '@/server/db/session-drivers';
 import { findUser } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';
+import { endLapsedOffers } from './session-people';
 
 /** Without a role, the user leaves the project. */
 export function changeMember(
@@ -34,6 +35,7 @@ export function changeMember(
     const action = !before ? 'member.added' : role ? 'member.changed' : 'member.removed';
     const details = { from: before, to: role };
     recordAudit(database, { category: 'people', action, subject: user.email, person, projectId, details });
+    endLapsedOffers(database, user, person);
   });
 }
 

@@ -100,6 +100,16 @@ export function offersTo(database: Database, user: User): HandoverOffer[] {
   });
 }
 
+/** Nobody sees or can withdraw an offer to someone who cannot take it, so it must not come back with their role. */
+export function endLapsedOffers(database: Database, to: User, person: User): void {
+  for (const { sessionId } of handoversTo(database, to.id)) {
+    const session = findSession(database, sessionId);
+    if (!session || offeredTo(database, session)) continue;
+    deleteHandover(database, sessionId);
+    audit(database, session, 'handover.withdrawn', to.email, person);
+  }
+}
+
 /** Gives the user who had been asked. */
 export function endOffer(
   database: Database,

@@ -7,6 +7,7 @@ import { anAdminCanSignIn, findUserByEmail, listAccounts, saveUser, updateUser }
 import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import { BUILT_IN_ADMIN } from './api-tokens';
+import { endLapsedOffers } from './session-people';
 
 export function requireUnreservedEmail(email: string): void {
   if (email === BUILT_IN_ADMIN.email) {
@@ -84,6 +85,7 @@ export function changeUser(database: Database, id: string, changes: UserChanges,
     if (after.name !== before.name) audit('user.renamed', { from: before.name, to: after.name });
     if (after.role !== before.role) audit('role.changed', { from: before.role, to: after.role });
     if (after.disabled !== before.disabled) audit(after.disabled ? 'user.disabled' : 'user.enabled');
+    endLapsedOffers(database, after, person);
     return after;
   });
 }
