@@ -182,3 +182,23 @@ test('a team rests while its owner is disabled, and carries on with its tasks af
   await api.untilIdle(id);
   expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
 });
+
+test("a team that waits at its owner's cap carries on for a new owner", async () => {
+  const { id, owner, driver } = await together({ team: true });
+  const gate = newGate();
+  const hire = { name: 'bo', role: 'helper', prompt: 'Help.' };
+  scriptTeam(model, {
+    lead: [call('TaskCreate', { subject: 'The job' }).call('SpawnTeammate', hire)],
+    bo: [say('Ready.'), wait(gate).call('LS', {}), call('TaskUpdate', { taskId: '1', status: 'completed' })],
+  });
+  await owner.api.send(id, 'Go.');
+  await gate.reached;
+  await api.request('PUT', `/users/${owner.id}/caps`, { monthUsd: 0 });
+  gate.open();
+  expect((await api.untilIdle(id)).status).toBe('error');
+
+  await owner.api.request('PUT', `/sessions/${id}/owner`, { userId: driver.id });
+  await driver.api.request('POST', `/handovers/${id}`, { decision: 'accept' });
+  await api.untilIdle(id);
+  expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
+});

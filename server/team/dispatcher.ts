@@ -21,6 +21,7 @@ const OCCASIONS: EventType[] = [
   'task.changed',
   'teammate.changed',
   'stance.changed',
+  'owner.changed',
 ];
 const BOARD_TOOLS = ['TaskCreate', 'TaskUpdate'];
 const LAST_WORDS_CHARS = 2000;
