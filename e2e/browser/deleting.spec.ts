@@ -12,14 +12,14 @@ test('the menu exports with or without secrets, and the delete dialog names all 
   const command = 'mkdir data; touch data/a notes.txt b.txt; echo PASSWORD=swordfish';
   await playTurn(model, api, id, [call('Bash', { command })]);
   await page.goto(`/sessions/${id}`);
-  const act = async (name) => {
+  const act = async (name: string) => {
     await page.getByRole('button', { name: 'Session actions' }).click();
     await page.getByRole('menuitem', { name }).click();
   };
   for (const [name, value] of [
     ['Export as Markdown', '[redacted]'],
     ['Export with secrets, as JSONL', 'swordfish'],
-  ]) {
+  ] as const) {
     const [download] = await Promise.all([page.waitForEvent('download'), act(name)]);
     expect(readFileSync(await download.path(), 'utf8')).toContain(`PASSWORD=${value}`);
   }
