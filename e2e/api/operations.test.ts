@@ -8,6 +8,7 @@ import { startBerth } from '@/e2e/support/berth';
 import { newBerth, runBerth } from '@/e2e/support/berth-command';
 import { freePort, listen } from '@/e2e/support/listen';
 import { playTurn } from '@/e2e/support/play-turn';
+import { publishingSession } from '@/e2e/support/publishing-session.mjs';
 import { until } from '@/e2e/support/until';
 
 const METRICS_TOKEN = 'token-of-the-scraper';
@@ -207,6 +208,30 @@ test('retention archives unpublished work, deletes other quiet sessions, and lea
   expect(new Set(entries.map(({ sessionId }) => sessionId))).toEqual(new Set([clean, archivedClean]));
   await api.request('POST', `/sessions/${unpublished}/restore`);
   expect(await api.readFile(unpublished, 'b.txt')).toBe('b');
+});
+
+async function restartPastRetention({ id }, statements = '') {
+  await berth.stop();
+  changeDatabase(
+    berth.dataDir,
+    `update sessions set updated_at = '2000-01-01T00:00:00.000Z' where id = '${id}';
+     update events set at = '2000-01-01T00:00:00.000Z' where session_id = '${id}'; ${statements}`,
+  );
+  await berth.restart({ BERTH_RETENTION_DAYS: '30' });
+}
+
+test('retention does not judge a half-archived session by its earlier archive', async () => {
+  const session = await publishingSession(model, berth.api, project);
+  await session.post('/archive');
+  await session.post('/restore');
+  await session.write('b.txt', 'b');
+  await restartPastRetention(
+    session,
+    `update sessions set archived_at = updated_at where id = '${session.id}';
+     insert into intents (session_id, kind, details) values ('${session.id}', 'archiving', '{}')`,
+  );
+  await until('the repair', async () => (await session.notices()).includes('has been undone'));
+  expect(await session.read('b.txt')).toBe('b');
 });
 
 describe('a start that is refused changes nothing', () => {

@@ -25,7 +25,8 @@ export function enforceRetention(services: Services): () => Promise<void> {
   let stopped = false;
 
   async function isPublished(row: SessionRow): Promise<boolean> {
-    if (row.archivedAt) return findArchiveNote(database, row.id)?.published ?? false;
+    // Until archiving has ended, the note may be that of an earlier archive.
+    if (row.archivedAt) return !row.checkedOut && (findArchiveNote(database, row.id)?.published ?? false);
     const { workspace } = sessions.get(row.id);
     await workspace.settled();
     return isAllPublished(projects, row, workspace);
