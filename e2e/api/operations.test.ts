@@ -8,7 +8,8 @@ import { startBerth } from '@/e2e/support/berth';
 import { newBerth, runBerth } from '@/e2e/support/berth-command';
 import { freePort, listen } from '@/e2e/support/listen';
 import { playTurn } from '@/e2e/support/play-turn';
-import { publishingSession } from '@/e2e/support/publishing-session.mjs';
+import { ask, publishingSession } from '@/e2e/support/publishing-session.mjs';
+import { createRepository } from '@/e2e/support/repository';
 import { until } from '@/e2e/support/until';
 
 const METRICS_TOKEN = 'token-of-the-scraper';
@@ -232,6 +233,17 @@ test('retention does not judge a half-archived session by its earlier archive', 
   );
   await until('the repair', async () => (await session.notices()).includes('has been undone'));
   expect(await session.read('b.txt')).toBe('b');
+});
+
+test('retention archives pushed work that a force-push took off the remote', async () => {
+  const remote = createRepository(berth.folder, { 'a.txt': 'a' });
+  const { id } = await ask(berth.api, 'POST', '/projects', { name: 'forced', gitUrl: remote.path });
+  const session = await publishingSession(model, berth.api, id);
+  await session.commit({ 'b.txt': 'b' });
+  expect(await session.post('/publish/push')).toMatchObject({ unpushed: 0 });
+  remote.git('branch', '--force', session.branch, 'main');
+  await restartPastRetention(session);
+  await until('retention', async () => (await session.notices()).includes('Retention archived'));
 });
 
 describe('a start that is refused changes nothing', () => {

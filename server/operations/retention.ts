@@ -27,6 +27,7 @@ export function enforceRetention(services: Services): () => Promise<void> {
   async function isPublished(row: SessionRow): Promise<boolean> {
     // Until archiving has ended, the note may be that of an earlier archive.
     if (row.archivedAt) return !row.checkedOut && (findArchiveNote(database, row.id)?.published ?? false);
+    await projects.refresh(row.projectId);
     const { workspace } = sessions.get(row.id);
     await workspace.settled();
     return isAllPublished(projects, row, workspace);

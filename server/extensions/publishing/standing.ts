@@ -8,17 +8,18 @@ import {
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
 import { Refusal } from '@/server/platform/refusal';
-import { countBeyond, findCommit } from '@/server/projects/mirror-contents';
+import { countBeyond, findCommit, knownCommits, listTips } from '@/server/projects/mirror-contents';
 import { freeBranch } from '@/server/projects/session-branch';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { readScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
+import { walk } from './commit-files';
 import { conflictsIn, LIST_CONFLICTS } from './conflicts';
 
 export interface Standing
   extends Omit<Publication, 'blocked' | 'forge' | 'pullRequest' | 'warning' | keyof PushListing> {
-  /** As the workspace tells it. */
+  /** The session's commits that the remote lacks, counted without a bundle. */
   unpushed: number;
   /** The commit that the session began at. */
   start: string | null;
@@ -89,6 +90,19 @@ export function requireAgentsAtRest({ row: { status } }: Session): void {
     );
 }
 
+/**
+ * The workspace's `origin/` refs outlast a force-push, which may have left it the only copy of its work.
+ * `sure` are commits whose history is the remote's, or not the session's work.
+ */
+async function countLost(folder: string, base: string, shared: string[], sure: string[]): Promise<number> {
+  const doubtful = shared.filter((id) => !sure.includes(id));
+  if (doubtful.length === 0) return 0;
+  const { published, merged } = await listTips(folder, base);
+  const known = await knownCommits(folder, doubtful);
+  const lost = await walk(folder, known, [...published, ...merged, ...(await knownCommits(folder, sure))]);
+  return lost.length + doubtful.length - known.length;
+}
+
 export async function standingOf(
   workspace: Executor,
   mirror: ProjectMirror,
@@ -131,6 +145,7 @@ export async function standingOf(
   const shared = head && unpushed.size === 0 ? [head] : boundary;
   const behind = (tip: string | null): Promise<number> | number =>
     tip ? countBeyond(folder, tip, shared) : 0;
+  const lost = await countLost(folder, base, shared, [env.START, env.BASE_COMMIT, env.PUSHED]);
   const conflicts = conflictsIn(all('conflict'));
   const undecided = new Set(conflicts.map(({ path }) => path));
   const files = all('file').map((record) => fileOf(record, undecided));
@@ -152,7 +167,7 @@ export async function standingOf(
     ),
     uncommitted: files.length,
     conflicts,
-    unpushed: unpushed.size,
+    unpushed: unpushed.size + lost,
     setAside: total('aside'),
     inWorktrees: total('elsewhere'),
     pushedCommit,
