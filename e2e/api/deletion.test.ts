@@ -45,6 +45,13 @@ test("a deleted session's text is gone from the disk and from later backups, and
   expect(filesWith('wombat')).toEqual([]);
 });
 
+test('a commit on no branch in a worktree counts as work', async () => {
+  const id = await api.createSession(await api.createProject({ '.gitignore': 'trees/\n' }));
+  const command = 'git worktree add -q --detach trees/one; git -C trees/one commit -q --allow-empty -m Work';
+  await playTurn(model, api, id, [call('Bash', { command })]);
+  expect(await get(`/sessions/${id}/publish`)).toMatchObject({ uncommitted: 0, unpushed: 0, setAside: 1 });
+});
+
 test('what git ignores is listed, without the folder that holds worktrees', async () => {
   const id = await api.createSession(await api.createProject({ '.gitignore': '.env\ndata/\ntrees/\n' }));
   const command = 'mkdir -p "a b/data"; touch .env "a b/data/x" "a b/kept"; git worktree add -q trees/one';

@@ -53,7 +53,8 @@ if [ -n "$head" ]; then
   git rev-list --boundary --ignore-missing $head --not "\${published[@]}" -- | lines unpushed
 fi
 {
-  git rev-list --count --ignore-missing --branches --not $head --remotes "\${published[@]}" --
+  checked_out=$(git worktree list --porcelain | sed -n 's/^HEAD //p')
+  git rev-list --count --ignore-missing --branches $checked_out --not $head --remotes "\${published[@]}" --
   git rev-list --count --walk-reflogs refs/stash -- 2>/dev/null || true
 } | lines aside
 `;
