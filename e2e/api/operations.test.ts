@@ -246,6 +246,18 @@ test('retention archives pushed work that a force-push took off the remote', asy
   await until('retention', async () => (await session.notices()).includes('Retention archived'));
 });
 
+test('retention does not hold up a server that is stopping', async () => {
+  const session = await publishingSession(model, berth.api, project);
+  await session.run(`touch b.txt; mkdir -p ~/.local/bin
+    echo 'sleep 300' >~/.local/bin/tar; chmod +x ~/.local/bin/tar`);
+  await restartPastRetention(session);
+  await until('archiving to begin', async () => (await berth.api.session(session.id)).archivedAt !== null);
+  await berth.stop();
+  expect(berth.output).toContain('past its retention was left as it is');
+  await berth.restart({ BERTH_RETENTION_DAYS: '36500' });
+  await until('the repair', async () => (await berth.api.session(session.id)).archivedAt === null);
+});
+
 describe('a start that is refused changes nothing', () => {
   let dataDir;
   const serve = async (within, env) =>

@@ -3,6 +3,7 @@ import { sessionsQuietSince } from '@/server/db/expired-sessions';
 import { findSession, type SessionRow } from '@/server/db/sessions';
 import { isAllPublished } from '@/server/extensions/deletion/losses';
 import { type ArchivingServices, archiveSession } from '@/server/extensions/publishing/archiving';
+import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import type { Settings } from '@/server/platform/settings';
 
@@ -22,7 +23,9 @@ export function enforceRetention(services: Services): () => Promise<void> {
   const { settings, database, projects, sandboxes, sessions } = services;
   const { retentionDays: days } = settings;
   if (days === undefined) return async () => {};
-  let stopped = false;
+  // A sandbox can take longer than the server has to stop. The next start repairs what is cut short.
+  const stopping = new AbortController();
+  const { signal } = stopping;
 
   async function isPublished(row: SessionRow): Promise<boolean> {
     // Until archiving has ended, the note may be that of an earlier archive.
@@ -35,16 +38,16 @@ export function enforceRetention(services: Services): () => Promise<void> {
 
   async function expire(id: string, since: string): Promise<void> {
     // Somebody may come back during any wait.
-    const isQuiet = (): boolean => !stopped && sessionsQuietSince(database, since, id).length > 0;
+    const isQuiet = (): boolean => !signal.aborted && sessionsQuietSince(database, since, id).length > 0;
     const row = isQuiet() && findSession(database, id);
     if (!row || sandboxes.active().some((sandbox) => sandbox.id === row.sandboxId)) return;
-    const published = await isPublished(row);
+    const published = await orAbort(isPublished(row), signal);
     if (!isQuiet()) return;
     if (published) {
       await sessions.remove(id, { action: 'session.expired', details: { days } });
       logger.info({ session: id, days }, 'Deleted a session that was past its retention');
     } else if (!row.archivedAt) {
-      await archiveSession(services, row, RETENTION);
+      await orAbort(archiveSession(services, row, RETENTION), signal);
       logger.info({ session: id, days }, 'Archived a session that was past its retention');
     }
   }
@@ -52,7 +55,7 @@ export function enforceRetention(services: Services): () => Promise<void> {
   const sweep = async (): Promise<void> => {
     const since = new Date(Date.now() - days * 24 * HOUR_MS).toISOString();
     for (const id of sessionsQuietSince(database, since)) {
-      if (stopped) return;
+      if (signal.aborted) return;
       await expire(id, since).catch((error: unknown) =>
         logger.warn({ err: error, session: id }, 'A session that is past its retention was left as it is'),
       );
@@ -68,7 +71,7 @@ export function enforceRetention(services: Services): () => Promise<void> {
   const timer = setInterval(startSweep, HOUR_MS).unref();
   startSweep();
   return () => {
-    stopped = true;
+    stopping.abort(new Error('The server is stopping.'));
     clearInterval(timer);
     return sweeping;
   };
