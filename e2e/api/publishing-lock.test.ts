@@ -137,6 +137,16 @@ test('a workspace that has lost its repository is archived and restored all the 
   expect(await session.read('ours.txt')).toBe('ours\n');
 });
 
+test('a session that is being archived is not exported without its .env files', async () => {
+  const session = await start();
+  await session.run(program('~/.local/bin/tar', 'sleep 300'));
+  const archiving = session.post('/archive');
+  await until('archiving to begin', async () => (await api.session(session.id)).archivedAt !== null);
+  expect(await ask(api, 'GET', `/sessions/${session.id}/export`)).toMatchObject({ code: 'busy' });
+  expect(await ask(api, 'DELETE', `/sessions/${session.id}`)).toEqual({});
+  await archiving;
+});
+
 test('nothing is committed in the name of an owner who is disabled', async () => {
   const projectId = await api.createProject({ 'a.txt': 'alpha\n' });
   const owner = await addPerson(api, { projectId });

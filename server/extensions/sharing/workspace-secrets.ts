@@ -7,6 +7,7 @@ import { findArchiveNote } from '@/server/db/archive-notes';
 import type { Database } from '@/server/db/database';
 import { decodeText } from '@/server/platform/decode-text';
 import { newId } from '@/server/platform/ids';
+import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
@@ -29,6 +30,9 @@ export async function learnWorkspaceSecrets(
   redactor: Redactor,
   { row, workspace }: Session,
 ): Promise<string[]> {
+  // The files cannot be read now, and the note may still be that of an earlier archive.
+  if (row.archivedAt && row.checkedOut)
+    throw new Refusal(409, 'busy', 'The session is being archived. Try again when that is done.');
   const note = row.archivedAt ? findArchiveNote(database, row.id) : undefined;
   const { texts, warnings } = note
     ? envFiles.parse(JSON.parse(vault.open(note.envFiles)))
