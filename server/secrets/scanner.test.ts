@@ -94,6 +94,7 @@ test.each([
   `integrity: "sha512-${filler(86)}==", cacheKey: "${filler(30)}", publicKey: "${filler(44)}"`,
   String.raw`"dbKey: key,\n\t\t\t\ttsKey: key,\n\t\t\t\tfield: 1"`,
   'p.memo({cancel:y,handleKey:x,a1:b2,C3:d4}),[y,x]);return',
+  '\uFFFDPW=aB\uFFFD3d\x01E6\uFFFD\uFFFDgH9\x1FjK2\uFFFD',
   'passwd: `root:x:0:0::/root:/usr/sbin/nologin`',
   'NODE_ENV=production in europe-north\n"type": "service_account",',
 ])('%j is no finding', async (text) => {

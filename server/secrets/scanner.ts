@@ -95,7 +95,9 @@ function recognisedIn(text: string, path: string): Found[] {
     // Minified code changes between letters and digits as a generator does.
     if (!literal && /[()[\]{},;]/.test(value)) return false;
     const isInUse = host === undefined ? isEnvFile : !NO_REAL_HOST.test(host);
-    return looksGenerated(value) || (isInUse && value.length >= MIN_SECRET_CHARS);
+    // Any image has a `PW=` now and then, and the letters among the bytes after it look generated.
+    const [readable = ''] = value.split(/[\p{Cc}\uFFFD]/u, 1);
+    return looksGenerated(readable) || (isInUse && value.length >= MIN_SECRET_CHARS);
   };
   return [...keysIn(text).filter(({ certain }) => certain), ...labelledIn(text).filter(isReal)];
 }
