@@ -69,7 +69,16 @@ export function usePublishing(): Publishing {
       () => refetch(),
       () => undefined,
     );
-  }, [shown, status, refetch, path]);
+  }, [shown, refetch, path]);
+
+  const lastStatus = useRef(status);
+  useEffect(() => {
+    if (lastStatus.current === status) return;
+    lastStatus.current = status;
+    // An answer that is on its way may have been read before the turn's last change.
+    const filter = { queryKey: ['publication', sessionId] };
+    void queries.cancelQueries(filter).then(() => queries.invalidateQueries(filter));
+  }, [status, queries, sessionId]);
 
   const name = action.variables?.name;
   return {
