@@ -55,6 +55,8 @@ test("hooks get the project's variables, and a save during an update waits for i
     'saved\n',
   ]);
   expect((await session.post('/publish/commit', { message: 'Work' })).message).toMatch(/Got \[masked secret/);
+  await session.run(hook('pre-commit', 'echo "Got $MESSAGE"; kill -9 $PPID'));
+  expect((await session.post('/publish/commit', { message: 'Work' })).message).toMatch(/Got \[masked secret/);
 });
 
 test('abandoning a merge leaves the edits to other files where they are', async () => {

@@ -23,6 +23,7 @@ import { type ForgeServices, forgeOf } from '@/server/projects/forge/settings';
 import { fastForwardDefault } from '@/server/projects/push';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import type { Outbound } from '@/server/sandbox/network/outbound';
+import { SandboxError } from '@/server/sandbox/sandbox';
 import { type Scanner, scannerFor } from '@/server/secrets/scanner';
 import type { Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
@@ -212,7 +213,8 @@ export class Publishing {
       });
     } catch (error) {
       // It may quote a hook, which had the secret variables.
-      if (error instanceof Refusal) error.message = log.mask.secrets().mask(error.message);
+      if (error instanceof Refusal || error instanceof SandboxError)
+        error.message = log.mask.secrets().mask(error.message);
       throw error;
     }
   }
