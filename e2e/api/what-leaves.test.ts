@@ -85,6 +85,10 @@ test('secrets in any commit and new markers stop a push until each is overruled,
   expect(entries.filter(({ action }) => action === 'findings.overruled')).toMatchObject([
     { person: { id: expect.any(String) }, details: { findings: { length: 3 } } },
   ]);
+  expect(entries.slice(0, 2)).toMatchObject([
+    { action: 'branch.pushed' },
+    { action: 'push.started', details: { commit: head } },
+  ]);
   expect(await session.notices()).toMatch(/overruled 3 findings[^]*gone\.js:3/);
   expect(JSON.stringify([entries, await session.notices()])).not.toMatch(/x7Rq2|orchid/);
   expect((await session.commit({ 'a.txt': `two\n${MARKED}` })).findings).toEqual([]);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { and, asc, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
 import { type Authorship, authorship } from '@/lib/executor/checkpoints';
 import type { Database } from './database';
@@ -40,7 +41,7 @@ export function pushesOf(database: Database, sessionId: string): Authorship['pus
   );
   const where = and(
     inArray(auditLog.sessionId, [...origins, sessionId]),
-    inArray(auditLog.action, ['branch.pushed', 'push.failed']),
+    inArray(auditLog.action, ['push.started', 'branch.pushed', 'push.failed']),
   );
   const rows = database
     .select({ details: auditLog.details })
@@ -48,5 +49,7 @@ export function pushesOf(database: Database, sessionId: string): Authorship['pus
     .where(where)
     .orderBy(asc(auditLog.id))
     .all();
-  return rows.flatMap(({ details }) => authorship.shape.pushes.element.safeParse(details).data ?? []);
+  const pushes = rows.flatMap(({ details }) => authorship.shape.pushes.element.safeParse(details).data ?? []);
+  // A push has an entry at its start and one at its end.
+  return pushes.filter((push, at) => !isDeepStrictEqual(push, pushes[at - 1]));
 }

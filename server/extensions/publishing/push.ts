@@ -107,6 +107,8 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
         record({ action: 'findings.overruled', subject: branch, details: { commit, findings: named }, told });
       }
       if (branch !== row.branch) await takeName(pusher, branch);
+      // A kill can come between the remote's yes and the record of it.
+      record({ action: 'push.started', subject: branch, details: details() });
       await pushBranch(workspace, mirror, folder, { commit, shared, branch, replacing });
       const returned =
         dropped.length > 0 ? ` It has ${plural(dropped.length, 'commit')} that ${base} dropped.` : '';
