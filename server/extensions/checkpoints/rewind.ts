@@ -103,7 +103,15 @@ export async function rewind(
     if (scope === 'conversation') return record(undoId);
     return intents.carryOut(rewindIntent(services), session.id, { undoId }, async () => {
       await mendRepository(services, session, files, holder);
-      const outcome = record(undoId, await files.rewind(holder, checkpoint, undoId).catch(refuse));
+      const changes = await files.rewind(holder, checkpoint, undoId).catch(refuse);
+      let outcome: RewindOutcome;
+      try {
+        outcome = record(undoId, changes);
+      } catch (error) {
+        // Without the event there would be no Undo.
+        await files.restore(holder, undoId);
+        throw error;
+      }
       await keepBothSides(files, holder, undoId);
       return outcome;
     });
