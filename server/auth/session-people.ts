@@ -27,7 +27,7 @@ export function setOpenToProject(database: Database, sessionId: string, open: bo
   if (session.openToProject === open) return;
   database.transaction(() => {
     updateSession(database, sessionId, { openToProject: open });
-    audit(database, session, open ? 'session.opened' : 'session.closed', session.title ?? session.branch, by);
+    audit(database, session, open ? 'session.opened' : 'session.closed', session.branch, by);
   });
 }
 

@@ -5,7 +5,7 @@ import type { SessionRow } from '@/server/db/sessions';
 
 type PlanEvent = EventOf<'plan.proposed' | 'plan.edited' | 'plan.reviewed' | 'plan.decided'>;
 
-/** Audits a review's steps. */
+/** Audits a review's steps. An entry outlives its session, so it leaves out the title. */
 export function projectPlanEvent(database: Database, session: SessionRow, event: PlanEvent): void {
   const { at, seq, planVersion: version } = event;
   const audit = (entry: Partial<NewAuditEntry> & { action: string }): void =>
