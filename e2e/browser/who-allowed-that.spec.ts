@@ -89,7 +89,8 @@ test('a lead follows a plan, a repository rule and a connection into the audit l
     await expect(transcript.root.getByRole('region', { name: 'Connection' })).toContainText(
       'Allowed by Traced Owner',
     );
-    await expect(transcript.transcript).toContainText('Mode changed to Sandbox by Traced Owner');
+    // Nobody chose the mode after the plan, so its approver is not named for it.
+    await expect(transcript.transcript).toContainText(/Mode changed to Sandbox(?! by)/);
   });
   await berth.api.request('DELETE', `/projects/${projectId}`);
 });
