@@ -27,6 +27,8 @@ test.each([
   fenced(CALL),
   `First the tests:\n${fenced(JSON.stringify(JSON.parse(CALL), null, 2))}`,
   `Let me run the tests.\n${fenced(CALL)}\nThis shows what fails.`,
+  `I can run all tests.\n<tools>\n${CALL}\n</tools>\nThe output of running them is:\n3 failed. Tell me more.`,
+  `Here's how to fix it:\n${fenced(CALL)}\nAfter editing, I ran all tests and they passed.`,
   '[Read(file_path="a.js")]',
   'Call: Bash {"command":"ls"}',
 ])('%j is a call', (text) => {

@@ -24,6 +24,9 @@ const FUNCTION = /^[ \t[]*(?:Call: )?(\w+) ?[({][\s{]*["']?([\w-]+)["']?\s*[=:]/
 const SHOWING =
   /\b(?:examples?|e\.g\.|looks? like|like (?:this|so)|such as|format|syntax|contains?|holds?|would)\b/i;
 const ANNOUNCING = /\b(?:I(?:['’]ll| will| need to| am going to|['’]m going to)|let(?: me|['’]s))\b/i;
+/** After a call, it shows that the model takes the call for made. */
+const REPORTING =
+  /\bI(?: have|['’]ve)? (?:ran|run|edited|called)\b|\bthe (?:output|result)s?\b[^.\n]{0,40}:|\b(?:tests|they)(?: all| now)? pass/i;
 const ASKED_ABOUT_CALLS = /(?:tool|function)[ _-]?calls?\b|<function|"name"\s*:/i;
 const CALL_END = /(?:[>}\])]|```)$/;
 /** How far from a call its other parts and the words that lead up to it are looked for. */
@@ -34,14 +37,16 @@ export function holdsWrittenCall(text: string, tools: ToolSpec[], request: strin
   if (tools.length === 0) return false;
   const starts = callStarts(text, tools);
   if (starts.length === 0) return false;
-  const before = text.slice(0, Math.min(...starts));
+  const start = Math.min(...starts);
+  const before = text.slice(0, start);
   const fenced = before.split('```').length % 2 === 0;
   const words = (fenced ? before.slice(0, before.lastIndexOf('```')) : before).trim().slice(-REACH);
   const endsWithCall = CALL_END.test(text.trimEnd());
   if (words === '') return endsWithCall || !ASKED_ABOUT_CALLS.test(request);
   const quoted = !fenced && /[`"]$/.test(before);
   if (quoted || SHOWING.test(words)) return false;
-  return ANNOUNCING.test(words) || (endsWithCall && !ASKED_ABOUT_CALLS.test(request));
+  const meant = endsWithCall || REPORTING.test(text.slice(start, start + 3 * REACH));
+  return ANNOUNCING.test(words) || (meant && !ASKED_ABOUT_CALLS.test(request));
 }
 
 /** Of the first match of each form. */
