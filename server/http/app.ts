@@ -8,11 +8,12 @@ import type { Metrics } from '@/server/operations/metrics';
 import { packageFile } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
+import { REFERENCE_PATH, serveReference } from './api-reference';
 import { clientAddress } from './client-address';
 import { API_POLICY } from './content-policy';
 import { errorReply } from './errors';
 import { serveMetrics } from './metrics';
-import { openApiRoute } from './openapi';
+import { publishApi } from './openapi';
 import { requestLimit } from './request-limit';
 import { API_PREFIX, type Route } from './route';
 import { serveRoute } from './serve-route';
@@ -51,6 +52,9 @@ export function createApp({
       strictTransportSecurity: publicUrl.startsWith('https:') && 'max-age=15552000',
     }),
   );
+  const published = publishApi(routes);
+  // A page, so it comes before the policy for API replies.
+  app.get(REFERENCE_PATH, serveReference(published.document, { publicUrl, previewDomain }));
   app.use('/api/*', async (context, next) => {
     await next();
     context.res.headers.set('content-security-policy', API_POLICY);
@@ -58,7 +62,7 @@ export function createApp({
   });
   if (metrics) serveMetrics(app, metrics, auth, metricsToken);
 
-  for (const route of [...routes, openApiRoute(routes)]) {
+  for (const route of [...routes, published.route]) {
     const path = API_PREFIX + route.path.replaceAll(/\{(\w+)\}/g, ':$1');
     // Compressing a file would weaken its ETag, which a write must quote.
     if (route.response !== 'bytes') app.on(route.method, path, compress({ threshold: COMPRESS_FROM_BYTES }));
@@ -71,7 +75,7 @@ export function createApp({
   }
 
   const noSuchRoute = (method: string, path: string): never => {
-    throw new Refusal(404, 'not_found', `No such route: ${method} ${path}. See ${API_PREFIX}/openapi.json.`);
+    throw new Refusal(404, 'not_found', `No such route: ${method} ${path}. See ${REFERENCE_PATH}.`);
   };
   app.all('/api/*', ({ req }) => noSuchRoute(req.method, req.path));
   app.get('*', serveWebApp(webFolder, { publicUrl, previewDomain }));

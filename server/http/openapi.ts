@@ -23,6 +23,7 @@ function operationOf(route: Route): RouteConfig {
     method: route.method,
     path: API_PREFIX + route.path,
     summary: route.summary,
+    description: route.description,
     'x-access': route.access,
     security: route.access === 'public' ? [] : [{ bearer: [] }],
     request: {
@@ -44,16 +45,17 @@ function documentOf(routes: Route[]): object {
   return api.getOpenAPI31Document({ openapi: '3.1.0', info: { title: 'Berth', version: packageVersion() } });
 }
 
-/** The route that publishes the others, and itself. */
-export function openApiRoute(routes: Route[]): Route {
-  let document: object | undefined;
+/** The document is made at its first use, and describes its own route too. */
+export function publishApi(routes: Route[]): { route: Route; document: () => object } {
+  let made: object | undefined;
+  const document = (): object => (made ??= documentOf([...routes, route]));
   const route: Route = defineRoute({
     method: 'get',
     path: '/openapi.json',
     summary: 'Describe the API',
     access: 'public',
     response: z.looseObject({}),
-    handle: () => ({ ...(document ??= documentOf([...routes, route])) }),
+    handle: () => ({ ...document() }),
   });
-  return route;
+  return { route, document };
 }

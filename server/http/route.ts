@@ -27,6 +27,8 @@ interface Description<Path, Stated, Query, Body, Reply> {
   /** Under `/api/v1`, with parameters as `{id}`. */
   path: Path;
   summary: string;
+  /** What the schemas do not tell a caller: limits, side effects, refusals. Shown in the API reference. */
+  description?: string;
   /** Enforced before the body is read, and published as `x-access`. */
   access: Stated;
   query?: Query;
