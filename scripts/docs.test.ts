@@ -28,7 +28,7 @@ function readPage(path) {
 }
 
 const manual = readdirSync(packageFile('docs')).filter((name) => name.endsWith('.md'));
-const paths = ['README.md', 'CONTRIBUTING.md', ...manual.map((name) => `docs/${name}`)];
+const paths = ['README.md', 'CONTRIBUTING.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)];
 const pages = new Map(paths.map((path) => [path, readPage(path)]));
 
 test('every relative link in the docs leads to a file, and to a heading if it names one', () => {
@@ -40,9 +40,14 @@ test('every relative link in the docs leads to a file, and to a heading if it na
   expect(broken).toEqual([]);
 });
 
-test('every page is at most two links from the README', () => {
-  const linkedFrom = (path) => pages.get(path)?.links.map(({ target }) => target) ?? [];
-  const topics = linkedFrom('README.md');
-  const reached = new Set(['README.md', ...topics, ...topics.flatMap(linkedFrom)]);
-  expect(paths.filter((path) => !reached.has(path))).toEqual([]);
+test('the README links to every page', () => {
+  const linked = new Set(['README.md', ...pages.get('README.md').links.map(({ target }) => target)]);
+  expect(paths.filter((path) => !linked.has(path))).toEqual([]);
+});
+
+test('the manual names every setting in .env.example', () => {
+  const text = (path) => readFileSync(packageFile(path), 'utf8');
+  const names = [...text('.env.example').matchAll(/^#? ?([A-Z][A-Z_]+)=/gm)].map(([, name]) => name);
+  expect(names).toContain('PORT');
+  expect(names.filter((name) => !text('docs/deploying.md').includes(`\`${name}\``))).toEqual([]);
 });

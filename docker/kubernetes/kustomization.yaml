@@ -1,4 +1,4 @@
-# kubectl apply -k docker/kubernetes; see docs/kubernetes.md.
+# kubectl apply -k docker/kubernetes; see docs/deploying.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

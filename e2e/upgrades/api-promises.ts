@@ -1,4 +1,5 @@
 // What an OpenAPI document lets a client rely on, as lines that can be compared between versions.
+// A line may be broken only if the changelog gives an upgrade step for it.
 
 interface Schema {
   $ref?: string;
@@ -87,4 +88,30 @@ export function brokenPromises(earlier: ApiDocument, later: ApiDocument): string
   return [
     ...new Set([...lost.map(({ text }) => `lost: ${text}`), ...demanded.map(({ text }) => `new: ${text}`)]),
   ];
+}
+
+/** Each row or item under an "Upgrading" heading, in the changelog's sections that are newer than `version`. */
+export function upgradeStepsSince(version: string, changelog: string): string[] {
+  const sections = changelog.split(/^(?=#+ )/m);
+  const own = sections.findIndex((section) => /^## (\S+)/.exec(section)?.[1] === version);
+  return sections
+    .slice(0, own === -1 ? undefined : own)
+    .filter((section) => section.startsWith('### Upgrading'))
+    .flatMap((section) => section.split(/^(?=[-|] )/m).slice(1));
+}
+
+/**
+ * The breaks that no step announces. A step names the route, as `GET /health`, and then either says that it "is removed", or
+ * names in backticks the field, value or status that changed, or a field that holds it.
+ */
+export function unannounced(breaks: string[], steps: string[]): string[] {
+  return breaks.filter((line) => {
+    const [, method, path, place = ''] = /^\w+: (\w+) \/api\/v1(\S+)(.*)/.exec(line) ?? [];
+    const route = `\`${method} ${path}\``;
+    const found = place.matchAll(/\.(\w+)|=([^>]+)>| = "?([^"]+)|answers (\d+)$/g);
+    const names = [...found].map((match) => `\`${match.slice(1).join('')}\``);
+    const announces = (step: string): boolean =>
+      step.includes(`${route} is removed`) || (step.includes(route) && names.some((name) => step.includes(name)));
+    return !steps.some(announces);
+  });
 }

@@ -1,4 +1,4 @@
-// Records this version's data folder, backup and API in `releases`. See docs/upgrades.md.
+// Records this version's data folder, backup and API in `releases`. See docs/testing.md.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
@@ -8,7 +8,8 @@ import { scriptTeam, senderOf } from '@/e2e/support/team';
 import { until } from '@/e2e/support/until';
 import { eventPayload } from '@/lib/protocol/events';
 import { EMPTY_TRANSCRIPT, foldEvents } from '@/lib/transcript/transcript';
-import { brokenPromises } from './api-promises';
+import { packageFile } from '@/server/platform/package-files';
+import { brokenPromises, unannounced, upgradeStepsSince } from './api-promises';
 import { historyOf, releases } from './releases';
 
 const RELEASES = releases();
@@ -19,7 +20,7 @@ test('the recorded data folders hold every type of event', () => {
   );
   const held = new Set(events.map(({ type }) => type));
   const missing = eventPayload.options.map(({ shape }) => shape.type.value).filter((type) => !held.has(type));
-  expect(missing, 'Cause them in every-event.ts, and record this version: see docs/upgrades.md').toEqual([]);
+  expect(missing, 'Cause them in every-event.ts, and record this version: see docs/testing.md').toEqual([]);
 });
 
 test('the comparison of APIs finds a lost route, field or value and a new demand, and lets additions pass', () => {
@@ -47,6 +48,35 @@ test('the comparison of APIs finds a lost route, field or value and a new demand
     '<type=message.queued>.text',
   );
   expect(after(({ body }) => (body.properties.extra = { type: 'object', required: ['a'] }))).toBe('');
+});
+
+test('a break of the API passes only with a later upgrade step that names its route and what changed', () => {
+  const changelog = [
+    '## Unreleased',
+    '- `GET /a` has a new `size`.',
+    '### Upgrading from 0.2.0',
+    '| Read `title` from `GET /a` | Read `name` |',
+    '| Send the `mode` `auto` to `POST /a` | Leave it out |',
+    '- `GET /b` is removed.',
+    '## 0.2.0',
+    '### Upgrading from 0.1.0',
+    '- `GET /c` is removed.',
+  ].join('\n');
+  const announced = [
+    'lost: GET /api/v1/a answers 200 application/json.items[].title always',
+    'lost: POST /api/v1/a takes application/json.mode = "auto"',
+    'lost: GET /api/v1/b',
+    'lost: GET /api/v1/b answers 200 application/json.id',
+  ];
+  const silent = [
+    'lost: GET /api/v1/a',
+    'lost: GET /api/v1/a answers 200 application/json.size',
+    'new: POST /api/v1/a takes application/json.title is required',
+  ];
+  const older = 'lost: GET /api/v1/c';
+  const since = (version) => unannounced([...announced, ...silent, older], upgradeStepsSince(version, changelog));
+  expect(since('0.2.0')).toEqual([...silent, older]);
+  expect(since('0.1.0')).toEqual(silent);
 });
 
 describe.each(RELEASES)('what $version left', (release) => {
@@ -137,9 +167,10 @@ describe.each(RELEASES)('what $version left', (release) => {
     },
   );
 
-  test('has an API that this version still serves', async () => {
+  test('has an API that this version still serves, but for what the changelog gives an upgrade step', async () => {
     const current = await (await api.request('GET', '/openapi.json')).json();
-    expect(brokenPromises(release.api, current)).toEqual([]);
+    const announced = upgradeStepsSince(release.version, readFileSync(packageFile('CHANGELOG.md'), 'utf8'));
+    expect(unannounced(brokenPromises(release.api, current), announced)).toEqual([]);
   });
 
   test('has a backup that this version restores', async () => {
