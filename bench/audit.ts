@@ -1,3 +1,4 @@
+// Searches and exports an audit log of 1,000,000 entries. A search is for a page of 50, and the median of three.
 import { sql } from 'drizzle-orm';
 import { type Berth, startBerth } from '@/e2e/support/berth';
 import { auditPage } from '@/lib/protocol/audit';

@@ -1,3 +1,4 @@
+// Times the check of the caps before a request, and the month's report, over 50,000 calls. It starts no server.
 import { dayOf, monthUpTo } from '@/lib/protocol/spending';
 import { reportSpending } from '@/server/db/daily-spending';
 import { openDatabase } from '@/server/db/database';

@@ -1,3 +1,5 @@
+// Takes checkpoints of 100,000 one-line files in 2,000 folders, against `git status` there. The scripted model
+// answers at once, so the first tool waits for the whole checkpoint, which a real model's reply would overlap.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';

@@ -1,3 +1,5 @@
+// Opens transcripts of 200 and 20,000 events in turn in Chromium. In the long one it then scrolls back and watches a
+// reply stream in, and reports the page's longest task.
 import type { Page } from '@playwright/test';
 import { ChatPane } from '@/e2e/browser/pages/chat';
 import { call, type ScriptedModel, say, startScriptedModel } from '@/e2e/model/scripted-model';

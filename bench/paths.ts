@@ -1,3 +1,4 @@
+// Types three queries, a letter at a time, into path completion in a workspace of 100,000 new files.
 import { startScriptedModel } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
 import { startBerth } from '@/e2e/support/berth';

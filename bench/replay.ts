@@ -1,3 +1,5 @@
+// Replays 100,000 generated calls in 500 sessions against 30 rules and four proposed ones, and probes the server
+// meanwhile. Half of the calls are shell lines. A proposal that bears on most calls would cost more.
 import { setTimeout } from 'node:timers/promises';
 import { say, startScriptedModel } from '@/e2e/model/scripted-model';
 import { type Berth, startBerth } from '@/e2e/support/berth';

@@ -1,3 +1,5 @@
+// Indexes, searches and shares one session of 20,000 events, with 10 MB of output and 100 keys. Each figure is one
+// sample, and the searches are for a word that half of the events hold.
 import { type Berth, startBerth } from '@/e2e/support/berth';
 import { NO_USAGE } from '@/lib/protocol/content';
 import { MAIN_AGENT } from '@/lib/protocol/events';
