@@ -58,6 +58,9 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       method: 'post',
       path: '/sign-in',
       summary: 'Sign in with a password',
+      description:
+        'Sets a cookie that lasts 30 days. The body may have 64 KB. After too many failures the answer is ' +
+        '429, and says how long to wait.',
       access: 'public',
       body: signIn,
       maxBodyBytes: MAX_SIGN_IN_BYTES,
@@ -85,6 +88,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       method: 'put',
       path: '/me/password',
       summary: 'Change your password, which signs you out everywhere else',
+      description: 'Your API tokens stay as they are.',
       access: 'user',
       body: passwordChange,
       maxBodyBytes: MAX_SIGN_IN_BYTES,

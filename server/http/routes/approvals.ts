@@ -35,6 +35,9 @@ export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependen
       method: 'post',
       path: '/approvals/{id}',
       summary: 'Answer a call, a connection or a question; 409 if it is already answered',
+      description:
+        'Allowing for the project takes a maintainer. Rules that would leave the call asking are refused, ' +
+        'and the request stays.',
       access: 'approval:answer',
       body: approvalAnswer,
       // Not the session's state: a maintainer may answer without being able to see that.

@@ -13,6 +13,9 @@ export function archivingRoutes(services: ArchivingServices): Route[] {
       method: 'post',
       path: '/sessions/{id}/archive',
       summary: "Save a session's work on the server, and free its sandbox and volume",
+      description:
+        'Ignored folders and the home folder are not saved. If the save fails, or is over 2 GB ' +
+        'compressed, nothing is removed.',
       access: 'session:manage',
       response: sessionState,
       async handle({ session, user }) {

@@ -21,6 +21,15 @@ export function auditRoutes({ database }: { database: Database }): Route[] {
       method: 'get',
       path: '/audit',
       summary: 'Search the audit log, newest first',
+      description:
+        'The actions include `call.allowed`, `call.denied`, `connection.allowed`, `connection.denied`, ' +
+        '`mode.changed`, `mode.planned`, `switches.changed`, `sign-in.succeeded`, `sign-in.failed`, ' +
+        '`sign-in.ended`, `user.added`, `user.invited`, `user.renamed`, `user.disabled`, `user.enabled`, ' +
+        '`role.changed`, `email.changed`, `password.reset`, `password.chosen`, `password.changed`, ' +
+        '`token.created`, `token.revoked`, `member.added`, `member.changed`, `member.removed`, ' +
+        '`session.opened`, `session.closed`, `driver.invited`, `driver.removed`, `handover.offered`, ' +
+        '`handover.declined`, `handover.withdrawn`, `session.handed_over`, ' +
+        '`transcript.exported_unredacted`, `session.deleted`, `session.expired` and `oidc.saved`.',
       access: 'admin',
       query: auditQuery,
       response: auditPage,
@@ -34,6 +43,9 @@ export function auditRoutes({ database }: { database: Database }): Route[] {
       method: 'get',
       path: '/audit/export',
       summary: 'Download every entry that fits the filter',
+      description:
+        'CSV is UTF-8 with a byte order mark and CRLF. A cell is cut at 32,000 characters, and one that a ' +
+        'spreadsheet would run as a formula gets a leading apostrophe. JSONL holds the entries unchanged.',
       access: 'admin',
       query: auditFilter.extend({ format: auditFormat.default('csv') }),
       response: 'bytes',
@@ -50,6 +62,9 @@ export function auditRoutes({ database }: { database: Database }): Route[] {
       method: 'get',
       path: '/audit/entries/{id}',
       summary: 'An entry, and for a decision who added its rule or set its mode',
+      description:
+        'A command line is credited to the rule for its first part that does more than read, or to the ' +
+        'mode if such a part has no rule. The rules for its other parts are in `otherRules`.',
       access: 'admin',
       response: explainedAuditEntry,
       handle({ params }) {

@@ -58,6 +58,10 @@ export function changeRoutes({ database, sessions, checkpoints }: ChangeServices
       method: 'get',
       path: '/sessions/{id}/changes',
       summary: 'List the files that have changed',
+      description:
+        '`session` compares with the commit that the session began at, `turn` with the checkpoint before ' +
+        "the latest message, and `uncommitted` with `HEAD`. Other people's merged work is never listed. " +
+        'At most 3,000 files.',
       access: 'session:view',
       query: z.object(scoped),
       response: changeList,
@@ -93,6 +97,9 @@ export function changeRoutes({ database, sessions, checkpoints }: ChangeServices
       method: 'post',
       path: '/sessions/{id}/reverts',
       summary: 'Revert a file or one hunk; 412 if either version is no longer the one named',
+      description:
+        'It changes only the files, of up to 100 MB, and never the index or a commit. The latest 50 ' +
+        'reverts, up to 300 MB, can be undone.',
       access: 'session:drive',
       body: revertRequest.extend(scoped),
       response: revertDone,

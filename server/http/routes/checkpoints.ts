@@ -49,6 +49,10 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
       method: 'post',
       path: '/sessions/{id}/rewind',
       summary: 'Stop the agent and its jobs, and rewind the files, the conversation or both',
+      description:
+        '409 `busy` while the session is being updated, pushed, archived or rewound. If the files cannot ' +
+        'be restored, nothing changes. The log gets one `session.rewound` event, and the events between ' +
+        'its `to` and its `seq` are no longer part of the conversation.',
       access: 'session:drive',
       body: rewindRequest,
       response: rewindOutcome,
@@ -61,6 +65,8 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
       method: 'post',
       path: '/sessions/{id}/forks',
       summary: "Start a session of your own from a checkpoint's conversation and files; takes a developer",
+      description:
+        "The answer comes once the fork has its files. A team's session and a review's cannot be forked.",
       access: 'session:view',
       body: forkRequest,
       response: sessionState,

@@ -24,6 +24,7 @@ export function deletionRoutes({
       method: 'delete',
       path: '/sessions/{id}',
       summary: 'Delete a session with its sandbox and files',
+      description: 'It does not ask about unpublished work, and cannot be undone.',
       access: 'session:manage',
       async handle({ session, user }) {
         await sessions.remove(session.id, { action: 'session.deleted', person: user });

@@ -20,6 +20,9 @@ export function diagnosticsRoutes({
       method: 'get',
       path: '/sessions/{id}/diagnostics',
       summary: "A language server's errors and warnings for a file as it is on disk",
+      description:
+        'For TypeScript, JavaScript and Python, up to 2 MB. A file of another language has a `hash` of ' +
+        'null.',
       access: 'session:view',
       query: z.object({ path: z.string().min(1).describe('Relative to the workspace') }),
       response: fileDiagnostics,

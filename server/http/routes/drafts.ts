@@ -9,6 +9,9 @@ export function draftRoutes(services: DraftServices & { sessions: Sessions }): R
       method: 'post',
       path: '/sessions/{id}/drafts',
       summary: "Have the small model write a recap or a commit message, at the session's expense",
+      description:
+        '`conversation-recap` reads the chat, `history-recap` the last 60 commits, and `commit-message` ' +
+        'the uncommitted diff, or only its file names if a rule denies reading any file.',
       access: 'session:drive',
       body: newDraft,
       response: draft,

@@ -36,6 +36,9 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'get',
       path: '/sessions/{id}/file',
       summary: "Download a file's bytes",
+      description:
+        'Up to 100 MB. Sets `ETag`, and answers 304 to a matching `If-None-Match`. Here and in the other ' +
+        'file routes, `path` is relative to the workspace, and one that leads outside answers 400.',
       access: 'session:view',
       query: pathQuery,
       response: 'bytes',
@@ -55,6 +58,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'put',
       path: '/sessions/{id}/file',
       summary: 'Upload a file, making its folders',
+      description: 'Up to 100 MB. 412 for a stale `If-Match`, or for `If-None-Match: *` if the file exists.',
       access: 'session:drive',
       query: pathQuery,
       body: 'bytes',
@@ -74,6 +78,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'delete',
       path: '/sessions/{id}/file',
       summary: 'Delete a file, a link, or a folder with its contents',
+      description: '412 for a stale `If-Match`.',
       access: 'session:drive',
       query: pathQuery,
       async handle({ user, session, query, request }) {
@@ -88,6 +93,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'get',
       path: '/sessions/{id}/text',
       summary: 'Read a file as text',
+      description: '415 for a binary file, and 413 for one over 5 MB.',
       access: 'session:view',
       query: pathQuery,
       response: editorText,
@@ -104,6 +110,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'put',
       path: '/sessions/{id}/text',
       summary: 'Save text, keeping the encoding and line endings',
+      description: '`hash` names the version that was edited, or is null for a new file. 412 if it is stale.',
       access: 'session:drive',
       query: pathQuery,
       body: editorSave,
@@ -126,6 +133,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'get',
       path: '/sessions/{id}/folder',
       summary: 'List a folder',
+      description: 'At most 10,000 entries.',
       access: 'session:view',
       query: z.object({ path: z.string().default('').describe('Relative to the workspace') }),
       response: folderListing,
@@ -154,6 +162,9 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'post',
       path: '/sessions/{id}/find',
       summary: "Find text in the workspace's files",
+      description:
+        'It skips what git ignores, binary files and files over 5 MB, and stops at 2,000 lines. A regular ' +
+        'expression matches within one line.',
       access: 'session:view',
       body: textSearch,
       response: foundText,
@@ -165,6 +176,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       method: 'post',
       path: '/sessions/{id}/move',
       summary: 'Move or rename a file or folder',
+      description: '409 if the target exists.',
       access: 'session:drive',
       body: fileMove,
       async handle({ user, session, body }) {

@@ -21,6 +21,9 @@ export function forgeRoutes(services: ForgeServices): Route[] {
       method: 'put',
       path: '/projects/{id}/forge',
       summary: 'Say which GitHub or GitLab the project is on, and give a token for its API',
+      description:
+        "The git token is used only on the usual address's origin, and a stored API token is dropped when " +
+        'the address changes.',
       access: 'project:manage',
       body: forgeChanges,
       response: forgeSettings,

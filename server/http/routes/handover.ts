@@ -15,6 +15,10 @@ export function handoverRoutes(services: { database: Database; auth: Auth; sessi
       path: '/sessions/{id}/owner',
       summary:
         'Ask a developer or maintainer to take a session over; an admin who names themselves has it at once',
+      description:
+        "The request waits in that person's inbox, and ends if they leave the project or become a " +
+        "reviewer. After a handover no past owner's approval of a plan counts, but an approved plan stays " +
+        'approved.',
       access: 'session:manage',
       body: newOwner,
       async handle({ session, user, body }) {

@@ -20,6 +20,7 @@ export function knowledgeRoutes({ database, skills }: { database: Database; skil
       method: 'put',
       path: '/instructions',
       summary: "Replace the organisation's instructions; running agents are told at their next step",
+      description: '409 if `version` is stale.',
       access: 'admin',
       body: instructionsChange,
       response: writtenInstructions,

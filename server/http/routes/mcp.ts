@@ -27,6 +27,7 @@ export function mcpRoutes({ mcp, sessions }: { mcp: Mcp; sessions: Sessions }): 
       method: 'put',
       path: '/mcp-servers/{id}',
       summary: "Replace an MCP server's settings",
+      description: 'A secret of `null` keeps its stored value, unless the host or the program changes.',
       access: 'admin',
       body: mcpServerDraft,
       response: mcpServer,

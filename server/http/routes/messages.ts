@@ -32,6 +32,10 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
       method: 'post',
       path: '/sessions/{id}/messages',
       summary: 'Send a message or a slash command; the answer comes once it is stored',
+      description:
+        'The same `id` twice is one message. A command that Berth answers itself, such as `/cost`, runs ' +
+        'at once, also during a turn, and its result is `output`. A selection from a file that a rule ' +
+        'denies answers 403.',
       access: 'session:drive',
       body: newMessage,
       response: acceptedMessage,
@@ -60,6 +64,9 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
       method: 'get',
       path: '/sessions/{id}/paths',
       summary: 'Find files and folders by some letters of their path',
+      description:
+        'It leaves out what git ignores. In a very large repository a new file can take a few seconds to ' +
+        'appear.',
       access: 'session:view',
       query: z.object({
         query: z.string().max(500).default('').describe("A folder's path with its slash lists that folder"),
@@ -73,6 +80,9 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
       method: 'post',
       path: '/sessions/{id}/images',
       summary: "Upload a PNG, JPEG, GIF or WebP image, for a message's `imageIds`",
+      description:
+        'Up to 32 MB and 100 million pixels, shrunk to 2000 pixels a side. A message takes 10 images, and ' +
+        '9 MB after shrinking. A session keeps the newest 50 that are not sent yet.',
       access: 'session:drive',
       query: z.object({ name: z.string().min(1).max(255).default('The upload') }),
       body: 'bytes',

@@ -47,6 +47,9 @@ export function modelRoutes({ models, sessions }: { models: Models; sessions: Se
       path: '/model-endpoints/test',
       summary:
         "Try an endpoint's models as an agent would, with settings that need not be saved, and store their profiles",
+      description:
+        'Each model gets three or four requests, which the provider bills and Berth does not meter. None ' +
+        'is retried, and each may take five minutes.',
       access: 'admin',
       body: endpointTrial,
       response: trialResults,

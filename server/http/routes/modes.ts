@@ -62,6 +62,9 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
       method: 'put',
       path: '/sessions/{id}/mode',
       summary: "Change a session's mode or scope; what is left out stays",
+      description:
+        '403 `plan_required` while the plan lacks approvals, and `mode_forbidden` for a mode that admins ' +
+        'do not allow.',
       access: 'session:drive',
       body: stance.partial(),
       response: sessionState,

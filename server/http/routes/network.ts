@@ -35,6 +35,9 @@ export function networkRoutes({
       method: 'put',
       path: '/installation/network',
       summary: 'Name the private hosts that sessions may reach',
+      description:
+        'An entry is a name, `*.` and a name, an address, or a range such as `10.1.0.0/16`. A name or an ' +
+        'address may end in a port. A named host still needs approval or a rule.',
       access: 'admin',
       body: networkPolicy,
       response: networkSettings,

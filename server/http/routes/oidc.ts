@@ -54,6 +54,10 @@ export function oidcRoutes({ configuration, signIn }: Auth['oidc']): Route[] {
       method: 'put',
       path: '/oidc',
       summary: 'Set the identity provider, if it answers and knows the client',
+      description:
+        'Berth reads the discovery document and offers the secret with a made-up code; if that fails, the ' +
+        'earlier settings stay. A new issuer or client ID needs the secret again, and forgets all ' +
+        'identities, so that emails decide once more.',
       access: 'admin',
       body: oidcChange,
       response: oidcSettings,

@@ -66,6 +66,8 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       method: 'post',
       path: '/sessions/{id}/plan/comments',
       summary: 'Comment on the plan or on some of its lines; the agent receives it',
+      description:
+        '409 once the plan is approved or plan mode has ended. A comment cannot be changed or deleted.',
       access: 'session:review',
       body: newComment,
       response: planState,
@@ -86,6 +88,7 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       method: 'get',
       path: '/sessions/{id}/plan/base',
       summary: "A folder or a file of the commit that the session started from, for the plan's reviewers",
+      description: "A file's text is given up to 1 MB.",
       access: 'session:review',
       query: z.object({ path: z.string().max(4096).default('') }),
       response: baseEntry,
@@ -96,6 +99,9 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       method: 'get',
       path: '/sessions/{id}/plan/changes',
       summary: 'The files that the session has changed, and whether an approved plan names each',
+      description:
+        'At most 1,000. A plan names a file by its path, or by its name if no other file has that; `src/` ' +
+        'and `src/*.js` name its folder.',
       access: 'session:view',
       response: changedFiles,
       handle({ session }) {

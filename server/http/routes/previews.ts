@@ -47,6 +47,9 @@ export function previewRoutes({ database, auth, sessions, previews }: Dependenci
       method: 'post',
       path: '/sessions/{id}/previews',
       summary: 'Get a ticket to the preview of a port',
+      description:
+        'The URL trades its ticket for a cookie of that one origin, good for 12 hours. Every request then ' +
+        'checks the sign-in or token behind it, and the right to open the port.',
       access: 'session:view',
       body: ticketRequest,
       response: previewTicket,

@@ -55,6 +55,10 @@ export function projectRoutes({
       method: 'post',
       path: '/projects',
       summary: 'Add a project from a git URL, from a folder on the server, or empty',
+      description:
+        'The answer comes when the mirror is ready: the remote has 15 seconds to answer and 30 minutes to ' +
+        'send. If that fails, nothing is kept. A token in the URL is taken out of it. Folders and ' +
+        '`git://` take an admin.',
       access: 'user',
       body: newProject,
       response: project,
@@ -74,6 +78,9 @@ export function projectRoutes({
       method: 'patch',
       path: '/projects/{id}',
       summary: "Change a project's settings; sessions that then lack approvals move to plan mode",
+      description:
+        'A chosen `defaultBranch` holds for as long as that branch exists, and `null` follows the ' +
+        "remote's again.",
       access: 'project:manage',
       body: projectChanges,
       response: project,
@@ -87,6 +94,7 @@ export function projectRoutes({
       method: 'put',
       path: '/projects/{id}/credential',
       summary: "Replace a project's token or deploy key, once the remote has accepted the new one",
+      description: 'A token without a `username` keeps the stored one.',
       access: 'project:manage',
       body: newCredential,
       handle: ({ user, project: current, body }) =>
@@ -114,6 +122,9 @@ export function projectRoutes({
       method: 'post',
       path: '/deploy-keys',
       summary: 'Generate an SSH key for a project that is about to be added',
+      description:
+        'Add the public key to the repository at its host, and then add the project with the id. A failed ' +
+        'attempt leaves the key usable.',
       access: 'user',
       response: deployKey,
       status: 201,

@@ -31,6 +31,7 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       path: '/sessions/{id}/publish',
       summary:
         'List what is uncommitted and what a push would take, and say how far the base branch has moved',
+      description: 'It lists 1,000 commits and 2,000 files, and counts and scans the rest.',
       access: 'session:view',
       query: z.object({ fetch: z.stringbool().default(false).describe('Asks the remote first') }),
       response: publication,
@@ -43,6 +44,9 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       method: 'post',
       path: '/sessions/{id}/publish/commit',
       summary: 'Commit every change, which also finishes a merge',
+      description:
+        'During a merge it is refused until each conflict is decided: in text when its markers are gone, ' +
+        'and otherwise when a side is kept or the file is edited, deleted or staged.',
       access: 'session:drive',
       body: newCommit,
       response: publication,
@@ -52,6 +56,9 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       method: 'post',
       path: '/sessions/{id}/publish/update',
       summary: 'Merge the base branch into the workspace; conflicts leave the merge open',
+      description:
+        'It needs committed work, and no agent in a turn. With `branch` it merges what others pushed to ' +
+        "the session's own branch.",
       access: 'session:drive',
       body: newUpdate,
       response: publication,
@@ -61,6 +68,7 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       method: 'post',
       path: '/sessions/{id}/publish/update/abandon',
       summary: 'Abandon the open merge',
+      description: 'The files as they were stay in `refs/berth/abandoned`.',
       access: 'session:drive',
       response: publication,
       handle: (input) => publishing(input).abandonMerge(),
@@ -85,6 +93,11 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       method: 'post',
       path: '/sessions/{id}/publish/push',
       summary: "Push the workspace's commits to the session's branch",
+      description:
+        'It fetches first. 409 `not_listed` if the workspace is no longer at `commit`, or the branch ' +
+        'would get a commit that is not in `listed`; without them, the list from just before the fetch ' +
+        'counts. 409 `findings` for secrets, conflict markers and files over 20 MB, unless their ids are ' +
+        'in `overrule`. 409 also while the plan lacks required approvals.',
       access: 'session:drive',
       body: newPush,
       response: publication,
@@ -94,6 +107,9 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       method: 'post',
       path: '/sessions/{id}/publish/pull-request',
       summary: 'Open a pull request or merge request for the pushed branch, unless one is open',
+      description:
+        "A title or description that holds a secret is refused. GitLab's quick actions, such as `/merge`, " +
+        'are escaped.',
       access: 'session:drive',
       body: newPullRequest,
       response: publication,
@@ -116,6 +132,8 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
       method: 'get',
       path: '/sessions/{id}/publish/download',
       summary: 'Download the work, committed or not, as a patch against the base or a zip of the files',
+      description:
+        'Up to 500 MB. A zip has no submodules, and a patch has LFS pointers without their content.',
       access: 'session:drive',
       query: z.object({ format: downloadFormat }),
       response: 'bytes',

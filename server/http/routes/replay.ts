@@ -9,6 +9,9 @@ export function replayRoutes({ replays }: { replays: Replays }): Route[] {
       method: 'post',
       path: '/organisation/rules/replay',
       summary: 'Which past calls these organisation rules would decide differently; saves nothing',
+      description:
+        "Each call is judged by today's rules and by these, in the mode that it ran in. One replay runs " +
+        'at a time and eight may wait; the next gets 429.',
       access: 'admin',
       ...shapes,
       handle: ({ user, body, request }) => replays.run({ user, rules: body.rules }, request.signal),
@@ -17,6 +20,9 @@ export function replayRoutes({ replays }: { replays: Replays }): Route[] {
       method: 'post',
       path: '/projects/{id}/rules/replay',
       summary: "Which of the project's past calls these rules would decide differently; saves nothing",
+      description:
+        'Calls in sessions that you may not see are only counted. One replay runs at a time and eight may ' +
+        'wait; the next gets 429.',
       access: 'project:manage',
       ...shapes,
       handle: ({ user, project, body, request }) =>

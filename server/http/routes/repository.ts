@@ -28,6 +28,7 @@ export function repositoryRoutes({ projects, ruleBook: { repository, trust } }: 
       method: 'post',
       path: '/projects/{id}/repository/fetch',
       summary: 'Fetch the repository now, as starting a session does',
+      description: '502 if the remote cannot be fetched.',
       access: 'project:view',
       async handle({ params }) {
         const { warning } = await projects.resolveRef(params.id);

@@ -47,6 +47,9 @@ export function reviewRoutes(services: ForgeServices & { settings: Settings; rev
       method: 'post',
       path: '/webhooks/github/{id}',
       summary: "Take a delivery from GitHub, signed with the project's webhook secret",
+      description:
+        'Up to 5 MB, as JSON or as a form. 401 for a bad signature, and 202 once it is stored. `opened`, ' +
+        '`reopened`, `ready_for_review` and `synchronize` start a review, and `closed` stops one.',
       access: 'public',
       body: 'bytes',
       maxBodyBytes: MAX_DELIVERY_BYTES,

@@ -82,6 +82,9 @@ function layerRoutes(
       method: 'put',
       path,
       summary: `Replace the ${layer}'s rules; 400 names a rule that cannot be parsed`,
+      description:
+        'It replaces all three lists. 409 if `version` is stale; without one it overwrites whatever is there. ' +
+        'Without `maintainerOnly`, the ask rules that stay keep their mark.',
       access: write,
       body: rulesChange,
       response: savedRules,

@@ -52,6 +52,10 @@ export function sessionRoutes({ database, sessions }: { database: Database; sess
       method: 'get',
       path: '/sessions/{id}',
       summary: 'Where a session stands',
+      description:
+        '`status` is `waiting` while `pending` lists something for a person, `running` while an agent is ' +
+        'in a turn or has a message to take, `error` if the last turn gave up, and otherwise `idle`. ' +
+        'Background jobs may run while it is idle.',
       access: 'session:view',
       response: sessionState,
       handle: ({ session }) => sessions.get(session.id).state(),
@@ -85,6 +89,9 @@ export function sessionRoutes({ database, sessions }: { database: Database; sess
       method: 'get',
       path: '/sessions/{id}/events',
       summary: 'A page of the event log, oldest first',
+      description:
+        'A page has up to 500 events, after `after` or before `before`. One that is read backwards ' +
+        'reaches back to the `Agent` call of any subagent in it, however many events that takes.',
       access: 'session:view',
       query: z.object({
         after: seq.optional(),

@@ -31,6 +31,9 @@ export function shareRoutes(services: ShareServices): Route[] {
       method: 'post',
       path: '/sessions/{id}/shares',
       summary: 'Share a redacted snapshot of the transcript',
+      description:
+        'A session has at most 50. A link lasts 30 days unless `expiresAt` names another time or is ' +
+        '`null`. 409 while the session is being archived.',
       access: 'session:manage',
       body: newShare,
       response: createdShare,

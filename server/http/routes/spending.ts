@@ -51,6 +51,7 @@ export function spendingRoutes({ database, models, sessions, teams }: Dependenci
       method: 'get',
       path: '/spending',
       summary: 'Get the spending of a period by day, user, project and model',
+      description: 'By default this month, and at most two years. Days are in UTC.',
       access: 'admin',
       query: periodQuery,
       response: spendingReport,

@@ -38,6 +38,7 @@ export function teamRoutes(services: { database: Database; sessions: Sessions; t
       method: 'post',
       path: '/sessions/{id}/tasks',
       summary: 'Add a task, which an idle teammate will claim',
+      description: 'A cycle is refused, and a board holds 500 tasks.',
       access: 'session:drive',
       body: newTask,
       response: task,

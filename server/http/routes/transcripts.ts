@@ -44,6 +44,9 @@ export function transcriptRoutes(services: Services): Route[] {
       method: 'get',
       path: '/shared/{token}',
       summary: "A share's redacted transcript. One for the team takes a sign-in",
+      description:
+        'In pages of 500 rows or about 1 MB. 404 once it has expired or is revoked, and while admins ' +
+        'forbid public links.',
       access: 'public',
       query: z.object({ page: z.coerce.number().int().min(1).default(1) }),
       response: sharedPage,
@@ -69,6 +72,9 @@ export function transcriptRoutes(services: Services): Route[] {
       method: 'get',
       path: '/sessions/{id}/export',
       summary: "Download a session's transcript, with its secrets redacted",
+      description:
+        'JSONL has a line with the `title`, `plan` and `todos`, and then one for each row. The owner and ' +
+        'admins can ask for `redact=false`, which is audited.',
       access: 'session:view',
       query: exportQuery.extend({
         redact: z.stringbool().default(true).describe('`false` takes the owner or an admin, and is audited'),
@@ -85,6 +91,10 @@ export function transcriptRoutes(services: Services): Route[] {
       method: 'get',
       path: '/search',
       summary: 'Search the transcripts that you may see',
+      description:
+        '30 hits at a time. All words must occur in one message or output, and one of three characters or ' +
+        'more also finds words that start with it. Of a text over 100,000 characters, the start and the ' +
+        'end are searched.',
       access: 'user',
       query: transcriptQuery,
       response: transcriptHits,

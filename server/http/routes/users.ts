@@ -37,6 +37,8 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       method: 'post',
       path: '/users',
       summary: 'Add a user',
+      description:
+        'The user has no password until they use a password link, so this also makes a service account.',
       access: 'admin',
       body: newUser,
       response: user,
@@ -47,6 +49,10 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       method: 'patch',
       path: '/users/{id}',
       summary: "Change a user's name, email or role, or disable or enable them",
+      description:
+        'Disabling ends their sign-ins and links, refuses their tokens and stops their work; enabling ' +
+        'brings back the password and tokens. A new email ends an unused link. The last admin with a ' +
+        'password can be neither demoted nor disabled.',
       access: 'admin',
       body: userChanges,
       response: account,
@@ -69,6 +75,9 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       method: 'post',
       path: '/users/{id}/password-link',
       summary: 'Make a one-time link with which a user chooses a password: an invitation, or a reset',
+      description:
+        'An invitation lasts 7 days and a reset one day, and a newer link ends it. Using a reset ends the ' +
+        'old password, sign-ins and API tokens.',
       access: 'admin',
       response: passwordLink,
       status: 201,
@@ -86,6 +95,9 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       method: 'post',
       path: '/users/{id}/tokens',
       summary: 'Create an API token, which is shown only this once',
+      description:
+        "It has all of the user's rights, and lasts 90 days unless `expiresAt` names another time or is " +
+        '`null`.',
       access: 'self-or-admin',
       body: newApiToken,
       response: createdApiToken,
