@@ -111,7 +111,8 @@ export function unannounced(breaks: string[], steps: string[]): string[] {
     const found = place.matchAll(/\.(\w+)|=([^>]+)>| = "?([^"]+)|answers (\d+)$/g);
     const names = [...found].map((match) => `\`${match.slice(1).join('')}\``);
     const announces = (step: string): boolean =>
-      step.includes(`${route} is removed`) || (step.includes(route) && names.some((name) => step.includes(name)));
+      step.includes(`${route} is removed`) ||
+      (step.includes(route) && names.some((name) => step.includes(name)));
     return !steps.some(announces);
   });
 }

@@ -74,7 +74,8 @@ test('a break of the API passes only with a later upgrade step that names its ro
     'new: POST /api/v1/a takes application/json.title is required',
   ];
   const older = 'lost: GET /api/v1/c';
-  const since = (version) => unannounced([...announced, ...silent, older], upgradeStepsSince(version, changelog));
+  const since = (version) =>
+    unannounced([...announced, ...silent, older], upgradeStepsSince(version, changelog));
   expect(since('0.2.0')).toEqual([...silent, older]);
   expect(since('0.1.0')).toEqual(silent);
 });
