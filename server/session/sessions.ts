@@ -37,7 +37,7 @@ export interface Opening {
 
 /** Where a fork begins. */
 export interface Origin extends ResolvedRef {
-  /** Called before the session is first loaded. */
+  /** Called in the transaction that stores the session, before that is first loaded. */
   fillLog(sessionId: string): void;
 }
 
@@ -73,24 +73,26 @@ export class Sessions {
     const id = newId();
     const branch = await projects.branchFor(projectId, id);
     const now = new Date().toISOString();
-    insertSession(database, {
-      id,
-      projectId,
-      ownerId: owner.id,
-      ref,
-      baseCommit: commit,
-      branch,
-      sandboxId: this.services.sandboxes.allot(spec),
-      mode,
-      readOnly,
-      offline,
-      team,
-      endpointId: choice.endpointId,
-      modelSize: choice.size,
-      createdAt: now,
-      updatedAt: now,
+    database.transaction(() => {
+      insertSession(database, {
+        id,
+        projectId,
+        ownerId: owner.id,
+        ref,
+        baseCommit: commit,
+        branch,
+        sandboxId: this.services.sandboxes.allot(spec),
+        mode,
+        readOnly,
+        offline,
+        team,
+        endpointId: choice.endpointId,
+        modelSize: choice.size,
+        createdAt: now,
+        updatedAt: now,
+      });
+      origin?.fillLog(id);
     });
-    origin?.fillLog(id);
     const session = this.get(id);
     if (model) session.log.append(MAIN_AGENT, [{ type: 'model.chosen', ...choice }], owner.id);
     session.log.append(MAIN_AGENT, events, owner.id);
