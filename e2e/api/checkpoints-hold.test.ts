@@ -1,10 +1,10 @@
 // Checkpoints outlast what happens to the sandbox and to the server.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { beforeAll, expect, test } from 'vitest';
-import { call } from '@/e2e/model/scripted-model';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { call, say } from '@/e2e/model/scripted-model';
 import { rewindable } from '@/e2e/support/checkpoints';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { sharedBerth } from '@/e2e/support/shared-berth';
@@ -33,6 +33,13 @@ function query(sql, id) {
   } finally {
     database.close();
   }
+}
+/** Until the test ends, the database refuses events of this type. */
+function refuseEvents(type) {
+  const change = (sql) => new Sqlite(join(berth.dataDir, 'berth.db')).exec(sql).close();
+  change(`create trigger refuse before insert on events when new.type = '${type}'
+    begin select raise(abort, 'refused'); end`);
+  onTestFinished(() => void change('drop trigger refuse'));
 }
 const volumeOf = ({ id }) =>
   join(berth.dataDir, 'sandboxes', query('select sandbox_id from sessions where id = ?', id));
@@ -177,17 +184,58 @@ test('a rewind to the first message keeps what the set-up made, and not what the
   ).toEqual(['made\n', 'alpha\nlocked\n', undefined, undefined]);
 });
 
-test("a set-up that ends during a rewind leaves a turn's checkpoint as it was", async () => {
+test('files are not rewound while the set-up runs, and keep what it made after a rewind of the conversation', async () => {
   const slow = await api.createProject(FILES);
-  const command = `until [ -e agent.txt ]; do sleep 0.05; done; ${MANY}; until [ -d .berth-rewind ]; do sleep 0.01; done`;
-  await api.request('PUT', `/projects/${slow}/setup`, { command });
+  const command = 'echo made > made.txt; until [ -e go.log ]; do sleep 0.05; done';
+  await api.request('PUT', `/projects/${slow}/setup`, {
+    command: `until [ -e agent.txt ]; do sleep 0.05; done; ${command}`,
+  });
   const session = await start(slow);
   await playTurn(model, api, session.id, [call('Write', { file_path: 'agent.txt', content: 'agent' })]);
-  await until('the set-up', () => session.read('many/1500'));
-  const { checkpoints, turnEnds } = await session.checkpoints();
-  await session.rewind(checkpoints[0].id);
-  await session.rewind(turnEnds[0].id);
-  expect(await session.read('agent.txt')).toBe('agent');
+  await until('the set-up', () => session.read('made.txt'));
+  const first = await latest(session);
+  expect(await session.rewind(first)).toMatchObject({ status: 409, error: { code: 'setup_running' } });
+  expect(await session.rewind(first, 'conversation')).toMatchObject({ status: 200 });
+
+  await session.write({ 'go.log': '' });
+  await until('its end', async () => (await session.ask('GET', '/setup')).run.end);
+  expect(await session.rewind(first)).toMatchObject({ status: 200 });
+  expect([await session.read('made.txt'), await session.read('agent.txt')]).toEqual(['made\n', undefined]);
+});
+
+test('a rewind that cannot be recorded puts the files back', async () => {
+  const session = await start();
+  await session.run('echo changed > a.txt; echo new > new.txt');
+  refuseEvents('session.rewound');
+  expect(await session.rewind(await latest(session))).toMatchObject({ status: 500 });
+  expect(await session.run('cat a.txt new.txt')).toBe('changed\nnew');
+});
+
+test('a fork whose log cannot be written leaves no session', async () => {
+  const session = await start();
+  const checkpointId = await session.mark();
+  const count = () => query('select count(*) from sessions where project_id = ?', project);
+  const before = count();
+  refuseEvents('session.forked');
+  expect(await session.ask('POST', '/forks', { checkpointId })).toMatchObject({ status: 500 });
+  expect(count()).toBe(before);
+});
+
+test('checkpoints that a failed repair kept from being taken are neither offered nor taken later', async () => {
+  const session = await start();
+  await api.request('POST', `/sessions/${session.id}/archive`);
+  writeFileSync(join(berth.dataDir, 'archives', `${session.id}.tar.gz`), 'damaged');
+  await api.request('POST', `/sessions/${session.id}/restore`);
+  await until('the restore to fail', async () => (await api.session(session.id)).sandbox.phase === 'failed');
+  model.script([say('Hello.')]);
+  await api.send(session.id, 'Hello.');
+  await api.untilIdle(session.id);
+  await untilCopied(session);
+  expect(await session.checkpoints()).toMatchObject({
+    checkpoints: [{ filesLost: expect.stringContaining('could not be unpacked') }],
+    turnEnds: [],
+  });
+  await api.request('DELETE', `/sessions/${session.id}`);
 });
 
 test('a team rewinds its files, and neither its conversation nor into a fork', async () => {
@@ -200,4 +248,46 @@ test('a team rewinds its files, and neither its conversation nor into a fork', a
   });
   expect(await session.rewind(checkpointId)).toMatchObject({ status: 200, files: 1 });
   expect(await session.run('cat a.txt')).toBe('alpha');
+});
+
+const untilEditsCopied = ({ id }) =>
+  until('the edits', () => query('select count(*) from uncopied_edits where session_id = ?', id) === 0);
+
+async function loseVolume(session) {
+  await berth.kill();
+  rmSync(volumeOf(session), { recursive: true });
+  await berth.restart();
+}
+
+test('saves outlast a lost volume, also if the server was killed or stopped just after them', async () => {
+  const session = await start();
+  const then = {
+    running: () => untilEditsCopied(session),
+    killed: () =>
+      berth
+        .kill()
+        .then(() => berth.restart())
+        .then(() => untilEditsCopied(session)),
+    stopped: () => berth.stop(),
+  };
+  for (const [text, step] of Object.entries(then)) {
+    await session.write({ 'a.txt': text });
+    await step();
+    await loseVolume(session);
+    expect(await session.read('a.txt')).toBe(text);
+  }
+  expect(await session.checkpoints()).toEqual({ checkpoints: [], turnEnds: [] });
+  const env = { PATH: process.env.PATH, GIT_DIR: storeOf(session) };
+  const kept = execFileSync('git', ['for-each-ref', 'refs/checkpoints'], { env, encoding: 'utf8' });
+  expect(kept.trim().split('\n')).toHaveLength(2);
+});
+
+test('a sandbox does not stop for idleness before a save is copied', async () => {
+  await berth.restart({ BERTH_SANDBOX_IDLE_SECONDS: '1' });
+  onTestFinished(() => berth.restart({ BERTH_SANDBOX_IDLE_SECONDS: undefined }));
+  const session = await start();
+  await session.write({ 'a.txt': 'saved' });
+  await until('it to stop', async () => (await api.session(session.id)).sandbox.phase === 'stopped');
+  await loseVolume(session);
+  expect(await session.read('a.txt')).toBe('saved');
 });

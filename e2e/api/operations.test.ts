@@ -1,4 +1,13 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -256,6 +265,44 @@ test('retention does not hold up a server that is stopping', async () => {
   expect(berth.output).toContain('past its retention was left as it is');
   await berth.restart({ BERTH_RETENTION_DAYS: '36500' });
   await until('the repair', async () => (await berth.api.session(session.id)).archivedAt === null);
+});
+
+test('retention keeps an archived session while the remote lacks its work, or cannot be asked', async () => {
+  const remote = createRepository(berth.folder, { 'a.txt': 'a' });
+  const { id: projectId } = await ask(berth.api, 'POST', '/projects', {
+    name: 'dropped',
+    gitUrl: remote.path,
+  });
+  const pushed = async (name) => {
+    const session = await publishingSession(model, berth.api, projectId);
+    await session.commit({ [name]: name });
+    await session.post('/publish/push');
+    return session;
+  };
+  const [forced, deleted, aside] = await Promise.all(['forced', 'deleted', 'aside'].map(pushed));
+  const safe = await pushed('safe');
+  const sessions = [forced, deleted, aside, safe];
+  await aside.run('git switch -q --detach main');
+  await Promise.all(sessions.map((session) => session.post('/archive')));
+  for (const { branch } of [forced, aside]) remote.git('branch', '--force', branch, 'main');
+  remote.git('branch', '--delete', '--force', deleted.branch);
+  const ids = `('${sessions.map(({ id }) => id).join("', '")}')`;
+  const longAgo = `update sessions set updated_at = '2000-01-01T00:00:00.000Z' where id in ${ids};
+    update events set at = '2000-01-01T00:00:00.000Z' where session_id in ${ids}`;
+  const isThere = async ({ id }) => (await berth.api.request('GET', `/sessions/${id}`)).ok;
+
+  renameSync(remote.path, `${remote.path}.away`);
+  await restartPastRetention(safe, longAgo);
+  await until('retention', () =>
+    sessions.every(({ id }) => new RegExp(`${id}.*past its retention`).test(berth.output)),
+  );
+  expect(await Promise.all(sessions.map(isThere))).toEqual([true, true, true, true]);
+
+  renameSync(`${remote.path}.away`, remote.path);
+  await berth.restart();
+  // It is the last that retention comes to.
+  await until('retention', async () => !(await isThere(safe)));
+  expect(await Promise.all(sessions.map(isThere))).toEqual([true, true, true, false]);
 });
 
 describe('a start that is refused changes nothing', () => {

@@ -7,7 +7,7 @@ import { addPerson } from '@/e2e/support/people';
 import { ask, publishingSession } from '@/e2e/support/publishing-session.mjs';
 import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
-import { scriptTeam } from '@/e2e/support/team';
+import { scriptTeam, tasksOf } from '@/e2e/support/team';
 import { until } from '@/e2e/support/until';
 
 const { model, berth, api } = await sharedBerth();
@@ -181,4 +181,30 @@ test('an update is refused while an agent waits for an answer, or a teammate wor
   await until('the lead to rest', async () => (await api.session(team.id)).atWork.length === 1);
   expect(await team.post('/publish/update')).toMatchObject(refused);
   await api.interrupt(team.id);
+});
+
+test("an update and archiving are refused while a task's merge outlasts Stop, and a save is not held up", async () => {
+  const session = await start({ team: true });
+  const hold = 'touch /workspace/reached.flag; until [ -e /workspace/go.flag ]; do sleep 0.05; done; cat';
+  const command = `echo task >task.txt; cd /workspace; ${program('.git/slow', hold)}
+    git config filter.slow.clean /workspace/.git/slow; echo 'task.txt filter=slow' >.git/info/attributes`;
+  scriptTeam(model, {
+    lead: [
+      call('TaskCreate', { subject: 'Task', description: 'Write it.' }),
+      call('TaskUpdate', { taskId: '1', status: 'in_progress' }),
+      call('Bash', { command }),
+      call('TaskUpdate', { taskId: '1', status: 'completed' }),
+    ],
+  });
+  await api.send(session.id, 'Go.');
+  await reached(session);
+  await api.interrupt(session.id);
+  expect(await api.untilIdle(session.id)).toMatchObject({ status: 'idle' });
+  for (const path of ['/publish/update', '/archive'])
+    expect(await session.post(path), path).toMatchObject({ status: 409, code: 'agent_working' });
+
+  await session.write('go.flag', '');
+  await until('the merge', async () => (await tasksOf(api, session.id))[0].status === 'completed');
+  await until('an update', async () => (await session.post('/publish/update')).behindBase === 0);
+  expect([await session.read('task.txt'), await session.read('a.txt')]).toEqual(['task\n', 'theirs\n']);
 });

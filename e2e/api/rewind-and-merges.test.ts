@@ -177,6 +177,25 @@ test("what a colleague pushed to the session's branch stays, and the session's o
   expect(session.proposed()).toEqual(['theirs.txt']);
 });
 
+test("what a fork took over stays colleagues' work after its repository is rebuilt, and in a fork of it", async () => {
+  const session = await start();
+  await session.commit({ 'own.txt': 'own\n' });
+  await session.push();
+  session.colleagueOnBranch({ 'theirs.txt': 'theirs\n' });
+  await session.update('branch');
+  const fork = await session.fork(await session.mark());
+  const checkpointId = await fork.mark();
+  await fork.run('rm -rf .git');
+  await fork.rewind(checkpointId);
+  expect(await fork.changed('session')).toEqual(['own.txt']);
+
+  const second = rewindable(api, model, (await fork.ask('POST', '/forks', { checkpointId })).id);
+  expect([await second.changed('session'), await second.read('theirs.txt')]).toEqual([
+    ['own.txt'],
+    'theirs\n',
+  ]);
+});
+
 test("colleagues' files that are committed although ignored are in a fork, and come back with a rewind", async () => {
   const session = await start();
   session.remote.commit('Theirs', { '.env.example': 'KEY=\n', 'dist/kept.js': 'kept\n' });

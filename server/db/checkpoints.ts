@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { and, asc, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
+import { and, asc, eq, inArray, isNotNull, lte, type SQL } from 'drizzle-orm';
 import { type Authorship, authorship } from '@/lib/executor/checkpoints';
 import type { Database } from './database';
 import { eventsOfTypes } from './events';
 import { auditLog } from './schema/audit';
-import { turnCheckpoints } from './schema/checkpoints';
+import { turnCheckpoints, uncopiedEdits } from './schema/checkpoints';
 
 export type TurnCheckpointRow = typeof turnCheckpoints.$inferSelect;
 type Key = Pick<TurnCheckpointRow, 'sessionId' | 'id'>;
@@ -32,6 +32,31 @@ export function turnCheckpointsOf(database: Database, sessionId: string): TurnCh
 
 export function dueTurnCheckpoints(database: Database): TurnCheckpointRow[] {
   return database.select().from(turnCheckpoints).where(isNotNull(turnCheckpoints.due)).all();
+}
+
+export function markEditsUncopied(database: Database, sessionId: string, seq: number): void {
+  const update = { target: uncopiedEdits.sessionId, set: { seq } };
+  database.insert(uncopiedEdits).values({ sessionId, seq }).onConflictDoUpdate(update).run();
+}
+
+/** Does nothing if there has been an edit after `seq`. */
+export function markEditsCopied(database: Database, sessionId: string, seq: number): void {
+  const where = and(eq(uncopiedEdits.sessionId, sessionId), lte(uncopiedEdits.seq, seq));
+  database.delete(uncopiedEdits).where(where).run();
+}
+
+export function hasUncopiedEdits(database: Database, sessionId: string): boolean {
+  return (
+    database.select().from(uncopiedEdits).where(eq(uncopiedEdits.sessionId, sessionId)).get() !== undefined
+  );
+}
+
+export function sessionsWithUncopiedEdits(database: Database): string[] {
+  return database
+    .select()
+    .from(uncopiedEdits)
+    .all()
+    .map(({ sessionId }) => sessionId);
 }
 
 /** What the session pushed or tried to, and so did those that it was forked from. Oldest first. */

@@ -1,7 +1,7 @@
 import { findArchiveNote } from '@/server/db/archive-notes';
 import { sessionsQuietSince } from '@/server/db/expired-sessions';
 import { findSession, type SessionRow } from '@/server/db/sessions';
-import { isAllPublished } from '@/server/extensions/deletion/losses';
+import { publishedTips, remoteHas } from '@/server/extensions/deletion/losses';
 import { type ArchivingServices, archiveSession } from '@/server/extensions/publishing/archiving';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
@@ -27,13 +27,18 @@ export function enforceRetention(services: Services): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
 
-  async function isPublished(row: SessionRow): Promise<boolean> {
+  async function tipsOf(row: SessionRow): Promise<string[] | null | undefined> {
     // Until archiving has ended, the note may be that of an earlier archive.
-    if (row.archivedAt) return !row.checkedOut && (findArchiveNote(database, row.id)?.published ?? false);
+    if (row.archivedAt) return row.checkedOut ? null : findArchiveNote(database, row.id)?.publishedTips;
     await projects.refresh(row.projectId);
     const { workspace } = sessions.get(row.id);
     await workspace.settled();
-    return isAllPublished(projects, row, workspace);
+    return publishedTips(projects, row, workspace);
+  }
+
+  async function isPublished(row: SessionRow): Promise<boolean> {
+    const tips = await tipsOf(row);
+    return tips ? remoteHas(projects, row, tips) : false;
   }
 
   async function expire(id: string, since: string): Promise<void> {

@@ -5,13 +5,32 @@ import { Refusal } from '@/server/platform/refusal';
 /** The one gatekeeper of a session's files. While somebody holds it, nothing else from the server changes them. */
 export class WorkspaceLock {
   readonly #writes = new Set<Promise<unknown>>();
+  readonly #finishing = new Set<Promise<unknown>>();
   /** Ends when the last in line has let go. */
   #line?: Promise<unknown>;
   #repair?: () => Promise<void>;
   #doing?: string;
 
   get busy(): boolean {
-    return this.#held || this.#doing !== undefined || this.#writes.size > 0;
+    return this.#held || this.#doing !== undefined || this.#writes.size > 0 || this.finishing;
+  }
+
+  /** Whether any work that was handed to `finish` is under way. */
+  get finishing(): boolean {
+    return this.#finishing.size > 0;
+  }
+
+  /**
+   * For an agent's work that Stop does not cut short, such as a task's merge. It holds up no write, and its own
+   * steps wait for the lock. So whoever needs the agents at rest waits for it first, or refuses.
+   */
+  finish<Result>(work: Promise<Result>): Promise<Result> {
+    this.#finishing.add(work);
+    return work.finally(() => this.#finishing.delete(work));
+  }
+
+  async finished(): Promise<void> {
+    while (this.finishing) await Promise.allSettled(this.#finishing);
   }
 
   /**

@@ -55,13 +55,15 @@ export class Worktrees {
       BRANCH: this.branchFor(id),
       SESSION_BRANCH: this.session.row.branch,
     };
-    const { exitCode, output } = await this.#inTurn(() =>
-      this.session.workspace.call(
+    const { workspace } = this.session;
+    const running = this.#inTurn(() =>
+      workspace.call(
         runCommand,
         { id: newId(), command: SCRIPTS[script], cwd: WORKSPACE, env },
         { signal: AbortSignal.timeout(LIMIT_MS) },
       ),
     );
+    const { exitCode, output } = await workspace.finish(running);
     if (exitCode === 0) return [];
     if (exitCode === CONFLICT_EXIT) return output.trim().split('\n');
     const cause = exitCode === null ? 'git was killed. Try again.' : cutLine(output.trim(), MAX_CAUSE_CHARS);

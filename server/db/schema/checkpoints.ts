@@ -20,3 +20,12 @@ export const turnCheckpoints = sqliteTable(
     index('turn_checkpoints_due').on(table.due),
   ],
 );
+
+/** The sessions with edits that no checkpoint on the server holds yet. */
+export const uncopiedEdits = sqliteTable('uncopied_edits', {
+  sessionId: text('session_id')
+    .primaryKey()
+    .references(() => sessions.id, { onDelete: 'cascade' }),
+  /** Of the latest one's event. */
+  seq: integer('seq').notNull(),
+});

@@ -29,7 +29,7 @@ import type { Settings } from '@/server/platform/settings';
 import { knownCommits } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
 import { MEGABYTE } from '@/server/projects/workspace-script';
-import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
+import { type Executor, type Sandbox, SandboxError } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
 import { readCheckpoints } from './checkpoint-log';
 import type { CheckpointStore, Delivery } from './checkpoint-store';
@@ -64,6 +64,14 @@ export const NOT_TAKEN = 'No checkpoint of the files was taken, so they cannot b
 
 export const failedAs = (code: FailureCode, error: unknown): boolean =>
   error instanceof OperationFailure && error.code === code;
+
+/** Wakes no sandbox, which may have been stopped on purpose, as for its quota. */
+export const whileRunning = (sandbox: Sandbox, holder: Executor): Executor => ({
+  call: (operation, input, options) =>
+    sandbox.state.phase === 'running'
+      ? holder.call(operation, input, options)
+      : Promise.reject(new SandboxError('The sandbox is not running.')),
+});
 
 export class CheckpointFiles {
   readonly #warned = new Set<string>();

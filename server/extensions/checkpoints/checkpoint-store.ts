@@ -44,6 +44,10 @@ export interface Stored {
   withoutHistory?: string;
 }
 
+/** Ends the id of a checkpoint that serves only to bring back a lost volume. */
+export const EDITS_SUFFIX = '-edits';
+
+const FORKED = 'refs/forked';
 const MAX_PACKS = 50;
 const MAX_MANIFEST_BYTES = 16 * MEGABYTE;
 const OWN_COMMIT = { GIT_AUTHOR_DATE: '@1 +0000', GIT_COMMITTER_DATE: '@1 +0000' };
@@ -104,8 +108,24 @@ export class CheckpointStore {
         ),
         `update refs/checkpoints/${id} ${commit}^{commit}`,
       ]);
+      if (id.endsWith(EDITS_SUFFIX)) await this.#dropOldEdits();
       return { dropped: pack || historyPack ? await this.#makeRoom() : [], withoutHistory };
     });
+  }
+
+  /** In a fork: notes the commit of the mirror that it took over, for a repository that must be rebuilt. */
+  keepForked(commit: string): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#removed) return;
+      await this.#open();
+      await pinCommit(this.mirror, commit);
+      await this.#setRefs([`update ${FORKED} ${commit}`]);
+    });
+  }
+
+  async forked(): Promise<string | undefined> {
+    if (!existsSync(this.#alternates)) return undefined;
+    return (await this.#git(['for-each-ref', '--format=%(objectname)', FORKED]))[0];
   }
 
   async manifestOf(commit: string): Promise<Manifest> {
@@ -195,6 +215,22 @@ export class CheckpointStore {
     await this.#git(['update-ref', '--stdin'], linesOf(commands));
   }
 
+  /** They must not crowd out those that people rewind to. A pack that is on its way may build on the last but one. */
+  async #dropOldEdits(): Promise<void> {
+    const { checkpoints, heads } = await this.holdings();
+    const old = [...checkpoints.keys()].filter((id) => id.endsWith(EDITS_SUFFIX)).slice(0, -2);
+    if (old.length > 0) await this.#drop(old, [...heads.keys()]);
+  }
+
+  /** With those of the `heads` that are theirs. */
+  async #drop(ids: string[], heads: string[]): Promise<void> {
+    const theirs = heads.filter((ref) => ids.some((id) => ref.startsWith(`${id}/`)));
+    await this.#setRefs([
+      ...ids.map((id) => `delete refs/checkpoints/${id}`),
+      ...theirs.map((ref) => `delete refs/history/${ref}`),
+    ]);
+  }
+
   async #removePacks(chosen: (name: string) => boolean): Promise<void> {
     for (const name of (await readdir(this.#packs)).filter(chosen).sort())
       await rm(join(this.#packs, name), { force: true });
@@ -217,13 +253,8 @@ export class CheckpointStore {
       if (ids.length === 0 || (await this.#fits())) return dropped;
       // The last one gives up its commits before its files.
       const oldest = ids.length === 1 && heads.length > 0 ? [] : ids.slice(0, Math.ceil(ids.length / 8));
-      const theirs = heads.filter(
-        (ref) => oldest.length === 0 || oldest.some((id) => ref.startsWith(`${id}/`)),
-      );
-      await this.#setRefs([
-        ...oldest.map((id) => `delete refs/checkpoints/${id}`),
-        ...theirs.map((ref) => `delete refs/history/${ref}`),
-      ]);
+      if (oldest.length > 0) await this.#drop(oldest, heads);
+      else await this.#setRefs(heads.map((ref) => `delete refs/history/${ref}`));
       dropped.push(...oldest);
     }
   }

@@ -6,6 +6,7 @@ import {
   deleteTurnCheckpoint,
   dueTurnCheckpoints,
   insertTurnCheckpoint,
+  sessionsWithUncopiedEdits,
   setDue,
   type TurnCheckpointRow,
 } from '@/server/db/checkpoints';
@@ -14,26 +15,29 @@ import type { SessionRow } from '@/server/db/sessions';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
-import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
+import type { Executor } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
-import { CheckpointFiles, type CheckpointServices, NOT_TAKEN } from './checkpoint-files';
+import { CheckpointFiles, type CheckpointServices, NOT_TAKEN, whileRunning } from './checkpoint-files';
 import { listCheckpoints, readCheckpoints } from './checkpoint-log';
 import { CheckpointStore, storeFolder } from './checkpoint-store';
+import { EditCheckpoints } from './edit-checkpoints';
 import { recoverIfLost } from './rebuild';
 
 const CLOSE_WAIT_MS = 5000;
 
 /**
- * Takes a checkpoint as each of a person's messages is delivered, and at each turn's end.
+ * Takes a checkpoint as each of a person's messages is delivered, at each turn's end, and soon after a save.
  * The model does not wait for one; tools, hooks and saves do.
  */
 export class Checkpoints implements Extension {
   /** They outlast a session's stay in memory, since each takes its work in turns. */
   readonly #stores = new Map<string, CheckpointStore>();
   readonly #files = new WeakMap<Session, CheckpointFiles>();
-  readonly #endingTurns = new Set<Promise<void>>();
+  readonly #edits = new Map<Session, EditCheckpoints>();
+  /** Those of turns' ends and of edits. */
+  readonly #underWay = new Set<Promise<void>>();
 
   constructor(private readonly services: CheckpointServices) {}
 
@@ -60,6 +64,12 @@ export class Checkpoints implements Extension {
   attach(session: Session): () => void {
     const { workspace, log, row } = session;
     workspace.inspect((sandbox) => recoverIfLost(this.services, session, this.filesOf(session), sandbox));
+    const files = (): CheckpointFiles => this.filesOf(session);
+    this.#edits.set(
+      session,
+      new EditCheckpoints(this.services.database, session, files, (attempt) => this.#track(attempt)),
+    );
+    session.onClose(() => this.#edits.delete(session));
     /** Until the set-up of a new workspace has ended, the seq at which that began. */
     let newSince = row.checkedOut ? undefined : log.seq;
     return log.subscribe((event) => {
@@ -97,24 +107,27 @@ export class Checkpoints implements Extension {
     this.#stores.delete(row.id);
   }
 
-  /** At boot, before any agent wakes: takes and copies those of the turns that the last server ended. */
+  /** At boot, before any agent wakes: takes and copies those of the last server's turns and edits. */
   resume(sessions: Sessions): void {
-    for (const row of dueTurnCheckpoints(this.services.database)) {
+    const { database } = this.services;
+    const takeUp = (id: string, take: (session: Session) => void): void => {
       try {
-        const session = sessions.get(row.sessionId);
-        if (!session.row.archivedAt) this.#background(this.#takeForTurn(session, row, true));
+        const session = sessions.get(id);
+        if (!session.row.archivedAt) take(session);
       } catch (error) {
-        logger.error(
-          { err: error, session: row.sessionId },
-          'A checkpoint that was due could not be taken up',
-        );
+        logger.error({ err: error, session: id }, 'A checkpoint that was due could not be taken up');
       }
-    }
+    };
+    for (const row of dueTurnCheckpoints(database))
+      takeUp(row.sessionId, (session) => this.#background(this.#takeForTurn(session, row, true)));
+    for (const id of sessionsWithUncopiedEdits(database))
+      takeUp(id, (session) => this.#edits.get(session)?.take(true));
   }
 
-  /** Gives the turns that have just ended a moment, which saves the next server from waking their sandboxes. */
+  /** Gives the latest turns and edits a moment, which saves the next server from waking their sandboxes. */
   async close(): Promise<void> {
-    await orAbort(Promise.all(this.#endingTurns), AbortSignal.timeout(CLOSE_WAIT_MS)).catch(() => {});
+    for (const edits of this.#edits.values()) edits.flush();
+    await orAbort(Promise.all(this.#underWay), AbortSignal.timeout(CLOSE_WAIT_MS)).catch(() => {});
   }
 
   /** The last server may have stopped before the checkpoint was complete. If so, no tool has run since. */
@@ -136,16 +149,16 @@ export class Checkpoints implements Extension {
 
   #takeForMessage(session: Session, id: string): void {
     const files = this.filesOf(session);
-    const take = async (holder: Executor): Promise<void> => {
-      try {
+    const taking = takeAlone(
+      session,
+      async (holder) => {
         await session.workspace.ready();
         const { checked } = await files.take(holder, id);
         void checked.then(() => files.catchUp());
-      } catch (error) {
-        files.lose([id], messageOf(error), NOT_TAKEN);
-      }
-    };
-    this.#background(session.workspace.alone(take));
+      },
+      (error) => files.lose([id], messageOf(error), NOT_TAKEN),
+    );
+    this.#background(taking);
   }
 
   #endTurn(session: Session, { seq, at }: EventOf<'turn.ended'>): void {
@@ -157,9 +170,13 @@ export class Checkpoints implements Extension {
       return;
     }
     const taking = this.#takeForTurn(session, row, false);
-    const over: Promise<void> = Promise.allSettled([taking]).then(() => void this.#endingTurns.delete(over));
-    this.#endingTurns.add(over);
+    this.#track(taking);
     this.#background(taking);
+  }
+
+  #track(work: Promise<unknown>): void {
+    const over: Promise<void> = Promise.allSettled([work]).then(() => void this.#underWay.delete(over));
+    this.#underWay.add(over);
   }
 
   /** One that fails is not listed. The next message's says why, if it fails too. */
@@ -171,20 +188,19 @@ export class Checkpoints implements Extension {
     const release = workspace.hold();
     try {
       if (row.due === 'take') {
-        const copying = await workspace.alone(async (holder) => {
-          // It may have been stopped on purpose, as for its quota.
-          const whileUp: Executor = {
-            call: (operation, input, options) =>
-              wakes || workspace.state.phase === 'running'
-                ? holder.call(operation, input, options)
-                : Promise.reject(new SandboxError('The sandbox is not running.')),
-          };
-          const taken = await files.take(whileUp, row.id).catch(() => undefined);
-          if (session.closed) return undefined;
-          if (taken) setDue(database, row, 'copy');
-          else deleteTurnCheckpoint(database, row);
-          return taken;
-        });
+        const copying = await takeAlone(
+          session,
+          async (holder) => {
+            const taken = await files.take(wakes ? holder : whileRunning(workspace, holder), row.id);
+            if (session.closed) return undefined;
+            setDue(database, row, 'copy');
+            return taken;
+          },
+          // Taken later, it would hold what came after its turn.
+          () => {
+            if (!session.closed) deleteTurnCheckpoint(database, row);
+          },
+        );
         if (!copying) return;
         await copying.checked;
       }
@@ -202,13 +218,12 @@ export class Checkpoints implements Extension {
   #keepSetUp(session: Session, since: number, until: number): void {
     const { database } = this.services;
     const retake = async (holder: Executor): Promise<void> => {
-      // A rewind that had the lock as the set-up ended is recorded after that end.
       const events = eventsOfTypes(database, session.id, [
         'tool.started',
         'files.edited',
         'session.rewound',
         'setup.started',
-      ]).filter(({ seq, type }) => seq > since && (seq < until || type === 'session.rewound'));
+      ]).filter(({ seq }) => seq > since && seq < until);
       if (events.some(hidesChanges)) return;
       const { checkpoints, turnEnds } = readCheckpoints(database, session.id);
       for (const { id, seq, filesLost } of [...checkpoints, ...turnEnds]) {
@@ -227,10 +242,24 @@ export class Checkpoints implements Extension {
   }
 }
 
-/** A command has run, as when the set-up was added later; or a person has asked for it, or rewound. */
+/** `failed` is called before the next holder gets the lock. It also hears of a repair that was owed, and failed. */
+async function takeAlone<Result>(
+  { workspace }: Session,
+  take: (holder: Executor) => Promise<Result>,
+  failed: (error: unknown) => void,
+): Promise<Result | undefined> {
+  const fail = (error: unknown): undefined => {
+    failed(error);
+    return undefined;
+  };
+  return workspace.alone((holder) => take(holder).catch(fail)).catch(fail);
+}
+
+/** A command has run, as when the set-up was added later; or a person has asked for it, or rewound the files. */
 function hidesChanges(event: SessionEvent): boolean {
   if (event.type === 'tool.started') return event.name === 'Bash' || event.name === 'ExecuteCode';
-  return event.type === 'session.rewound' || (event.type === 'setup.started' && event.userId !== undefined);
+  if (event.type === 'session.rewound') return event.scope !== 'conversation';
+  return event.type === 'setup.started' && event.userId !== undefined;
 }
 
 /** A person can move or delete a whole folder. */

@@ -109,12 +109,11 @@ export async function fork(
     userId: owner.id,
   };
   const intent = forkIntent(services);
-  const fillLog = (id: string): void =>
-    database.transaction(() => {
-      intents.store(intent, id, wanted);
-      copyEvents(database, [...events, ...news.map((event) => ({ ...envelope, ...event }))], source.id, id);
-      if (title !== null) updateSession(database, id, { title: `Fork of ${title}` });
-    });
+  const fillLog = (id: string): void => {
+    intents.store(intent, id, wanted);
+    copyEvents(database, [...events, ...news.map((event) => ({ ...envelope, ...event }))], source.id, id);
+    if (title !== null) updateSession(database, id, { title: `Fork of ${title}` });
+  };
   const session = await sessions.create(
     { projectId, ...source.stance, model: { endpointId, size: modelSize } },
     owner,
@@ -157,7 +156,9 @@ async function fill(
   holder: Executor,
 ): Promise<void> {
   const { projectId, baseCommit: start } = session.row;
+  const files = checkpoints.filesOf(session);
   if (shared) {
+    await files.store.keepForked(shared);
     await sendCommits(holder, {
       folder: projects.mirrorOf(projectId).folder,
       commit: shared,
@@ -170,7 +171,6 @@ async function fill(
       failure: "The branch's commits could not be taken over.",
     });
   }
-  const files = checkpoints.filesOf(session);
   await files.restore(holder, files.newId(), {
     store: checkpoints.storeOf({ id: sourceId, projectId }),
     commit,
@@ -192,13 +192,21 @@ async function othersOnBranch(
   const pushes = pushesOf(database, source.id);
   const tip = await findCommit(projects.mirrorOf(row.projectId).folder, `refs/heads/${row.branch}`);
   const tips = [...pushes.map(({ before }) => before), tip];
+  const beyond = async (
+    commit: string | undefined,
+    others: (string | null | undefined)[],
+  ): Promise<string | undefined> => {
+    const merged = commit && (await store.mergeBase(commit, headsOf(position)));
+    const known = others.flatMap((other) => other ?? []);
+    return merged && (await store.mergeBase(merged, known)) !== merged ? merged : undefined;
+  };
+  let last: string | undefined;
   for (const [at, found] of [...tips.entries()].reverse()) {
     const own = pushes[at - 1]?.commit;
-    const merged = found && found !== own && (await store.mergeBase(found, headsOf(position)));
-    const known = [own, position.base].flatMap((commit) => commit ?? []);
-    if (merged && (await store.mergeBase(merged, known)) !== merged) return merged;
+    if (found !== own) last ??= await beyond(found, [own, position.base]);
   }
-  return undefined;
+  // If the source is a fork too, no push of its own vouches for what it took over.
+  return (await beyond(await store.forked(), [last, position.base])) ?? last;
 }
 
 function conversationBefore(database: Database, sessionId: string, seq: number): SessionEvent[] {

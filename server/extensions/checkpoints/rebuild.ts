@@ -1,6 +1,7 @@
 // Gives a workspace back the repository, or all that it has lost, from the mirror and the server's checkpoints.
 import {
   checkVolume,
+  FORKED_REF,
   findPosition,
   headsOf,
   REBUILD_MARK,
@@ -35,6 +36,7 @@ touch ${REBUILD_MARK}
 const MOVE = `
 if [ -n "$HEAD" ]; then git update-ref HEAD "$HEAD"; git read-tree --reset HEAD; fi
 if [ -n "$BASE" ]; then git update-ref ${UPDATED_BASE_REF} "$BASE"; fi
+if [ -n "$FORKED" ]; then git update-ref ${FORKED_REF} "$FORKED"; fi
 if [ -n "$PUSHED" ]; then git update-ref "refs/remotes/origin/$BRANCH" "$PUSHED"; fi
 git ls-files --stage -z | sed -z -n 's/^160000 [^\\t]*\\t//p' | while IFS= read -r -d '' path; do
   if [ -f "./$path/.git" ] && ! git -C "./$path" rev-parse 2>/dev/null; then
@@ -96,6 +98,8 @@ async function rebuild(
       has.push(commit);
     };
     for (const commit of kept) await send(store.folder, commit);
+    const forked = await store.forked();
+    if (forked) await send(mirror.folder, forked);
     const pushed = await findCommit(mirror.folder, `refs/heads/${branch}`);
     if (pushed) await send(mirror.folder, pushed);
 
@@ -104,6 +108,7 @@ async function rebuild(
     const env = {
       HEAD: head ?? '',
       BASE: base === start ? '' : (base ?? ''),
+      FORKED: forked ?? '',
       PUSHED: pushed ?? '',
       BRANCH: branch,
     };

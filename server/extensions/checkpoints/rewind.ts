@@ -20,8 +20,6 @@ import { archived } from '@/server/session/archived-workspace';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
-import { THE_LEAD } from '@/server/team/roster';
-import type { Teams } from '@/server/team/teams';
 import { type CheckpointFiles, type CheckpointServices, failedAs } from './checkpoint-files';
 import { listCheckpoints, requireCheckpoint, requireFiles } from './checkpoint-log';
 import type { Checkpoints } from './checkpoints';
@@ -35,7 +33,6 @@ export interface RewindServices extends CheckpointServices {
   sandboxes: Sandboxes;
   checkpoints: Checkpoints;
   jobs: Jobs;
-  teams: Teams;
 }
 
 export async function previewRewind(
@@ -123,9 +120,12 @@ export async function rewind(
   const release = session.hold();
   try {
     return await workspace.claim('being rewound', async () => {
+      if (scope !== 'conversation') requireNoSetUp(database, session);
       await session.stop();
       return agents.whileHalted(async () => {
-        await tasksMerged(services, session);
+        await workspace.finished();
+        // It may have begun meanwhile. One that begins from here on waits for the lock.
+        if (scope !== 'conversation') requireNoSetUp(database, session);
         return workspace.alone(carryOut);
       });
     });
@@ -182,11 +182,10 @@ function refuse(error: unknown): never {
   );
 }
 
-/** Stop does not cut a task's merge short, and the lock does not wait for it. Its later steps need the lock free. */
-async function tasksMerged({ teams }: RewindServices, session: Session): Promise<void> {
-  if (!session.row.team) return;
-  const team = teams.of(session);
-  await Promise.all([THE_LEAD, ...team.roster.all()].map((member) => team.finished(member)));
+/** It would lose the files that it has made so far, and go on as if it had them. */
+function requireNoSetUp(database: Database, { id }: Session): void {
+  if (eventsOfTypes(database, id, ['setup.started', 'setup.ended']).at(-1)?.type === 'setup.started')
+    throw new Refusal(409, 'setup_running', 'The set-up command is running. Wait for it, or stop it.');
 }
 
 /** A process that lived on could write to the files, or hold what the agent no longer remembers. */

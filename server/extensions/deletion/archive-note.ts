@@ -5,7 +5,7 @@ import { readEnvFiles } from '@/server/extensions/sharing/workspace-secrets';
 import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
 import type { Executor } from '@/server/sandbox/sandbox';
-import { isAllPublished } from './losses';
+import { publishedTips } from './losses';
 
 /** Keeps what retention and redaction will need to know of a workspace that is being archived. */
 export async function noteArchive(
@@ -13,7 +13,8 @@ export async function noteArchive(
   row: SessionRow,
   workspace: Executor,
 ): Promise<void> {
-  const published = await isAllPublished(projects, row, workspace);
+  const tips = await publishedTips(projects, row, workspace);
   const envFiles = vault.seal(JSON.stringify(await readEnvFiles(workspace)));
-  if (findSession(database, row.id)) saveArchiveNote(database, { sessionId: row.id, published, envFiles });
+  if (findSession(database, row.id))
+    saveArchiveNote(database, { sessionId: row.id, publishedTips: tips, envFiles });
 }

@@ -9,7 +9,7 @@ import { noteArchive } from '@/server/extensions/deletion/archive-note';
 import { logger } from '@/server/platform/logger';
 import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandbox, Sandboxes } from '@/server/sandbox/sandbox';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { Sessions } from '@/server/session/sessions';
 import { recordDeed } from './record';
@@ -68,6 +68,8 @@ export function archiveSession(
     const { row, workspace } = sessions.get(id);
     // An earlier try may have saved the work and failed to remove the volume.
     if (row.archivedAt) return row.checkedOut ? undefined : sandboxes.remove(row.sandboxId);
+    // Once the session is deleted this one refuses every call, whereas asking again would make a new one.
+    const sandbox = sandboxes.get(row.sandboxId);
     await workspace.ready();
     // The writes that were let in have ended by then, and later ones are refused.
     await workspace.alone(async (holder) => {
@@ -85,18 +87,25 @@ export function archiveSession(
     // Loaded now, it sees its jobs end, and does not look for them in a new volume later.
     await sessions
       .get(id)
-      .workspace.alone(() => intents.carryOut(intent, id, {}, () => saveAndFree(services, row, person)));
+      .workspace.alone(() =>
+        intents.carryOut(intent, id, {}, () => saveAndFree(services, row, sandbox, person)),
+      );
   });
 }
 
-async function saveAndFree(services: ArchivingServices, row: SessionRow, person: Author): Promise<void> {
+async function saveAndFree(
+  services: ArchivingServices,
+  row: SessionRow,
+  sandbox: Sandbox,
+  person: Author,
+): Promise<void> {
   const { database, projects, sandboxes } = services;
   const { id, sandboxId, baseCommit, projectId } = row;
   try {
     // Nothing may write while the files are read.
-    await sandboxes.get(sandboxId).stop('The session was archived.');
-    await noteArchive(services, row, sandboxes.get(sandboxId));
-    await projects.archives.save(sandboxes.get(sandboxId), id, {
+    await sandbox.stop('The session was archived.');
+    await noteArchive(services, row, sandbox);
+    await projects.archives.save(sandbox, id, {
       folder: projects.mirrorOf(projectId).folder,
       commit: baseCommit,
     });

@@ -58,7 +58,14 @@ export class Publishing {
 
   async publication(warning?: string): Promise<Publication> {
     const standing = await this.#standing();
-    const { baseCommit: _tip, shared: _shared, start: _start, startedOnBase: _onBase, ...shown } = standing;
+    const {
+      baseCommit: _tip,
+      shared: _shared,
+      sharedAside: _aside,
+      start: _start,
+      startedOnBase: _onBase,
+      ...shown
+    } = standing;
     return {
       ...shown,
       ...(await this.#lister().list(standing)),

@@ -28,6 +28,8 @@ export interface Standing
   baseCommit: string | null;
   /** Commits of the workspace's history that came from the mirror. */
   shared: string[];
+  /** The same for its other branches and worktrees, beyond that history. */
+  sharedAside: string[];
 }
 
 const MAX_FILES = 200;
@@ -52,11 +54,13 @@ if [ -n "$head" ]; then
   echo $head | lines head
   git rev-list --boundary --ignore-missing $head --not "\${published[@]}" -- | lines unpushed
 fi
-{
-  checked_out=$(git worktree list --porcelain | sed -n 's/^HEAD //p')
-  git rev-list --count --ignore-missing --branches $checked_out --not $head --remotes "\${published[@]}" --
-  git rev-list --count --walk-reflogs refs/stash -- 2>/dev/null || true
-} | lines aside
+tips=$(git for-each-ref --format='%(objectname)' refs/heads; git worktree list --porcelain | sed -n 's/^HEAD //p')
+aside=$(git rev-list --boundary --ignore-missing $tips --not $head --remotes "\${published[@]}" --)
+lines aside <<<"$aside"
+for id in $tips $(sed -n 's/^-//p' <<<"$aside"); do
+  git rev-list --max-count=1 --ignore-missing $id --not $head --
+done | lines beyond
+{ git rev-list --count --walk-reflogs refs/stash -- 2>/dev/null || true; } | lines stashes
 `;
 
 function fileOf(record: string, undecided: Set<string>): UncommittedFile {
@@ -80,7 +84,7 @@ export function requireSettled({ operation }: Standing, allowed?: 'merge'): void
 }
 
 /** The status covers teammates and subagents, and an agent that waits has a call open. */
-export function requireAgentsAtRest({ row: { status } }: Session): void {
+export function requireAgentsAtRest({ row: { status }, workspace }: Session): void {
   if (status === 'running')
     throw new Refusal(409, 'agent_working', 'An agent is working on these files. Wait for it, or stop it.');
   if (status === 'waiting')
@@ -88,6 +92,12 @@ export function requireAgentsAtRest({ row: { status } }: Session): void {
       409,
       'agent_working',
       'An agent is in a turn, and waits for an answer. Give it, or stop the agent.',
+    );
+  if (workspace.finishing)
+    throw new Refusal(
+      409,
+      'agent_working',
+      "Git is still working on a team's task. Try again when that is done.",
     );
 }
 
@@ -146,7 +156,11 @@ export async function standingOf(
   const shared = head && unpushed.size === 0 ? [head] : boundary;
   const behind = (tip: string | null): Promise<number> | number =>
     tip ? countBeyond(folder, tip, shared) : 0;
-  const lost = await countLost(folder, base, shared, [env.START, env.BASE_COMMIT, env.PUSHED]);
+  const aside = new Set(all('aside').filter(isCommit));
+  const sharedAside = [...new Set(all('beyond'))].filter((id) => isCommit(id) && !aside.has(id));
+  const sure = [env.START, env.BASE_COMMIT, env.PUSHED];
+  const lost = await countLost(folder, base, shared, sure);
+  const lostAside = await countLost(folder, base, sharedAside, [...sure, ...shared, ...unpushed]);
   const conflicts = conflictsIn(all('conflict'));
   const undecided = new Set(conflicts.map(({ path }) => path));
   const files = all('file').map((record) => fileOf(record, undecided));
@@ -160,6 +174,7 @@ export async function standingOf(
     remote: remote?.url ?? null,
     head,
     shared,
+    sharedAside,
     checkedOut: all('branch')[0] ?? null,
     operation: publication.shape.operation.safeParse(all('operation').at(-1)).data,
     files: [...files.filter(isConflicted), ...files.filter((file) => !isConflicted(file))].slice(
@@ -169,7 +184,7 @@ export async function standingOf(
     uncommitted: files.length,
     conflicts,
     unpushed: unpushed.size + lost,
-    setAside: total('aside'),
+    setAside: aside.size + lostAside + total('stashes'),
     inWorktrees: total('elsewhere'),
     pushedCommit,
     isMerged: pushedCommit !== null && (await countBeyond(folder, pushedCommit, [defaultCommit ?? ''])) === 0,
