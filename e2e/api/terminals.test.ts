@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { call, startScriptedModel } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
@@ -117,7 +116,6 @@ test('a stalled client is sent little and then the screen, and unread input bloc
     'raw0',
   );
   for (let piece = 0; piece < 50; piece++) terminal.send({ type: 'keys', text: 'x'.repeat(30_000) });
-  await delay(200);
   const before = terminal.frames.length;
   await api.request('PUT', `/sessions/${id}/file?path=go`, new Uint8Array());
   await until('the count', () => terminal.frames.slice(before).some(({ text }) => text?.includes('1500000')));
@@ -183,7 +181,7 @@ test('it keeps the sandbox awake while it is shown or busy, and says so when the
   await busy.terminal.run('sleep 300');
   await runs(busy.terminal, 'sleep');
   busy.terminal.socket.close();
-  await delay(300);
+  await busy.terminal.closed;
   forgotten.terminal.socket.close();
   await until('idleness', async () => (await listed(api, forgotten.id)).length === 0);
   for (const { id } of [looked, busy]) expect((await api.session(id)).sandbox.phase).toBe('running');
