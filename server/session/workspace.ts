@@ -159,7 +159,13 @@ export class Workspace implements Sandbox {
       await orAbort(this.#inspecting, options?.signal);
       this.place.requireVolume();
     }
-    return this.sandbox.call(operation, input, options);
+    try {
+      return await this.sandbox.call(operation, input, options);
+    } catch (error) {
+      // Archiving and deleting do not wait for reads. One that they cut short is refused like any later call.
+      if (error instanceof SandboxError && !options?.passive) this.place.requireVolume();
+      throw error;
+    }
   }
 
   async #try(checkOut: () => Promise<void>): Promise<void> {
