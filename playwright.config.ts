@@ -1,9 +1,15 @@
 import { defineConfig } from '@playwright/test';
 import { findLightestChromium } from './scripts/setup/system-packages.mjs';
 
+const MAIN_JOB_ON_DOCKER = /main-job\.spec\.ts on docker/;
+
 export default defineConfig({
   testDir: 'e2e/browser',
   testMatch: '**/*.spec.ts',
+  projects: [
+    { name: 'quick', grep: MAIN_JOB_ON_DOCKER },
+    { name: 'slow', grepInvert: MAIN_JOB_ON_DOCKER },
+  ],
   tsconfig: 'e2e/tsconfig.json',
   globalSetup: './e2e/support/build-web.ts',
   workers: 2,

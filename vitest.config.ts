@@ -2,10 +2,19 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
+/** Faults, upgrades and packaging. Every other test is in `npm test`. */
+const SLOW = ['e2e/{chaos,upgrades}/**/*.test.ts', 'scripts/build/package.test.ts'];
+
 export default defineConfig({
   resolve: { alias: { '@': fileURLToPath(new URL('.', import.meta.url)) } },
   test: {
-    include: ['{lib,server,components,scripts,e2e}/**/*.test.ts'],
+    projects: [
+      {
+        extends: true,
+        test: { name: 'quick', include: ['{lib,server,components,scripts,e2e}/**/*.test.ts'], exclude: SLOW },
+      },
+      { extends: true, test: { name: 'slow', include: SLOW } },
+    ],
     // The default is one worker on two cores, yet tests mostly wait for other processes.
     maxWorkers: Math.min(Math.max(availableParallelism(), 2), 4),
     testTimeout: 60_000,

@@ -10,6 +10,8 @@ import { playwrightTally, sum, summaryLine, vitestTally, withExitStatus } from '
 /** @typedef {import('./testing/tally.mjs').Tally} Tally */
 /** @typedef {import('./testing/docker-for-tests.mjs').Env} Env */
 
+/** The projects of vitest.config.ts and playwright.config.ts. */
+const TIERS = ['quick', 'slow'];
 const reports = join(root, '.cache', 'test-reports');
 
 /** @type {Map<string, Tally>} */
@@ -22,7 +24,9 @@ const steps = new Map();
  */
 async function step(name, work) {
   say(`Running ${name}.`);
+  const start = Date.now();
   steps.set(name, await work());
+  say(`That took ${Math.round((Date.now() - start) / 1000)} s.`);
   throwIfInterrupted();
 }
 
@@ -44,25 +48,38 @@ function counted(status, path, count) {
     : withExitStatus(1);
 }
 
-/** @param {Env} env */
-async function vitest(env) {
-  const report = join(reports, 'vitest.json');
-  const args = ['run', '--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
-  return counted(await exitStatus(packageProgram('vitest'), args, { env }), report, vitestTally);
+/**
+ * @param {string} tier
+ * @param {Env} env
+ */
+async function vitest(tier, env) {
+  const report = join(reports, `vitest-${tier}.json`);
+  rmSync(report, { force: true });
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
+  const status = await exitStatus(packageProgram('vitest'), ['run', '--project', tier, ...reporters], {
+    env,
+  });
+  return counted(status, report, vitestTally);
 }
 
-/** @param {Env} env */
-async function playwright(env) {
-  const report = join(reports, 'playwright.json');
-  const status = await exitStatus(packageProgram('playwright'), ['test', '--reporter=list,json'], {
+/**
+ * @param {string} tier
+ * @param {Env} env
+ */
+async function playwright(tier, env) {
+  const report = join(reports, `playwright-${tier}.json`);
+  rmSync(report, { force: true });
+  const args = ['test', '--project', tier, '--reporter=list,json'];
+  const status = await exitStatus(packageProgram('playwright'), args, {
     env: { ...env, PLAYWRIGHT_JSON_OUTPUT_FILE: report },
   });
   return counted(status, report, playwrightTally);
 }
 
 async function runSteps() {
-  if (process.argv.length > 2)
-    throw new Error('npm test runs everything. CONTRIBUTING.md shows how to run one file.');
+  const tiers = process.argv.slice(2);
+  if (tiers.length === 0 || tiers.some((tier) => !TIERS.includes(tier)))
+    throw new Error('This command runs a whole tier of tests. CONTRIBUTING.md shows how to run one file.');
   await installDependencies();
   const docker = dockerForTests();
   await provide([
@@ -75,15 +92,18 @@ async function runSteps() {
     needs.nginx,
     ...docker.needs,
   ]);
-  rmSync(reports, { recursive: true, force: true });
   mkdirSync(reports, { recursive: true });
 
-  await step('lint', () => check('lint'));
-  await step('types', () => check('types'));
+  if (tiers.includes('quick')) {
+    await step('lint', () => check('lint'));
+    await step('types', () => check('types'));
+  }
   await build();
   await withSandboxImage(docker, async (env) => {
-    await step('unit and integration tests', () => vitest(env));
-    await step('browser tests', () => playwright(env));
+    for (const tier of tiers) {
+      await step(`the ${tier} unit and API tests`, () => vitest(tier, env));
+      await step(`the ${tier} browser tests`, () => playwright(tier, env));
+    }
   });
 }
 

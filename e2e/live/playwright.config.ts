@@ -3,6 +3,7 @@ import base from '../../playwright.config';
 
 export default defineConfig({
   ...base,
+  projects: undefined,
   testDir: '.',
   testMatch: '*.live.ts',
   tsconfig: '../tsconfig.json',
