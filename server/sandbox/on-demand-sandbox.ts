@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import pLimit from 'p-limit';
 import type { TunnelTarget } from '@/lib/executor/tunnels';
 import type { Operation } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
@@ -41,7 +42,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
   private connection?: Connection;
   private connecting?: Promise<Connection>;
   /** Starts, stops and the removal take turns. */
-  private steps: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
   /** Takes the latest start out of the queue of starts. */
   private leaving?: AbortController;
   private readonly holds = new Set<{ waitingSince?: WaitingSince }>();
@@ -138,7 +139,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
     this.retiring.abort(new SandboxError(cause));
     clearTimeout(this.idleTimer);
     this.disconnect(cause);
-    await this.steps;
+    await this.inTurn(() => {});
     this.setState({ phase: 'stopped' });
   }
 
@@ -176,7 +177,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
       return starts.run(
         () => {
           this.setState({ phase: 'starting' });
-          return this.takeTurn(() => this.open({ image, limits }));
+          return this.inTurn(() => this.open({ image, limits }));
         },
         () => this.setState({ phase: 'starting', detail: 'Waiting for other sandboxes to start' }),
         leaving.signal,
@@ -252,7 +253,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
 
   private halt(cause: string, state: SandboxState): Promise<void> {
     this.disconnect(cause);
-    const stopped = this.takeTurn(() => this.stopBackend());
+    const stopped = this.inTurn(() => this.stopBackend());
     if (this.state.phase === 'running') this.setState(state);
     return stopped;
   }
@@ -266,12 +267,6 @@ export class OnDemandSandbox implements Sandbox, Tenant {
     await this.host.backend.stop(this.id, this.scope).catch((error: unknown) => {
       logger.warn({ sandbox: this.id, err: error }, 'Could not stop a sandbox');
     });
-  }
-
-  private takeTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.steps.then(step);
-    this.steps = result.catch(() => {});
-    return result;
   }
 
   private setState(state: SandboxState): void {

@@ -1,5 +1,6 @@
 import { availableParallelism, totalmem } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import type { BackendStatus, Scope } from '@/lib/protocol/sandbox';
 import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
 import { newId } from '@/server/platform/ids';
@@ -41,7 +42,7 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
   const backend = await chooseBackend(settings, checkId(installationId), known().size > 0, !options.visiting);
   const sandboxes = new Map<string, Record<Scope, OnDemandSandbox>>();
   let closed = false;
-  let sweeping = Promise.resolve();
+  const sweeps = pLimit(1);
 
   const remembered = rememberedPrograms(settings.dataDir);
   const readiness = new Readiness(backend, (status) => {
@@ -126,7 +127,7 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
 
   function startSweep(): void {
     if (readiness.status.phase !== 'ready') return;
-    sweeping = sweeping.then(sweep).catch((error: unknown) => {
+    sweeps(sweep).catch((error: unknown) => {
       logger.warn({ err: error }, 'Could not look for orphaned sandboxes');
     });
   }
@@ -155,7 +156,7 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
       closed = true;
       clearInterval(sweepTimer);
       const retiring = all().map((sandbox) => sandbox.retire('The server is shutting down.'));
-      await Promise.all([...retiring, readiness.close(), images?.close(), sweeping, pool.close()]);
+      await Promise.all([...retiring, readiness.close(), images?.close(), sweeps(() => {}), pool.close()]);
     },
   };
 }

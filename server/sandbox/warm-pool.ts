@@ -1,5 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
@@ -30,7 +31,7 @@ export class WarmPool {
   readonly #warm = new Map<string, () => void>();
   readonly #file: string;
   #leftOver: string[];
-  #work = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #timer?: NodeJS.Timeout;
   #closed = false;
 
@@ -52,17 +53,15 @@ export class WarmPool {
   }
 
   fill(): void {
-    this.#work = this.#work
-      .then(() => this.#fill())
-      .catch((error: unknown) => {
-        if (!this.#closed) logger.warn({ err: error }, 'Could not start a sandbox ahead');
-      });
+    this.#inTurn(() => this.#fill()).catch((error: unknown) => {
+      if (!this.#closed) logger.warn({ err: error }, 'Could not start a sandbox ahead');
+    });
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#timer);
-    await this.#work;
+    await this.#inTurn(() => {});
     this.#leftOver.push(...this.#warm.keys());
     this.#warm.clear();
     await this.#removeLeftOver().catch((error: unknown) =>

@@ -14,16 +14,16 @@ import type { AgentSandbox } from '@/server/tools/tool';
 import type { Workbench } from '@/server/tools/workbench';
 import { abilitiesOf, callPointsOf, toolsOf } from './equipment';
 import type { Equipment } from './extension';
-import { Turnstile } from './turnstile';
+import { turnstile } from './turnstile';
 import { withFittedResults } from './window';
 
 /** All agents share the one event loop. */
-const replies = new Turnstile();
+const passTurnstile = turnstile();
 
 function inSingleFile(model: Model): Model {
   return {
     ...model,
-    reply: (request, options) => model.reply(request, options).finally(() => replies.pass()),
+    reply: (request, options) => model.reply(request, options).finally(passTurnstile),
   };
 }
 

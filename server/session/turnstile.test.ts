@@ -1,13 +1,13 @@
 import { setImmediate as nextRound } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Turnstile } from './turnstile';
+import { turnstile } from './turnstile';
 
 test('a crowd goes through in order, and work under way advances between any two', async () => {
-  const turnstile = new Turnstile();
+  const pass = turnstile();
   const seen = [];
   await Promise.all(
     ['a', 'b', 'c'].map(async (name) => {
-      await turnstile.pass();
+      await pass();
       seen.push(`${name} begins`);
       await nextRound();
       seen.push(`${name} ends`);
@@ -17,10 +17,10 @@ test('a crowd goes through in order, and work under way advances between any two
 });
 
 test('one that comes alone does not wait for a round', async () => {
-  const turnstile = new Turnstile();
+  const pass = turnstile();
   for (let visit = 0; visit < 2; visit++) {
     const round = nextRound('round');
-    expect(await Promise.race([round, turnstile.pass().then(() => 'passed')])).toBe('passed');
+    expect(await Promise.race([round, pass().then(() => 'passed')])).toBe('passed');
     await round;
     await nextRound();
   }

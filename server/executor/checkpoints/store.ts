@@ -1,6 +1,7 @@
 // The git directory that holds checkpoints in the sandbox: one commit and one ref for each.
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import pLimit from 'p-limit';
 import type { Manifest, StoreTerms } from '@/lib/executor/checkpoints';
 import { OperationFailure } from '@/lib/executor/operation';
 import { BORROWING, git, linesOf, raw, resolve, STORE } from './git';
@@ -17,14 +18,8 @@ const NO_CONVERSION = '* -text -eol -crlf -filter -ident -working-tree-encoding\
 
 const refOf = (id: string): string => `${REFS}/${id}`;
 
-let queue: Promise<unknown> = Promise.resolve();
-
 /** Work on the store takes turns, and is not cancelled once it has begun. */
-export function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-  const result = queue.then(work);
-  queue = result.catch(() => {});
-  return result;
-}
+export const inTurn = pLimit(1);
 
 export async function openStore({ start }: StoreTerms): Promise<void> {
   const isThere = [MADE, 'HEAD', 'objects', 'refs'].every((name) => existsSync(`${STORE}/${name}`));

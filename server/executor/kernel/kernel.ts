@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline';
+import pLimit from 'p-limit';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { CellOutcome } from '@/lib/protocol/cells';
 import { handOver } from '@/server/executor/processes/hand-over';
@@ -31,7 +32,7 @@ export class Kernel {
   readonly service: Service;
   #listener?: (message: BridgeMessage) => void;
   readonly #ready: Promise<void>;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #used = false;
   #idle?: NodeJS.Timeout;
 
@@ -54,9 +55,7 @@ export class Kernel {
   }
 
   run(cell: Cell): Promise<CellEnd> {
-    const end = this.#turn.then(() => this.#run(cell));
-    this.#turn = end.catch(() => {});
-    return end;
+    return this.#inTurn(() => this.#run(cell));
   }
 
   async #start(): Promise<void> {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { type CheckedFile, MAX_FILE_PROBLEMS } from '@/lib/executor/diagnostics';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { Language, Problem } from '@/lib/protocol/diagnostics';
@@ -24,7 +25,7 @@ export interface Findings {
 /** Keeps one language server in step with the disk, and gives it one check at a time. */
 export class Checker {
   #running?: { server: LanguageServer; disk: DiskState };
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(
     private readonly kind: ServerKind,
@@ -34,9 +35,7 @@ export class Checker {
 
   /** A check that has begun goes on when its caller gives up, so that the next one finds the project loaded. */
   check(paths: string[], abandoned: AbortSignal): Promise<Findings> {
-    const findings = this.#turn.then(() => this.#check(paths, abandoned));
-    this.#turn = findings.catch(() => {});
-    return findings;
+    return this.#inTurn(() => this.#check(paths, abandoned));
   }
 
   async #check(paths: string[], abandoned: AbortSignal): Promise<Findings> {
