@@ -143,7 +143,7 @@ export const baseEntry = z.discriminatedUnion('kind', [
   }),
   z.object({
     kind: z.literal('file'),
-    text: z.string().nullable().describe('Null if it is over 1 MB, or is not UTF-8 text'),
+    text: z.string().nullable().describe('Null if it is over 1 MB, or is not text'),
   }),
 ]);
 export type BaseEntry = z.infer<typeof baseEntry>;

@@ -53,7 +53,7 @@ const parts = [
   },
   {
     name: 'executor',
-    inputs: ['server/executor', ...BUNDLE_INPUTS],
+    inputs: ['server/executor', 'server/platform/encoding.ts', ...BUNDLE_INPUTS],
     output: 'dist/executor',
     build: async (target) => (await bundles()).buildExecutor(target),
   },

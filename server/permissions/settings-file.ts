@@ -4,7 +4,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { type Mode, mode, type RuleList, ruleList } from '@/lib/protocol/permissions';
 import type { RuleLists } from '@/lib/protocol/rules';
 import { cutMiddle } from '@/lib/text/cut';
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 import { KNOWN_TOOLS } from './named-calls';
 import { compileRule } from './rules/compile';
 import { flawOf } from './rules/flaws';

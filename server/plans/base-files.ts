@@ -1,6 +1,6 @@
 // What a plan's reviewers may read of a private session's code. It comes from the mirror, never from the workspace.
-import { isUtf8 } from 'node:buffer';
 import { type BaseEntry, MAX_BASE_FILE_BYTES } from '@/lib/protocol/plans';
+import { detectEncoding } from '@/server/platform/encoding';
 import { notFound } from '@/server/platform/refusal';
 import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
 
@@ -26,5 +26,5 @@ export async function readBase(
     return { kind: 'folder', entries: entries.sort((a, b) => Number(b.folder) - Number(a.folder)) };
   }
   const [bytes] = at.bytes > MAX_BASE_FILE_BYTES ? [] : await objects.read([at.id]);
-  return { kind: 'file', text: bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : null };
+  return { kind: 'file', text: (bytes && detectEncoding(bytes)?.decode(bytes)) ?? null };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '@/lib/protocol/errors';
-import { decodeText } from './decode-text';
+import { decodeText } from './encoding';
 
 const IGNORED_LINE = /[^\S\n]*(?:#.*)?(?:\n|$)/y;
 const ASSIGNMENT =

@@ -6,7 +6,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { MAX_SCRIPT_ARCHIVE_BYTES } from '@/lib/protocol/scripts';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
 import { EXIT, Failure } from '@/server/cli/exit';
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 import type { Entry } from './scripts';
 
 export const TEST_SCRIPT = 'tests/test.sh';

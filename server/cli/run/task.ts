@@ -4,7 +4,7 @@ import { MAX_MESSAGE_BYTES, type NewSession } from '@/lib/protocol/sessions';
 import { type Server, serverIn } from '@/server/cli/client/requests';
 import { EXIT, Failure } from '@/server/cli/exit';
 import { parseOptions } from '@/server/cli/terminal';
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 
 export const USAGE = `Usage: berth run --project ID [OPTIONS] [PROMPT]
 

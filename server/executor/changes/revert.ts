@@ -4,8 +4,7 @@ import type { Hunk, RevertRequest } from '@/lib/protocol/changes';
 import { MAX_UPLOAD_BYTES } from '@/lib/protocol/files';
 import { withoutHunks } from '@/lib/text/hunks';
 import { tooLarge } from '@/server/executor/files/failures';
-import { asText } from '@/server/executor/operations/text';
-import { rewrite } from '@/server/executor/text/text-file';
+import { asText, rewrite } from '@/server/executor/text/text-file';
 import { type Entry, isExecutable, presentEntry } from './entries';
 import { changedSinceReview, type Replacement } from './replacements';
 
@@ -44,8 +43,8 @@ async function withHunkReverted(
   }
   const size = Math.max(before.size, after.size);
   if (size > MAX_EDIT_BYTES) throw tooLarge(path, size, MAX_EDIT_BYTES);
-  const earlier = await asText(path, await before.bytes());
-  const present = await asText(path, await after.bytes());
+  const earlier = asText(path, await before.bytes());
+  const present = asText(path, await after.bytes());
   const text = withoutHunks(earlier.text, present.text, [hunk]);
   if (text === undefined) throw new OperationFailure('invalid', `The hunk lies beyond the end of ${path}.`);
   // A file that was emptied has no encoding or line endings of its own to keep.

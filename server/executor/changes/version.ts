@@ -1,7 +1,6 @@
 import { type FileVersion, imageType } from '@/lib/protocol/changes';
-import { BOM } from '@/server/executor/text/codec';
-import { detectEncoding } from '@/server/executor/text/detect-encoding';
 import { textFile } from '@/server/executor/text/text-file';
+import { BOM, detectEncoding } from '@/server/platform/encoding';
 import { type Entry, isExecutable } from './entries';
 
 /** Two versions, escaped, must fit in one reply. */
@@ -28,7 +27,7 @@ export async function versionOf(path: string, entry: Entry | null): Promise<File
   const mediaType = imageType.safeParse(`image/${extension}`).data;
   if (mediaType) return { ...facts, kind: 'image', mediaType, data: bytes.toString('base64') };
 
-  const codec = await detectEncoding(bytes);
+  const codec = detectEncoding(bytes);
   if (!codec) return { ...facts, kind: 'binary' };
   const { raw, text } = textFile(bytes, codec);
   const endings = ENDINGS.filter(([, pattern]) => pattern.test(raw));

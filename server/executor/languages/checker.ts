@@ -1,13 +1,11 @@
 import pLimit from 'p-limit';
 import { type CheckedFile, MAX_FILE_PROBLEMS } from '@/lib/executor/diagnostics';
-import { OperationFailure } from '@/lib/executor/operation';
 import type { Language, Problem } from '@/lib/protocol/diagnostics';
 import { cutLine } from '@/lib/text/cut';
 import { toFailure } from '@/server/executor/failures';
 import { explained } from '@/server/executor/files/failures';
 import { hashOf, loadFile } from '@/server/executor/files/load';
-import { detectEncoding } from '@/server/executor/text/detect-encoding';
-import { textFile } from '@/server/executor/text/text-file';
+import { asText } from '@/server/executor/text/text-file';
 import { type DiskState, editsBetween, readDiskState } from './disk-state';
 import type { LanguageServer } from './language-server';
 import type { ServerKind } from './servers';
@@ -70,7 +68,7 @@ export class Checker {
     const edits = last?.server.service.alive ? editsBetween(last.disk, disk) : undefined;
     if (last && edits && last.server.openFiles + edits.length <= MAX_OPEN_FILES) {
       try {
-        for (const path of edits) await last.server.setText(path, (await readSource(path)).text);
+        for (const path of edits) await last.server.setText(path, readSource(path).text);
         last.disk = disk;
         return last.server;
       } catch {
@@ -91,11 +89,9 @@ interface Source {
 }
 
 /** As the editor shows it, so that positions agree. */
-async function readSource(path: string): Promise<Source> {
+function readSource(path: string): Source {
   const bytes = loadFile(path, MAX_FILE_BYTES);
-  const codec = await detectEncoding(bytes);
-  if (!codec) throw new OperationFailure('binary', `${path} is a binary file, not text.`);
-  return { text: textFile(bytes, codec).text, hash: hashOf([bytes]) };
+  return { text: asText(path, bytes).text, hash: hashOf([bytes]) };
 }
 
 function foremost(problems: Problem[]): Problem[] {

@@ -5,14 +5,14 @@ import { hashOf } from '@/server/executor/files/load';
 import { saveFile } from '@/server/executor/files/save';
 import { type Handler, handle } from '@/server/executor/handler';
 import { editCell } from '@/server/executor/notebook/edit-cell';
-import { splice } from '@/server/executor/text/text-file';
-import { asText, loadExpected } from './text';
+import { asText, splice } from '@/server/executor/text/text-file';
+import { loadExpected } from './text';
 
 export const editNotebookHandler: Handler = handle(
   editNotebook,
   ({ path, expectedHash, edit, unseen, dryRun }, call) =>
     explained(path, async () => {
-      const before = await asText(path, loadExpected(path, expectedHash));
+      const before = asText(path, loadExpected(path, expectedHash));
       const { replacement, ...change } = editCell(before.text, edit);
       const { number, cellId } = change;
       if (edit.mode === 'replace' && unseen.some(({ first, last }) => first <= number && number <= last)) {

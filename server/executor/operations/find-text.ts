@@ -6,8 +6,7 @@ import { type FoundLine, type FoundText, MAX_FOUND_LINES, type TextSearch } from
 import { type Handler, handle } from '@/server/executor/handler';
 import { extensionFilter, globFilter } from '@/server/executor/search/globs';
 import { ripgrep } from '@/server/executor/search/ripgrep';
-import { utf8 } from '@/server/executor/text/codec';
-import { detectEncoding } from '@/server/executor/text/detect-encoding';
+import { detectEncoding, utf8 } from '@/server/platform/encoding';
 
 const RESET = '\x1b[0m';
 const MATCH = `${RESET}\x1b[4m`;
@@ -57,7 +56,7 @@ export const findTextHandler: Handler = handle(findText, async ({ maxFileBytes, 
 
   const files: FoundText['files'] = [];
   for (const [path, records] of [...hits].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const codec = (await detectEncoding(Buffer.concat(records))) ?? utf8;
+    const codec = detectEncoding(Buffer.concat(records)) ?? utf8;
     files.push({ path, lines: records.map((record) => lineOf(codec.decode(record))) });
   }
   return { files, more: count > MAX_FOUND_LINES };

@@ -3,9 +3,8 @@ import { MAX_EDIT_BYTES, readLines } from '@/lib/executor/text';
 import { explained } from '@/server/executor/files/failures';
 import { chunksOf, hashOf, newHash, statFile } from '@/server/executor/files/load';
 import { type Handler, handle } from '@/server/executor/handler';
-import { BOM } from '@/server/executor/text/codec';
-import { detectEncoding, isPdf } from '@/server/executor/text/detect-encoding';
 import { LineWindow } from '@/server/executor/text/line-window';
+import { BOM, detectEncoding, isPdf } from '@/server/platform/encoding';
 
 /** The first chunk decides the encoding, so it is large enough to be all of nearly any source file. */
 const CHUNK_BYTES = 2 * 1024 * 1024;
@@ -17,7 +16,7 @@ export const readLinesHandler: Handler = handle(readLines, ({ path, ...limits },
     const chunks = chunksOf(path, CHUNK_BYTES);
     try {
       const first: Buffer = chunks.next().value ?? Buffer.alloc(0);
-      const codec = await detectEncoding(first);
+      const codec = detectEncoding(first);
       if (!codec) {
         const hash = editable ? hashOf(chunksOf(path)) : null;
         return { lines: [], cutLines: [], totalLines: null, size, hash, encoding: null, isPdf: isPdf(first) };

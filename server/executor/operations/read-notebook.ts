@@ -7,7 +7,7 @@ import { hashOf, loadFile } from '@/server/executor/files/load';
 import { type Handler, handle } from '@/server/executor/handler';
 import { cellIds } from '@/server/executor/notebook/cell-ids';
 import { plainText } from '@/server/executor/processes/plain-text';
-import { asText } from './text';
+import { asText } from '@/server/executor/text/text-file';
 
 const MAX_SOURCE_CHARS = 40_000;
 const MAX_OUTPUT_CHARS = 4000;
@@ -34,9 +34,9 @@ const storedCell = z.object({
 const storedNotebook = z.object({ cells: z.array(storedCell) });
 
 export const readNotebookHandler: Handler = handle(readNotebook, ({ path, firstCell, maxCells, maxChars }) =>
-  explained(path, async () => {
+  explained(path, () => {
     const bytes = loadFile(path, MAX_EDIT_BYTES);
-    const parsed = await parse(path, bytes);
+    const parsed = parse(path, bytes);
     const ids = cellIds(parsed.map(({ id }) => id));
     const stored = parsed.map((cell, index) => ({ ...cell, id: ids[index] }));
     const cells: NotebookCell[] = [];
@@ -60,9 +60,9 @@ export const readNotebookHandler: Handler = handle(readNotebook, ({ path, firstC
   }),
 );
 
-async function parse(path: string, bytes: Buffer): Promise<z.infer<typeof storedCell>[]> {
+function parse(path: string, bytes: Buffer): z.infer<typeof storedCell>[] {
   try {
-    return storedNotebook.parse(JSON.parse((await asText(path, bytes)).text)).cells;
+    return storedNotebook.parse(JSON.parse(asText(path, bytes).text)).cells;
   } catch {
     throw new OperationFailure('invalid', `${path} is not a valid notebook.`);
   }

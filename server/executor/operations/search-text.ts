@@ -10,8 +10,7 @@ import { withoutControls } from '@/server/executor/processes/plain-text';
 import { DecodedCopies, doubtfulFiles } from '@/server/executor/search/decoded-copies';
 import { extensionFilter, globFilter } from '@/server/executor/search/globs';
 import { inSearchOrder, ripgrep } from '@/server/executor/search/ripgrep';
-import { utf8 } from '@/server/executor/text/codec';
-import { detectEncoding } from '@/server/executor/text/detect-encoding';
+import { detectEncoding, utf8 } from '@/server/platform/encoding';
 
 const LINE_FORMAT = ['--with-filename', '--no-heading', '--max-columns=500', '--max-columns-preview'];
 const MAX_UNSORTED_HITS = 10_000;
@@ -69,7 +68,7 @@ export const searchTextHandler: Handler = handle(searchText, async (query, { sig
       ...decoded.map(({ path, rest }) => ({ path: originals.get(path) ?? path, rest })),
     ].sort((a, b) => inSearchOrder(a.path, b.path));
     return {
-      files: await byFile(hits.slice(query.offset, end), query),
+      files: byFile(hits.slice(query.offset, end), query),
       more: hits.length > end,
       leftOut: { total: leftOut.length, paths: leftOut.slice(0, NAMED_FILES) },
     };
@@ -152,7 +151,7 @@ function pathFilter({ globs, globBase, hidden, path: searched }: SearchQuery): (
   };
 }
 
-async function byFile(hits: Hit[], { mode }: SearchQuery): Promise<FileMatches[]> {
+function byFile(hits: Hit[], { mode }: SearchQuery): FileMatches[] {
   if (mode !== 'content')
     return hits.map(({ path, rest }) => ({ path, count: Number(rest.toString()), lines: [] }));
 
@@ -160,7 +159,7 @@ async function byFile(hits: Hit[], { mode }: SearchQuery): Promise<FileMatches[]
   for (const { path, rest } of hits) records.set(path, [...(records.get(path) ?? []), rest]);
   const files: FileMatches[] = [];
   for (const [path, rests] of records) {
-    const codec = (await detectEncoding(Buffer.concat(rests))) ?? utf8;
+    const codec = detectEncoding(Buffer.concat(rests)) ?? utf8;
     const lines = rests.map((rest) => {
       const [, number, sign, text = ''] = /^(\d+)([:-])(.*?)\r?$/s.exec(codec.decode(rest)) ?? [];
       return { number: Number(number ?? 0), text: withoutControls(text), isMatch: sign === ':' };

@@ -7,17 +7,16 @@ import { hashOf, loadFile } from '@/server/executor/files/load';
 import { changedSinceRead, checkExpectation, saveFile } from '@/server/executor/files/save';
 import { type Handler, handle } from '@/server/executor/handler';
 import { applyEdits } from '@/server/executor/text/apply-edits';
-import { utf8 } from '@/server/executor/text/codec';
-import { detectEncoding } from '@/server/executor/text/detect-encoding';
 import { diffBetween } from '@/server/executor/text/differences';
-import { rewrite, type TextFile, textFile } from '@/server/executor/text/text-file';
+import { asText, rewrite, type TextFile, textFile } from '@/server/executor/text/text-file';
+import { detectEncoding, utf8 } from '@/server/platform/encoding';
 
 const EMPTY = textFile(Buffer.alloc(0), utf8);
 
 export const textHandlers: Handler[] = [
   handle(readText, ({ path, maxBytes }) =>
-    explained(path, async () => {
-      const { bytes, text, codec } = await asText(path, loadFile(path, maxBytes));
+    explained(path, () => {
+      const { bytes, text, codec } = asText(path, loadFile(path, maxBytes));
       return { text, hash: hashOf([bytes]), encoding: codec.name };
     }),
   ),
@@ -28,7 +27,7 @@ export const textHandlers: Handler[] = [
       const expected = recreate && !existsSync(path) ? null : expectedHash;
       if (!existsSync(path)) checkExpectation(path, expected);
       const bytes = existsSync(path) ? loadExpected(path, expected) : EMPTY.bytes;
-      const codec = await detectEncoding(bytes);
+      const codec = detectEncoding(bytes);
       const before = codec ? textFile(bytes, codec) : EMPTY;
       const after = before.bytes.length === 0 ? textFile(content, utf8) : rewrite(before, content.toString());
       return dryRun ? unsaved(path, before, after) : saveChange(path, expected, before, after, call.signal);
@@ -41,7 +40,7 @@ export const textHandlers: Handler[] = [
       const loose = evenIfChanged && expectedHash !== null;
       const before = creating
         ? EMPTY
-        : await asText(path, loose ? loadFile(path, MAX_EDIT_BYTES) : loadExpected(path, expectedHash));
+        : asText(path, loose ? loadFile(path, MAX_EDIT_BYTES) : loadExpected(path, expectedHash));
       const baseHash = creating ? undefined : hashOf([before.bytes]);
       try {
         const { file, replacements } = applyEdits(before, edits);
@@ -63,12 +62,6 @@ export function loadExpected(path: string, expectedHash: string | null): Buffer 
   if (expectedHash === null) checkExpectation(path, null);
   if (hashOf([bytes]) !== expectedHash) throw changedSinceRead(path);
   return bytes;
-}
-
-export async function asText(path: string, bytes: Buffer): Promise<TextFile> {
-  const codec = await detectEncoding(bytes);
-  if (!codec) throw new OperationFailure('binary', `${path} is a binary file, not text.`);
-  return textFile(bytes, codec);
 }
 
 function unsaved(path: string, before: TextFile, after: TextFile): TextChange {

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as nextRound } from 'node:timers/promises';
 import { SCRATCH } from '@/lib/executor/operation';
 import { chunksOf, loadFile } from '@/server/executor/files/load';
-import { BOM } from '@/server/executor/text/codec';
-import { detectEncoding, isPdf } from '@/server/executor/text/detect-encoding';
+import { BOM, detectEncoding, isPdf } from '@/server/platform/encoding';
 import { inSearchOrder, ripgrep } from './ripgrep';
 
 /** The copies are held in memory. */
@@ -43,9 +42,12 @@ export class DecodedCopies {
   async add(paths: string[], signal: AbortSignal): Promise<void> {
     for (const [index, path] of paths.entries()) {
       if (index % 50 === 49) await nextRound(undefined, { signal });
-      // A file may have gone since it was listed, and /tmp may be full.
-      const isCovered = await this.#copy(path).catch(() => false);
-      if (!isCovered) this.leftOut.push(path);
+      try {
+        if (!this.#copy(path)) this.leftOut.push(path);
+      } catch {
+        // A file may have gone since it was listed, and /tmp may be full.
+        this.leftOut.push(path);
+      }
     }
   }
 
@@ -54,15 +56,15 @@ export class DecodedCopies {
   }
 
   /** Whether the file has a copy now, or is binary and needs none. */
-  async #copy(path: string): Promise<boolean> {
+  #copy(path: string): boolean {
     const [start = Buffer.alloc(0)] = chunksOf(path, SNIFF_BYTES);
     if (isPdf(start)) return false;
-    if (start.includes(0) && !(await detectEncoding(start))) return true;
+    if (start.includes(0) && !detectEncoding(start)) return true;
     const { size } = statSync(path);
     if (this.originals.size >= MAX_FILES || this.#bytes + size > MAX_BYTES) return false;
 
     const bytes = loadFile(path, MAX_BYTES);
-    const text = (await detectEncoding(bytes))?.decode(bytes);
+    const text = detectEncoding(bytes)?.decode(bytes);
     if (text === undefined) return true;
     this.folder ??= mkdtempSync(`${SCRATCH}/berth-search-`);
     // The copies sort as their originals do.

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { codecFor, utf8 } from '@/server/platform/encoding';
 import { applyEdits } from './apply-edits';
-import { codecFor, utf8 } from './codec';
 import { diffBetween } from './differences';
 import { rewrite, textFile } from './text-file';
 
@@ -9,10 +9,10 @@ const RUNS = { seed: 7, numRuns: 200 };
 const ALPHABETS = [
   { codec: utf8, bom: '', letters: ['a', 'b', '🌱', '🌲', 'é'] },
   { codec: utf8, bom: '\ufeff', letters: ['a', '$&', '語'] },
-  { codec: await codecFor('utf-16be'), bom: '\ufeff', letters: ['a', '🌱', '\u0a0d'] },
-  { codec: await codecFor('gbk'), bom: '', letters: ['a', '中', '丂', '@'] },
-  { codec: await codecFor('shift_jis'), bom: '', letters: ['a', '表', '\\', 'ｱ'] },
-  { codec: await codecFor('windows-1252'), bom: '', letters: ['a', '€', 'ü'] },
+  { codec: codecFor('utf-16be'), bom: '\ufeff', letters: ['a', '🌱', '\u0a0d'] },
+  { codec: codecFor('gbk'), bom: '', letters: ['a', '中', '丂', '@'] },
+  { codec: codecFor('shift_jis'), bom: '', letters: ['a', '表', '\\', 'ｱ'] },
+  { codec: codecFor('windows-1252'), bom: '', letters: ['a', '€', 'ü'] },
 ];
 const ending = fc.constantFrom('\n', '\r\n', '\r');
 const words = (units: string[]) => fc.string({ unit: fc.constantFrom(...units), maxLength: 25, size: 'max' });
@@ -77,8 +77,8 @@ test('a change that would save a replacement character over unreadable bytes is 
   expect(() => rewrite(file, 'A\ufffdB\n')).toThrow('not valid utf-8');
 });
 
-test('a character with two spellings in Shift-JIS keeps the one it had', async () => {
-  const file = textFile(latin1('\x87\x90 \x81\xe0 old'), await codecFor('shift_jis'));
+test('a character with two spellings in Shift-JIS keeps the one it had', () => {
+  const file = textFile(latin1('\x87\x90 \x81\xe0 old'), codecFor('shift_jis'));
   expect(edit(file, '≒ ≒ old', '≒ ≒ new').bytes).toEqual(latin1('\x87\x90 \x81\xe0 new'));
 });
 

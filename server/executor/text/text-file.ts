@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { OperationFailure } from '@/lib/executor/operation';
-import { BOM, type Codec, UNREADABLE } from './codec';
+import { BOM, type Codec, detectEncoding, UNREADABLE } from '@/server/platform/encoding';
 import { type Replacement, replacementsBetween } from './differences';
 
 const ENDING = /\r\n?|\n/g;
@@ -22,6 +22,12 @@ export function withLf(text: string): string {
 export function textFile(bytes: Buffer, codec: Codec): TextFile {
   const raw = codec.decode(bytes);
   return { bytes, codec, raw, text: withLf(raw.startsWith(BOM) ? raw.slice(1) : raw) };
+}
+
+export function asText(path: string, bytes: Buffer): TextFile {
+  const codec = detectEncoding(bytes);
+  if (!codec) throw new OperationFailure('binary', `${path} is a binary file, not text.`);
+  return textFile(bytes, codec);
 }
 
 /** Gives the file a new text, and keeps the bytes of all that stays the same. */

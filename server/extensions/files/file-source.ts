@@ -1,4 +1,4 @@
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 
 export const MAX_FILE_BYTES = 1024 * 1024;
 export const MAX_FOLDER_FILES = 500;

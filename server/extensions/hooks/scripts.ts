@@ -8,7 +8,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { perCommit } from '@/server/extensions/files/agent-files';
 import { type FileSource, MAX_FILE_BYTES } from '@/server/extensions/files/file-source';
 import { literal, readWord, type ShellWord } from '@/server/permissions/shell/words';
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 import { remembered } from '@/server/platform/remembered';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { Exit } from './execute';

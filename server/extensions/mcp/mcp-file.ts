@@ -4,7 +4,7 @@ import { type McpLaunch, mcpLaunch, mcpTimeout } from '@/lib/protocol/mcp';
 import { cutLine } from '@/lib/text/cut';
 import { parseJsonc } from '@/server/extensions/files/jsonc';
 import { problemOf } from '@/server/extensions/files/problem';
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 import type { Definition } from './definition';
 import { serverName } from './names';
 

@@ -5,7 +5,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { findArchiveNote } from '@/server/db/archive-notes';
 import type { Database } from '@/server/db/database';
-import { decodeText } from '@/server/platform/decode-text';
+import { decodeText } from '@/server/platform/encoding';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';

@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { detectEncoding } from './detect-encoding';
+import { decodeText, detectEncoding } from './encoding';
 
 const CODE = 'int main(void) {\r\n  return 0;\r\n}\r\n'.repeat(50);
 
@@ -29,19 +29,28 @@ test.each([
   ['utf-16le', 'no mark'],
   ['utf-16be', 'no mark'],
   ['utf-8', '🌱 ünï'],
-])('a comment in %s reads as written: %s', async (encoding, comment) => {
+])('a comment in %s reads as written: %s', (encoding, comment) => {
   const text = `${CODE}// ${comment}\r\n${CODE}`;
   const bytes = iconv.encode(text, encoding);
-  expect((await detectEncoding(bytes))?.decode(bytes).slice(CODE.length + 3, -CODE.length - 2)).toBe(comment);
+  expect(
+    detectEncoding(bytes)
+      ?.decode(bytes)
+      .slice(CODE.length + 3, -CODE.length - 2),
+  ).toBe(comment);
 });
 
-test('UTF-8 with a stray byte, or cut inside a character, is still UTF-8', async () => {
+test('UTF-8 with a stray byte, or cut inside a character, is still UTF-8', () => {
   const text = Buffer.from('größer als früher\n');
-  expect((await detectEncoding(Buffer.concat([text, Buffer.of(0xff)])))?.name).toBe('utf-8');
-  expect((await detectEncoding(Buffer.from('日本語').subarray(0, -1)))?.name).toBe('utf-8');
+  expect(detectEncoding(Buffer.concat([text, Buffer.of(0xff)]))?.name).toBe('utf-8');
+  expect(detectEncoding(Buffer.from('日本語').subarray(0, -1))?.name).toBe('utf-8');
 });
 
-test('binary data has no encoding', async () => {
-  expect(await detectEncoding(Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)))).toBeNull();
-  expect(await detectEncoding(Buffer.alloc(64))).toBeNull();
+test('a settings file reads as the editor shows it, with plain line endings', () => {
+  const text = '設定ファイルを読み込んで、その内容を画面に表示します。';
+  expect(decodeText(iconv.encode(`${text}\r\n`, 'shift_jis'))).toBe(`${text}\n`);
+});
+
+test('binary data has no encoding', () => {
+  expect(detectEncoding(Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)))).toBeNull();
+  expect(detectEncoding(Buffer.alloc(64))).toBeNull();
 });

@@ -1,5 +1,21 @@
+// The encodings of the files that people and agents edit. Nothing else is guessed at.
+// The executor bundles this module too, so it imports nothing of the server's.
 import { isUtf8 } from 'node:buffer';
-import { type Codec, codecFor, UNREADABLE, utf8 } from './codec';
+import { StringDecoder } from 'node:string_decoder';
+import chardet from 'chardet';
+import iconv from 'iconv-lite';
+
+/** Converts between text and one encoding's bytes. A BOM is an ordinary character to it. */
+export interface Codec {
+  name: string;
+  decode: (bytes: Buffer) => string;
+  encode: (text: string) => Buffer;
+  decoder: () => { write: (bytes: Buffer) => string; end: () => string | undefined };
+}
+
+/** What a decoder puts for bytes that it cannot read. */
+export const UNREADABLE = '\ufffd';
+export const BOM = '\ufeff';
 
 const SNIFF_BYTES = 8192;
 const SAMPLE_BYTES = 32 * 1024;
@@ -28,8 +44,32 @@ const SINGLE_BYTE = /^(ISO-8859-\d|windows-125\d|KOI8-R)$/;
 const MIN_CONFIDENCE = 25;
 const MIN_SPECIAL_BYTES = 16;
 
+export const utf8: Codec = {
+  name: 'utf-8',
+  decode: (bytes) => bytes.toString(),
+  encode: (text) => Buffer.from(text),
+  decoder: () => new StringDecoder(),
+};
+
+export function codecFor(name: string): Codec {
+  if (!iconv.encodingExists(name)) throw new Error(`There is no table for the encoding ${String(name)}.`);
+  return {
+    name,
+    decode: (bytes) => iconv.decode(bytes, name, { stripBOM: false }),
+    encode: (text) => iconv.encode(text, name, { addBOM: false }),
+    decoder: () => iconv.getDecoder(name, { stripBOM: false }),
+  };
+}
+
+/** A file's text without byte order marks and with `\n` endings. For reading only: writing it back would change the file. */
+export function decodeText(content: Uint8Array): string {
+  const bytes = Buffer.from(content);
+  const text = (detectEncoding(bytes) ?? utf8).decode(bytes);
+  return text.replace(/^\uFEFF+/gm, '').replace(/\r\r\n|\r\n?/g, '\n');
+}
+
 /** The encoding of a file that starts with `bytes`, or null if it is not text. */
-export async function detectEncoding(bytes: Buffer): Promise<Codec | null> {
+export function detectEncoding(bytes: Buffer): Codec | null {
   const start = bytes.toString('hex', 0, 4);
   const wide = MARKS.find(([mark]) => start.startsWith(mark))?.[1] ?? unmarkedUtf16(bytes);
   if (wide) return codecFor(wide);
@@ -82,13 +122,12 @@ function isDamagedUtf8(sample: Buffer): boolean {
   return count(text, /\P{ASCII}/gu) - unreadable >= 2 * unreadable;
 }
 
-async function guessLegacy(sample: Buffer): Promise<Codec> {
-  const { default: chardet } = await import('chardet');
+function guessLegacy(sample: Buffer): Codec {
   const guesses = chardet.analyse(sample).filter(({ confidence }) => confidence >= MIN_CONFIDENCE);
   const confidenceIn = (label: string): number => guesses.find(({ name }) => name === label)?.confidence ?? 0;
 
   for (const [name] of EAST_ASIAN.toSorted((a, b) => confidenceIn(b[1]) - confidenceIn(a[1]))) {
-    const codec = await codecFor(name);
+    const codec = codecFor(name);
     if (readsAsEastAsian(codec.decode(sample))) return codec;
   }
 
