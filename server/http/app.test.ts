@@ -74,16 +74,10 @@ test('access is refused without waiting for the body', async () => {
   expect(await refusal(postUnending('/echo', 0.01, 'wrong'))).toMatch(/^401 /);
 });
 
-test('JSON is read whatever its content type, BOM or encoding', async () => {
-  const json = '\uFEFF{"text": "größe"}\r\n';
-  for (const body of [
-    Buffer.from(json),
-    Buffer.from(json, 'utf16le'),
-    Buffer.from(json, 'utf16le').swap16(),
-  ]) {
-    const response = await post('/echo', body, { 'content-type': 'application/x-www-form-urlencoded' });
-    expect(await response.json()).toEqual({ text: 'größe' });
-  }
+test('JSON is read whatever its content type, also behind a BOM', async () => {
+  const body = Buffer.from('\uFEFF{"text": "größe"}\r\n');
+  const response = await post('/echo', body, { 'content-type': 'application/x-www-form-urlencoded' });
+  expect(await response.json()).toEqual({ text: 'größe' });
 });
 
 test.each([
@@ -92,6 +86,7 @@ test.each([
   ['/echo', '[]', /^400 The body: It must be an object/],
   ['/echo', '{"password": hunter2}', /^400 The body is not valid JSON(?!.*hunter2)/],
   ['/echo', Buffer.from('{"text": "gr\xf6"}', 'latin1'), /^400 The body is not valid UTF-8/],
+  ['/echo', Buffer.from('\uFEFF{}', 'utf16le'), /^400 The body is not valid UTF-8/],
   ['/fail?kind=other', undefined, /^400 kind: /],
   ['/fail?kind=stale', undefined, /^412 The file changed/],
   ['/fail?kind=sandbox', undefined, /^503 The container died/],

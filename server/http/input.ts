@@ -64,12 +64,10 @@ export function parseJson(text: string): unknown {
 }
 
 function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw new Refusal(400, 'invalid_json', `The body is not valid ${encoding.toUpperCase()} text.`);
+    throw new Refusal(400, 'invalid_json', 'The body is not valid UTF-8 text.');
   }
 }
 

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { writeFile } from '@/lib/executor/files';
@@ -109,7 +108,7 @@ function piecesOf(written: unknown): Piece[] {
 function decoded(base64: string, mimeType: string): Piece {
   const bytes = Buffer.from(base64, 'base64');
   if (isImage(bytes)) return bytes;
-  if (/^text\/|json|xml/.test(mimeType) && isUtf8(bytes)) return bytes.toString();
+  if (/^text\/|json|xml\b/.test(mimeType)) return bytes.toString();
   return `[${bytes.length} bytes of ${mimeType}, which cannot be shown]`;
 }
 

@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { decodeBuffer } from 'encoding-sniffer';
 import pLimit from 'p-limit';
 import { logger } from '@/server/platform/logger';
 import { packageFile } from '@/server/platform/package-files';
-import { decodePage } from './charset';
 import type { Download } from './download';
 import type { Converted } from './html-to-markdown';
 
 const CONVERSION_MS = 15_000;
 const HEAP_MB = 384;
+const DECLARATION_BYTES = 4096;
+const BOM_BYTES = 3;
 const HTML = /^(text\/html|application\/xhtml\+xml)$/;
 const TEXT =
   /^text\/|[/+](json|xml|yaml)$|^application\/(x-)?(javascript|typescript|ndjson|jsonl|yaml|toml|sh|sql)$/;
@@ -29,7 +31,12 @@ export async function pageText(
 ): Promise<(Converted & { note?: string }) | undefined> {
   const isHtml =
     HTML.test(type) || (type === '' && /^\s*<(!doctype )?html/i.test(bytes.toString('utf8', 0, 200)));
-  const text = decodePage(bytes, { charset, isMarkup: isHtml || type.endsWith('xml') });
+  const text = decodeBuffer(bytes, {
+    transportLayerEncodingLabel: charset,
+    // Plain text may quote a declaration, so only its BOM counts.
+    maxBytes: isHtml || type.endsWith('xml') ? DECLARATION_BYTES : BOM_BYTES,
+    defaultEncoding: 'utf-8',
+  });
   if (!TEXT.test(type) && (!UNSAID.includes(type) || text.includes('\0'))) return undefined;
   if (!isHtml) return { text };
   try {

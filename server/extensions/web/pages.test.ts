@@ -4,9 +4,9 @@ import iconv from 'iconv-lite';
 import { expect, onTestFinished, test } from 'vitest';
 import { listen } from '@/e2e/support/listen';
 import { asMaterial, unframed } from '@/lib/text/material';
-import { decodePage } from './charset';
 import { download } from './download';
 import { htmlToMarkdown } from './html-to-markdown';
+import { pageText } from './page-text';
 import { admits, domainOf } from './search';
 
 test.each([
@@ -30,13 +30,14 @@ test.each([
   ['its own word', '<meta http-equiv="content-type" content="text/html; charset=gb2312">中文', 'gbk'],
   ['the header over its own word', '<meta charset="utf-8">привет', 'koi8-r', 'koi8-r'],
   ['Windows-1252 where it says Latin-1', '“5 €”', 'windows-1252', 'iso-8859-1'],
-  ['Windows-1252 where it is not UTF-8', 'café!', 'windows-1252'],
+  ['UTF-8 where nothing names another', 'café!', 'utf-8'],
+  ['its XML declaration', '<?xml version="1.0" encoding="koi8-r"?>привет', 'koi8-r'],
+  ['UTF-8 where plain text quotes a declaration', '<meta charset="gbk">é', 'utf-8', undefined, 'text/plain'],
   ['UTF-8 where the label is unknown', 'café', 'utf-8', 'nonsense'],
   ['its BOM over the header', '\ufeffcafé', 'utf-16le', 'iso-8859-1'],
-])('a page is decoded by %s', (_, text, encoding, charset) => {
-  expect(decodePage(iconv.encode(text, encoding), { charset, isMarkup: true })).toBe(
-    text.replace('\ufeff', ''),
-  );
+])('a page is decoded by %s', async (_, text, encoding, charset, type = 'text/xml') => {
+  const page = await pageText({ url: 'https://a.test/', type, charset }, iconv.encode(text, encoding));
+  expect(page.text).toBe(text.replace('\ufeff', ''));
 });
 
 test('material cannot leave its frame, and people see it without one', () => {
