@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { McpLaunch, SessionMcpServer } from '@/lib/protocol/mcp';
 import type { Touches } from '@/lib/protocol/permissions';
-import { destinationOf } from '@/server/sandbox/network/http-over';
+import { destinationOf } from '@/server/sandbox/network/destination';
 
 /** How to reach one server, whoever configured it. */
 export interface Definition {

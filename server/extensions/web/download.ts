@@ -1,15 +1,12 @@
 // One GET, with its redirects, over connections that the session's network policy hands out.
-import type { IncomingMessage } from 'node:http';
-import { addAbortSignal, pipeline, type Readable } from 'node:stream';
-import { createBrotliDecompress, createUnzip, constants as zlib } from 'node:zlib';
-import { messageOf } from '@/lib/protocol/errors';
+import { addAbortSignal } from 'node:stream';
+import { readUpTo, reasonOf } from '@/server/platform/fetch-over';
 import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
-import type { Destination } from '@/server/sandbox/network/destination';
-import { destinationOf, requestOver, trafficOf } from '@/server/sandbox/network/http-over';
+import { type Destination, destinationOf } from '@/server/sandbox/network/destination';
 import type { Link, Traffic } from '@/server/sandbox/network/outbound';
+import { fetchOverLink, trafficOf } from '@/server/sandbox/network/request';
 import { ToolFailure } from '@/server/tools/tool';
-import { readUpTo } from './read-up-to';
 
 /** After decompression. */
 export const MAX_BODY_BYTES = 10 * 1024 * 1024;
@@ -64,23 +61,28 @@ async function get(url: URL, way: Way): Promise<Download | URL> {
   const signal = AbortSignal.any([way.signal, late]);
   addAbortSignal(signal, link.socket);
   try {
-    const response = await requestOver(link, url, {
+    const response = await fetchOverLink(link, url, {
       headers: { ...ACCEPTED, 'user-agent': `berth/${packageVersion()}` },
       authorities: way.authorities,
       signal,
     });
-    const { statusCode: status = 0, headers } = response;
-    if (REDIRECTS.includes(status) && headers.location) return movedTo(headers.location, url);
+    const { status, headers } = response;
+    const location = headers.get('location');
+    if (REDIRECTS.includes(status) && location) return movedTo(location, url);
 
-    const contentType = headers['content-type']?.toLowerCase() ?? '';
+    const contentType = headers.get('content-type')?.toLowerCase() ?? '';
     const type = /^\s*([\w.+-]{1,40}\/[\w.+-]{1,100})/.exec(contentType)?.[1] ?? '';
     const charset = /charset\s*=\s*["']?([\w.:-]+)/.exec(contentType)?.[1];
-    const body = way.wants(type) ? await readUpTo(decompressed(response), MAX_BODY_BYTES) : undefined;
+    if (!way.wants(type)) return { url: url.href, status, type };
+    const encoding = headers.get('content-encoding') ?? '';
+    if (!/^(|identity|(x-)?gzip|deflate|br)$/i.test(encoding))
+      throw new Error(`It is compressed as ${encoding.slice(0, 40)}, which Berth cannot unpack.`);
+    const body = await readUpTo(response.body, MAX_BODY_BYTES);
     signal.throwIfAborted();
     return { url: url.href, status, type, charset, body };
   } catch (error) {
     way.signal.throwIfAborted();
-    const cause = late.aborted ? `It took over ${way.limitMs / 1000} seconds.` : messageOf(error);
+    const cause = late.aborted ? `It took over ${way.limitMs / 1000} seconds.` : reasonOf(error);
     throw new Refusal(502, 'unreachable', cause);
   } finally {
     link.socket.destroy();
@@ -88,22 +90,8 @@ async function get(url: URL, way: Way): Promise<Download | URL> {
 }
 
 function movedTo(location: string, from: URL): URL {
-  // Node reads a header as Latin-1, and hosts send UTF-8.
+  // A header is read as Latin-1, and hosts send UTF-8.
   const url = URL.parse(Buffer.from(location, 'latin1').toString(), from.href);
   if (!url) throw new Error('It redirects to something that is not a URL.');
   return url;
-}
-
-function decompressed(response: IncomingMessage): Readable {
-  const encoding = response.headers['content-encoding']?.toLowerCase() ?? '';
-  if (['', 'identity'].includes(encoding)) return response;
-  if (!['gzip', 'x-gzip', 'deflate', 'br'].includes(encoding)) {
-    throw new Error(`It is compressed as ${encoding.slice(0, 40)}, which Berth cannot unpack.`);
-  }
-  // Like browsers, these take a body that is empty or lacks its trailer.
-  const unpack =
-    encoding === 'br'
-      ? createBrotliDecompress({ finishFlush: zlib.BROTLI_OPERATION_FLUSH })
-      : createUnzip({ finishFlush: zlib.Z_SYNC_FLUSH });
-  return pipeline(response, unpack, () => {});
 }

@@ -1,9 +1,8 @@
 import { fetch } from 'undici';
 import { z } from 'zod';
-import { messageOf } from '@/lib/protocol/errors';
 import { dispatcherFor, type Network } from '@/server/model/dispatcher';
+import { readUpTo, reasonOf } from '@/server/platform/fetch-over';
 import { ToolFailure } from '@/server/tools/tool';
-import { readUpTo } from './read-up-to';
 import type { Query, Search } from './search';
 
 const LIMIT_MS = 30_000;
@@ -68,9 +67,7 @@ async function ask(url: string, network: Network, stop: AbortSignal): Promise<z.
     if (error instanceof SyntaxError || error instanceof z.ZodError) {
       throw new ToolFailure("The answer at SearXNG's address was not a list of results in JSON.");
     }
-    const cause = late.aborted
-      ? 'no answer in time'
-      : messageOf((error instanceof Error && error.cause) || error);
+    const cause = late.aborted ? 'no answer in time' : reasonOf(error);
     throw new ToolFailure(`SearXNG could not be reached (${cause}).`);
   } finally {
     await dispatcher.destroy();

@@ -3,7 +3,7 @@ import { headOf, splitsCharacter } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { Asker } from '@/server/permissions/host-decisions';
 import { prompt } from '@/server/platform/prompts';
-import { destinationOf } from '@/server/sandbox/network/http-over';
+import { destinationOf } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { AgentPlace } from '@/server/session/extension';
 import { type Consultant, consult, roomOf } from '@/server/tools/consultant';

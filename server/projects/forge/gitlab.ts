@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { pullRequest } from '@/lib/protocol/publishing';
 import type { Outbound } from '@/server/sandbox/network/outbound';
-import { guardedFetch } from '@/server/sandbox/network/request';
+import { guardedFetch, type Outgoing } from '@/server/sandbox/network/request';
 import { type ForgeClient, forgeFailure, understood } from './client';
 import type { Forge } from './settings';
 
@@ -16,7 +16,11 @@ export function gitlabClient(forge: Forge, outbound: Outbound): ForgeClient {
   const address = `${forge.apiUrl}/projects/${encodeURIComponent(forge.repository)}/merge_requests`;
   const headers = { authorization: `Bearer ${forge.token}`, 'content-type': 'application/json' };
 
-  async function ask<Answer>(schema: z.ZodType<Answer>, url: string, init?: RequestInit): Promise<Answer> {
+  async function ask<Answer>(
+    schema: z.ZodType<Answer>,
+    url: string,
+    init?: Partial<Outgoing>,
+  ): Promise<Answer> {
     const answer = await guardedFetch(outbound)(url, { ...init, headers });
     const body: unknown = await answer.json().catch(() => undefined);
     if (!answer.ok) throw forgeFailure(forge, answer.status, body);

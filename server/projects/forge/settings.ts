@@ -8,7 +8,7 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
 import { pathOf, type Remote } from '@/server/projects/remote';
-import { destinationOf } from '@/server/sandbox/network/http-over';
+import { destinationOf } from '@/server/sandbox/network/destination';
 
 export interface Forge {
   kind: ForgeKind;

@@ -1,13 +1,13 @@
 // Git LFS's batch API and its basic transfers. Berth speaks them itself, so that every address passes the guard.
-import { createReadStream, createWriteStream } from 'node:fs';
-import type { IncomingMessage } from 'node:http';
+import { createReadStream, createWriteStream, type ReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
+import type { Response } from 'undici';
 import { z } from 'zod';
 import { headOf } from '@/lib/text/cut';
 import type { Mirror } from '@/server/projects/upstream';
 import { TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
-import { followRequest, guardedFetch, type Outgoing } from '@/server/sandbox/network/request';
+import { discard, followRequest, guardedFetch, type Outgoing } from '@/server/sandbox/network/request';
 import { type Direction, type Link, link, loginFor } from './endpoint';
 import type { Pointer } from './pointers';
 import { lfsFailure, objectPath, storeObject } from './store';
@@ -78,38 +78,38 @@ async function transfer(
     action: Link,
     own: Record<string, string>,
     request: Pick<Outgoing, 'method' | 'body'>,
-  ): Promise<IncomingMessage> => {
+  ): Promise<Response> => {
     const url = new URL(action.href);
     const answer = await followRequest(mirror.upstream.outbound, url, {
       ...request,
       headers: headersFor(mirror, action, own, offer.authenticated === true),
       signal: AbortSignal.timeout(TRANSFER_LIMIT_MS),
     });
-    if ((answer.statusCode ?? 500) < 300) return answer;
-    answer.destroy();
-    throw refused(`${url.host} answered ${answer.statusCode}.`);
+    if (answer.ok) return answer;
+    await discard(answer);
+    throw refused(`${url.host} answered ${answer.status}.`);
   };
 
   if (direction === 'download') {
     if (!download) throw refused('the server does not have it.');
     return storeObject(mirror.folder, pointer, async (file) => {
-      const answer = await send(download, {}, {});
-      let size = 0;
-      const saving = pipeline(answer, createWriteStream(file));
-      answer.on('data', (chunk: Buffer) => {
-        size += chunk.length;
-        if (size > pointer.size) answer.destroy(refused('it is larger than its pointer says.'));
-      });
-      await saving;
+      const { body } = await send(download, {}, {});
+      await pipeline(async function* () {
+        let size = 0;
+        for await (const chunk of body ?? []) {
+          size += chunk.length;
+          if (size > pointer.size) throw refused('it is larger than its pointer says.');
+          yield chunk;
+        }
+      }, createWriteStream(file));
     });
   }
   // With no action, the server has it already.
   if (!upload) return;
   const content = { 'content-type': 'application/octet-stream', 'content-length': String(pointer.size) };
-  const body = (): ReturnType<typeof createReadStream> =>
-    createReadStream(objectPath(mirror.folder, pointer));
-  (await send(upload, content, { method: 'PUT', body })).destroy();
-  if (verify) (await send(verify, AS_JSON, { method: 'POST', body: JSON.stringify(pointer) })).destroy();
+  const body = (): ReadStream => createReadStream(objectPath(mirror.folder, pointer));
+  await discard(await send(upload, content, { method: 'PUT', body }));
+  if (verify) await discard(await send(verify, AS_JSON, { method: 'POST', body: JSON.stringify(pointer) }));
 }
 
 /** Moves objects between the mirror's store and an LFS server. One that fails does not hold back the rest. */

@@ -21,3 +21,12 @@ export function parseAuthority(text: string): { host: string; port?: number } | 
 export function authorityOf({ host, port }: Destination): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
+
+/** Nothing for a URL that cannot be fetched. One with a login is among those, since it can disguise its host. */
+export function destinationOf(url: URL | null): Destination | undefined {
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) return undefined;
+  const authority = parseAuthority(url.host);
+  return (
+    authority && { host: authority.host, port: authority.port ?? (url.protocol === 'https:' ? 443 : 80) }
+  );
+}

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
-import type { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import type { PrivateHost } from '@/lib/protocol/approvals';
 import { messageOf } from '@/lib/protocol/errors';
@@ -13,13 +12,13 @@ import { trustedAuthorities } from './authorities';
 import { authorityOf, type Destination } from './destination';
 import { permittedAddressesOf, privacyOf } from './private-hosts';
 
-const CONNECT_MS = 30_000;
+export const CONNECT_MS = 30_000;
 
 /** `stream` carries the destination's own protocol. `http` carries one plain request, which a proxy wants to see. */
 export type Traffic = 'stream' | 'http';
 
 export interface Link {
-  socket: Duplex;
+  socket: Socket;
   /** Set if the socket ends at the company's proxy. The request then names its whole URL, and adds these. */
   proxyHeaders?: Record<string, string>;
 }
