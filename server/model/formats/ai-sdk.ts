@@ -9,7 +9,6 @@ import {
 } from '@ai-sdk/provider';
 import type { ReplyBlock } from '@/lib/protocol/content';
 import { headersFor } from '@/server/model/endpoint';
-import { fetchOver, type Mending } from './fetch-over';
 import { toolsFor, withItems } from './fit';
 import {
   type Attempt,
@@ -18,7 +17,9 @@ import {
   type Connection,
   ConnectionLost,
   ErrorAnswer,
+  type Mending,
   requireStream,
+  sdkFetch,
 } from './format';
 import type { ReplyDraft } from './reply-draft';
 
@@ -37,7 +38,7 @@ export function providerSettings(
   return {
     baseURL: endpoint.baseUrl,
     apiKey: 'unused',
-    fetch: fetchOver(dispatcher, { headers, stallMs, mend }),
+    fetch: sdkFetch(dispatcher, { headers, stallMs, mend }),
   };
 }
 
