@@ -1,32 +1,35 @@
 import { once } from 'node:events';
 import type { ClientHttp2Stream } from 'node:http2';
+import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import {
   encodeBytes,
   encodeFrame,
+  failurePayload,
   type Frame,
   FrameDecoder,
-  failurePayload,
   MAX_FRAME_BYTES,
 } from '@/lib/executor/frames';
 import { type Operation, OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import { exceededLimit } from '@/server/platform/json-shape';
 import { type CallStreams, Unanswered } from './call-streams';
-import { Pace } from './pace';
 import { type CallOptions, SandboxError } from './sandbox';
-
-type Reply<Output, Progress> =
-  | { kind: 'bytes'; bytes: Uint8Array }
-  | { kind: 'progress'; update: Progress }
-  | { kind: 'result'; output: Output }
-  | { kind: 'failure'; failure: OperationFailure };
 
 const utf8 = new TextDecoder();
 const END = encodeFrame('end');
 /** A reply above this size could hold enough values, or faults, to use up the server's memory. */
 const LARGE_REPLY_BYTES = 64 * 1024;
 const REPLY_LIMITS = { depth: 256, values: 500_000 };
+const FRAMES_A_SECOND = 5000;
+const PROGRESS_BYTES_A_SECOND = 8 * 2 ** 20;
+const BURST_MS = 1000;
+
+type Reply<Output, Progress> =
+  | { kind: 'bytes'; bytes: Uint8Array }
+  | { kind: 'progress'; update: Progress }
+  | { kind: 'result'; output: Output }
+  | { kind: 'failure'; failure: OperationFailure };
 
 /** Makes one call, alone on its stream. The agent can tamper with the executor, so no reply is trusted. */
 export function sendCall<Input, Output, Progress>(
@@ -156,5 +159,28 @@ function parse<T>(schema: z.ZodType<T>, kind: string, payload: Uint8Array): T {
     return schema.parse(value);
   } catch {
     throw new Error(`a malformed ${kind}`);
+  }
+}
+
+/**
+ * Stops reading a call's stream for a while when it sends faster than any honest call. Every frame takes the
+ * server's one thread from other sessions; flow control makes the executor wait instead.
+ */
+class Pace {
+  #dueAt = 0;
+
+  constructor(private readonly stream: Readable) {}
+
+  *count(frames: Iterable<Frame>): Generator<Frame> {
+    this.#dueAt = Math.max(this.#dueAt, performance.now() - BURST_MS);
+    for (const frame of frames) {
+      const bytes = frame.kind === 'progress' ? frame.payload.length : 0;
+      this.#dueAt += 1000 * (1 / FRAMES_A_SECOND + bytes / PROGRESS_BYTES_A_SECOND);
+      yield frame;
+    }
+    const aheadMs = this.#dueAt - performance.now();
+    if (aheadMs <= 0) return;
+    this.stream.pause();
+    setTimeout(() => this.stream.resume(), aheadMs).unref();
   }
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { OperationFailure, STATE_FOLDER } from '@/lib/executor/operation';
 import { MAX_UPLOAD_BYTES } from '@/lib/protocol/files';
-import { tooLarge } from '@/server/executor/files/failures';
+import { tooLarge } from '@/server/executor/failures';
 import { type Content, presentEntry, put, remove } from './entries';
 
 const FOLDER = `${STATE_FOLDER}/reverted`;

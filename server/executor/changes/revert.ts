@@ -3,7 +3,7 @@ import { MAX_EDIT_BYTES } from '@/lib/executor/text';
 import type { Hunk, RevertRequest } from '@/lib/protocol/changes';
 import { MAX_UPLOAD_BYTES } from '@/lib/protocol/files';
 import { withoutHunks } from '@/lib/text/hunks';
-import { tooLarge } from '@/server/executor/files/failures';
+import { tooLarge } from '@/server/executor/failures';
 import { asText, rewrite } from '@/server/executor/text/text-file';
 import { type Entry, isExecutable, presentEntry } from './entries';
 import { changedSinceReview, type Replacement } from './replacements';

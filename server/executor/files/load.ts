@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync, type Stats, statSync } from 'node:fs';
 import { OperationFailure } from '@/lib/executor/operation';
-import { tooLarge } from './failures';
+import { tooLarge } from '@/server/executor/failures';
 
 export function newHash(): Hash {
   return createHash('sha256');

@@ -2,9 +2,9 @@ import { createInterface } from 'node:readline';
 import pLimit from 'p-limit';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { CellOutcome } from '@/lib/protocol/cells';
-import { handOver } from '@/server/executor/processes/hand-over';
 import { Service } from '@/server/executor/processes/service';
 import { UNATTENDED } from '@/server/executor/processes/shell';
+import { handOver } from '@/server/executor/processes/socket-owner';
 import { BRIDGE, type BridgeMessage, bridgeMessage } from './bridge';
 
 const START_LIMIT_MS = 60_000;

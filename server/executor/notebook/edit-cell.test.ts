@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cellIds } from './cell-ids';
-import { editCell } from './edit-cell';
+import { cellIds, editCell } from './edit-cell';
 
 const code = (id, source, outputs = []) => ({
   cell_type: 'code',

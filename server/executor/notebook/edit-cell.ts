@@ -5,7 +5,6 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { hashOf } from '@/server/executor/files/load';
 import { diffBetween, type Replacement } from '@/server/executor/text/differences';
 import { withLf } from '@/server/executor/text/text-file';
-import { cellIds } from './cell-ids';
 
 const LISTED_IDS = 40;
 const NOT_RUN = { execution_count: null, outputs: [] };
@@ -190,3 +189,15 @@ const lineAt = ({ indent }: Notebook, depth: number): string =>
 const linesOf = (source: string): string[] => source.match(/[^\n]*\n|[^\n]+/g) ?? [];
 const endOf = ({ offset, length }: Node): number => offset + length;
 const invalid = (message: string): OperationFailure => new OperationFailure('invalid', message);
+
+/** What each cell is called. One with no id of its own, or a shared one, goes by its position from 0. */
+export function cellIds(stored: (string | undefined)[]): string[] {
+  const uses = new Map<string | undefined, number>();
+  for (const id of stored) uses.set(id, (uses.get(id) ?? 0) + 1);
+  return stored.map((id, index) => {
+    if (id && id.length <= 64 && uses.get(id) === 1) return id;
+    let name = `cell-${index}`;
+    while (uses.has(name)) name += '_';
+    return name;
+  });
+}

@@ -3,8 +3,7 @@ import { interruptCell, MAX_CELL_IMAGES, runCell } from '@/lib/executor/kernel';
 import { type Handler, handle } from '@/server/executor/handler';
 import { outputFolder } from '@/server/executor/home';
 import { Kernel } from '@/server/executor/kernel/kernel';
-import { CapturedOutput } from '@/server/executor/processes/captured-output';
-import { LiveOutput } from '@/server/executor/processes/live-output';
+import { CapturedOutput, LiveOutput } from '@/server/executor/processes/output';
 import { ofAgents } from './commands';
 
 const kernels = new Map<string, Kernel>();

@@ -2,12 +2,11 @@ import { type Baseline, listChanges, readChange, revertChange, undoRevert } from
 import { OperationFailure } from '@/lib/executor/operation';
 import type { ChangeTarget } from '@/lib/protocol/changes';
 import { openBaseline } from '@/server/executor/changes/baseline';
-import { type Entry, earlierEntry, presentEntry } from '@/server/executor/changes/entries';
+import { earlierEntry, type Entry, presentEntry, versionOf } from '@/server/executor/changes/entries';
 import { changesSince } from '@/server/executor/changes/list';
 import { replace, undo } from '@/server/executor/changes/replacements';
 import { replacementsFor } from '@/server/executor/changes/revert';
-import { versionOf } from '@/server/executor/changes/version';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { type Handler, handle } from '@/server/executor/handler';
 
 async function earlier(

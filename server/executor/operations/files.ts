@@ -1,9 +1,8 @@
 import { findPaths, readFile, resolvePaths, writeFile } from '@/lib/executor/files';
-import { explained, tooLarge } from '@/server/executor/files/failures';
+import { explained, tooLarge } from '@/server/executor/failures';
 import { chunksOf, hashOf, newHash, statFile } from '@/server/executor/files/load';
-import { realPath } from '@/server/executor/files/real-path';
+import { realPath, spelledOnDisk } from '@/server/executor/files/real-path';
 import { saveFile } from '@/server/executor/files/save';
-import { spelledOnDisk } from '@/server/executor/files/spelling';
 import { type Handler, handle } from '@/server/executor/handler';
 
 export const fileHandlers: Handler[] = [

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { isHidden } from '@/lib/executor/hidden';
 import { OperationFailure } from '@/lib/executor/operation';
 import { findFiles } from '@/lib/executor/search';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { type Handler, handle } from '@/server/executor/handler';
 import { globMatcher } from '@/server/executor/search/globs';
 import { ripgrep } from '@/server/executor/search/ripgrep';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { listFolder, makeFolder, movePath, removePath } from '@/lib/executor/files';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { FolderEntry } from '@/lib/protocol/files';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { checkExpectation, DRAFT_PREFIX } from '@/server/executor/files/save';
 import { type Handler, handle } from '@/server/executor/handler';
 

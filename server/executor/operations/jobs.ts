@@ -1,14 +1,55 @@
-import { awaitJob, readJob, startJob, stopJob } from '@/lib/executor/jobs';
+import { StringDecoder } from 'node:string_decoder';
+import { awaitJob, JOB_TAIL_CHARS, readJob, startJob, stopJob } from '@/lib/executor/jobs';
 import { OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
+import { tailOf } from '@/lib/text/cut';
 import { type Handler, handle } from '@/server/executor/handler';
 import { outputFolder } from '@/server/executor/home';
-import { JobOutput } from '@/server/executor/processes/job-output';
+import { OverflowFile } from '@/server/executor/processes/overflow-file';
+import { plainText } from '@/server/executor/processes/plain-text';
 import { runShell } from '@/server/executor/processes/shell';
 import { nearestFolder, ofAgents, requireRunnable } from './commands';
 
 /** Ended jobs stay for a server that was away, and for their unread output. */
 const MAX_ENDED = 50;
+
+/** A job's output: its end in memory and, once there is more than that, the whole in a file. */
+class JobOutput {
+  private readonly decoder = new StringDecoder();
+  private tail = '';
+  private totalChars = 0;
+  private readChars = 0;
+  private file?: OverflowFile;
+
+  constructor(private readonly folder: string) {}
+
+  add(bytes: Buffer): void {
+    const text = this.decoder.write(bytes);
+    this.totalChars += text.length;
+    if (!this.file && this.totalChars > JOB_TAIL_CHARS) {
+      this.file = new OverflowFile(this.folder);
+      this.file.append(Buffer.from(this.tail));
+    }
+    this.file?.append(Buffer.from(text));
+    this.tail = tailOf(this.tail + text, JOB_TAIL_CHARS);
+  }
+
+  end(): string {
+    return this.last(this.totalChars);
+  }
+
+  unread(): string {
+    const text = this.last(this.totalChars - this.readChars);
+    this.readChars = this.totalChars;
+    return text;
+  }
+
+  private last(chars: number): string {
+    const cut = chars - this.tail.length;
+    const note = cut > 0 ? `[${cut} characters cut. ${this.file?.whereabouts()}]\n` : '';
+    return note + plainText(tailOf(this.tail, chars));
+  }
+}
 
 interface Job {
   output: JobOutput;

@@ -1,6 +1,6 @@
 import { setImmediate as nextRound } from 'node:timers/promises';
 import { MAX_EDIT_BYTES, readLines } from '@/lib/executor/text';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { chunksOf, hashOf, newHash, statFile } from '@/server/executor/files/load';
 import { type Handler, handle } from '@/server/executor/handler';
 import { LineWindow } from '@/server/executor/text/line-window';

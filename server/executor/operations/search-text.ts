@@ -3,7 +3,7 @@ import { basename, relative } from 'node:path';
 import { isHidden } from '@/lib/executor/hidden';
 import { OperationFailure } from '@/lib/executor/operation';
 import { type FileMatches, type SearchQuery, searchText } from '@/lib/executor/search';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { statFile } from '@/server/executor/files/load';
 import { type Handler, handle } from '@/server/executor/handler';
 import { withoutControls } from '@/server/executor/processes/plain-text';

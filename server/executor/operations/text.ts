@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { OperationFailure } from '@/lib/executor/operation';
 import { editText, MAX_EDIT_BYTES, readText, type TextChange, writeText } from '@/lib/executor/text';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { hashOf, loadFile } from '@/server/executor/files/load';
 import { changedSinceRead, checkExpectation, saveFile } from '@/server/executor/files/save';
 import { type Handler, handle } from '@/server/executor/handler';

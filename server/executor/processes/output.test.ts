@@ -10,8 +10,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { CapturedOutput } from './captured-output';
-import { LiveOutput } from './live-output';
+import { CapturedOutput, LiveOutput } from './output';
 
 const MEGABYTE = 2 ** 20;
 let folder: string;

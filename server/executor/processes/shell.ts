@@ -1,6 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { endTree, markOf, TREE_VARIABLE } from './process-tree';
-import { keepSpare, takeSpare } from './spare-shell';
-import { startShell } from './waiting-shell';
+import { startShell, type WaitingShell } from './waiting-shell';
 
 /** Nobody can answer a pager, an editor or a password prompt. */
 export const UNATTENDED = {
@@ -16,6 +16,8 @@ export const UNATTENDED = {
 const INHERITED = { ...process.env, ...UNATTENDED };
 /** Starting a process holds up the executor, which should first send the command's result. */
 const SPARE_DELAY_MS = 2;
+/** A spare holds the project's variables, which may be withdrawn. */
+const SPARE_KEPT_MS = 2 * 60_000;
 
 export interface ShellRun {
   id: string;
@@ -59,4 +61,36 @@ export async function runShell(run: ShellRun): Promise<ShellEnd> {
   if (oneOfMany && !ending) setTimeout(() => void keepSpare(env), SPARE_DELAY_MS);
   const { exitCode, signalCode } = shell.child;
   return { exitCode: ending ? null : exitCode, signal: signalCode ?? undefined, cwd: endedIn ?? cwd };
+}
+
+/** Starting bash takes longer than most commands do, so the next one is started while the model thinks. */
+let spare: { env: NodeJS.ProcessEnv; shell: WaitingShell; expiry: NodeJS.Timeout } | undefined;
+
+/** The spare, if it is alive and was started with these variables. Any other is dismissed. */
+function takeSpare(env: NodeJS.ProcessEnv): WaitingShell | undefined {
+  const alive = spare && (spare.shell.child.exitCode ?? spare.shell.child.signalCode) === null;
+  if (alive && isDeepStrictEqual(spare?.env, env)) return release();
+  dropSpare();
+  return undefined;
+}
+
+async function keepSpare(env: NodeJS.ProcessEnv): Promise<void> {
+  // Bash runs this file as it starts, so a spare would act on what the file and the workspace were before.
+  if (env.BASH_ENV) return;
+  // If no process can be started, the next command says so.
+  const shell = await startShell('/', env).catch(() => undefined);
+  if (!shell) return;
+  dropSpare();
+  spare = { env, shell, expiry: setTimeout(dropSpare, SPARE_KEPT_MS).unref() };
+}
+
+function dropSpare(): void {
+  void release()?.dismiss();
+}
+
+function release(): WaitingShell | undefined {
+  const shell = spare?.shell;
+  clearTimeout(spare?.expiry);
+  spare = undefined;
+  return shell;
 }

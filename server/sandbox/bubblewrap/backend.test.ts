@@ -4,8 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { shell } from '@/e2e/support/shell';
 import { buildExecutor } from '@/scripts/build/bundles.mjs';
 import { Connection } from '@/server/sandbox/connection';
-import { bubblewrapBackend } from './backend';
-import { namespaceRemedy } from './namespaces';
+import { bubblewrapBackend, namespaceRemedy } from './backend';
 
 test.skipIf(process.getuid() !== 0)('a data folder and a .env file in /usr cannot be read', async () => {
   await buildExecutor();

@@ -1,4 +1,5 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Duplex, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
@@ -8,14 +9,13 @@ import { messageOf } from '@/lib/protocol/errors';
 import type { Scope } from '@/lib/protocol/sandbox';
 import { type Backend, type Channel, NotPrepared } from '@/server/sandbox/backend';
 import { Connection } from '@/server/sandbox/connection';
-import { eagerStream } from '@/server/sandbox/eager-stream';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { PROBE, type Program, programsIn } from '@/server/sandbox/programs';
 import { packagedRipgrep, readProgram } from '@/server/sandbox/runtime-files';
 import { SandboxError } from '@/server/sandbox/sandbox';
+import { eagerStream } from '@/server/sandbox/streams';
 import { executorCommand, type Host, wallOptions } from './command-line';
 import { layOutFiles, removeFiles } from './files';
-import { namespaceRemedy } from './namespaces';
 import { sandboxUser } from './user';
 
 const STREAM_FD = 3;
@@ -30,6 +30,13 @@ const LACKS = [
   "No image, not even a project's own: sessions use the programs installed on the server, and can read the server's /usr.",
   'Running programs end when the server stops.',
 ];
+const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
+/** Ubuntu's own profile. It gives the right to bubblewrap alone, and not to what runs inside. */
+const APPARMOR_STEP = [
+  'sudo apt-get install -y apparmor-profiles',
+  'sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/',
+  'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict',
+].join(' && ');
 
 /** Sandboxes as child processes of the server, with their files under `root`. They cannot see `secrets`. */
 export function bubblewrapBackend(root: string, secrets: string[]): Backend {
@@ -122,4 +129,12 @@ async function inspectHost(): Promise<Omit<Host, 'secrets'>> {
   const ripgrep = packagedRipgrep(process.arch);
   if (!ripgrep) throw new SandboxError('ripgrep is missing. Run npm install again, without --omit=optional.');
   return { node: process.execPath, ripgrep, sizesTmpfs: help.includes('--size') };
+}
+
+/** What to do on this machine when bubblewrap may not create namespaces. */
+export async function namespaceRemedy(apparmorSwitch = APPARMOR_SWITCH): Promise<string> {
+  const restricted = (await readFile(apparmorSwitch, 'utf8').catch(() => '')).trim() === '1';
+  return restricted
+    ? `AppArmor withholds that here, as on Ubuntu 24.04. Start Docker, or run: ${APPARMOR_STEP}`
+    : 'Allow that, or start Docker.';
 }

@@ -8,9 +8,9 @@ import { PROBE, PROGRAMS, type Program, programsIn } from '@/server/sandbox/prog
 import { openChannel } from './channel';
 import { containerOptions, missingLimits, type Template } from './container-options';
 import { CONFLICT, connectEngine, type Engine, MISSING, nameAbsentEngine, UNCHANGED, unless } from './engine';
+import { probeImage } from './errand';
 import { ensureImage } from './image';
 import { type Names, namesOf } from './names';
-import { probeImage } from './probe';
 import { ensureProjectImage } from './project-image';
 import { ensureRuntime } from './runtime';
 import { createVolumes } from './volumes';

@@ -1,5 +1,5 @@
 import type { Settings } from '@/server/platform/settings';
-import { trustedAuthorities } from '@/server/sandbox/network/authorities';
+import { trustedAuthorities } from '@/server/sandbox/network/outbound';
 
 /** How the image build reaches package registries. */
 export interface BuildNetwork {

@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import type { OutputTail } from '@/server/sandbox/output-tail';
-import { writerTo } from '@/server/sandbox/writer-to';
+import { writerTo } from '@/server/sandbox/streams';
 
 /** Adds the last lines that the container printed, after `from` if that is given. */
 export async function readLog(container: Docker.Container, tail: OutputTail, from?: string): Promise<void> {

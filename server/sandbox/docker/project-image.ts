@@ -9,8 +9,8 @@ import { SandboxError } from '@/server/sandbox/sandbox';
 import { archive } from './archive';
 import { buildNetwork } from './build-network';
 import { type Engine, follow } from './engine';
+import { probeImage } from './errand';
 import { has, pull } from './image';
-import { probeImage } from './probe';
 
 const CPU_PERIOD = 100_000;
 

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { NODE_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import type { Channel } from '@/server/sandbox/backend';
-import { eagerStream } from '@/server/sandbox/eager-stream';
 import { OutputTail } from '@/server/sandbox/output-tail';
+import { eagerStream } from '@/server/sandbox/streams';
 import { type Cluster, explained } from './cluster';
 import { startCommand } from './exec';
 import { CONTAINER } from './pod-spec';

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { orAbort } from '@/server/platform/abort';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
-import { writerTo } from '@/server/sandbox/writer-to';
+import { writerTo } from '@/server/sandbox/streams';
 import { ANSWER_MS, APPLY_MANIFESTS, type Cluster } from './cluster';
 
 const SCRIPT_MS = 120_000;

@@ -1,14 +1,16 @@
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
 import { request } from 'node:http';
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, rootCertificates } from 'node:tls';
 import type { PrivateHost } from '@/lib/protocol/approvals';
 import { messageOf } from '@/lib/protocol/errors';
 import { type Network, proxyFor } from '@/server/model/dispatcher';
 import { Refusal } from '@/server/platform/refusal';
+import type { Settings } from '@/server/platform/settings';
 import type { Resolver } from '@/server/sandbox/address-guard';
-import { trustedAuthorities } from './authorities';
+import { SandboxError } from '@/server/sandbox/sandbox';
 import { authorityOf, type Destination } from './destination';
 import { permittedAddressesOf, privacyOf } from './private-hosts';
 
@@ -133,4 +135,15 @@ function loginAt({ username, password }: URL): Record<string, string> {
   if (!username && !password) return {};
   const login = `${unescape(username)}:${unescape(password)}`;
   return { 'proxy-authorization': `Basic ${Buffer.from(login).toString('base64')}` };
+}
+
+/** The public authorities and the company's own, as PEM. Nothing if there are only the public ones. */
+export async function trustedAuthorities({ extraCaFile }: Settings['network']): Promise<string | undefined> {
+  if (!extraCaFile) return undefined;
+  const text = await readFile(extraCaFile, 'utf8').catch((error: unknown) => {
+    throw new SandboxError(`The file named by NODE_EXTRA_CA_CERTS cannot be read: ${messageOf(error)}`);
+  });
+  // Such a file sometimes holds a private key too, which must reach no image or sandbox.
+  const certificates = text.match(/-+BEGIN CERTIFICATE-+[^-]+-+END CERTIFICATE-+/g) ?? [];
+  return `${[...rootCertificates, ...certificates].join('\n')}\n`;
 }

@@ -1,13 +1,16 @@
 import { z } from 'zod';
+import { editNotebook } from '@/lib/executor/notebook';
 import { OperationFailure } from '@/lib/executor/operation';
 import { MAX_EDIT_BYTES, type NotebookCell, readNotebook } from '@/lib/executor/text';
 import { cutMiddle } from '@/lib/text/cut';
-import { explained } from '@/server/executor/files/failures';
+import { explained } from '@/server/executor/failures';
 import { hashOf, loadFile } from '@/server/executor/files/load';
+import { saveFile } from '@/server/executor/files/save';
 import { type Handler, handle } from '@/server/executor/handler';
-import { cellIds } from '@/server/executor/notebook/cell-ids';
+import { cellIds, editCell } from '@/server/executor/notebook/edit-cell';
 import { plainText } from '@/server/executor/processes/plain-text';
-import { asText } from '@/server/executor/text/text-file';
+import { asText, splice } from '@/server/executor/text/text-file';
+import { loadExpected } from './text';
 
 const MAX_SOURCE_CHARS = 40_000;
 const MAX_OUTPUT_CHARS = 4000;
@@ -89,3 +92,22 @@ function toOutput({
   const shown = text || error || data['text/markdown'] || data['text/plain'] || other;
   return { text: cutMiddle(plainText(shown).trimEnd(), MAX_OUTPUT_CHARS), image: image || undefined };
 }
+
+export const editNotebookHandler: Handler = handle(
+  editNotebook,
+  ({ path, expectedHash, edit, unseen, dryRun }, call) =>
+    explained(path, async () => {
+      const before = asText(path, loadExpected(path, expectedHash));
+      const { replacement, ...change } = editCell(before.text, edit);
+      const { number, cellId } = change;
+      if (edit.mode === 'replace' && unseen.some(({ first, last }) => first <= number && number <= last)) {
+        throw new OperationFailure(
+          'invalid',
+          `You do not have all of cell ${cellId} in view, so nothing was changed. Read it with offset ${number} and limit 1, or change a part of it with Edit.`,
+        );
+      }
+      const { bytes } = splice(before, [replacement]);
+      if (!dryRun) await saveFile(path, [bytes], expectedHash, call.signal);
+      return { ...change, hash: hashOf([bytes]) };
+    }),
+);

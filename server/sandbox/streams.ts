@@ -1,4 +1,4 @@
-import { Duplex } from 'node:stream';
+import { Duplex, Writable } from 'node:stream';
 import { SESSION_WINDOW_BYTES } from '@/lib/executor/frames';
 
 /** Flow control keeps an honest executor well below this. */
@@ -25,4 +25,13 @@ export function eagerStream(socket: Duplex): { stream: Duplex; receive: (chunk: 
     else stream.push(chunk);
   };
   return { stream, receive };
+}
+
+export function writerTo(write: (chunk: Buffer) => void): Writable {
+  return new Writable({
+    write(chunk: Buffer, _encoding, done) {
+      write(chunk);
+      done();
+    },
+  });
 }
