@@ -1,16 +1,15 @@
 // What sets each provider apart: its address, its models, its words for each refusal, and where it tells its window.
-import type { Refusal } from './invariants/invariant';
-import type { RequestBody } from './request-body';
 import {
-  chatWire,
   DEEPSEEK_RULES,
   GROQ_RULES,
   MISTRAL_RULES,
-  nineCharacters,
   OLLAMA_RULES,
   OPENAI_RULES,
   OPENROUTER_RULES,
-} from './wire/chat';
+} from './invariants/chat';
+import type { Refusal } from './invariants/invariant';
+import type { RequestBody } from './request-body';
+import { chatWire, nineCharacters } from './wire/chat';
 import { geminiWire, googleError } from './wire/gemini';
 import {
   bedrockWire,

@@ -1,8 +1,8 @@
 // OpenAI's Responses API. The server stores nothing, so a request must hold its whole history.
 import { z } from 'zod';
+import { functionSpec, schemaFault } from '../invariants/chat';
 import { firstBroken, firstFault, type Invariant, misshapen } from '../invariants/invariant';
 import type { BlockOf, Message, RequestBody } from '../request-body';
-import { functionSpec, schemaFault } from './chat';
 import {
   type Asked,
   DATA_URL,
