@@ -112,7 +112,8 @@ test.each(BACKENDS)(
     const first = await runBerth(old, ['backup', '-']);
     expect(first).toMatchObject({ code: 0, stderr: expect.stringContaining('2 sessions') });
     const names = execFileSync('tar', ['-tz'], { input: first.bytes, encoding: 'utf8' }).match(/^[^/\n]+/gm);
-    expect([...new Set(names)]).toEqual([
+    // The saves' checkpoints may or may not have come before the kill.
+    expect([...new Set(names)].filter((name) => name !== 'checkpoints')).toEqual([
       'berth-backup.json',
       'berth.db',
       'secret.key',
