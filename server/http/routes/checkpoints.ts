@@ -52,7 +52,8 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
       description:
         '409 `busy` while the session is being updated, pushed, archived or rewound. If the files cannot ' +
         'be restored, nothing changes. The log gets one `session.rewound` event, and the events between ' +
-        'its `to` and its `seq` are no longer part of the conversation.',
+        'its `to` and its `seq` are no longer part of the conversation. A rewind of files answers 409 ' +
+        '`setup_running` while the set-up command runs.',
       access: 'session:drive',
       body: rewindRequest,
       response: rewindOutcome,
