@@ -1,4 +1,4 @@
-import { integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import { index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 import type { SetupChoices } from '@/lib/protocol/setup';
 import { projects } from './projects';
 
@@ -21,4 +21,20 @@ export const projectVariables = sqliteTable(
     value: text('value').notNull(),
   },
   (table) => [primaryKey({ columns: [table.projectId, table.name] })],
+);
+
+/** Secrets that the project's sandboxes once had. Their files and transcripts may still hold them. */
+export const formerSecrets = sqliteTable(
+  'former_secrets',
+  {
+    // Masks in the log name it, so it is never given twice.
+    id: integer('id').primaryKey({ autoIncrement: true }),
+    projectId: text('project_id')
+      .notNull()
+      .references(() => projects.id, { onDelete: 'cascade' }),
+    name: text('name').notNull(),
+    /** Sealed by the vault. */
+    value: text('value').notNull(),
+  },
+  (table) => [index('former_secrets_by_project').on(table.projectId)],
 );

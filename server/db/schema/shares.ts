@@ -37,3 +37,12 @@ export const sharePages = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.shareId, table.page] })],
 );
+
+/** A fork has what its origins printed, but not their `.env` files, and it may outlive them. */
+export const inheritedEnvFiles = sqliteTable('inherited_env_files', {
+  sessionId: text('session_id')
+    .primaryKey()
+    .references(() => sessions.id, { onDelete: 'cascade' }),
+  /** JSON that the vault has sealed. */
+  envFiles: text('env_files').notNull(),
+});
