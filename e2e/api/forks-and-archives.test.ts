@@ -52,7 +52,7 @@ test("a fork is set up from its checkpoint's files, and its shares hide the valu
   expect(JSON.stringify(shown)).not.toContain('orchid-garden');
 
   await api.request('DELETE', `/sessions/${id}`);
-  expect((await preview()).warnings).toEqual([expect.stringContaining('forked from')]);
+  expect(await preview()).toMatchObject({ warnings: [], items: shown.items });
   await expectAtWork(fork.id);
 });
 

@@ -49,6 +49,13 @@ const answers = ({ token }, api = nobody) =>
 const statuses = async (link, api?) => (await answers(link, api)).map(({ status }) => status).join();
 const texts = async (link) => Promise.all((await answers(link)).map((answer) => answer.text()));
 
+/** Leaves the session as version 0.1.0 would have, which lacked the table. */
+function forget(table, sessionId) {
+  const { $client } = openDatabase(berth.dataDir);
+  $client.prepare(`delete from ${table} where session_id = ?`).run(sessionId);
+  $client.close();
+}
+
 async function played(steps) {
   const id = await owner.api.createSession(project, { mode: 'sandbox' });
   await playTurn(model, owner.api, id, steps);
@@ -167,6 +174,63 @@ test("an archived session's export still hides the values of its .env", async ()
   const text = await (await owner.api.request('GET', `/sessions/${id}/export`)).text();
   expect(text).toContain('[redacted]');
   expect(text).not.toMatch(/read-with-read|could not be searched/);
+});
+
+/** How each way out answers, for someone who manages the session. */
+const waysOut = (id, api = owner.api) =>
+  Promise.all(
+    [
+      ask(id, { audience: 'team' }, api),
+      api.request('POST', `/sessions/${id}/shares/preview`, {}),
+      api.request('GET', `/sessions/${id}/export`),
+    ].map(async (answer) => ((await answer).ok ? 'out' : refusal(answer))),
+  );
+const refusedFor = (cause) => Array(3).fill(expect.stringMatching(cause));
+const OUT = ['out', 'out', 'out'];
+
+test.each([
+  ['is too large', 'head -c 200000 /dev/zero >big.env', 'rm big.env', /^409 .*\.env files.* big\.env: /],
+  ['is one of too many', 'touch {1..100}.env', 'for f in *.env; do mv $f $f.example; done', /more than 100/],
+  [
+    'is missed by a search that dies',
+    `mkdir -p ~/.local/bin; printf '#!/bin/sh\\nkill -9 $$\\n' >~/.local/bin/find; chmod +x ~/.local/bin/find`,
+    'rm ~/.local/bin/find',
+    /did not finish/,
+  ],
+])('nothing leaves while a .env file %s', async (_, harm, remedy, cause) => {
+  const id = await played([bash(harm)]);
+  expect(await waysOut(id)).toEqual(refusedFor(cause));
+  await playTurn(model, owner.api, id, [bash(remedy)]);
+  expect(await waysOut(id)).toEqual(OUT);
+});
+
+test('a session whose .env files were not read as it was archived must be restored first', async () => {
+  const [unreadable, unnoted] = [await played([bash('head -c 200000 /dev/zero >big.env')]), await played([])];
+  for (const id of [unreadable, unnoted]) await body(owner.api.request('POST', `/sessions/${id}/archive`));
+  forget('archive_notes', unnoted);
+  for (const id of [unreadable, unnoted]) expect(await waysOut(id)).toEqual(refusedFor(/Restore it first/));
+  await body(owner.api.request('POST', `/sessions/${unnoted}/restore`));
+  expect(await waysOut(unnoted)).toEqual(OUT);
+});
+
+test("a fork needs its origin only if it was not told of that one's .env files", async () => {
+  const id = await played([]);
+  const open = (openToProject) => owner.api.request('PATCH', `/sessions/${id}/access`, { openToProject });
+  await open(true);
+  const { checkpoints } = await body(owner.api.request('GET', `/sessions/${id}/checkpoints`));
+  const checkpointId = checkpoints.at(-1).id;
+  const fork = await body(colleague.api.request('POST', `/sessions/${id}/forks`, { checkpointId }));
+  await open(false);
+  expect(await waysOut(fork.id, colleague.api)).toEqual(OUT);
+
+  forget('inherited_env_files', fork.id);
+  expect(await waysOut(fork.id, colleague.api)).toEqual(refusedFor(/forked from.*closed to you/));
+  await open(true);
+  expect(await waysOut(fork.id, colleague.api)).toEqual(OUT);
+  await owner.api.request('DELETE', `/sessions/${id}`);
+  const { warnings } = await body(ask(fork.id, { audience: 'team' }, colleague.api));
+  expect(warnings).toEqual([expect.stringContaining('has been deleted')]);
+  await colleague.api.request('DELETE', `/sessions/${fork.id}`);
 });
 
 test('a link expires after 30 days, unless it is asked not to', async () => {

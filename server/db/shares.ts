@@ -4,7 +4,7 @@ import type { SharedItem } from '@/lib/protocol/shared-items';
 import type { Database } from './database';
 import { users } from './schema/accounts';
 import { sessions } from './schema/sessions';
-import { sharePages, shares } from './schema/shares';
+import { inheritedEnvFiles, sharePages, shares } from './schema/shares';
 
 export type ShareRow = typeof shares.$inferSelect;
 export type ListedShare = { share: ShareRow; creator: Author; projectId: string };
@@ -57,4 +57,14 @@ export function listShares(database: Database, { id, sessionId, personId }: Shar
 
 export function deleteShare(database: Database, id: string): void {
   database.delete(shares).where(eq(shares.id, id)).run();
+}
+
+/** Sealed. A fork that version 0.1.0 made has none. */
+export function findInheritedEnvFiles(database: Database, sessionId: string): string | undefined {
+  const ofSession = eq(inheritedEnvFiles.sessionId, sessionId);
+  return database.select().from(inheritedEnvFiles).where(ofSession).get()?.envFiles;
+}
+
+export function saveInheritedEnvFiles(database: Database, sessionId: string, envFiles: string): void {
+  database.insert(inheritedEnvFiles).values({ sessionId, envFiles }).run();
 }

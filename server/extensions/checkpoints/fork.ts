@@ -10,9 +10,11 @@ import type { Database } from '@/server/db/database';
 import { eventsBetween, insertEvent } from '@/server/db/events';
 import { findImage, insertImage, markSent } from '@/server/db/images';
 import { updateSession } from '@/server/db/sessions';
+import { envFilesForFork } from '@/server/extensions/sharing/workspace-secrets';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
+import type { Vault } from '@/server/platform/vault';
 import { findCommit } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
 import { sendCommits } from '@/server/projects/send-commits';
@@ -58,6 +60,7 @@ type Details = z.infer<typeof details>;
 
 export interface ForkServices {
   database: Database;
+  vault: Vault;
   projects: Projects;
   sessions: Sessions;
   intents: Intents;
@@ -94,6 +97,7 @@ export async function fork(
   const base = (await store.holdings()).bases.find((commit) => commit === position?.base) ?? baseCommit;
   const shared = position && (await othersOnBranch(services, source, position));
   const wanted = { sourceId: source.id, commit: await store.filesAlone(stored), shared };
+  const inheritEnvFiles = await envFilesForFork(services, source.id, owner);
   const events = conversationBefore(database, source.id, checkpoint.seq);
   const news: EventPayload[] = [
     { type: 'session.forked', sessionId: source.id, title },
@@ -111,6 +115,7 @@ export async function fork(
   const intent = forkIntent(services);
   const fillLog = (id: string): void => {
     intents.store(intent, id, wanted);
+    inheritEnvFiles(id);
     copyEvents(database, [...events, ...news.map((event) => ({ ...envelope, ...event }))], source.id, id);
     if (title !== null) updateSession(database, id, { title: `Fork of ${title}` });
   };

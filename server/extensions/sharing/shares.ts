@@ -12,7 +12,7 @@ import { itemKey } from '@/lib/transcript/items';
 import { requireSession } from '@/server/auth/access';
 import { hashOf } from '@/server/auth/secrets';
 import { recordAudit } from '@/server/db/audit';
-import { eventsOfTypes, lastSeq } from '@/server/db/events';
+import { lastSeq } from '@/server/db/events';
 import { readPolicy } from '@/server/db/policies';
 import type { SessionRow } from '@/server/db/sessions';
 import {
@@ -25,13 +25,13 @@ import {
 } from '@/server/db/shares';
 import { newId } from '@/server/platform/ids';
 import { notFound, Refusal } from '@/server/platform/refusal';
-import type { Redactor } from '@/server/secrets/redactor';
+import { learnEnvFile } from '@/server/secrets/env-files';
 import { redactorFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Sessions } from '@/server/session/sessions';
 import { SHARE_POLICY, stateOf } from './links';
 import { plainSnapshot, redactedSnapshot } from './snapshot';
-import { learnWorkspaceSecrets } from './workspace-secrets';
+import { envFilesBehind } from './workspace-secrets';
 
 const PAGE_ITEMS = 500;
 const PAGE_CHARS = 1024 * 1024;
@@ -47,11 +47,11 @@ export class Shares {
   constructor(private readonly services: ShareServices) {}
 
   async preview(session: SessionRow, content: ShareContent, user: User): Promise<SharePreview> {
-    const { database, sessions } = this.services;
+    const { database } = this.services;
     const upTo = Math.min(content.upTo ?? Infinity, lastSeq(database, session.id));
     const redactor = redactorFor(this.services, session.projectId);
-    const warnings = await learnWorkspaceSecrets(this.services, redactor, sessions.get(session.id));
-    warnings.push(...(await this.#learnFromOrigins(redactor, session, user)));
+    const { texts, warnings } = await envFilesBehind(this.services, session.id, user);
+    for (const text of texts) learnEnvFile(redactor, text);
     const snapshot = await redactedSnapshot({ database, session, upTo }, content, redactor);
     return { ...snapshot, upTo, redactions: redactor.redactions, warnings };
   }
@@ -126,27 +126,6 @@ export class Shares {
       deleteShare(database, id);
       this.#audit('share.revoked', listed, user);
     });
-  }
-
-  /** A fork has what its origins printed, but not their ignored `.env` files. Gives warnings. */
-  async #learnFromOrigins(redactor: Redactor, { id }: SessionRow, user: User): Promise<string[]> {
-    const { database, sessions } = this.services;
-    let missed = false;
-    for (const event of eventsOfTypes(database, id, ['session.forked'])) {
-      if (event.type !== 'session.forked') continue;
-      try {
-        // A preview would otherwise confirm guesses at files that this person may no longer read.
-        requireSession(database, user, event.sessionId, 'view');
-        const warnings = await learnWorkspaceSecrets(this.services, redactor, sessions.get(event.sessionId));
-        missed ||= warnings.length > 0;
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        missed = true;
-      }
-    }
-    return missed
-      ? ['The .env files of a session that this was forked from could not be searched for secrets.']
-      : [];
   }
 
   #requireAllowed({ id }: SessionRow, { audience }: NewShare, user: User): void {
