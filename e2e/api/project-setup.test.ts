@@ -6,6 +6,7 @@ import { agentShell } from '@/e2e/support/agent-shell';
 import { hook, trustAll } from '@/e2e/support/hooks';
 import { startSite } from '@/e2e/support/outside';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
+import { publishingSession } from '@/e2e/support/publishing-session.mjs';
 import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
@@ -158,13 +159,38 @@ test("a local MCP server's secret is masked too, from the moment that it is save
   const read = async () =>
     resultsOf(await playTurn(model, api, session, [call('Bash', { command: 'cat a.txt' })]))[0];
   expect(await read()).toBe('key-of-the-server production');
-  await api.request('POST', '/mcp-servers', {
+  const added = await api.request('POST', '/mcp-servers', {
     name: 'issue-list',
     launch: { type: 'stdio', command: 'true' },
     projectIds: [project],
     secrets: { API_KEY: 'key-of-the-server\n', NODE_ENV: 'production' },
   });
   expect(await read()).toBe('[masked secret: mcp__issue_list__API_KEY] production');
+  await api.request('DELETE', `/mcp-servers/${(await added.json()).id}`);
+  expect(await read()).toMatch(/^\[masked secret: mcp__issue_list__API_KEY__former_\d+] production$/);
+});
+
+test('a secret that was replaced or removed stays out of the log, exports and pushes, until it is said to be none', async () => {
+  const project = await api.createProject({});
+  const session = await publishingSession(model, api, project);
+  const path = `/projects/${project}/variables/WORD`;
+  await session.run('echo orchid-garden >one.txt; echo marmalade-skies >two.txt');
+  for (const value of ['orchid-garden', 'marmalade-skies']) await api.request('PUT', path, { value });
+  await api.request('DELETE', path);
+
+  const mask = String.raw`\[masked secret: WORD__former_\d+]`;
+  const masked = await session.run('cat one.txt two.txt');
+  expect(masked).toMatch(new RegExp(`^${mask}\n${mask}`));
+  expect(await session.run(`echo '${masked}' >one.txt`)).toContain('Nothing was done');
+  const exported = await (await api.request('GET', `/sessions/${session.id}/export`)).text();
+  expect(exported).toContain('echo [redacted] >one.txt; echo [redacted] >two.txt');
+  expect((await session.commit({})).findings).toMatchObject([
+    { path: 'one.txt', kind: 'a former value of WORD' },
+    { path: 'two.txt', kind: 'a former value of WORD' },
+  ]);
+
+  await api.request('PUT', path, { value: 'orchid-garden', secret: false });
+  expect(await session.run('cat one.txt two.txt')).toMatch(new RegExp(`^orchid-garden\n${mask}`));
 });
 
 test('a value too short to mask is refused, unless it is said to be no secret', async () => {

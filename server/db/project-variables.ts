@@ -1,6 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import type { Database } from './database';
-import { projectVariables } from './schema/setup';
+import { formerSecrets, projectVariables } from './schema/setup';
 
 export type VariableRow = typeof projectVariables.$inferSelect;
 
@@ -22,4 +22,20 @@ export function saveVariable(database: Database, row: VariableRow): void {
 export function deleteVariable(database: Database, projectId: string, name: string): boolean {
   const named = and(eq(projectVariables.projectId, projectId), eq(projectVariables.name, name));
   return database.delete(projectVariables).where(named).run().changes > 0;
+}
+
+export type FormerSecretRow = typeof formerSecrets.$inferSelect;
+
+/** The oldest first. */
+export function listFormerSecrets(database: Database, projectId: string): FormerSecretRow[] {
+  const ofProject = eq(formerSecrets.projectId, projectId);
+  return database.select().from(formerSecrets).where(ofProject).orderBy(formerSecrets.id).all();
+}
+
+export function insertFormerSecret(database: Database, row: Omit<FormerSecretRow, 'id'>): void {
+  database.insert(formerSecrets).values(row).run();
+}
+
+export function deleteFormerSecret(database: Database, id: number): void {
+  database.delete(formerSecrets).where(eq(formerSecrets.id, id)).run();
 }

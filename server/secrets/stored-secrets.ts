@@ -7,7 +7,13 @@ import type { Database } from '@/server/db/database';
 import { listMcpServers } from '@/server/db/mcp';
 import { listModelEndpoints } from '@/server/db/model-endpoints';
 import { readPolicy } from '@/server/db/policies';
-import { listVariables } from '@/server/db/project-variables';
+import {
+  deleteFormerSecret,
+  type FormerSecretRow,
+  insertFormerSecret,
+  listFormerSecrets,
+  listVariables,
+} from '@/server/db/project-variables';
 import { findProject } from '@/server/db/projects';
 import { findForge } from '@/server/db/publishing';
 import { findReviewSettings } from '@/server/db/review';
@@ -22,6 +28,11 @@ export interface SecretStores {
   settings: Settings;
 }
 
+type Sealing = Omit<SecretStores, 'settings'>;
+
+/** The name stands in the value's place in the log. */
+type Named = [name: string, value: string];
+
 export interface StoredSecret {
   value: string;
   kind: string;
@@ -31,6 +42,9 @@ export interface StoredSecret {
   doubtful?: boolean;
 }
 
+/** Each costs time in every piece of output. Shares and pushes look for all. */
+const MAX_FORMER_MASKED = 200;
+
 /** Of what the layers above store, only the secret is read here. A deploy key is found by its format. */
 const gitCredential = z.object({ token: z.string().optional() });
 const SIGN_ON = {
@@ -39,10 +53,7 @@ const SIGN_ON = {
 };
 
 /** A project's variables, with the values of the secret ones too. One that cannot be decrypted has a `fault` instead. */
-export function openVariables(
-  { database, vault }: Omit<SecretStores, 'settings'>,
-  projectId: string,
-): Variable[] {
+export function openVariables({ database, vault }: Sealing, projectId: string): Variable[] {
   return listVariables(database, projectId).map(({ name, secret, value }) => {
     try {
       return { name, secret, value: secret ? vault.open(value) : value };
@@ -74,15 +85,16 @@ export function storedSecrets(stores: SecretStores, projectId: string): StoredSe
       .flatMap(secretsIn)
       .map((key) => named("a model's key", key)),
     ...mcpSecrets(stores, projectId),
+    ...formerSecrets(stores, projectId).map(({ name, value }) => ({
+      ...named(`a former value of ${name}`, value),
+      inSandbox: true,
+    })),
   ];
   return secrets.filter(({ value }) => value.length >= MIN_SECRET_CHARS);
 }
 
 /** Each is named after its server and its variable or header. A local server's variables are in the sandbox. */
-export function mcpSecrets(
-  { database, vault }: Omit<SecretStores, 'settings'>,
-  projectId: string,
-): (StoredSecret & { name: string })[] {
+function mcpSecrets({ database, vault }: Sealing, projectId: string): (StoredSecret & { name: string })[] {
   return listMcpServers(database).flatMap(({ name: server, launch, projectIds, sealedSecrets }) =>
     Object.entries(sealedSecrets).map(([name, sealed]) => {
       const value = opened(vault, sealed).replace(/^(?:Bearer|Basic) /, '');
@@ -95,6 +107,51 @@ export function mcpSecrets(
       };
     }),
   );
+}
+
+/** What is kept out of the project's logs: the secrets that its sandboxes get, and those that they once got. */
+export function secretsToMask(stores: Sealing, projectId: string): Map<string, string> {
+  const former = formerSecrets(stores, projectId)
+    .slice(-MAX_FORMER_MASKED)
+    .map(({ id, name, value }): Named => [`${name}__former_${id}`, value]);
+  return new Map([...former, ...sandboxSecrets(stores, projectId)]);
+}
+
+/**
+ * Makes a change to variables or MCP servers, in one transaction. A secret that it takes away may still be valid,
+ * and still lie in a file, so it stays known. It is forgotten once a variable has that value again, secret or not.
+ */
+export function keepingFormerSecrets(stores: Sealing, projectIds: string[], change: () => void): void {
+  const { database, vault } = stores;
+  database.transaction(() => {
+    const before = projectIds.map((projectId) => ({ projectId, secrets: sandboxSecrets(stores, projectId) }));
+    change();
+    for (const { projectId, secrets } of before) {
+      const known = new Set([
+        ...openVariables(stores, projectId).map(({ value }) => value),
+        ...sandboxSecrets(stores, projectId).map(([, value]) => value),
+      ]);
+      for (const { id, value } of formerSecrets(stores, projectId))
+        if (known.has(value)) deleteFormerSecret(database, id);
+      for (const [name, value] of secrets) {
+        if (!known.has(value)) insertFormerSecret(database, { projectId, name, value: vault.seal(value) });
+        known.add(value);
+      }
+    }
+  });
+}
+
+function sandboxSecrets(stores: Sealing, projectId: string): Named[] {
+  return [
+    ...mcpSecrets(stores, projectId).filter(({ inSandbox, doubtful }) => inSandbox && !doubtful),
+    ...openVariables(stores, projectId).filter(({ secret }) => secret),
+  ].flatMap(({ name, value }): Named[] => (value ? [[name, value]] : []));
+}
+
+function formerSecrets({ database, vault }: Sealing, projectId: string): FormerSecretRow[] {
+  return listFormerSecrets(database, projectId)
+    .map((row) => ({ ...row, value: opened(vault, row.value) }))
+    .filter(({ value }) => value !== '');
 }
 
 function opened(vault: Vault, sealed: string | null | undefined): string {

@@ -4,11 +4,12 @@ import type { McpLaunch, McpServer, McpServerDraft } from '@/lib/protocol/mcp';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { deleteMcpServer, listMcpServers, type McpServerRow, saveMcpServer } from '@/server/db/mcp';
-import { findProject } from '@/server/db/projects';
+import { findProject, listProjects } from '@/server/db/projects';
 import { newId } from '@/server/platform/ids';
 import { Listeners } from '@/server/platform/listeners';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
+import { keepingFormerSecrets } from '@/server/secrets/stored-secrets';
 import { digestOf, faultOf } from './definition';
 import type { Configured } from './repository-servers';
 
@@ -106,8 +107,9 @@ export class AdminServers {
   }
 
   #change(action: string, row: McpServerRow, person: Author, write: () => void): void {
-    const { database } = this;
-    database.transaction(() => {
+    const { database, vault } = this;
+    const projectIds = listProjects(database).map(({ id }) => id);
+    keepingFormerSecrets({ database, vault }, projectIds, () => {
       write();
       recordAudit(database, {
         category: 'settings',

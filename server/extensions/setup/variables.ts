@@ -8,7 +8,7 @@ import { warnOnce } from '@/server/extensions/files/warn-once';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { SecretMask } from '@/server/secrets/mask';
-import { mcpSecrets, openVariables } from '@/server/secrets/stored-secrets';
+import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/secrets/stored-secrets';
 import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
@@ -80,17 +80,14 @@ export class Variables implements Extension {
     const known = this.#opened.get(projectId);
     if (known) return known;
     const variables = openVariables(this.stores, projectId);
-    const ofServers = mcpSecrets(this.stores, projectId).filter((one) => one.inSandbox && !one.doubtful);
-    const secrets = new SecretMask(
-      new Map(valuesOf([...ofServers, ...variables.filter(({ secret }) => secret)])),
-    );
+    const secrets = new SecretMask(secretsToMask(this.stores, projectId));
     this.#opened.set(projectId, { variables, secrets });
     return { variables, secrets };
   }
 
   #change(action: string, projectId: string, subject: string, person: Author, write: () => void): void {
     const { database } = this.stores;
-    database.transaction(() => {
+    keepingFormerSecrets(this.stores, [projectId], () => {
       write();
       recordAudit(database, { category: 'settings', action, subject, person, projectId });
     });
