@@ -202,3 +202,24 @@ test("a team that waits at its owner's cap carries on for a new owner", async ()
   await api.untilIdle(id);
   expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
 });
+
+test("unsetting BERTH_ADMIN_TOKEN ends Automation's turns and tokens, until it is set again", async () => {
+  const admin = await addPerson(api, { installationRole: 'admin' });
+  const made = await api.request('POST', '/users/built-in-admin/tokens', { name: 'spare' });
+  const spare = berth.as((await made.json()).token);
+  const id = await api.createSession(await api.createProject({ 'a.txt': '' }));
+  model.script(id, [hang(), say('Back.')]);
+  await api.send(id, id);
+  await asked(id, 1);
+
+  await berth.restart({ BERTH_ADMIN_TOKEN: undefined });
+  await admin.api.untilIdle(id);
+  const [requests, { status }] = [model.requestsFor(id).length, await spare.request('GET', '/me')];
+  await berth.restart({ BERTH_ADMIN_TOKEN: berth.adminToken });
+  expect([requests, status]).toEqual([1, 401]);
+  expect(await notices(id)).toEqual([expect.stringMatching(/^Automation's account is disabled/)]);
+
+  await spare.send(id, 'Again.');
+  await api.untilIdle(id);
+  expect(model.requestsFor(id)).toHaveLength(2);
+});

@@ -9,7 +9,7 @@ import {
 } from '@/server/db/api-tokens';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { findUser, saveUser } from '@/server/db/users';
+import { findUser, isDisabled, saveUser, updateUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
@@ -75,9 +75,25 @@ export function revokeApiTokensOf(database: Database, user: User): void {
     auditToken(database, 'token.revoked', token, user);
 }
 
+/** Without the setting its account is disabled, which also ends its sessions' work and its other tokens. */
+function setBuiltInAdmin(database: Database, enabled: boolean): void {
+  const { id, email } = BUILT_IN_ADMIN;
+  if (enabled) saveUser(database, BUILT_IN_ADMIN);
+  if (!findUser(database, id) || isDisabled(database, id) !== enabled) return;
+  database.transaction(() => {
+    updateUser(database, id, { disabled: !enabled });
+    recordAudit(database, {
+      category: 'people',
+      action: enabled ? 'user.enabled' : 'user.disabled',
+      subject: email,
+      details: { through: 'BERTH_ADMIN_TOKEN' },
+    });
+  });
+}
+
 /** Gives the function that finds a bearer token's user. */
 export function tokenVerifier(database: Database, adminToken?: string): (token: string) => User | undefined {
-  if (adminToken !== undefined) saveUser(database, BUILT_IN_ADMIN);
+  setBuiltInAdmin(database, adminToken !== undefined);
   const lookUp = apiTokenLookup(database);
 
   return (token) => {
