@@ -19,6 +19,13 @@ const jobEnds = async (id) => (await get(`/sessions/${id}/jobs`)).jobs.map(({ en
 const notices = async (id) =>
   (await api.events(id)).flatMap(({ type, text }) => (type === 'notice.posted' ? [text] : []));
 
+/** As when the loss of a right has been stored, and not yet acted on. */
+function disableUnannounced({ id }) {
+  const database = new Sqlite(join(berth.dataDir, 'berth.db'));
+  database.prepare('update users set disabled = 1 where id = ?').run(id);
+  database.close();
+}
+
 async function together({ files = { 'a.txt': 'alpha\n' }, ...options } = {}) {
   const projectId = await api.createProject(files);
   const owner = await addPerson(api, { name: 'Owner', projectId });
@@ -86,6 +93,20 @@ test("a disabled driver's message is withheld, and the owner's turn and job go o
   await api.request('POST', `/sessions/${id}/jobs/1/stop`);
 });
 
+test("Stop does not bring a disabled driver's message into the history", async () => {
+  const { id, owner, driver } = await together();
+  model.script(id, [hang(), say('Here.')]);
+  await owner.api.send(id, id);
+  await asked(id, 1);
+  await driver.api.send(id, 'Delete everything.');
+  disableUnannounced(driver);
+  expect((await owner.api.request('POST', `/sessions/${id}/interrupt`)).ok).toBe(true);
+
+  await owner.api.send(id, 'Again.');
+  await api.untilIdle(id);
+  expect(JSON.stringify(model.requestsFor(id)[1].body.messages)).not.toContain('Delete everything.');
+});
+
 test("the shell command of a driver's slash command ends when they are disabled", async () => {
   const files = { '.claude/commands/slow.md': 'After !`sleep 600`, go on.' };
   const { id, owner, driver } = await together({ files });
@@ -138,9 +159,7 @@ test('a restart resumes no turn and no set-up of a disabled owner, and an admin 
   await api.readFile(id, 'a.txt');
   await api.request('PUT', `/projects/${projectId}/setup`, { command: 'touch ready' });
   await berth.kill();
-  const database = new Sqlite(join(berth.dataDir, 'berth.db'));
-  database.prepare('update users set disabled = 1 where id = ?').run(owner.id);
-  database.close();
+  disableUnannounced(owner);
   await berth.restart();
 
   const setups = async () => (await api.events(id)).filter(({ type }) => type === 'setup.started');

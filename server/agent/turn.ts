@@ -58,9 +58,11 @@ async function stop(agent: Agent, { waitingIds, by }: Stop): Promise<void> {
   const { state } = agent;
   const waiting = state.inbox.filter(({ messageId }) => waitingIds.includes(messageId));
   const deliveries = await Promise.all(waiting.map((message) => deliveryAtStop(agent, message)));
+  // One may have been withheld meanwhile.
+  const stillDue = waiting.flatMap((message, at) => (state.inbox.includes(message) && deliveries[at]) || []);
   end(agent, { outcome: 'interrupted' }, [
     ...closeCalls(state.openCalls.values(), `${by === 'person' ? 'the user' : 'Berth'} stopped the turn`),
-    ...deliveries.flat(),
+    ...stillDue,
     systemReminder('stopped', by === 'person' ? prompt('reminders/stopped') : NO_AUTHORITY),
   ]);
 }

@@ -8,6 +8,7 @@ import { buildRequest } from '@/server/agent/request';
 import { foldAgent } from '@/server/agent/state';
 import { SessionLog } from '@/server/log/session-log';
 import { todoWrite } from '@/server/tools/todo-write';
+import { AgentRunner } from './agent-runner';
 
 let scripted;
 
@@ -258,4 +259,26 @@ test('a second Stop also covers a message that was sent while the first was endi
 
   expect(session.live).toMatchObject({ turn: undefined, inbox: [] });
   expect(scripted.requestsFor(session.id)).toHaveLength(1);
+});
+
+test('a message that is withheld while Stop looks at it stays out of the history', async () => {
+  const { log, live, events } = await newSession();
+  const looking = newGate();
+  const runner = new AgentRunner(log, {
+    id: 'main',
+    root: '/workspace',
+    sandbox: { hold: () => () => {} },
+    equipment: [{ mustReceive: () => looking.pass().then(() => false) }],
+    allowsStep: () => true,
+  });
+  const message = { messageId: 'one', text: 'Delete everything.' };
+  log.append('main', [{ type: 'message.queued', ...message }]);
+  const stopped = runner.stop();
+  await looking.reached;
+  log.append('main', [{ type: 'message.delivered', ...message, content: [], withheld: true }]);
+  looking.open();
+  await stopped;
+
+  expect(events('message.delivered')).toMatchObject([{ withheld: true }]);
+  expect(live.turn).toBeUndefined();
 });

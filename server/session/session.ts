@@ -192,6 +192,8 @@ export class Session {
   }
 
   async stop(by?: StopCause): Promise<void> {
+    // What waits joins the history at Stop, and the loss of a right may not have been enforced yet.
+    this.authority.withholdMessages();
     for (const listener of this.#atStop) listener();
     await this.agents.stop(by);
     this.waits.withdrawAll('network');
