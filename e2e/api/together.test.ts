@@ -1,5 +1,7 @@
+import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { call, say } from '@/e2e/model/scripted-model';
+import { agentShell } from '@/e2e/support/agent-shell';
 import { addPerson } from '@/e2e/support/people';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
@@ -122,6 +124,47 @@ test('a session that is handed over commits as, is paid by and listens to its ne
   const { entries } = await json(berth.api, `/audit?sessionId=${id}`);
   expect(entries.find(({ action }) => action === 'call.allowed').ownerId).toBe(second.id);
   expect(entries.map(({ action }) => action)).toContain('session.handed_over');
+});
+
+test('a handover whose audit entry cannot be stored does not happen at all', async () => {
+  const { id, first, second, offer, answer } = await team();
+  await offer(first, second);
+  const database = new Sqlite(`${berth.dataDir}/berth.db`);
+  database.exec(`create trigger failing before insert on audit_log when new.action = 'session.handed_over'
+    begin select raise(abort, 'The disk failed.'); end`);
+  const { status } = await answer(second, 'accept');
+  database.exec('drop trigger failing').close();
+  expect([status, (await berth.api.session(id)).owner.id]).toEqual([500, first.id]);
+
+  expect((await answer(second, 'accept')).status).toBe(204);
+  expect((await json(first.api, `/sessions/${id}/access`)).drivers).toMatchObject([{ id: first.id }]);
+});
+
+test('git learns of a handover that a kill cut off, or that came during an archiving which was undone', async () => {
+  const withShell = (made) => ({ ...made, shell: agentShell(made.first.api, model, made.id) });
+  const [cutOff, archiving] = [withShell(await team()), withShell(await team())];
+  const hang = (name, when) =>
+    `mkdir -p ~/.local/bin; printf '#!/bin/sh\\n%s\\n' '${when} && rm "$0" && touch hung && sleep 300; exec /usr/bin/${name} "$@"' >~/.local/bin/${name}; chmod +x ~/.local/bin/${name}`;
+  await cutOff.shell.run(hang('git', '[ "$2" = user.name ]'));
+  await archiving.shell.run(hang('tar', 'true'));
+
+  const cut = Promise.allSettled([
+    cutOff.handOver(cutOff.first, cutOff.second),
+    berth.api.request('POST', `/sessions/${archiving.id}/archive`),
+  ]);
+  await until(
+    'git to hang',
+    async () => (await berth.api.request('GET', `/sessions/${cutOff.id}/file?path=hung`)).ok,
+  );
+  await until('archiving to begin', async () => (await berth.api.session(archiving.id)).archivedAt !== null);
+  expect((await archiving.handOver(archiving.first, archiving.second)).status).toBe(204);
+  await berth.kill();
+  await cut;
+  await berth.restart();
+  await until('the repair', async () => (await berth.api.session(archiving.id)).archivedAt === null);
+
+  for (const session of [cutOff, archiving])
+    expect((await session.shell.run('git config user.email')).trim()).toBe(session.second.email);
 });
 
 test("a past owner's approval does not count, and a later handover leaves an approved plan approved", async () => {

@@ -57,6 +57,16 @@ export class SessionLog {
     if (entries.length > 0) commitsOf(this.database).now(this.#writeOf(entries, userId));
   }
 
+  /** The same, with a change to other tables in their transaction. */
+  appendWith(change: () => void, entries: Entry[], userId?: string): void {
+    const write = this.#writeOf(entries, userId);
+    const store = (): void => {
+      write.store();
+      change();
+    };
+    commitsOf(this.database).now({ ...write, store });
+  }
+
   /**
    * As `append`, but on a busy server they share a commit with other sessions' events, so anything may happen
    * first. If the signal has aborted by then, they are not stored.

@@ -5,13 +5,20 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { endOffer, offerSession, reseat } from '@/server/auth/session-people';
 import type { Database } from '@/server/db/database';
+import { lastSeqOfTypes } from '@/server/db/events';
 import { findUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';
 import { identityOf, SET_IDENTITY } from '@/server/projects/check-out';
+import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import type { Session } from './session';
 
 const LIMIT_MS = 60_000;
+/** It is set once for each handover, so that people can change it. A repository that is rebuilt gets it then. */
+const TAKE_IDENTITY = `
+if [ -e .git ] && [ "$(git config berth.handover)" != "$HANDOVER" ]; then
+  ${SET_IDENTITY} && git config berth.handover "$HANDOVER"
+fi`;
 
 /** An admin who names themselves takes the session at once. Anyone else is asked first. */
 export async function handOver(
@@ -47,26 +54,48 @@ export function takeOver(database: Database, session: Session, to: User, askedBy
   if (!from) throw notFound('user');
   if (from.id === to.id) return Promise.resolve();
   const change = { from: authorOf(from), to: authorOf(to), person: authorOf(askedBy) };
-  session.log.append(MAIN_AGENT, [{ type: 'owner.changed', ...change }], to.id);
-  reseat(database, row, from, to);
-  return row.archivedAt ? Promise.resolve() : commitAs(session, to);
+  session.log.appendWith(
+    () => reseat(database, row, from, to),
+    [[MAIN_AGENT, { type: 'owner.changed', ...change }]],
+    to.id,
+  );
+  if (row.archivedAt) return Promise.resolve();
+  return commitAsOwner(database, session, session.workspace).catch((error: unknown) => warn(session, error));
 }
 
 function say(session: Session, text: string, person: User): void {
   session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
 }
 
-async function commitAs(session: Session, owner: User): Promise<void> {
-  try {
-    const { exitCode, output } = await session.workspace.call(
-      runCommand,
-      { id: newId(), command: SET_IDENTITY, cwd: WORKSPACE, env: identityOf(owner) },
-      { signal: AbortSignal.timeout(LIMIT_MS) },
-    );
-    if (exitCode !== 0) throw new Error(output.trim());
-  } catch (error) {
-    if (session.closed) return;
-    const text = `Commits may still carry the last owner's name, because git's could not be set: ${messageOf(error)}`;
-    session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
-  }
+/** A handover may have missed the workspace: it was being archived or could not start, or the server was killed. */
+export function catchUpOnHandover(database: Database, session: Session): void {
+  session.workspace.inspect((sandbox) =>
+    commitAsOwner(database, session, sandbox).catch((error: unknown) => {
+      if (error instanceof SandboxError) throw error;
+      warn(session, error);
+    }),
+  );
+}
+
+async function commitAsOwner(
+  database: Database,
+  { id, log, row }: Session,
+  executor: Executor,
+): Promise<void> {
+  const handover = lastSeqOfTypes(database, id, MAIN_AGENT, ['owner.changed'], log.seq);
+  const owner = findUser(database, row.ownerId);
+  if (handover === undefined || !owner) return;
+  const env = { ...identityOf(owner), HANDOVER: String(handover) };
+  const { exitCode, output } = await executor.call(
+    runCommand,
+    { id: newId(), command: TAKE_IDENTITY, cwd: WORKSPACE, env },
+    { signal: AbortSignal.timeout(LIMIT_MS) },
+  );
+  if (exitCode !== 0) throw new Error(output.trim());
+}
+
+function warn(session: Session, error: unknown): void {
+  if (session.closed) return;
+  const text = `Commits may carry the last owner's name until the sandbox next starts, because git's could not be set: ${messageOf(error)}`;
+  session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
 }

@@ -23,6 +23,7 @@ import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import { type AgentServices, environmentOf, setUpAgent } from './agent-setup';
 import { ArchivedWorkspace, archived } from './archived-workspace';
+import { catchUpOnHandover } from './handover';
 import { Session } from './session';
 import { Workspace } from './workspace';
 import { WorkspaceLock } from './workspace-lock';
@@ -195,6 +196,8 @@ export class Sessions {
       (agentId, profile) => setUpAgent(this.services, session, agentId, profile),
     );
     for (const extension of this.services.extensions) session.onClose(extension.attach?.(session));
+    // It comes after the look that brings back a lost volume.
+    catchUpOnHandover(database, session);
     return session;
   }
 

@@ -29,7 +29,7 @@ export class Workspace implements Sandbox {
   #checkOut?: () => Promise<void>;
   #attempt?: Promise<void>;
   #failure?: string;
-  #inspect?: (sandbox: Executor) => Promise<void>;
+  readonly #looks: ((sandbox: Executor) => Promise<void>)[] = [];
   #inspecting?: Promise<void>;
   #inspectedLink?: object;
   readonly #holder: Executor = {
@@ -99,9 +99,12 @@ export class Workspace implements Sandbox {
     return this.place.lock.admit(operation.effect, send, options?.signal);
   }
 
-  /** `look` has the sandbox to itself before the first call on each connection, since its volume may be a new one. */
+  /**
+   * `look` has the sandbox to itself before the first call on each connection, since its volume may be a new one.
+   * Several take turns, in the order in which they were added.
+   */
   inspect(look: (sandbox: Executor) => Promise<void>): void {
-    this.#inspect = look;
+    this.#looks.push(look);
   }
 
   /** See `WorkspaceLock.claim`. */
@@ -152,8 +155,8 @@ export class Workspace implements Sandbox {
   ): Promise<Output> {
     // The session may have been archived or deleted during a wait, and a call would make its volume again.
     if (!options?.passive) this.place.requireVolume();
-    if (!options?.passive && this.#inspect && !(this.link && this.link === this.#inspectedLink)) {
-      this.#inspecting ??= this.#inspect(this.sandbox)
+    if (!options?.passive && !(this.link && this.link === this.#inspectedLink)) {
+      this.#inspecting ??= this.#inspect()
         .then(() => void (this.#inspectedLink = this.link))
         .finally(() => (this.#inspecting = undefined));
       await orAbort(this.#inspecting, options?.signal);
@@ -166,6 +169,10 @@ export class Workspace implements Sandbox {
       if (error instanceof SandboxError && !options?.passive) this.place.requireVolume();
       throw error;
     }
+  }
+
+  async #inspect(): Promise<void> {
+    for (const look of this.#looks) await look(this.sandbox);
   }
 
   async #try(checkOut: () => Promise<void>): Promise<void> {
