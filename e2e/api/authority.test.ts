@@ -1,8 +1,9 @@
 // Nothing runs or spends for a person who may not drive the session, whatever would start it.
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { expect, test } from 'vitest';
-import { call, hang, newGate, say, wait } from '@/e2e/model/scripted-model';
+import { expect, onTestFinished, test } from 'vitest';
+import { call, hang, httpError, newGate, say, wait } from '@/e2e/model/scripted-model';
 import { refusal } from '@/e2e/support/app';
 import { addPerson } from '@/e2e/support/people';
 import { sharedBerth } from '@/e2e/support/shared-berth';
@@ -202,6 +203,35 @@ test('a team rests while its owner is disabled, and carries on with its tasks af
   expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
 });
 
+test('a teammate whose second try at a request finds the owner disabled keeps its place and its task', async () => {
+  const { id, owner } = await together({ team: true });
+  const overloaded = () => {
+    disableUnannounced(owner);
+    return httpError(529);
+  };
+  scriptTeam(model, {
+    lead: [
+      call('TaskCreate', { subject: 'The job' }).call('SpawnTeammate', {
+        name: 'cy',
+        role: 'helper',
+        prompt: 'Help.',
+      }),
+    ],
+    cy: [say('Ready.'), overloaded, call('TaskUpdate', { taskId: '1', status: 'completed' })],
+  });
+  await owner.api.send(id, 'Go.');
+  await until('the refusal', async () =>
+    (await api.events(id)).some(({ error }) => error?.code === 'no_authority'),
+  );
+  await api.untilIdle(id);
+  expect(await teamOf(api, id)).toMatchObject({ paused: true, teammates: [{ status: 'idle', taskId: '1' }] });
+
+  await setDisabled(owner, false);
+  await owner.api.send(id, 'Go on.');
+  await api.untilIdle(id);
+  expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
+});
+
 test("a team that waits at its owner's cap carries on for a new owner", async () => {
   const { id, owner, driver } = await together({ team: true });
   const gate = newGate();
@@ -241,4 +271,48 @@ test("unsetting BERTH_ADMIN_TOKEN ends Automation's turns and tokens, until it i
   await spare.send(id, 'Again.');
   await api.untilIdle(id);
   expect(model.requestsFor(id)).toHaveLength(2);
+});
+
+test('a team that waits at a monthly cap carries on when the month turns', async () => {
+  // The server's clock stands at the time that the file holds, if it holds one.
+  const [clock, preload] = ['clock', 'clock.cjs'].map((name) => join(berth.folder, name));
+  const setClock = (time) => {
+    writeFileSync(`${clock}.new`, String(time));
+    renameSync(`${clock}.new`, clock);
+  };
+  setClock('');
+  writeFileSync(
+    preload,
+    `const Real = Date;
+    const now = () => Number(require('node:fs').readFileSync(${JSON.stringify(clock)}, 'utf8')) || Real.now();
+    globalThis.Date = new Proxy(Real, {
+      construct: (_, given, kind) => Reflect.construct(Real, given.length > 0 ? given : [now()], kind),
+      get: (_, key) => (key === 'now' ? now : Real[key]),
+    });`,
+  );
+  await berth.restart({ NODE_OPTIONS: `--require ${preload}` });
+  onTestFinished(() => berth.restart({ NODE_OPTIONS: undefined }));
+
+  const { id, owner } = await together({ team: true });
+  const gate = newGate();
+  const hire = { name: 'di', role: 'helper', prompt: 'Help.' };
+  scriptTeam(model, {
+    lead: [call('TaskCreate', { subject: 'The job' }).call('SpawnTeammate', hire)],
+    di: [say('Ready.'), wait(gate).call('LS', {}), call('TaskUpdate', { taskId: '1', status: 'completed' })],
+  });
+  await owner.api.send(id, 'Go.');
+  await gate.reached;
+  const today = new Date();
+  const nextMonth = Date.UTC(today.getUTCFullYear(), today.getUTCMonth() + 1);
+  setClock(nextMonth - 100);
+  await api.request('PUT', `/users/${owner.id}/caps`, { monthUsd: 0.000_001 });
+  gate.open();
+  expect((await api.untilIdle(id)).status).toBe('error');
+
+  setClock(nextMonth);
+  const resumed = ({ type, text }) => type === 'message.delivered' && text.includes('allows more now');
+  await until('the team to be woken', async () => (await api.events(id)).some(resumed));
+  await api.request('PUT', `/users/${owner.id}/caps`, {});
+  await api.untilIdle(id);
+  expect(await tasksOf(api, id)).toMatchObject([{ status: 'completed' }]);
 });

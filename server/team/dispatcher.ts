@@ -25,14 +25,21 @@ const OCCASIONS: EventType[] = [
 ];
 const BOARD_TOOLS = ['TaskCreate', 'TaskUpdate'];
 const LAST_WORDS_CHARS = 2000;
+/** A timer cannot span a month, and stands still while the machine sleeps. */
+const LONGEST_WAIT_MS = 60 * 60_000;
 const CAP_RAISED = 'A spending cap interrupted the team, and allows more now. Carry on with your work.';
+
+function untilNextMonthMs(): number {
+  const now = new Date();
+  return Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1) - now.getTime();
+}
 
 export class Dispatcher {
   readonly #unsubscribe: () => void;
   /** Those whose equipment, such as jobs, is yet to be put away. */
   readonly #equipped = new Set<string>();
   #due = false;
-  #idleTimer?: NodeJS.Timeout;
+  #timer?: NodeJS.Timeout;
   #letGo?: () => void;
   /** Time that the team has waited at a cap does not count as idle. */
   #resumedAt = 0;
@@ -53,7 +60,7 @@ export class Dispatcher {
 
   close(): void {
     this.#unsubscribe();
-    clearTimeout(this.#idleTimer);
+    clearTimeout(this.#timer);
   }
 
   /** A microtask comes before any request is answered, so nobody sees the session idle between two tasks. */
@@ -86,7 +93,7 @@ export class Dispatcher {
     }
     // A teammate that is being stopped still holds its task, which another may be about to claim.
     if (!paused && team.stopping.size === 0) this.#reportIfQuiet();
-    this.#keepWatch(capped.length > 0 ? [] : team.roster.active());
+    this.#keepWatch(this.#dueInMs(capped));
   }
 
   /** While there are any, the team waits as it is: each keeps its task, and nobody shuts down. */
@@ -105,11 +112,13 @@ export class Dispatcher {
   #occupy(teammate: Teammate, paused: boolean): void {
     const { team } = this;
     const end = this.#lastEnd(teammate);
-    if (end?.error && end.error.code !== 'step_limit') {
+    // A request that is tried again can be the first to find that a person has lost access.
+    const interrupted = end?.outcome === 'interrupted' || end?.error?.code === 'no_authority';
+    if (end?.error && !interrupted && end.error.code !== 'step_limit') {
       const news = note(THE_LEAD, prompt('team/failed', { name: teammate.name, cause: end.error.message }));
       return team.post([...team.shutdownOf(teammate, 'failed'), ...(paused ? [] : [news])]);
     }
-    if (!paused && end?.outcome === 'interrupted') return team.post([note(teammate, prompt('team/go-on'))]);
+    if (!paused && interrupted) return team.post([note(teammate, prompt('team/go-on'))]);
     const next = paused || !this.#mayClaim(teammate) ? undefined : team.board.nextFor(teammate.name);
     if (next) {
       team.claim(next.id, teammate, [note(teammate, prompt('team/claimed', { task: taskInFull(next) }))]);
@@ -148,18 +157,28 @@ export class Dispatcher {
     team.post([[MAIN_AGENT, { type: 'team.rested' }], note(THE_LEAD, text.trimEnd())]);
   }
 
-  /** While it has teammates the session stays in memory, so that an idle one is shut down on time. */
-  #keepWatch(active: Teammate[]): void {
-    const { session } = this.team;
-    if (active.length > 0) this.#letGo ??= session.hold();
-    else {
+  /** How long until time alone can change anything: a monthly cap starts afresh, or a teammate has idled enough. */
+  #dueInMs(capped: Member[]): number | undefined {
+    const { roster, session } = this.team;
+    if (capped.length > 0) {
+      const monthly = capped.some((member) => this.#lastEnd(member)?.error?.code === 'monthly_cap');
+      return monthly && !this.team.stopped ? untilNextMonthMs() : undefined;
+    }
+    const active = roster.active();
+    const idle = active.filter(({ id }) => !session.agents.hasWork(id));
+    return active.length > 0 ? Math.min(...idle.map((each) => this.#idleLeftMs(each))) : undefined;
+  }
+
+  /** While anything is due the session stays in memory, so that it happens on time. */
+  #keepWatch(dueInMs: number | undefined): void {
+    clearTimeout(this.#timer);
+    if (dueInMs === undefined) {
       this.#letGo?.();
       this.#letGo = undefined;
+      return;
     }
-    clearTimeout(this.#idleTimer);
-    const left = active.filter(({ id }) => !session.agents.hasWork(id)).map((each) => this.#idleLeftMs(each));
-    if (left.length > 0)
-      this.#idleTimer = setTimeout(() => this.soon(), Math.max(Math.min(...left), 10)).unref();
+    this.#letGo ??= this.team.session.hold();
+    this.#timer = setTimeout(() => this.soon(), Math.min(Math.max(dueInMs, 10), LONGEST_WAIT_MS)).unref();
   }
 
   #putAway({ id }: Teammate): void {
