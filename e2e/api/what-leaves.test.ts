@@ -112,6 +112,23 @@ test('a key is found where it replaces one that begins alike, in UTF-16, and in 
   expect(new Set(findings.map(({ path }) => path))).toEqual(new Set(['a.txt', 'id', 'wide.txt']));
 });
 
+test('a secret is found in a compressed file or a large LFS file, and what is too large to scan is named', async () => {
+  const { session } = await start({ '.gitattributes': '*.bin filter=lfs -text\n' });
+  await session.write('.env', `DB_PASSWORD=orchid-garden\n${'#\n'.repeat(50)}`);
+  await session.write('keys.txt', `${'filler\n'.repeat(50)}use ${KEY}\n`);
+  await session.run(`git add .env; git archive -o all.zip $(git write-tree); git rm -qf .env
+    tar czf all.tgz keys.txt; echo plain | gzip >plain.gz; head -c 12 all.tgz >cut.gz
+    head -c 6M /dev/zero | cat - keys.txt >dump.bin; rm keys.txt
+    head -c 21M /dev/zero >huge.bin; gzip <huge.bin >huge.gz`);
+  expect((await session.commit({})).findings).toMatchObject([
+    { path: 'all.tgz', kind: expect.stringMatching(/github.*, packed as all\.tgz$/i) },
+    { path: 'all.zip', kind: expect.stringMatching(/, packed as \.env$/), lines: [1] },
+    { path: 'dump.bin', lines: [51] },
+    { path: 'huge.bin', kind: 'too large to scan' },
+    { path: 'huge.gz', kind: 'too large to scan' },
+  ]);
+});
+
 test('commits that a force-push dropped from the base are told of, and listed before they are pushed', async () => {
   const { remote, session } = await start({ 'a.txt': 'alpha\n' }, (repository) =>
     repository.commit('At the start', { 'one.txt': '1\n' }),

@@ -41,7 +41,7 @@ export function auditDecision(database: Database, session: SessionRow, event: Ev
       mode,
       otherRules,
       agent: event.agentId,
-      reason: reason && cutLine(reason, MAX_TEXT_CHARS),
+      reason: reason && withoutKeys(cutLine(reason, MAX_TEXT_CHARS)),
     },
   });
 }

@@ -1,12 +1,15 @@
 // Looks for what must not leave in a push: secrets in any of its commits, and conflict markers in the last.
 import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import type { PushFinding } from '@/lib/protocol/publishing';
+import { cutLine } from '@/lib/text/cut';
 import { gitLines } from '@/server/projects/git';
 import { readLargeFile } from '@/server/projects/lfs/large-files';
 import { pointerOf } from '@/server/projects/lfs/pointers';
 import { mirrorObjects } from '@/server/projects/mirror-objects';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
+import { filesWithin } from '@/server/secrets/compressed';
 import type { Finding, Scanner } from '@/server/secrets/scanner';
 import type { FileVersion } from './commit-files';
 import { MARKER } from './conflicts';
@@ -30,8 +33,7 @@ export interface Means {
 type Place = Pick<PushFinding, 'commit' | 'path'>;
 
 const MAX_SCANNED_BYTES = 20 * MEGABYTE;
-/** Large files are many, and few of them are text. */
-const MAX_SCANNED_LFS_BYTES = 5 * MEGABYTE;
+const MAX_NAME_CHARS = 100;
 const MAX_LINES = 10;
 const MARKED = new RegExp(MARKER);
 const KEY_DATA = /^\s*[A-Za-z\d+/]{20,}={0,2}\s*$/;
@@ -40,12 +42,12 @@ const MAX_KEY_LINES = 100;
 /** Without its NULs, a key in UTF-16 reads like any other. */
 const textOf = (bytes: Buffer | undefined): string => String(bytes ?? '').replaceAll('\0', '');
 
-/** Gives each object's text, a few at a time, and nothing for one that is too large. */
-async function* textsOf<Item>(
+/** Gives each object's bytes, a few at a time, and nothing for one that is too large. */
+async function* contentsOf<Item>(
   folder: string,
   items: Item[],
   idOf: (item: Item) => string | undefined,
-): AsyncGenerator<[Item, string | undefined]> {
+): AsyncGenerator<[Item, Buffer | undefined]> {
   if (items.length === 0) return;
   const input = items.map((item) => `${idOf(item)}\n`).join('');
   const sizes = await gitLines(['cat-file', '--batch-check=%(objectsize)'], { folder, input });
@@ -62,7 +64,7 @@ async function* textsOf<Item>(
   }
   for (const batch of batches) {
     const contents = await mirrorObjects(folder).read(batch.items.map((item) => idOf(item) ?? ''));
-    for (const [at, item] of batch.items.entries()) yield [item, textOf(contents[at])];
+    for (const [at, item] of batch.items.entries()) yield [item, contents[at]];
   }
 }
 
@@ -108,9 +110,9 @@ async function addedBy(
   const lines = text.split('\n');
   const firstLines = new Set(found.map(({ line }) => lines[line - 1]?.trim()));
   const old = new Set<number>();
-  for await (const [, earlier = ''] of textsOf(folder, version.before, (id) => id)) {
+  for await (const [, earlier] of contentsOf(folder, version.before, (id) => id)) {
     const had = new Map<string, number>();
-    for (const passage of earlier
+    for (const passage of textOf(earlier)
       .split('\n')
       .flatMap((line, at, all) => (firstLines.has(line.trim()) ? passageAt(all, at) : [])))
       had.set(passage, (had.get(passage) ?? 0) + 1);
@@ -135,32 +137,55 @@ function markersIn(text: string): Finding[] {
     .flatMap((line, at) => (MARKED.test(line) ? { line: at + 1, kind: 'conflict marker' } : []));
 }
 
-export async function findingsIn(
+/** Gives nothing if the file, or what is packed in it, is too large. */
+async function secretsIn(
   folder: string,
-  leaving: Leaving,
+  version: FileVersion,
+  blob: Buffer,
   { scanner, workspace }: Means,
-): Promise<PushFinding[]> {
+): Promise<PushFinding[] | undefined> {
+  const pointer = pointerOf(textOf(blob));
+  if (pointer && pointer.size > MAX_SCANNED_BYTES) return undefined;
+  const bytes = (pointer && (await readLargeFile(workspace, pointer))) ?? blob;
+  const packed = await filesWithin({ name: posix.basename(version.path), bytes }, MAX_SCANNED_BYTES);
+  if (!packed) return undefined;
+
+  const text = textOf(bytes);
+  const findings = await addedBy(folder, version, text, await scanner.find(text, version.path));
+  for (const file of packed) {
+    const content = textOf(file.bytes);
+    const where = `, packed as ${cutLine(file.name, MAX_NAME_CHARS)}`;
+    const found = (await scanner.find(content, file.name)).map(({ line, kind }) => ({
+      line,
+      kind: kind + where,
+    }));
+    if (found.length > 0) findings.push(...findingsAt(version, found, content.split('\n')));
+  }
+  return findings;
+}
+
+export async function findingsIn(folder: string, leaving: Leaving, means: Means): Promise<PushFinding[]> {
   const findings: PushFinding[] = [];
   const isNew = ({ blob }: FileVersion): boolean => blob !== undefined && leaving.objects.has(blob);
-  for await (const [version, text = ''] of textsOf(folder, leaving.last.filter(isNew), ({ blob }) => blob))
+  for await (const [version, bytes] of contentsOf(folder, leaving.last.filter(isNew), ({ blob }) => blob)) {
+    const text = textOf(bytes);
     findings.push(...(await addedBy(folder, version, text, markersIn(text))));
-
-  for await (const [version, text] of textsOf(folder, leaving.versions.filter(isNew), ({ blob }) => blob)) {
-    if (text === undefined) {
-      findings.push(findingOf(version, 'too large to scan', [], [version.blob ?? '']));
-      continue;
-    }
-    const pointer = pointerOf(text);
-    const large =
-      pointer && pointer.size <= MAX_SCANNED_LFS_BYTES ? await readLargeFile(workspace, pointer) : undefined;
-    const content = large ? textOf(large) : text;
-    findings.push(...(await addedBy(folder, version, content, await scanner.find(content, version.path))));
   }
 
-  for await (const [commit, text] of textsOf(folder, leaving.commits, (id) => id)) {
+  for await (const [version, bytes] of contentsOf(
+    folder,
+    leaving.versions.filter(isNew),
+    ({ blob }) => blob,
+  )) {
+    const found = bytes && (await secretsIn(folder, version, bytes, means));
+    findings.push(...(found ?? [findingOf(version, 'too large to scan', [], [version.blob ?? ''])]));
+  }
+
+  for await (const [commit, bytes] of contentsOf(folder, leaving.commits, (id) => id)) {
+    const text = bytes && textOf(bytes);
     const message = text?.slice(text.indexOf('\n\n') + 2);
     if (message === undefined) findings.push(findingOf({ commit }, 'too large to scan', [], [commit]));
-    else findings.push(...findingsAt({ commit }, await scanner.find(message), message.split('\n')));
+    else findings.push(...findingsAt({ commit }, await means.scanner.find(message), message.split('\n')));
   }
   return [...new Map(findings.map((finding) => [finding.id, finding])).values()];
 }
