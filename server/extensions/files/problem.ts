@@ -1,9 +1,16 @@
-import { z } from 'zod';
-import { messageOf } from '@/lib/protocol/errors';
+import type { z } from 'zod';
+// oxlint-disable-next-line no-restricted-imports -- It knows nothing of HTTP.
+import { inPlainWords } from '@/server/http/plain-issues';
 
-/** What is wrong with a value from a repository, as a sentence that names the first field at fault. */
-export function problemOf(error: unknown): string {
-  const [issue] = error instanceof z.ZodError ? error.issues : [];
-  if (!issue) return messageOf(error);
-  return issue.path.length > 0 ? `"${issue.path.join('.')}": ${issue.message}.` : `${issue.message}.`;
+/** What is wrong with a value from a repository. Its message is a sentence for people. */
+export class Problem extends Error {}
+
+/** Throws a `Problem` that names the first field at fault. */
+export function checked<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+  const result = schema.safeParse(value, { error: inPlainWords });
+  if (result.success) return result.data;
+  const [first] = result.error.issues.map(({ path, message }) =>
+    path.length > 0 ? `"${path.join('.')}": ${message}.` : `${message}.`,
+  );
+  throw new Problem(first);
 }

@@ -1,9 +1,10 @@
 // Reads `hooks` and `env` from settings files. It never throws: what it cannot use becomes a warning.
 import { z } from 'zod';
+import { messageOf } from '@/lib/protocol/errors';
 import { type HookEvent, hookEvent } from '@/lib/protocol/hooks';
 import type { AgentFile } from '@/server/extensions/files/file-source';
 import { parseJsonc } from '@/server/extensions/files/jsonc';
-import { problemOf } from '@/server/extensions/files/problem';
+import { checked, Problem } from '@/server/extensions/files/problem';
 import { compileRule } from '@/server/permissions/rules/compile';
 import { compileMatcher, type Hook, TOOL_EVENTS } from './hook';
 
@@ -23,13 +24,13 @@ type Warn = (problem: string) => void;
 const object = z.record(z.string(), z.unknown());
 const argument = z
   .string()
-  .refine((text) => !text.includes('\0'), 'it holds a NUL character')
-  .refine((text) => Buffer.byteLength(text) < MAX_ARGUMENT_BYTES, 'it is too long');
+  .refine((text) => !text.includes('\0'), 'It holds a NUL character')
+  .refine((text) => Buffer.byteLength(text) < MAX_ARGUMENT_BYTES, 'It is too long');
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const group = z.object({ matcher: z.string().nullish(), hooks: z.array(z.unknown()) });
 const kindOfHandler = z.object({ type: z.string().default('command'), shell: z.string().default('bash') });
 const commandHandler = z.object({
-  command: argument.regex(/\S/, 'it is empty'),
+  command: argument.regex(/\S/, 'It is empty'),
   args: z.array(argument).optional(),
   if: z.string().optional(),
   timeout: z.coerce.number().positive().optional(),
@@ -44,11 +45,14 @@ export function readHookSettings(files: Pick<AgentFile, 'path' | 'text'>[]): Hoo
   let disabled = false;
   for (const { path, text } of files) {
     const warn: Warn = (problem) => settings.warnings.push(`${path}: ${problem}`);
-    const root = rootOf(text);
-    if (!root) {
-      if (/"(hooks|env)"/.test(text)) warn('The file is damaged, so its hooks and variables are not used.');
-      continue;
-    }
+    const root = attempt(
+      () => checked(object, parseJsonc(text)),
+      (problem) => {
+        if (/"(hooks|env)"/.test(text))
+          warn(`The file is damaged, so its hooks and variables are not used. ${problem}`);
+      },
+    );
+    if (!root) continue;
     if (typeof root.disableAllHooks === 'boolean') disabled = root.disableAllHooks;
     settings.hooks.push(...hooksIn(root.hooks, path, warn));
     Object.assign(settings.env, variablesIn(root.env, warn));
@@ -57,10 +61,11 @@ export function readHookSettings(files: Pick<AgentFile, 'path' | 'text'>[]): Hoo
   return disabled ? { ...settings, hooks: [] } : settings;
 }
 
-function rootOf(text: string): Record<string, unknown> | undefined {
+function attempt<Value>(read: () => Value, warn: Warn): Value | undefined {
   try {
-    return object.safeParse(parseJsonc(text)).data;
-  } catch {
+    return read();
+  } catch (error) {
+    warn(messageOf(error));
     return undefined;
   }
 }
@@ -81,19 +86,16 @@ function hooksIn(value: unknown, source: string, warn: Warn): Hook[] {
       if (groups.length > 0) unsupported.add(`${name} hooks`);
       continue;
     }
-    const leaveOut = (error: unknown): void => warn(`A ${event} hook is left out. ${problemOf(error)}`);
+    const leaveOut: Warn = (problem) => warn(`A ${event} hook is left out. ${problem}`);
     for (const entry of groups) {
-      const { data, error } = group.safeParse(entry);
-      if (error) leaveOut(error);
+      const data = attempt(() => checked(group, entry), leaveOut);
       for (const handler of data?.hooks ?? []) {
-        try {
-          const { type, shell } = kindOfHandler.parse(handler);
+        attempt(() => {
+          const { type, shell } = checked(kindOfHandler, handler);
           if (type !== 'command') unsupported.add(`hooks of type "${type}"`);
           else if (shell !== 'bash') unsupported.add(`hooks for the shell "${shell}"`);
           else hooks.push({ ...commandHook(event, data?.matcher ?? '', handler), source });
-        } catch (fault) {
-          leaveOut(fault);
-        }
+        }, leaveOut);
       }
     }
   }
@@ -115,10 +117,16 @@ function commandHook(event: HookEvent, matcher: string, handler: unknown): Omit<
     timeout,
     statusMessage,
     ...manner
-  } = commandHandler.parse(withoutNulls(handler));
-  compileMatcher(matcher);
+  } = checked(commandHandler, withoutNulls(handler));
+  try {
+    compileMatcher(matcher);
+  } catch {
+    throw new Problem(
+      '"matcher": It must be a list of names or a regular expression, such as Edit|Write or mcp__.*.',
+    );
+  }
   if (condition !== undefined) {
-    if (!TOOL_EVENTS.includes(event)) throw new Error('"if" tests a tool call, and this event has none.');
+    if (!TOOL_EVENTS.includes(event)) throw new Problem('"if" tests a tool call, and this event has none.');
     compileRule(condition, 'ask', 'repository');
   }
   const usual = event === 'UserPromptSubmit' ? TIMEOUT_SECONDS.prompt : TIMEOUT_SECONDS.usual;
@@ -150,5 +158,5 @@ function flawOfVariable(name: string, value: string | undefined): string | undef
   // No program would be found any more, not even the shell.
   if (name === 'PATH' && value.includes('$'))
     return 'values are not expanded. Extend PATH from a SessionStart hook, through CLAUDE_ENV_FILE';
-  return argument.safeParse(`${name}=${value}`).error?.issues[0]?.message;
+  return argument.safeParse(`${name}=${value}`).error?.issues[0]?.message.replace(/^It/, 'it');
 }

@@ -29,18 +29,20 @@ test('every command hook of the public sample settings loads', ({ skip }) => {
 });
 
 test.each([
-  [{ hooks: { Stop: [hook('')] } }, '"command": it is empty'],
-  [{ hooks: { Stop: [hook('a', { timeout: -1 })] } }, '"timeout"'],
-  [{ hooks: { Stop: [{ type: 'command', command: 'a' }] } }, '"hooks"'],
+  [{ hooks: { Stop: [hook('')] } }, '"command": It is empty'],
+  [{ hooks: { Stop: [hook('a', { timeout: -1 })] } }, '"timeout": It must be more than 0'],
+  [{ hooks: { Stop: [{ hooks: [{ type: 'command' }] }] } }, '"command": It is missing'],
+  [{ hooks: { Stop: [{ hooks: ['a'] }] } }, 'left out. It must be an object'],
+  [{ hooks: { Stop: [{ type: 'command', command: 'a' }] } }, '"hooks": It is missing'],
   [{ hooks: { Stop: [hook('a', { if: 'Bash' })] } }, 'this event has none'],
   [{ hooks: { PreToolUse: [hook('a', { if: 'Bash(' })] } }, 'cannot be parsed'],
-  [{ hooks: { PreToolUse: [hook('a', { matcher: '(' })] } }, 'Invalid regular expression'],
+  [{ hooks: { PreToolUse: [hook('a', { matcher: '(' })] } }, '"matcher": It must be a list of names'],
   [{ hooks: { Stop: [hook('a', { shell: 'powershell' })] } }, 'the shell "powershell"'],
   [{ hooks: [] }, 'should be an object'],
   [{ env: { PATH: '$PATH:/x' } }, 'not expanded'],
   [{ env: { 'A=B': 'c' } }, 'not a name'],
   [{ env: { A: 'b\0' } }, 'NUL'],
-  ['{"hooks": {', 'damaged'],
+  ['{"hooks": {', 'damaged.* Line 1 is not valid JSON: a closing } is missing'],
 ])('%j is left out with a warning, and the other file loads', (file, warning) => {
   expect(
     read(file, '{"env": {"N": 1,}, /* ok */ "hooks": {"Stop": [{"hooks": [{"command": "b"}]}]}}'),

@@ -1,8 +1,9 @@
 // What a hook's exit code and output mean, by Claude Code's conventions. Pure.
 import { z } from 'zod';
+import { messageOf } from '@/lib/protocol/errors';
 import type { HookEvent, HookRun } from '@/lib/protocol/hooks';
 import { cutMiddle } from '@/lib/text/cut';
-import { problemOf } from '@/server/extensions/files/problem';
+import { checked } from '@/server/extensions/files/problem';
 import type { Exit } from './execute';
 
 const BLOCKING_CODE = 2;
@@ -84,9 +85,9 @@ export function guardOutcomeOf(event: HookEvent, exit: Exit): Outcome {
 function readAnswer(event: HookEvent, stdout: string): Outcome {
   let json: z.infer<typeof answer>;
   try {
-    json = answer.parse(JSON.parse(stdout));
+    json = checked(answer, JSON.parse(stdout));
   } catch (error) {
-    return { failure: 'printed JSON that Berth cannot use', stderr: tidy(`${problemOf(error)}\n${stdout}`) };
+    return { failure: 'printed JSON that Berth cannot use', stderr: tidy(`${messageOf(error)}\n${stdout}`) };
   }
   const own = json.hookSpecificOutput ?? {};
   const common = {

@@ -44,7 +44,7 @@ test.each(['', '{}', '{ "mcpServers": null }'])('the empty file %j is no fault',
 });
 
 test.each([
-  ['{\n"mcpServers": {\n"a": { "command" "x" } } }', 'Line 3 is not valid JSON'],
+  ['{\n"mcpServers": {\n"a": { "command" "x" } } }', 'Line 3 is not valid JSON: a colon is missing'],
   ['[]', 'not a JSON object'],
   ['{ "servers": {} }', 'Servers go under "mcpServers"'],
   ['{ "mcpServers": [] }', 'must be an object'],
@@ -62,8 +62,10 @@ test.each([
   [{ url: 'https://a.example' }, 'needs "type"'],
   [{ type: 'ws', url: 'wss://a.example' }, '"ws" is not one of'],
   [{ type: 'http' }, 'no "url"'],
-  [{ command: 'x', args: '-y' }, '"args"'],
-  [{ command: 'x', env: { A: {} } }, '"env.A"'],
+  [{ command: 'x', args: '-y' }, '"args": It must be a list'],
+  [{ command: 'x', timeout: 5 }, '"timeout": It must be at least 100'],
+  ['npx server', 'left out. It must be an object'],
+  [{ command: 'x', env: { A: {} } }, '"env.A": It must be text'],
   [{ command: 'x\0' }, 'NUL'],
 ])('the entry %j costs no other', (entry, cause) => {
   const { entries, warnings } = withServer(entry);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type McpLaunch, mcpLaunch, mcpTimeout } from '@/lib/protocol/mcp';
 import { cutLine } from '@/lib/text/cut';
 import { parseJsonc } from '@/server/extensions/files/jsonc';
-import { problemOf } from '@/server/extensions/files/problem';
+import { checked, Problem } from '@/server/extensions/files/problem';
 import { decodeText } from '@/server/platform/encoding';
 import type { Definition } from './definition';
 import { serverName } from './names';
@@ -20,11 +20,8 @@ export interface McpFile {
   warnings: string[];
 }
 
-/** The message is a sentence for a warning. */
-class Unusable extends Error {}
-
 const object = z.record(z.string(), z.unknown());
-const text = z.union([z.string(), z.number(), z.boolean()], 'Expected text').transform(String);
+const text = z.union([z.string(), z.number(), z.boolean()], 'It must be text').transform(String);
 const written = z.object({
   type: z.string().nullish(),
   command: z.string().nullish(),
@@ -44,7 +41,7 @@ export function readMcpFile(bytes: Uint8Array): McpFile {
     try {
       read();
     } catch (error) {
-      if (!(error instanceof Unusable)) throw error;
+      if (!(error instanceof Problem)) throw error;
       file.warnings.push(`${MCP_FILE}: ${outcome} ${error.message}`);
     }
   };
@@ -56,7 +53,7 @@ export function readMcpFile(bytes: Uint8Array): McpFile {
         if (disabled) return;
         const name = serverName(key);
         if (file.entries.some((entry) => entry.name === name))
-          throw new Unusable(`Its tools would have the same prefix as another's, mcp__${name}.`);
+          throw new Problem(`Its tools would have the same prefix as another's, mcp__${name}.`);
         const launch = launchOf(fields);
         const values = (launch.type === 'stdio' ? fields.env : fields.headers) ?? {};
         file.entries.push({ name, launch, values, timeoutMs: fields.timeout ?? undefined });
@@ -71,15 +68,15 @@ export function readMcpFile(bytes: Uint8Array): McpFile {
 }
 
 function serversIn(bytes: Uint8Array): [string, unknown][] {
-  if (bytes.length > MAX_MCP_FILE_BYTES) throw new Unusable('The file is over 1 MB.');
+  if (bytes.length > MAX_MCP_FILE_BYTES) throw new Problem('The file is over 1 MB.');
   const root = object.safeParse(parseJson(decodeText(bytes)) ?? {}).data;
-  if (!root) throw new Unusable('The file is not a JSON object.');
+  if (!root) throw new Problem('The file is not a JSON object.');
   if (root.mcpServers === undefined && Object.keys(root).some((key) => key !== '$schema'))
-    throw new Unusable('Servers go under "mcpServers".');
+    throw new Problem('Servers go under "mcpServers".');
   const servers = object.safeParse(root.mcpServers ?? {}).data;
-  if (!servers) throw new Unusable('"mcpServers" must be an object, with a key for each server.');
+  if (!servers) throw new Problem('"mcpServers" must be an object, with a key for each server.');
   const entries = Object.entries(servers);
-  if (entries.length > MAX_SERVERS) throw new Unusable(`The file has more than ${MAX_SERVERS} servers.`);
+  if (entries.length > MAX_SERVERS) throw new Problem(`The file has more than ${MAX_SERVERS} servers.`);
   return entries;
 }
 
@@ -87,7 +84,7 @@ function parseJson(source: string): unknown {
   try {
     return parseJsonc(source);
   } catch (error) {
-    throw error instanceof SyntaxError ? new Unusable(error.message) : error;
+    throw error instanceof SyntaxError ? new Problem(error.message) : error;
   }
 }
 
@@ -96,19 +93,13 @@ function launchOf({ type, command, args, url }: z.infer<typeof written>): McpLau
     ?.trim()
     .toLowerCase()
     .replace(/^streamable-?http$/, 'http');
-  if (kind === undefined && url) throw new Unusable('It has a "url", so it needs "type": "http" or "sse".');
+  if (kind === undefined && url) throw new Problem('It has a "url", so it needs "type": "http" or "sse".');
   if (kind === undefined || kind === 'stdio') {
-    if (!command) throw new Unusable('It has no "command".');
+    if (!command) throw new Problem('It has no "command".');
     return checked(mcpLaunch, { type: 'stdio', command, args: args ?? [] });
   }
   if (kind !== 'http' && kind !== 'sse')
-    throw new Unusable(`The type ${JSON.stringify(cutLine(kind, 40))} is not one of stdio, http and sse.`);
-  if (!url) throw new Unusable('It has no "url".');
+    throw new Problem(`The type ${JSON.stringify(cutLine(kind, 40))} is not one of stdio, http and sse.`);
+  if (!url) throw new Problem('It has no "url".');
   return checked(mcpLaunch, { type: kind, url });
-}
-
-function checked<Value>(schema: z.ZodType<Value>, value: unknown): Value {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw new Unusable(problemOf(result.error));
 }
