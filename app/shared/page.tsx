@@ -1,1 +1,1 @@
-export { Entry as default } from '@/components/shell/entry';
+export { Entry as default } from '@/components/pages/entry';

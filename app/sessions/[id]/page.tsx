@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Entry } from '@/components/shell/entry';
+import { Entry } from '@/components/pages/entry';
 
 /** The server sends this one exported page for every id. */
 export function generateStaticParams(): { id: string }[] {

@@ -1,0 +1,68 @@
+import { clsx } from 'clsx';
+import type { ReactNode } from 'react';
+import { FileLink } from './file-link';
+import { LinkedPlaces } from './linked-places';
+import { languageOf, useHighlight } from './use-highlight';
+import { searchLines } from './search-lines';
+
+const BOX = 'max-h-72 overflow-y-auto px-2.5 py-1.5 font-mono text-xs/5 [tab-size:4] -outline-offset-2';
+const WRAP = 'min-w-0 whitespace-pre-wrap wrap-anywhere';
+
+/** With `fromEnd` it opens at its last line and stays there as it grows, unless it is scrolled back. */
+export function Output({ text, fromEnd }: { text: string; fromEnd?: boolean }): ReactNode {
+  return (
+    <div className={clsx(BOX, fromEnd && 'flex flex-col-reverse')}>
+      <pre className={WRAP}>
+        <LinkedPlaces text={text} />
+      </pre>
+    </div>
+  );
+}
+
+const NUMBERED = /^\s*(\d+)\t(.*)$/s;
+
+/** A file as Read gave it to the model: each line is a number, a tab and the text. */
+export function FileContent({ path, text }: { path: string; text: string }): ReactNode {
+  const lines = text.split('\n').map((line) => ({ line, parts: NUMBERED.exec(line) }));
+  const code = useHighlight(lines.map(({ parts }) => parts?.[2] ?? '').join('\n'), languageOf(path));
+  return (
+    <div className={clsx(BOX, 'grid grid-cols-[auto_1fr] gap-x-3')}>
+      {lines.map(({ line, parts }, index) => (
+        <div key={index} className="contents">
+          <span className="text-right text-muted select-none">{parts?.[1]}</span>
+          <span className={clsx(WRAP, !parts && 'text-muted')}>{parts ? code[index] : line}</span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** Search results, each of which opens its file. */
+export function Matches({ text, base }: { text: string; base: string }): ReactNode {
+  return (
+    <div className={clsx(BOX, 'grid grid-cols-[auto_1fr] gap-x-3')}>
+      {searchLines(text, base).map(({ label, file, number, context }, index) => (
+        <div key={index} className={clsx('contents', (context || !file) && 'text-muted')}>
+          {number && file ? (
+            <>
+              <FileLink file={file} className="self-start justify-self-end text-muted">
+                {number}
+              </FileLink>
+              <span className={WRAP}>{label}</span>
+            </>
+          ) : (
+            <span className={clsx(WRAP, 'col-span-2')}>
+              {file ? (
+                <FileLink file={file} className="text-accent">
+                  {label}
+                </FileLink>
+              ) : (
+                label
+              )}
+            </span>
+          )}
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,185 @@
+import { Undo2 } from 'lucide-react';
+import {
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useImperativeHandle,
+  useMemo,
+  useReducer,
+  useRef,
+  useState,
+} from 'react';
+import { useStore } from 'zustand';
+import { IconButton } from '@/components/ui/button';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import type { Hunk, LineSpan } from '@/lib/protocol/changes';
+import { CommentCard } from './comment-card';
+import { type LineComment, lineOpposite, quoteOf } from './comments';
+import {
+  cursorLine,
+  editorOf,
+  goToLine,
+  hunkAtCursor,
+  hunksOf,
+  lineOf,
+  offerComments,
+  selectedLines,
+  tint,
+  topOf,
+} from './diff-places';
+import type { DiffView } from '@/components/content/monaco/monaco-diff';
+import type { Opening, Review } from './review';
+import { labelOf } from './review-keys';
+
+const SIDES = ['before', 'after'] as const;
+
+export type DiffControls = {
+  /** Says whether it stays in this file. */
+  step: (to: 'next' | 'previous') => boolean;
+  comment: () => void;
+  revertHunk: () => void;
+  focus: () => void;
+};
+
+type Props = {
+  view: DiffView;
+  review: Review;
+  path: string;
+  before: string;
+  after: string;
+  /** The one side that a new or deleted file has. Both texts are then that side's. */
+  only?: LineComment['side'];
+  onControls: (controls: DiffControls | null) => void;
+  onRevert?: (hunk: Hunk) => void;
+};
+
+/** Lies over a diff, with a button for each hunk in view and the comments. Monaco hides what is inside it from screen readers. */
+export function DiffLayer({
+  view,
+  review,
+  path,
+  before,
+  after,
+  only,
+  onControls,
+  onRevert,
+}: Props): ReactNode {
+  const { readOnly } = useWorkspace();
+  const { comments, opening } = useStore(review.store);
+  const lines = useMemo(() => ({ before: before.split('\n'), after: after.split('\n') }), [before, after]);
+  const [changes, setChanges] = useState(() => view.getLineChanges());
+  const hunks = useMemo(() => hunksOf(changes, before, after), [changes, before, after]);
+  const modified = view.getModifiedEditor();
+  const lastSide = useRef<LineComment['side']>('after');
+
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  useEffect(() => {
+    const listeners = SIDES.flatMap((side) => {
+      const shown = editorOf(view, side);
+      return [
+        shown.onDidScrollChange(redraw),
+        shown.onDidLayoutChange(redraw),
+        shown.onDidContentSizeChange(redraw),
+        shown.onDidFocusEditorText(() => (lastSide.current = side)),
+      ];
+    });
+    listeners.push(view.onDidUpdateDiff(() => setChanges(view.getLineChanges())));
+    return () => listeners.forEach((listener) => listener.dispose());
+  }, [view]);
+
+  useEffect(() => only && tint(modified, only, lines[only].length), [modified, only, lines]);
+
+  const comment = (side: LineComment['side'], { start, count }: LineSpan): void =>
+    review.startComment({
+      path,
+      side: only ?? side,
+      line: start,
+      count,
+      quote: quoteOf(lines[side], start, count),
+    });
+  const commentFromMargin = useEffectEvent(comment);
+  useEffect(() => {
+    const sides = readOnly ? [] : SIDES;
+    const stops = sides.map((side) =>
+      offerComments(editorOf(view, side), (span) => commentFromMargin(side, span)),
+    );
+    return () => stops.forEach((stop) => stop());
+  }, [view, readOnly]);
+
+  const arrive = useEffectEvent(({ at, focus }: Opening) => {
+    const hunk = hunks?.at(at === 'last' ? -1 : 0);
+    if (typeof at === 'object')
+      goToLine(view, at.side === 'after' ? at.line : lineOpposite(at.line, hunks ?? []));
+    else if (hunk) goToLine(view, lineOf(view, hunk));
+    // By now the person may be typing somewhere else.
+    if (focus && document.activeElement?.contains(view.getContainerDomNode())) modified.focus();
+  });
+  const compared = changes !== null;
+  useEffect(() => {
+    if (compared && opening) arrive(opening);
+  }, [compared, opening]);
+
+  const latest = useRef({ hunks, comment, onRevert });
+  useEffect(() => {
+    latest.current = { hunks, comment, onRevert };
+  });
+  useImperativeHandle(
+    onControls,
+    (): DiffControls => ({
+      step(to) {
+        const starts = latest.current.hunks?.map((hunk) => lineOf(view, hunk));
+        const from = cursorLine(view);
+        const line =
+          to === 'next' ? starts?.find((one) => one > from) : starts?.findLast((one) => one < from);
+        if (line !== undefined) goToLine(view, line);
+        return line !== undefined || !starts;
+      },
+      comment() {
+        const side = lastSide.current;
+        latest.current.comment(side, selectedLines(editorOf(view, side)));
+      },
+      revertHunk() {
+        const hunk = hunkAtCursor(view, latest.current.hunks ?? []);
+        if (hunk) latest.current.onRevert?.(hunk);
+      },
+      focus: () => view.getModifiedEditor().focus(),
+    }),
+    [view],
+  );
+
+  const { height } = modified.getLayoutInfo();
+  const inView = onRevert ? hunks?.map((hunk) => ({ hunk, top: topOf(view, hunk) })) : [];
+  return (
+    <div
+      className="pointer-events-none absolute inset-0 overflow-clip *:pointer-events-auto"
+      onWheel={(event) => modified.setScrollTop(modified.getScrollTop() + event.deltaY)}
+    >
+      {inView
+        ?.filter(({ top }) => top > -24 && top < height)
+        .map(({ hunk, top }) => (
+          <IconButton
+            key={hunk.after.start}
+            label={labelOf('revertHunk')}
+            icon={Undo2}
+            size="sm"
+            variant="secondary"
+            style={{ top: top - 2 }}
+            className="absolute right-3"
+            onClick={() => onRevert?.(hunk)}
+          />
+        ))}
+      {comments
+        .filter((one) => one.path === path && !readOnly)
+        .map((one) => (
+          <CommentCard
+            key={one.id}
+            view={view}
+            review={review}
+            comment={one}
+            lines={lines[one.side]}
+            hunks={hunks}
+          />
+        ))}
+    </div>
+  );
+}

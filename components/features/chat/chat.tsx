@@ -1,0 +1,144 @@
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { Rewinding } from '@/components/features/checkpoints/rewinding';
+import type { SelectionStore } from '@/components/features/files/editor/selection';
+import { JobPanel } from '@/components/features/jobs/job-panel';
+import { ModelPrompt } from '@/components/features/models/model-prompt';
+import { ModelOffer, ModelWarning } from '@/components/features/models/model-warning';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { SetupPanel } from '@/components/features/setup/setup-panel';
+import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
+import type { SessionView } from '@/components/platform/session/session-view';
+import { isComposing } from '@/components/ui/composing';
+import { Loading } from '@/components/ui/spinner';
+import { toastError } from '@/components/ui/toast';
+import { useFileDrop } from './attachments/use-file-drop';
+import {
+  createDisclosures,
+  DisclosuresContext,
+  type OpenFile,
+  OpenFileContext,
+} from '@/components/content/contexts';
+import { Composer } from './composer';
+import { ConnectionBanner } from './connection-banner';
+import { TodoPanel } from './todo-panel';
+import { TranscriptList } from './transcript-list';
+import { UsageLine } from '@/components/features/models/usage-line';
+import { Welcome } from './welcome';
+
+export function Chat({
+  selected,
+  onOpenFile,
+}: {
+  selected: SelectionStore;
+  onOpenFile: OpenFile;
+}): ReactNode {
+  const client = useSessionClient();
+  const [disclosures] = useState(createDisclosures);
+  const pane = useRef<HTMLElement>(null);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const content = useSession(contentOf);
+  const sending = useOutbox(({ messages }) => messages.length > 0);
+  const inTurn = useSession(({ state }) => state?.status === 'running' || state?.status === 'waiting');
+  const archived = useSession((view) => Boolean(view.state?.archivedAt));
+  const onlyReads = useSessionRights()?.drive === false || archived;
+  const mayStop = inTurn && !onlyReads;
+
+  const attach = (files: File[]): void => {
+    if (!onlyReads) client.outbox.images.add(files);
+    offerInput(input.current);
+  };
+  const dropping = useFileDrop(pane, attach) && !onlyReads;
+
+  const stop = (): void => {
+    client.interrupt().catch(toastError);
+    input.current?.focus();
+  };
+  const choose = (text: string): void => {
+    const { draft } = client.outbox.store.getState();
+    client.outbox.setDraft(draft.trim() ? `${draft}\n${text}` : text);
+    input.current?.focus();
+  };
+
+  // A card that goes takes the focus with it, unless the person has moved on meanwhile.
+  const afterAnswer = (): void => {
+    const focused = document.activeElement;
+    if (focused === document.body || pane.current?.querySelector('[role=log]')?.contains(focused))
+      offerInput(input.current);
+  };
+
+  // In the editor, a menu or a dialog, Escape has a meaning of its own.
+  const stopOnEscape = useEffectEvent((event: KeyboardEvent) => {
+    const here = event.target instanceof Node && pane.current?.contains(event.target);
+    const spent = event.defaultPrevented || event.repeat || isComposing(event);
+    if (event.key === 'Escape' && here && mayStop && !spent) stop();
+  });
+  useEffect(() => {
+    offerInput(input.current);
+    const listener = (event: KeyboardEvent): void => stopOnEscape(event);
+    document.addEventListener('keydown', listener);
+    return () => document.removeEventListener('keydown', listener);
+  }, []);
+
+  return (
+    <OpenFileContext value={onOpenFile}>
+      <DisclosuresContext value={disclosures}>
+        <section
+          ref={pane}
+          aria-label="Chat"
+          tabIndex={-1}
+          className="relative flex h-full min-h-0 min-w-0 flex-col bg-canvas outline-none"
+        >
+          {content === 'loading' ? (
+            <div className="min-h-0 flex-1">
+              <Loading label="Opening the conversation" />
+            </div>
+          ) : content === 'nothing' && !sending && !onlyReads ? (
+            <Welcome onChoose={choose} />
+          ) : (
+            <Rewinding>
+              <TranscriptList onAnswered={afterAnswer} />
+            </Rewinding>
+          )}
+          <div className="mx-auto flex w-full max-w-3xl flex-col gap-1.5 px-4 pb-2">
+            <ConnectionBanner />
+            <ModelPrompt />
+            <ModelOffer />
+            <ModelWarning />
+            <SetupPanel />
+            <JobPanel />
+            <TodoPanel />
+            <Composer
+              input={input}
+              selected={selected}
+              onFiles={attach}
+              onlyReads={onlyReads}
+              onStop={mayStop ? stop : undefined}
+            />
+            <div className="h-4">
+              <UsageLine />
+            </div>
+          </div>
+          {dropping && (
+            <p className="pointer-events-none absolute inset-2 flex items-center justify-center rounded-lg border border-dashed border-accent bg-accent-soft/90 font-medium text-accent">
+              Drop images to attach them
+            </p>
+          )}
+        </section>
+      </DisclosuresContext>
+    </OpenFileContext>
+  );
+}
+
+/** On a touch screen the keyboard would cover the transcript. */
+function offerInput(input: HTMLTextAreaElement | null): void {
+  if (matchMedia('(pointer: fine)').matches) input?.focus();
+}
+
+function contentOf({ state, connection, transcript, earlier }: SessionView): 'loading' | 'nothing' | 'rows' {
+  if (!state) return connection === 'gone' ? 'rows' : 'loading';
+  const untouched =
+    transcript.items.every(({ kind }) => kind === 'stance') &&
+    earlier === 'none' &&
+    state.queued.length === 0;
+  return untouched && state.status === 'idle' ? 'nothing' : 'rows';
+}

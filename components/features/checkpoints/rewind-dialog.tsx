@@ -1,0 +1,165 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { GitFork } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { navigate } from '@/components/platform/link';
+import { api } from '@/components/platform/api';
+import { useSession, useSessionClient } from '@/components/platform/session/session';
+import { Banner, ErrorBanner } from '@/components/ui/banner';
+import { Button } from '@/components/ui/button';
+import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Form } from '@/components/ui/form';
+import { Segmented } from '@/components/ui/segmented';
+import { Spinner } from '@/components/ui/spinner';
+import {
+  type CheckpointList,
+  checkpointList,
+  type RewindScope,
+  rewindPreview,
+} from '@/lib/protocol/checkpoints';
+import { sessionState } from '@/lib/protocol/sessions';
+import { FilesPreview } from './files-preview';
+import type { RewindTarget } from './rewind-context';
+
+const SCOPES = [
+  { value: 'both', label: 'Both' },
+  { value: 'files', label: 'Files' },
+  { value: 'conversation', label: 'Conversation' },
+] as const;
+
+const MOMENTS = [
+  { value: 'before', label: 'Before the message' },
+  { value: 'after', label: 'After its turn' },
+] as const;
+
+export function RewindDialog({
+  checkpointId: offered,
+  undoing,
+  onClose,
+}: RewindTarget & { onClose: () => void }): ReactNode {
+  const client = useSessionClient();
+  const sessionId = useSession((view) => view.state?.id);
+  const drives = useSessionRights()?.drive === true;
+  const team = useSession((view) => view.state?.team);
+  const [scope, setScope] = useState<RewindScope>(undoing ?? (team ? 'files' : 'both'));
+  const [moment, setMoment] = useState<'before' | 'after'>('before');
+  const path = `/sessions/${sessionId}`;
+  const { data: list } = useQuery({
+    queryKey: ['checkpoints', sessionId],
+    queryFn: () => api.get(`${path}/checkpoints`, checkpointList),
+    enabled: !undoing,
+    gcTime: 0,
+  });
+  const turnEnd = list && turnEndAfter(list, offered);
+  const checkpointId = (moment === 'after' && turnEnd) || offered;
+  const { data: preview, error } = useQuery({
+    queryKey: ['rewind', sessionId, checkpointId],
+    queryFn: () => api.get(`${path}/checkpoints/${checkpointId}`, rewindPreview),
+    gcTime: 0,
+  });
+
+  const rewind = useMutation({
+    mutationFn: () => api.send('POST', `${path}/rewind`, { checkpointId, scope }),
+    onSuccess() {
+      // Most people go back in order to say it differently.
+      const { items } = client.store.getState().transcript;
+      const message = items.find((item) => item.kind === 'message' && item.checkpointId === checkpointId);
+      const blank = client.outbox.store.getState().draft.trim() === '';
+      if (scope !== 'files' && message?.kind === 'message' && blank) client.outbox.setDraft(message.text);
+      onClose();
+    },
+  });
+  const fork = useMutation({
+    mutationFn: () => api.exchange('POST', `${path}/forks`, { checkpointId }, sessionState),
+    onSuccess: ({ id }) => navigate(`/sessions/${id}`),
+  });
+  const busy = rewind.isPending || fork.isPending;
+  const hasFiles = preview?.changes !== undefined;
+
+  return (
+    <Dialog
+      title={undoing ? 'Undo the rewind' : `Go back to ${moment} this message`}
+      description={
+        undoing ? (
+          'Returns to how things were just before it.'
+        ) : (
+          <span dir="auto" className="line-clamp-2 min-h-5">
+            {preview?.checkpoint.text}
+          </span>
+        )
+      }
+      onClose={onClose}
+    >
+      <Form onSubmit={() => rewind.mutate()}>
+        {turnEnd && (
+          <Segmented label="Where to go back to" value={moment} options={MOMENTS} onValue={setMoment} />
+        )}
+        {drives && !undoing && !team && (
+          <Segmented label="What to rewind" value={scope} options={SCOPES} onValue={setScope} />
+        )}
+        {!preview && !error && (
+          <output className="flex h-16 items-center justify-center gap-2 text-muted">
+            <Spinner /> Comparing the files…
+          </output>
+        )}
+        {preview && scope === 'conversation' && <p>The files stay as they are.</p>}
+        {preview &&
+          scope !== 'conversation' &&
+          (preview.changes ? (
+            <FilesPreview changes={preview.changes} />
+          ) : (
+            <Banner tone="warning">
+              The files cannot be rewound to here. {preview.checkpoint.filesLost}
+            </Banner>
+          ))}
+        {preview && drives && (
+          <p>
+            {describeConversation(scope, preview.messages)}{' '}
+            <span className="text-muted">
+              Its turn and jobs stop first. Commits, the mode and approvals stay. You can undo this.
+            </span>
+          </p>
+        )}
+        <ErrorBanner error={error ?? rewind.error ?? fork.error} />
+        <DialogActions>
+          {!undoing && !team && (
+            <Button
+              icon={GitFork}
+              className="mr-auto"
+              busy={fork.isPending}
+              disabled={busy || !hasFiles}
+              onClick={() => fork.mutate()}
+            >
+              Fork from here
+            </Button>
+          )}
+          <Button onClick={onClose}>Cancel</Button>
+          {drives && (
+            <Button
+              type="submit"
+              variant="primary"
+              busy={rewind.isPending}
+              disabled={busy || (scope !== 'conversation' && !hasFiles)}
+            >
+              {undoing ? 'Undo' : 'Rewind'}
+            </Button>
+          )}
+        </DialogActions>
+      </Form>
+    </Dialog>
+  );
+}
+
+/** The last before the next message, since a job or a teammate can start further turns. */
+function turnEndAfter({ checkpoints, turnEnds }: CheckpointList, checkpointId: string): string | undefined {
+  const at = checkpoints.findIndex(({ id }) => id === checkpointId);
+  const [message, next] = [checkpoints[at], checkpoints[at + 1]];
+  const own = turnEnds.filter(({ seq }) => message && seq > message.seq && (!next || seq <= next.seq));
+  return own.at(-1)?.id;
+}
+
+function describeConversation(scope: RewindScope, messages: number): string {
+  if (scope === 'files') return 'The agent keeps the conversation, and is told.';
+  if (messages === 0) return 'The agent gets back the conversation as it was then.';
+  return `The agent forgets ${messages === 1 ? '1 message and its answer' : `${messages} messages and their answers`}.`;
+}

@@ -1,0 +1,92 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Section } from '@/components/pages/page';
+import { api } from '@/components/platform/api';
+import { projectModelsQuery, useRefreshModels } from '@/components/platform/models';
+import { ErrorBanner } from '@/components/ui/banner';
+import { Button } from '@/components/ui/button';
+import { Loaded } from '@/components/ui/loaded';
+import { useEdits } from '@/components/ui/use-edits';
+import type { ProjectModels } from '@/lib/protocol/models';
+import type { Project } from '@/lib/protocol/projects';
+import { EndpointTitle } from './endpoint-title';
+
+export function ProjectModelsTab({ project }: { project: Project }): ReactNode {
+  const query = useQuery(projectModelsQuery(project.id));
+  return (
+    <Section title="Models" description="Where this project’s code and conversations may be sent.">
+      <Loaded query={query} what="endpoints">
+        {(models) => <AllowedEndpoints project={project} models={models} />}
+      </Loaded>
+    </Section>
+  );
+}
+
+const row = 'flex items-center gap-3 px-3 py-2.5';
+const box = 'size-4 shrink-0 accent-accent';
+
+function AllowedEndpoints({ project, models }: { project: Project; models: ProjectModels }): ReactNode {
+  const refresh = useRefreshModels();
+  const ticked = models.endpoints.filter((endpoint) => endpoint.allowed).map(({ id }) => id);
+  const { edits, changed, edit, settle } = useEdits<{ allowed: string[] | null }>();
+  const { allowed = models.restricted ? ticked : null } = edits;
+  const save = useMutation({
+    mutationFn: (sent: typeof edits) => api.send('PUT', `/projects/${project.id}/models`, sent).then(refresh),
+    onSuccess: (_answer, sent) => settle(sent),
+  });
+  const mayEdit = project.role === 'maintainer';
+  const toggle = (id: string): void => {
+    const ids = allowed ?? models.endpoints.map((endpoint) => endpoint.id);
+    edit({ allowed: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
+  };
+
+  return (
+    <fieldset aria-label="Allowed endpoints" disabled={!mayEdit} className="min-w-0 divide-y">
+      <label className={`${row} font-medium`}>
+        <input
+          type="checkbox"
+          className={box}
+          checked={allowed === null}
+          onChange={() => edit({ allowed: allowed === null ? ticked : null })}
+        />
+        Allow every endpoint, also those added later
+      </label>
+      {models.endpoints.map((endpoint) => (
+        <label key={endpoint.id} className={row}>
+          <input
+            type="checkbox"
+            className={box}
+            checked={allowed?.includes(endpoint.id) ?? true}
+            onChange={() => toggle(endpoint.id)}
+          />
+          <EndpointTitle
+            endpoint={endpoint}
+            isDefault={endpoint.allowed && endpoint.id === models.defaultId}
+          />
+        </label>
+      ))}
+      <div className="flex flex-col gap-2 bg-panel px-3 py-2.5">
+        <ErrorBanner error={save.error} />
+        <div className="flex items-center justify-between gap-3">
+          <p className="text-xs text-muted">
+            {!mayEdit
+              ? 'A maintainer can change this.'
+              : allowed?.length === 0
+                ? 'Allow at least one endpoint.'
+                : 'A session on an endpoint that you forbid stops until somebody chooses another model for it.'}
+          </p>
+          {mayEdit && (
+            <Button
+              variant="primary"
+              busy={save.isPending}
+              disabled={!changed || allowed?.length === 0}
+              onClick={() => save.mutate(edits)}
+            >
+              Save
+            </Button>
+          )}
+        </div>
+      </div>
+    </fieldset>
+  );
+}

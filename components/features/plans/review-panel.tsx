@@ -1,0 +1,120 @@
+import { useQuery } from '@tanstack/react-query';
+import { Check } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { allowedModesQuery } from './allowed-modes';
+import { MODES } from '@/components/platform/modes';
+import { api } from '@/components/platform/api';
+import { ErrorBanner } from '@/components/ui/banner';
+import { Button } from '@/components/ui/button';
+import { ConfirmedSelect } from '@/components/ui/confirmed-select';
+import { Field } from '@/components/ui/field';
+import { countOf } from '@/components/ui/format';
+import { WritingBox } from '@/components/ui/writing-box';
+import { type NewReview, nextMode, type PlanState, type ReviewDecision } from '@/lib/protocol/plans';
+import { type Reading, useNote } from './reading';
+import { planPath, usePlanChange } from './use-plan';
+
+const DISCOUNTS = {
+  owner: 'You own this session, so your approval does not count.',
+  editor: 'You edited this version, so your approval does not count.',
+};
+
+function standing({ status, session, approvals: { required, given } }: PlanState): string {
+  switch (status) {
+    case 'pending':
+      return required === 0
+        ? 'One approval starts the work.'
+        : `${given} of ${countOf(required, 'required approval')}.`;
+    case 'approved':
+      return given < required
+        ? `The project now needs ${countOf(required, 'approval')}, and this plan has ${given}. Ask the agent to send it again.`
+        : `The plan is approved. The session’s mode is ${MODES[session.mode].label}.`;
+    case 'changes_requested':
+      return session.status === 'running'
+        ? 'The agent is revising the plan.'
+        : 'The agent has the comments, and has not sent a new version.';
+    case 'rejected':
+      return 'The plan was rejected. The session’s owner can ask the agent for another.';
+    case 'withdrawn':
+      return 'The review ended before a decision. The agent can send the plan again in plan mode.';
+  }
+}
+
+type Props = { plan: PlanState; reading: Reading };
+
+export function ReviewPanel({ plan, reading }: Props): ReactNode {
+  const [comment, setComment] = useNote(plan);
+  const review = usePlanChange<NewReview>(plan, 'reviews', () => setComment(''));
+  const pending = plan.status === 'pending';
+  const behind = reading.version !== plan.version;
+  const choice = (decision: ReviewDecision): { disabled: boolean; busy: boolean; onClick: () => void } => ({
+    disabled: behind || reading.writing !== undefined || review.isPending,
+    busy: review.isPending && review.variables.decision === decision,
+    onClick: () => review.mutate({ version: reading.version, decision, comment }),
+  });
+
+  return (
+    <section aria-label="Review" className="flex flex-col gap-3 rounded-lg border p-3">
+      <div>
+        <h2 className="text-base font-semibold">Review</h2>
+        <p aria-live="polite" className="text-muted">
+          {standing(plan)} {pending && plan.approvals.yours && DISCOUNTS[plan.approvals.yours]}
+        </p>
+      </div>
+      {(pending || comment !== '') && (
+        <WritingBox
+          label="Note for the agent"
+          placeholder="A note for the agent (optional)"
+          value={comment}
+          onValue={setComment}
+        />
+      )}
+      <ErrorBanner error={review.error} />
+      {pending && (
+        <div className="grid grid-cols-2 gap-2">
+          <Button variant="primary" icon={Check} className="col-span-2" {...choice('approve')}>
+            Approve version {plan.version}
+          </Button>
+          <Button {...choice('changes')}>Request changes</Button>
+          <Button {...choice('reject')}>Reject</Button>
+          {(behind || reading.writing) && (
+            <p className="col-span-2 text-xs text-muted">
+              {reading.writing
+                ? 'Finish what you are writing first.'
+                : `Open version ${plan.version} to judge it.`}
+            </p>
+          )}
+        </div>
+      )}
+      {plan.takesComments && <NextModeChoice plan={plan} />}
+    </section>
+  );
+}
+
+function NextModeChoice({ plan }: { plan: PlanState }): ReactNode {
+  const { nextMode: current, rights } = plan;
+  const path = `${planPath(plan.session.id)}/next-mode`;
+  const allowed = useQuery(allowedModesQuery).data ?? [];
+  const needsApprovals = plan.status === 'pending' && plan.approvals.required > 0;
+  const options = nextMode.options
+    .filter((mode) => mode === current || allowed.includes(mode))
+    .map((mode) => ({ value: mode, label: MODES[mode].label }));
+  return (
+    <div className="border-t pt-3">
+      <Field label="Mode after approval" hint={MODES[current].meaning}>
+        <ConfirmedSelect
+          aria-label="Mode after approval"
+          options={options}
+          value={current}
+          disabled={!rights.drive}
+          question={({ value, label }) => ({
+            title: `Change the mode after approval to ${label}?`,
+            description: `${MODES[value].meaning}${needsApprovals ? ' This makes a new version, which needs its own approvals.' : ''}`,
+            action: 'Change the mode',
+          })}
+          onConfirm={(mode) => api.send('PUT', path, { mode })}
+        />
+      </Field>
+    </div>
+  );
+}

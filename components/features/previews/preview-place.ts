@@ -1,0 +1,72 @@
+import { type UseQueryOptions, useQuery } from '@tanstack/react-query';
+import { z } from 'zod';
+import { create } from 'zustand';
+import { api } from '@/components/platform/api';
+import { useSession } from '@/components/platform/session/session';
+import { useWorkspace, type Workspace } from '@/components/platform/workspace/workspace';
+import { newPreview, type OpenPort, sessionPorts } from '@/lib/protocol/previews';
+import { placeInSandbox, type ShowPreview } from '@/components/content/sandbox-links';
+import { PREVIEW_VIEW } from './view';
+
+const LOOK_MS = 2000;
+
+const storedPlace = newPreview.extend({ visit: z.number() });
+
+/** A port and a path. `visit` changes whenever it is to be loaded anew. */
+export type PreviewPlace = z.infer<typeof storedPlace>;
+
+/** By session id. */
+const usePlaces = create<Record<string, PreviewPlace>>(() => ({}));
+
+export function rememberPlace({ sessionId, storage }: Workspace, place: PreviewPlace): void {
+  usePlaces.setState({ [sessionId]: place });
+  storage.write('preview', place);
+}
+
+/** Without a path, a port that is shown already is loaded again where it is. */
+export function showPreview(workspace: Workspace, port: number, path?: string): void {
+  const place = usePlaces.getState()[workspace.sessionId] ?? workspace.storage.read('preview', storedPlace);
+  rememberPlace(workspace, {
+    port,
+    path: path ?? (port === place?.port ? place.path : '/'),
+    visit: Date.now(),
+  });
+  workspace.layout.show(PREVIEW_VIEW);
+}
+
+/** What the preview shows, and the function that shows something else. */
+export function usePreviewPlace(): [PreviewPlace | undefined, ShowPreview] {
+  const workspace = useWorkspace();
+  const { sessionId, storage } = workspace;
+  const place = usePlaces((places) => places[sessionId]) ?? storage.read('preview', storedPlace);
+  return [place, (port, path) => showPreview(workspace, port, path)];
+}
+
+export function portsQuery(sessionId: string): UseQueryOptions<z.infer<typeof sessionPorts>> {
+  return {
+    queryKey: ['sessions', sessionId, 'ports'],
+    queryFn: () => api.get(`/sessions/${sessionId}/ports`, sessionPorts),
+  };
+}
+
+/** The ports that are open in the sandbox; nothing until that is known. */
+export function useOpenPorts(): OpenPort[] | undefined {
+  const { sessionId } = useWorkspace();
+  const running = useSession((view) => view.state?.sandbox.phase === 'running');
+  const { data, isError } = useQuery({
+    ...portsQuery(sessionId),
+    enabled: running,
+    refetchInterval: LOOK_MS,
+  });
+  return running ? (data?.ports ?? (isError ? [] : undefined)) : [];
+}
+
+/** Opens a link that a program printed. Its `localhost` is the sandbox, so such a link goes to the preview. */
+export function useOpenLink(): (link: string) => void {
+  const [, show] = usePreviewPlace();
+  return (link) => {
+    const place = placeInSandbox(link);
+    if (place) show(place.port, place.path);
+    else window.open(link, '_blank', 'noopener');
+  };
+}

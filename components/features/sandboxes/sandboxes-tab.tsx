@@ -1,0 +1,87 @@
+import { useQuery } from '@tanstack/react-query';
+import { Box } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
+import { Link } from '@/components/platform/link';
+import { Section } from '@/components/pages/page';
+import { api, withQuery } from '@/components/platform/api';
+import { Button } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/dialog';
+import { EmptyState } from '@/components/ui/empty-state';
+import { Loaded } from '@/components/ui/loaded';
+import { TimeAgo } from '@/components/ui/time-ago';
+import { type ActiveSandboxEntry, activeSandboxList } from '@/lib/protocol/active-sandboxes';
+
+export function SandboxesTab(): ReactNode {
+  const query = useQuery({
+    queryKey: ['sandboxes'],
+    queryFn: () => api.get('/sandboxes', activeSandboxList),
+    refetchInterval: 5000,
+  });
+  return (
+    <Section
+      title="Running sandboxes"
+      description="A sandbox starts when its session needs it, and stops when idle."
+    >
+      <Loaded query={query} what="sandboxes">
+        {({ sandboxes }) =>
+          sandboxes.length === 0 ? (
+            <EmptyState icon={Box} title="No sandbox is running" />
+          ) : (
+            <ul className="divide-y">
+              {sandboxes.map((sandbox) => (
+                <SandboxRow
+                  key={sandbox.session.id + sandbox.scope}
+                  sandbox={sandbox}
+                  onStopped={query.refetch}
+                />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+type RowProps = { sandbox: ActiveSandboxEntry; onStopped: () => Promise<unknown> };
+
+function SandboxRow({
+  sandbox: { session, project, owner, scope, state, since },
+  onStopped,
+}: RowProps): ReactNode {
+  const [stopping, setStopping] = useState(false);
+  const stop = (): Promise<unknown> =>
+    api.send('POST', withQuery(`/sessions/${session.id}/sandbox/stop`, { scope })).then(() => onStopped());
+  return (
+    <li className="flex items-center gap-3 px-3 py-2.5">
+      <div className="min-w-0 flex-1">
+        <p className="flex items-center gap-2">
+          <Link href={`/sessions/${session.id}`} className="truncate font-medium hover:underline">
+            {titleOf(session)}
+          </Link>
+          {scope === 'read-only' && (
+            <span className="shrink-0 rounded border px-1.5 text-xs text-muted">Read-only</span>
+          )}
+        </p>
+        <p className="text-xs text-muted wrap-anywhere">
+          {owner.name} · {project.name} · {state.phase === 'running' ? 'started' : 'starting since'}{' '}
+          <TimeAgo at={since} />
+        </p>
+      </div>
+      <StatusLabel status={session.status} />
+      <Button size="sm" onClick={() => setStopping(true)}>
+        Stop
+      </Button>
+      {stopping && (
+        <ConfirmDialog
+          title={`Stop ${owner.name}'s sandbox?`}
+          description="Its commands and background jobs end, and its files stay. An agent that is still working starts it again."
+          action="Stop sandbox"
+          onConfirm={stop}
+          onClose={() => setStopping(false)}
+        />
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,107 @@
+import { useQuery } from '@tanstack/react-query';
+import { Lock, Plus, Trash2, Variable as VariableIcon } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Section } from '@/components/pages/page';
+import { api } from '@/components/platform/api';
+import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/dialog';
+import { EmptyState } from '@/components/ui/empty-state';
+import { Loaded } from '@/components/ui/loaded';
+import { type Variable, variableList } from '@/lib/protocol/variables';
+import { VariableDialog } from './variable-dialog';
+
+export function VariableList({ projectId, maintains }: { projectId: string; maintains: boolean }): ReactNode {
+  const path = `/projects/${projectId}/variables`;
+  const query = useQuery({
+    queryKey: [path],
+    queryFn: async () => (await api.get(path, variableList)).variables,
+  });
+  const [dialog, setDialog] = useState<{ editing?: Variable; removing?: Variable }>();
+  const { editing, removing } = dialog ?? {};
+  const close = (): void => setDialog(undefined);
+  const send = (method: 'PUT' | 'DELETE', name: string, body?: unknown): Promise<unknown> =>
+    api.send(method, `${path}/${encodeURIComponent(name)}`, body).then(() => query.refetch());
+
+  async function save({ name, ...draft }: Variable): Promise<unknown> {
+    // A secret that is replaced by mistake cannot be looked up again.
+    if (!editing && query.data?.some((other) => other.name === name))
+      throw new Error(`There is a variable named ${name} already.`);
+    return send('PUT', name, draft);
+  }
+
+  return (
+    <Section
+      title="Environment variables"
+      description="For the set-up command, terminals and all that agents run."
+      action={
+        maintains && (
+          <Button icon={Plus} onClick={() => setDialog({})}>
+            Add variable
+          </Button>
+        )
+      }
+    >
+      <Loaded query={query} what="variables">
+        {(variables) =>
+          variables.length === 0 ? (
+            <EmptyState icon={VariableIcon} title="No variables">
+              Secret ones are stored encrypted, and masked in transcripts.
+            </EmptyState>
+          ) : (
+            <ul className="divide-y">
+              {variables.map((variable) => (
+                <li
+                  key={variable.name}
+                  aria-label={variable.name}
+                  className="flex items-center gap-2 px-3 py-2"
+                >
+                  <Summary {...variable} />
+                  {maintains && (
+                    <>
+                      <Button size="sm" onClick={() => setDialog({ editing: variable })}>
+                        {variable.secret ? 'Replace' : 'Edit'}
+                      </Button>
+                      <IconButton
+                        size="sm"
+                        icon={Trash2}
+                        label={`Remove ${variable.name}`}
+                        onClick={() => setDialog({ removing: variable })}
+                      />
+                    </>
+                  )}
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      {dialog && !removing && <VariableDialog before={editing} onSave={save} onClose={close} />}
+      {removing && (
+        <ConfirmDialog
+          title={`Remove ${removing.name}?`}
+          description={`Commands no longer get it.${removing.secret ? ' Where files still hold its value, that is no longer masked.' : ''}`}
+          action="Remove"
+          onConfirm={() => send('DELETE', removing.name)}
+          onClose={close}
+        />
+      )}
+    </Section>
+  );
+}
+
+function Summary({ name, secret, value, fault }: Variable): ReactNode {
+  return (
+    <div className="grid min-w-0 flex-1 items-center gap-x-3 text-xs sm:grid-cols-[14rem_minmax(0,1fr)]">
+      <code className="font-medium wrap-anywhere">{name}</code>
+      {fault ? (
+        <span className="text-danger wrap-anywhere">{fault}</span>
+      ) : secret ? (
+        <span className="flex items-center gap-1 text-muted">
+          <Lock aria-hidden size={12} /> Secret
+        </span>
+      ) : (
+        <code className="truncate text-muted">{value}</code>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,87 @@
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { Globe, Link2, Users } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Section } from '@/components/pages/page';
+import { api } from '@/components/platform/api';
+import { Button } from '@/components/ui/button';
+import { CopyButton } from '@/components/ui/copy-button';
+import { ConfirmDialog } from '@/components/ui/dialog';
+import { EmptyState } from '@/components/ui/empty-state';
+import { formatMoment } from '@/components/ui/format';
+import { Loaded } from '@/components/ui/loaded';
+import { TimeAgo } from '@/components/ui/time-ago';
+import { type Share, shareList } from '@/lib/protocol/shares';
+import { AUDIENCES } from './wording';
+
+export const SHARES_KEY = ['shares'];
+
+export function OwnShares(): ReactNode {
+  return (
+    <Section title="Shared transcripts" description="Links that you made, and links to your sessions.">
+      <ShareList path="/shares" />
+    </Section>
+  );
+}
+
+export function ShareList({ path }: { path: string }): ReactNode {
+  const query = useQuery({ queryKey: [...SHARES_KEY, path], queryFn: () => api.get(path, shareList) });
+  return (
+    <Loaded query={query} what="links">
+      {({ shares }) =>
+        shares.length === 0 ? (
+          <EmptyState icon={Link2} title="No links yet" />
+        ) : (
+          <ul aria-label="Links" className="divide-y">
+            {shares.map((share) => (
+              <ShareRow key={share.id} share={share} />
+            ))}
+          </ul>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function standingOf({ state, expiresAt }: Share): string {
+  if (state === 'forbidden') return 'closed by an admin';
+  if (state === 'expired') return 'expired';
+  return expiresAt ? `until ${formatMoment(expiresAt)}` : 'no expiry';
+}
+
+function ShareRow({ share }: { share: Share }): ReactNode {
+  const { id, url, title, audience, state, creator, createdAt } = share;
+  const queries = useQueryClient();
+  const [revoking, setRevoking] = useState(false);
+  const Icon = audience === 'public' ? Globe : Users;
+  const revoke = async (): Promise<void> => {
+    await api.send('DELETE', `/shares/${id}`);
+    await queries.invalidateQueries({ queryKey: SHARES_KEY });
+  };
+  return (
+    <li className="flex items-center gap-2 px-3 py-2.5">
+      <Icon aria-hidden size={16} className="mr-1 shrink-0 text-muted" />
+      <div className="min-w-0 flex-1">
+        <a href={url} target="_blank" rel="noreferrer" className="block truncate font-medium hover:underline">
+          {title}
+        </a>
+        <p className="text-xs text-muted">
+          {AUDIENCES[audience].label} · {creator.name}, <TimeAgo at={createdAt} /> ·{' '}
+          <span className={state === 'open' ? undefined : 'text-warning'}>{standingOf(share)}</span>
+        </p>
+      </div>
+      {state === 'open' && <CopyButton text={url} label="Copy the link" />}
+      <Button size="sm" onClick={() => setRevoking(true)}>
+        Revoke
+      </Button>
+      {revoking && (
+        <ConfirmDialog
+          title="Revoke this link?"
+          description={`The link to “${title}” stops working and its snapshot is deleted. What people have exported stays with them.`}
+          action="Revoke link"
+          onConfirm={revoke}
+          onClose={() => setRevoking(false)}
+        />
+      )}
+    </li>
+  );
+}

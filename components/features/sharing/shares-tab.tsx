@@ -1,0 +1,44 @@
+import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Section } from '@/components/pages/page';
+import { api } from '@/components/platform/api';
+import { Checkbox } from '@/components/ui/checkbox';
+import { Loaded } from '@/components/ui/loaded';
+import { toastError } from '@/components/ui/toast';
+import { sharePolicy } from '@/lib/protocol/shares';
+import { SHARES_KEY, ShareList } from './share-list';
+import { POLICY_PATH, sharePolicyQuery } from './share-policy';
+
+export function SharesTab(): ReactNode {
+  const queries = useQueryClient();
+  const policy = useQuery(sharePolicyQuery);
+  const save = useMutation({
+    mutationFn: (allowPublic: boolean) => api.exchange('PUT', POLICY_PATH, { allowPublic }, sharePolicy),
+    onSuccess(saved) {
+      queries.setQueryData(sharePolicyQuery.queryKey, saved);
+      return queries.invalidateQueries({ queryKey: SHARES_KEY });
+    },
+    onError: toastError,
+  });
+  return (
+    <>
+      <Section title="Public links">
+        <Loaded query={policy} what="settings">
+          {({ allowPublic }) => (
+            <div className="p-3">
+              <Checkbox
+                label="Allow links that open without signing in"
+                hint="While this is off, no such link can be made, and those that exist do not work."
+                checked={save.isPending ? save.variables : allowPublic}
+                onValue={save.mutate}
+              />
+            </div>
+          )}
+        </Loaded>
+      </Section>
+      <Section title="Shared transcripts" description="Everyone's links, in every project.">
+        <ShareList path="/shares?of=everyone" />
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { useSessionMeters } from '@/components/platform/use-session-model';
+import { useUser } from '@/components/platform/account';
+import { api } from '@/components/platform/api';
+import { useRefreshModels } from '@/components/platform/models';
+import { useSession } from '@/components/platform/session/session';
+import { Button } from '@/components/ui/button';
+import { Dialog } from '@/components/ui/dialog';
+import { Field, Input } from '@/components/ui/field';
+import { Form } from '@/components/ui/form';
+import { FormActions } from '@/components/ui/form-actions';
+import type { SessionSummary } from '@/lib/protocol/sessions';
+import { capKeyOf, type Meter } from '@/lib/protocol/spending';
+import { readCaps } from './cap-fields';
+import { describeMeter, fullestOf, isNear } from './meters';
+
+/** For an admin, while a cap of the open session is used up or nearly so. */
+export function RaiseCap(): ReactNode {
+  const isAdmin = useUser().role === 'admin';
+  const session = useSession(({ state }) => state);
+  const fullest = fullestOf(useSessionMeters());
+  const [raising, setRaising] = useState<Meter>();
+  if (!isAdmin || !session) return null;
+  return (
+    <>
+      {fullest && isNear(fullest) && (
+        <Button size="sm" onClick={() => setRaising(fullest)}>
+          Raise the cap
+        </Button>
+      )}
+      {raising && <RaiseDialog session={session} meter={raising} onClose={() => setRaising(undefined)} />}
+    </>
+  );
+}
+
+type Props = { session: SessionSummary; meter: Meter; onClose: () => void };
+
+function RaiseDialog({ session, meter, onClose }: Props): ReactNode {
+  const { scope, unit } = meter;
+  const key = capKeyOf(meter);
+  const refresh = useRefreshModels();
+  const [typed, setTyped] = useState(String(Math.ceil(2 * Math.max(meter.cap, meter.used))));
+  const save = useMutation({
+    async mutationFn() {
+      const cap = readCaps({ [key]: typed })[key];
+      if (cap === undefined || (cap !== null && cap <= meter.used))
+        throw new Error('Enter more than has been used, or “none”.');
+      await api.send('PUT', `/sessions/${session.id}/budget`, { scope, unit, cap });
+      await refresh();
+    },
+    onSuccess: onClose,
+  });
+  return (
+    <Dialog
+      title={scope === 'session' ? 'Raise this session’s cap' : `Raise ${session.owner.name}’s monthly cap`}
+      description={`Used so far: ${describeMeter(meter)}. ${
+        scope === 'session' ? 'Other sessions keep their caps.' : 'The new cap holds for later months too.'
+      }`}
+      onClose={onClose}
+    >
+      <Form onSubmit={save.mutate}>
+        <Field label={`New cap in ${unit === 'usd' ? 'dollars' : 'tokens'}`} hint="Enter “none” for no cap.">
+          <Input value={typed} onValue={setTyped} />
+        </Field>
+        <FormActions action="Raise" submission={save} onCancel={onClose} />
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,76 @@
+import { SearchX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { hasStatus } from '@/components/platform/api';
+import { Button } from '@/components/ui/button';
+import { EmptyState, ErrorState } from '@/components/ui/empty-state';
+import { Loading } from '@/components/ui/spinner';
+import { navigate } from '@/components/platform/link';
+import { PageTitle } from './page-title';
+import { SandboxBanner } from './sandbox-banner';
+import { Crumb, TopBar } from './top-bar';
+
+/** The frame of every page but a session's: the top bar over one column. */
+export function Page({ title, children }: { title?: string; children: ReactNode }): ReactNode {
+  const crumb = title && (
+    <Crumb>
+      <span className="truncate">{title}</span>
+    </Crumb>
+  );
+  return (
+    <div className="flex h-dvh flex-col">
+      <PageTitle title={title} />
+      <TopBar crumbs={crumb} />
+      <SandboxBanner />
+      <main className="flex-1 overflow-y-auto">
+        <div className="mx-auto flex max-w-4xl flex-col gap-8 px-4 py-6 md:py-10">{children}</div>
+      </main>
+    </div>
+  );
+}
+
+type SectionProps = { title: string; description?: string; action?: ReactNode; children: ReactNode };
+
+export function Section({ title, description, action, children }: SectionProps): ReactNode {
+  return (
+    <section aria-label={title}>
+      <div className="mb-2.5 flex min-h-8 items-center justify-between gap-4">
+        <div>
+          <h2 className="text-base font-semibold">{title}</h2>
+          {description && <p className="text-muted">{description}</p>}
+        </div>
+        {action}
+      </div>
+      <div className="overflow-hidden rounded-lg border">{children}</div>
+    </section>
+  );
+}
+
+export function MissingPage({ what }: { what: string }): ReactNode {
+  return (
+    <Page title="Not found">
+      <EmptyState
+        icon={SearchX}
+        title={`This ${what} is not here`}
+        action={<Button onClick={() => navigate('/')}>Go to projects</Button>}
+      >
+        It may have been deleted, or your account may not have access to it.
+      </EmptyState>
+    </Page>
+  );
+}
+
+type PendingProps = { what: string; query?: { error: Error | null; refetch: () => unknown } };
+
+/** Stands in for a page whose subject is on its way, missing or out of reach. */
+export function PendingPage({ what, query }: PendingProps): ReactNode {
+  if (hasStatus(query?.error, 404)) return <MissingPage what={what} />;
+  return (
+    <Page>
+      {query?.error ? (
+        <ErrorState title={`The ${what} could not be loaded`} error={query.error} onRetry={query.refetch} />
+      ) : (
+        <Loading label={`Opening the ${what}…`} />
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,91 @@
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { ClipboardList } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { ConnectionBanner } from '@/components/features/chat/connection-banner';
+import { Link, navigate } from '@/components/platform/link';
+import { PendingPage } from './page';
+import { PageTitle } from './page-title';
+import { Crumb, TopBar } from './top-bar';
+import { hasStatus } from '@/components/platform/api';
+import { projectQuery } from '@/components/platform/projects';
+import { SessionProvider, useSession } from '@/components/platform/session/session';
+import { Banner } from '@/components/ui/banner';
+import { Button } from '@/components/ui/button';
+import { EmptyState } from '@/components/ui/empty-state';
+import type { PlanState } from '@/lib/protocol/plans';
+import { PlanReview, titleOfPlan } from '@/components/features/plans/plan-review';
+import { planPath, usePlan } from '@/components/features/plans/use-plan';
+
+/** A working agent stores events in bursts, and one fetch serves a burst. */
+const SETTLE_MS = 100;
+const CRUMB = 'truncate rounded text-muted hover:text-ink';
+
+export function PlanPage({ id }: { id: string }): ReactNode {
+  const query = usePlan(id);
+  const { data: plan, error } = query;
+  if (plan === undefined || hasStatus(error, 404)) return <PendingPage what="plan" query={query} />;
+  const empty = (
+    <EmptyState
+      icon={ClipboardList}
+      title="No plan yet"
+      action={<Button onClick={() => navigate(`/sessions/${id}`)}>Open the session</Button>}
+    >
+      In plan mode the agent studies the code, and sends a plan here before it changes anything.
+    </EmptyState>
+  );
+  return (
+    <div className="flex h-dvh flex-col">
+      <PageTitle title={plan ? `Plan · ${titleOfPlan(plan)}` : 'Plan'} />
+      <TopBar crumbs={plan && <Crumbs plan={plan} />} />
+      <main className="relative flex-1 overflow-y-auto">
+        <div className="mx-auto flex max-w-6xl flex-col gap-4 px-4 py-6">
+          {plan?.rights.view === false ? (
+            error && <Banner tone="warning">This page may be out of date. {error.message}</Banner>
+          ) : (
+            <SessionProvider id={id}>
+              <Following id={id} />
+            </SessionProvider>
+          )}
+          {plan ? <PlanReview plan={plan} /> : empty}
+        </div>
+      </main>
+    </div>
+  );
+}
+
+/** Fetches the plan again whenever the session's log, or the reader's place in the session, changes. */
+function Following({ id }: { id: string }): ReactNode {
+  const queries = useQueryClient();
+  const moment = useSession(({ transcript, connection, rights }) => {
+    if (connection === 'gone') return connection;
+    return connection === 'live' ? `${transcript.lastSeq} ${rights?.drive}` : undefined;
+  });
+  useEffect(() => {
+    if (moment === undefined) return;
+    const timer = setTimeout(() => void queries.invalidateQueries({ queryKey: [planPath(id)] }), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [moment, queries, id]);
+  return <ConnectionBanner />;
+}
+
+function Crumbs({ plan }: { plan: PlanState }): ReactNode {
+  const { id, projectId } = plan.session;
+  const project = useQuery(projectQuery(projectId)).data;
+  return (
+    <>
+      <Crumb className="flex max-w-[30%] shrink-0 max-md:hidden">
+        <Link href={`/projects/${projectId}`} className={CRUMB}>
+          {project?.name ?? 'Project'}
+        </Link>
+      </Crumb>
+      {plan.rights.view && (
+        <Crumb>
+          <Link href={`/sessions/${id}`} className={CRUMB}>
+            {titleOfPlan(plan)}
+          </Link>
+        </Crumb>
+      )}
+      <Crumb className="flex shrink-0">Plan</Crumb>
+    </>
+  );
+}

@@ -1,0 +1,78 @@
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { GitBranch, Plus, Trash2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { NewSessionDialog } from '@/components/features/sessions/new-session-dialog';
+import { navigate } from '@/components/platform/link';
+import { PendingPage } from './page';
+import { TabbedPage } from './tabbed-page';
+import { api } from '@/components/platform/api';
+import { projectQuery, projectsQuery } from '@/components/platform/projects';
+import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmDialog } from '@/components/ui/dialog';
+import { projectTabs } from './project-tabs';
+
+export function ProjectPage({ id, slug }: { id: string; slug: string }): ReactNode {
+  const queries = useQueryClient();
+  const query = useQuery(projectQuery(id));
+  const [dialog, setDialog] = useState<'session' | 'delete'>();
+  const project = query.data;
+  if (!project) return <PendingPage what="project" query={query} />;
+
+  const close = (): void => setDialog(undefined);
+  const remove = async (): Promise<void> => {
+    await api.send('DELETE', `/projects/${id}`);
+    queries.removeQueries(projectsQuery);
+    queries.removeQueries(projectQuery(id));
+    navigate('/', { replace: true });
+  };
+
+  const heading = (
+    <div className="flex flex-wrap items-start gap-2">
+      <div className="min-w-0 flex-1 basis-64">
+        <h1 className="text-xl font-semibold wrap-anywhere">{project.name}</h1>
+        <p className="mt-0.5 flex items-center gap-1 text-muted">
+          <GitBranch aria-hidden size={13} className="shrink-0" />
+          <span className="mr-2 shrink-0">{project.defaultBranch}</span>
+          <span className="truncate">{project.gitUrl ?? 'No remote'}</span>
+        </p>
+      </div>
+      {project.role !== 'reviewer' && (
+        <Button variant="primary" icon={Plus} onClick={() => setDialog('session')}>
+          New session
+        </Button>
+      )}
+      {project.role === 'maintainer' && (
+        <IconButton
+          variant="secondary"
+          label="Delete project"
+          icon={Trash2}
+          onClick={() => setDialog('delete')}
+        />
+      )}
+    </div>
+  );
+
+  return (
+    <>
+      <TabbedPage
+        title={project.name}
+        heading={heading}
+        base={`/projects/${id}`}
+        tabs={projectTabs(project)}
+        slug={slug}
+      />
+      {dialog === 'session' && <NewSessionDialog project={project} onClose={close} />}
+      {dialog === 'delete' && (
+        <ConfirmDialog
+          title={`Delete ${project.name}?`}
+          description={`Everyone's sessions in it go too, with their files and conversations. ${
+            project.gitUrl ? 'The repository that it came from stays as it is.' : 'It has no other copy.'
+          }`}
+          action="Delete project"
+          onConfirm={remove}
+          onClose={close}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,109 @@
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { useStore } from 'zustand';
+import { Chat } from '@/components/features/chat/chat';
+import { useOpenFiles } from '@/components/features/files/editor/use-open-files';
+import { KnowledgeStatus } from '@/components/features/instructions/knowledge-status';
+import { Palette } from './palette/palette';
+import { PortOffers } from '@/components/features/previews/port-offers';
+import { showPreview } from '@/components/features/previews/preview-place';
+import { type ShowPreview, ShowPreviewContext } from '@/components/content/sandbox-links';
+import { ArchivedBanner } from '@/components/features/archiving/archive';
+import { OpenedSession, useOpenedSession } from '@/components/pages/opened-session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { SandboxBanner } from '@/components/pages/sandbox-banner';
+import { useUser } from '@/components/platform/account';
+import { workspaceStorage } from '@/components/platform/browser-storage';
+import { projectQuery } from '@/components/platform/projects';
+import { workspaceFiles } from '@/components/platform/workspace/workspace-files';
+import { Fallible } from '@/components/ui/fallible';
+import { EditorArea } from './editor-area';
+import { Layout } from '@/components/platform/workspace/layout';
+import { Panes } from './panes';
+import { Rail } from './rail';
+import { SessionHeader } from './session-header';
+import { StatusBar } from './status-bar';
+import { useFreshTrust } from '@/components/features/rules/use-fresh-trust';
+import { useLinkedPage } from '@/components/features/team/use-linked-page';
+import { ViewSlot } from './view-slot';
+import { type Workspace, WorkspaceContext } from '@/components/platform/workspace/workspace';
+
+export function SessionPage({ id }: { id: string }): ReactNode {
+  return (
+    <OpenedSession id={id} what="session">
+      <Ide sessionId={id} />
+    </OpenedSession>
+  );
+}
+
+function Ide({ sessionId }: { sessionId: string }): ReactNode {
+  const projectId = useOpenedSession((state) => state.projectId);
+  const user = useUser();
+  const project = useQuery(projectQuery(projectId)).data;
+  const readOnly = useSessionRights()?.drive === false;
+  const archived = useOpenedSession((state) => Boolean(state.archivedAt));
+  const [files] = useState(() => workspaceFiles(sessionId));
+  const [storage] = useState(() => workspaceStorage(user.id, sessionId));
+  const editor = useOpenFiles(files, storage);
+  const [layout] = useState(() => new Layout(storage));
+  const front = useStore(layout.store, (state) => state.front);
+  const linkedPage = useLinkedPage(layout);
+  useFreshTrust(projectId);
+
+  const openFile: Workspace['openFile'] = useCallback(
+    (path, options) => {
+      layout.coverEditor();
+      void editor.open(path, options);
+    },
+    [editor, layout],
+  );
+  const openFromChat = useCallback(
+    (path: string, line?: number) => openFile(path, { preview: true, line }),
+    [openFile],
+  );
+
+  const workspace = useMemo(
+    () => ({ sessionId, files, storage, editor, layout, readOnly, openFile }),
+    [sessionId, files, storage, editor, layout, readOnly, openFile],
+  );
+  const preview: ShowPreview = useCallback((port, path) => showPreview(workspace, port, path), [workspace]);
+
+  const panes = {
+    files: (
+      <div className="flex h-full">
+        <Rail>
+          <Palette />
+        </Rail>
+        <ViewSlot place="side" />
+      </div>
+    ),
+    editor: <EditorArea />,
+    chat: (
+      <Fallible what="chat">
+        <Chat selected={editor.selection} onOpenFile={openFromChat} />
+      </Fallible>
+    ),
+  };
+  return (
+    <WorkspaceContext value={workspace}>
+      <div className="flex h-dvh flex-col overflow-hidden">
+        <SessionHeader projectName={project?.name} />
+        <SandboxBanner />
+        {archived && <ArchivedBanner sessionId={sessionId} />}
+        <main className="min-h-0 flex-1">
+          {archived ? (
+            (linkedPage ?? panes.chat)
+          ) : (
+            <ShowPreviewContext value={preview}>
+              <Panes panes={panes} front={front} onFront={(pane) => layout.bringToFront(pane)} />
+            </ShowPreviewContext>
+          )}
+        </main>
+        <StatusBar>
+          <KnowledgeStatus sessionId={sessionId} onOpenFile={openFromChat} />
+          <PortOffers />
+        </StatusBar>
+      </div>
+    </WorkspaceContext>
+  );
+}

@@ -1,0 +1,80 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { OwnAccount } from '@/components/features/accounts/own-account';
+import { OwnInstructions } from '@/components/features/instructions/written-instructions';
+import { OwnShares } from '@/components/features/sharing/share-list';
+import { navigate } from '@/components/platform/link';
+import { Page, Section } from './page';
+import { OwnSpending } from '@/components/features/spending/own-spending';
+import { useUser } from '@/components/platform/account';
+import { installationQuery } from '@/components/platform/installation';
+import { Button } from '@/components/ui/button';
+import { Loaded } from '@/components/ui/loaded';
+import { ApiTokens } from '@/components/features/accounts/api-tokens';
+import { backendLabel, SandboxLacks } from '@/components/features/sandboxes/sandbox-facts';
+import { ThemeChoice } from './theme-choice';
+
+const sources = {
+  environment: "By the server's environment",
+  stored: 'By an admin',
+  none: 'Not yet: an admin has to choose a provider',
+};
+const phases = { preparing: 'Being prepared', ready: 'Ready', failed: 'Failed' };
+
+export function SettingsPage(): ReactNode {
+  const isAdmin = useUser().role === 'admin';
+  const query = useQuery(installationQuery);
+  const edit = isAdmin && <Button onClick={() => navigate('/admin/models')}>Manage</Button>;
+
+  return (
+    <Page title="Settings">
+      <h1 className="text-xl font-semibold">Settings</h1>
+      <OwnAccount />
+      <ThemeChoice />
+      <OwnInstructions />
+      <ApiTokens />
+      <OwnShares />
+      <OwnSpending />
+      <Section
+        title="Default model"
+        description="What a new session gets, unless it or its project chooses another."
+        action={edit}
+      >
+        <Loaded query={query} what="settings">
+          {({ model }) => (
+            <Facts
+              facts={{ Model: model.model, 'Base URL': model.baseUrl, Configured: sources[model.source] }}
+            />
+          )}
+        </Loaded>
+      </Section>
+      <Section title="Sandbox" description="Where the agent's commands run. BERTH_SANDBOX chooses it.">
+        <Loaded query={query} what="settings">
+          {({ sandbox }) => (
+            <Facts
+              facts={{
+                'Back end': backendLabel(sandbox),
+                State: phases[sandbox.phase],
+                ...(sandbox.lacks.length > 0 && { Lacks: <SandboxLacks backend={sandbox} /> }),
+              }}
+            />
+          )}
+        </Loaded>
+      </Section>
+      {query.data && <p className="text-xs text-muted">Berth {query.data.version}</p>}
+    </Page>
+  );
+}
+
+function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="divide-y">
+      {Object.entries(facts).map(([name, value]) => (
+        <div key={name} className="flex gap-3 px-3 py-2.5">
+          <dt className="w-22 shrink-0 text-muted md:w-36">{name}</dt>
+          <dd className="min-w-0 wrap-anywhere">{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,74 @@
+import { type AttachedImage, attachedImage } from '@/lib/protocol/attachments';
+import { MAIN_AGENT } from '@/lib/protocol/events';
+import { headOf } from '@/lib/text/cut';
+import { type NewMessage, type SessionState, sessionState } from '@/lib/protocol/sessions';
+import type { Teammate } from '@/lib/protocol/team';
+import { ApiError, api, hasStatus, withQuery } from '@/components/platform/api';
+import { type LoggedPage, loggedPage } from './session-frames';
+
+const ANSWER_LIMIT_MS = 30_000;
+
+export type SessionApi = {
+  /** Whose events it reads, and whom it writes to. */
+  agentId: string;
+  state(): Promise<SessionState>;
+  eventsBefore(seq: number): Promise<LoggedPage>;
+  postMessage(message: NewMessage): Promise<void>;
+  uploadImage(name: string, bytes: Blob, signal: AbortSignal): Promise<AttachedImage>;
+  interrupt(): Promise<void>;
+  streamPath(after: number): string;
+};
+
+export function sessionApi(id: string, teammate?: Pick<Teammate, 'id' | 'name'>): SessionApi {
+  const path = `/sessions/${encodeURIComponent(id)}`;
+  const recipient = teammate ? `${path}/teammates/${encodeURIComponent(teammate.name)}` : path;
+  return {
+    agentId: teammate?.id ?? MAIN_AGENT,
+    state: () => inTime(api.get(path, sessionState)),
+    eventsBefore: (before) =>
+      api.get(withQuery(`${path}/events`, { before, agentId: teammate?.id }), loggedPage),
+    postMessage: (message) => inTime(api.send('POST', `${recipient}/messages`, message)),
+    uploadImage: (name, bytes, signal) =>
+      api.exchange(
+        'POST',
+        withQuery(`${path}/images`, { name: headOf(name, 255) || undefined }),
+        bytes,
+        attachedImage,
+        signal,
+      ),
+    interrupt: () => inTime(api.send('POST', `${path}/interrupt`)),
+    streamPath: (after) => withQuery(`${path}/stream`, { after }),
+  };
+}
+
+/** Only Berth's own answer counts: a proxy in front of a stopped server may say 404 too. */
+export function isGone(error: unknown): boolean {
+  return hasStatus(error, 403, 404) && isRefusal(error);
+}
+
+/** Whether Berth turned the request down for good. After a 401 it can be sent again, once signed in. */
+export function isRefusal(error: unknown): boolean {
+  if (!(error instanceof ApiError) || [401, 408, 429].includes(error.status)) return false;
+  if (error.code === 'unexpected_answer') return error.status === 413;
+  return error.status >= 400 && error.status < 500;
+}
+
+/** Whether Berth is there, and failed at this very request. */
+export function isFault(error: unknown): boolean {
+  return (
+    error instanceof ApiError &&
+    error.status >= 500 &&
+    !['unexpected_answer', 'stopping'].includes(error.code)
+  );
+}
+
+/** A request on a connection that died silently would hang for minutes. These are all safe to repeat. */
+function inTime<T>(request: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(
+      () => reject(new ApiError(0, 'timeout', 'Berth did not answer.')),
+      ANSWER_LIMIT_MS,
+    );
+    void request.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
