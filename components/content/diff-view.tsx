@@ -1,12 +1,12 @@
 import { clsx } from 'clsx';
 import { type ReactNode, useMemo } from 'react';
-import { useDisclosure } from './contexts';
-import { languageOf, useHighlight } from './use-highlight';
 import { ExactText } from '@/components/ui/exact-text';
 import { countOf } from '@/components/ui/format';
 import type { FileDiff } from '@/lib/protocol/tool-details';
 import { hasHiddenCharacters } from '@/lib/text/hidden-characters';
 import { type DiffLine, diffLines } from '@/lib/transcript/diff-lines';
+import { useDisclosure } from './contexts';
+import { languageOf, useHighlight } from './use-highlight';
 
 const PREVIEW_LINES = 20;
 /** Hiding fewer lines than this behind a button would save nothing. */

@@ -1,7 +1,7 @@
 import { clsx } from 'clsx';
 import { type ReactNode, use } from 'react';
+import type { FileReference } from '@/components/platform/workspace/workspace-paths';
 import { OpenFileContext } from './contexts';
-import type { FileReference } from './references';
 
 type Props = { file: FileReference; className?: string; children: ReactNode };
 

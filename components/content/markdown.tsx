@@ -10,12 +10,12 @@ import {
   use,
 } from 'react';
 import { type Components, type ExtraProps, Streamdown } from 'streamdown/core';
-import { FileLink } from './file-link';
-import { placeInSandbox } from './sandbox-links';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { CodeBlock } from './code-block';
+import { FileLink } from './file-link';
 import { LinkedPlaces } from './linked-places';
 import { decoded, externalUrl, fileLinkedFrom, linkedFile, mentionedFile } from './references';
+import { placeInSandbox } from './sandbox-links';
 import { WebLink } from './web-link';
 
 type Tag = keyof JSX.IntrinsicElements;

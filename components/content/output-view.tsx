@@ -2,8 +2,8 @@ import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
 import { FileLink } from './file-link';
 import { LinkedPlaces } from './linked-places';
-import { languageOf, useHighlight } from './use-highlight';
 import { searchLines } from './search-lines';
+import { languageOf, useHighlight } from './use-highlight';
 
 const BOX = 'max-h-72 overflow-y-auto px-2.5 py-1.5 font-mono text-xs/5 [tab-size:4] -outline-offset-2';
 const WRAP = 'min-w-0 whitespace-pre-wrap wrap-anywhere';

@@ -1,6 +1,5 @@
+import type { FileReference } from '@/components/platform/workspace/workspace-paths';
 import { workspacePath } from '@/lib/transcript/workspace-paths';
-
-export type FileReference = { path: string; line?: number };
 
 /** The address, if it is one that a link from a model may lead to. */
 export function externalUrl(href: string): string | undefined {

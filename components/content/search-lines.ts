@@ -1,4 +1,5 @@
-import { type FileReference, fileAt } from './references';
+import type { FileReference } from '@/components/platform/workspace/workspace-paths';
+import { fileAt } from './references';
 
 export type SearchLine = {
   label: string;

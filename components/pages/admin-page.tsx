@@ -1,21 +1,19 @@
 import type { ReactNode } from 'react';
-import { AuditTab } from '@/components/features/audit/audit-tab';
-import { OrganisationInstructions } from '@/components/features/instructions/written-instructions';
-import { McpTab } from '@/components/features/mcp/mcp-tab';
-import { EndpointList } from '@/components/features/models/endpoint-list';
-import { ModelPrompt } from '@/components/features/models/model-prompt';
-import { OrganisationRules } from '@/components/features/rules/rules-tabs';
-import { SharesTab } from '@/components/features/sharing/shares-tab';
-import { SandboxPolicySettings } from '@/components/features/setup/sandbox-policy';
+import { PeopleTab, SignInTab } from '@/components/features/accounts';
+import { AuditTab } from '@/components/features/audit';
+import { OrganisationInstructions } from '@/components/features/instructions';
+import { McpTab } from '@/components/features/mcp';
+import { EndpointList, ModelPrompt } from '@/components/features/models';
+import { NetworkTab } from '@/components/features/network';
+import { ModesTab } from '@/components/features/plans';
+import { OrganisationRules } from '@/components/features/rules';
+import { SandboxesTab } from '@/components/features/sandboxes';
+import { SandboxPolicySettings } from '@/components/features/setup';
+import { SharesTab } from '@/components/features/sharing';
+import { SpendingTab } from '@/components/features/spending';
+import { useUser } from '@/components/platform/account';
 import { MissingPage } from './page';
 import { type Tab, TabbedPage } from './tabbed-page';
-import { SpendingTab } from '@/components/features/spending/spending-tab';
-import { useUser } from '@/components/platform/account';
-import { ModesTab } from '@/components/features/plans/modes-tab';
-import { NetworkTab } from '@/components/features/network/network-tab';
-import { PeopleTab } from '@/components/features/accounts/people/people-tab';
-import { SignInTab } from '@/components/features/accounts/people/sign-in-tab';
-import { SandboxesTab } from '@/components/features/sandboxes/sandboxes-tab';
 
 const tabs: Tab[] = [
   { slug: '', label: 'People', view: () => <PeopleTab /> },

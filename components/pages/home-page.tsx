@@ -1,17 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
 import { FolderGit2, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { ModelPrompt } from '@/components/features/models/model-prompt';
-import { NewSessionDialog } from '@/components/features/sessions/new-session-dialog';
-import { SessionList } from '@/components/features/sessions/session-list';
+import { ModelPrompt } from '@/components/features/models';
+import { NewProjectDialog } from '@/components/features/projects';
+import { NewSessionDialog, SessionList } from '@/components/features/sessions';
 import { Link } from '@/components/platform/link';
-import { Page, Section } from './page';
 import { projectsQuery } from '@/components/platform/projects';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
-import { NewProjectDialog } from '@/components/features/projects/new-project-dialog';
+import { Page } from './page';
 
 export function HomePage(): ReactNode {
   const projects = useQuery(projectsQuery);

@@ -1,19 +1,22 @@
 import { Bell, BellOff, Inbox, Lock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { HandoverOffers } from '@/components/features/members/handover-offers';
-import { titleOf } from '@/components/platform/session/session-status';
-import { Link } from '@/components/platform/link';
-import { Page } from './page';
+import {
+  ApprovalCard,
+  notificationPermission,
+  refreshInbox,
+  useInbox,
+} from '@/components/features/approvals';
+import { HandoverOffers } from '@/components/features/members';
 import { useUser } from '@/components/platform/account';
+import { Link } from '@/components/platform/link';
+import { titleOf } from '@/components/platform/session/session-status';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
 import type { InboxEntry } from '@/lib/protocol/approvals';
-import { ApprovalCard } from '@/components/features/approvals/approval-card';
-import { refreshInbox, useInbox } from '@/components/features/approvals/inbox-client';
-import { notificationPermission } from '@/components/features/approvals/notifications';
+import { Page } from './page';
 
 export function InboxPage(): ReactNode {
   const { entries, handovers, error } = useInbox();

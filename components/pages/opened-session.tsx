@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { MissingPage, PendingPage } from './page';
 import { SessionProvider, useSession } from '@/components/platform/session/session';
 import type { SessionState } from '@/lib/protocol/sessions';
+import { MissingPage, PendingPage } from './page';
 
 type Props = { what: string; children: ReactNode };
 

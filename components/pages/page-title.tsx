@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useInboxCount } from '@/components/features/approvals/inbox-client';
+import { useInboxCount } from '@/components/features/approvals';
 
 /** The tab's title, after the number of requests that wait for this person. */
 export function PageTitle({ title }: { title: string | undefined }): ReactNode {

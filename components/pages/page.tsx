@@ -1,10 +1,10 @@
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasStatus } from '@/components/platform/api';
+import { navigate } from '@/components/platform/link';
 import { Button } from '@/components/ui/button';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
-import { navigate } from '@/components/platform/link';
 import { PageTitle } from './page-title';
 import { SandboxBanner } from './sandbox-banner';
 import { Crumb, TopBar } from './top-bar';
@@ -25,23 +25,6 @@ export function Page({ title, children }: { title?: string; children: ReactNode 
         <div className="mx-auto flex max-w-4xl flex-col gap-8 px-4 py-6 md:py-10">{children}</div>
       </main>
     </div>
-  );
-}
-
-type SectionProps = { title: string; description?: string; action?: ReactNode; children: ReactNode };
-
-export function Section({ title, description, action, children }: SectionProps): ReactNode {
-  return (
-    <section aria-label={title}>
-      <div className="mb-2.5 flex min-h-8 items-center justify-between gap-4">
-        <div>
-          <h2 className="text-base font-semibold">{title}</h2>
-          {description && <p className="text-muted">{description}</p>}
-        </div>
-        {action}
-      </div>
-      <div className="overflow-hidden rounded-lg border">{children}</div>
-    </section>
   );
 }
 

@@ -1,20 +1,19 @@
 import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { ClipboardList } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { ConnectionBanner } from '@/components/features/chat/connection-banner';
-import { Link, navigate } from '@/components/platform/link';
-import { PendingPage } from './page';
-import { PageTitle } from './page-title';
-import { Crumb, TopBar } from './top-bar';
+import { ConnectionBanner } from '@/components/features/chat';
+import { planPath, PlanReview, titleOfPlan, usePlan } from '@/components/features/plans';
 import { hasStatus } from '@/components/platform/api';
+import { Link, navigate } from '@/components/platform/link';
 import { projectQuery } from '@/components/platform/projects';
 import { SessionProvider, useSession } from '@/components/platform/session/session';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import type { PlanState } from '@/lib/protocol/plans';
-import { PlanReview, titleOfPlan } from '@/components/features/plans/plan-review';
-import { planPath, usePlan } from '@/components/features/plans/use-plan';
+import { PendingPage } from './page';
+import { PageTitle } from './page-title';
+import { Crumb, TopBar } from './top-bar';
 
 /** A working agent stores events in bursts, and one fetch serves a burst. */
 const SETTLE_MS = 100;

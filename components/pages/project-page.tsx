@@ -1,15 +1,15 @@
 import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { GitBranch, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { NewSessionDialog } from '@/components/features/sessions/new-session-dialog';
-import { navigate } from '@/components/platform/link';
-import { PendingPage } from './page';
-import { TabbedPage } from './tabbed-page';
+import { NewSessionDialog } from '@/components/features/sessions';
 import { api } from '@/components/platform/api';
+import { navigate } from '@/components/platform/link';
 import { projectQuery, projectsQuery } from '@/components/platform/projects';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
+import { PendingPage } from './page';
 import { projectTabs } from './project-tabs';
+import { TabbedPage } from './tabbed-page';
 
 export function ProjectPage({ id, slug }: { id: string; slug: string }): ReactNode {
   const queries = useQueryClient();

@@ -1,17 +1,15 @@
-import { MembersTab } from '@/components/features/members/members-tab';
-import { ProjectModelsTab } from '@/components/features/models/project-models';
-import { PlanSettings } from '@/components/features/plans/plan-settings';
-import { ProjectForge } from '@/components/features/forge/forge-settings';
-import { ReviewsTab } from '@/components/features/review/reviews-tab';
-import { RepositoryConcern } from '@/components/features/rules/repository-concern';
-import { ProjectRules } from '@/components/features/rules/rules-tabs';
-import { SessionList } from '@/components/features/sessions/session-list';
-import { SetupTab } from '@/components/features/setup/setup-tab';
-import { Section } from './page';
-import type { Tab } from './tabbed-page';
+import { ProjectForge } from '@/components/features/forge';
+import { MembersTab } from '@/components/features/members';
+import { ProjectModelsTab } from '@/components/features/models';
+import { PlanSettings } from '@/components/features/plans';
+import { DefaultBranch, ProjectToken } from '@/components/features/projects';
+import { ReviewsTab } from '@/components/features/review';
+import { ProjectRules, RepositoryConcern } from '@/components/features/rules';
+import { SessionList } from '@/components/features/sessions';
+import { SetupTab } from '@/components/features/setup';
+import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
-import { DefaultBranch } from '@/components/features/projects/default-branch';
-import { ProjectToken } from '@/components/features/projects/project-token';
+import type { Tab } from './tabbed-page';
 
 export function projectTabs(project: Project): Tab[] {
   return [

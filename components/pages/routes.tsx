@@ -1,13 +1,10 @@
 import dynamic from 'next/dynamic';
 import type { ReactNode } from 'react';
-import { ChoosePasswordPage } from '@/components/features/accounts/choose-password-page';
-import { SetupPage } from '@/components/features/accounts/setup-page';
-import { SignInPage } from '@/components/features/accounts/sign-in-page';
-import { SignedIn } from '@/components/features/accounts/signed-in';
+import { ChoosePasswordPage, SetupPage, SignedIn, SignInPage } from '@/components/features/accounts';
 import { HomePage } from './home-page';
+import { MissingPage, PendingPage } from './page';
 import { ProjectPage } from './project-page';
 import { SettingsPage } from './settings-page';
-import { MissingPage, PendingPage } from './page';
 
 const SessionPage = dynamic(async () => (await import('./session/session-page')).SessionPage, {
   loading: () => <PendingPage what="session" />,

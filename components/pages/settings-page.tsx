@@ -1,17 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { OwnAccount } from '@/components/features/accounts/own-account';
-import { OwnInstructions } from '@/components/features/instructions/written-instructions';
-import { OwnShares } from '@/components/features/sharing/share-list';
-import { navigate } from '@/components/platform/link';
-import { Page, Section } from './page';
-import { OwnSpending } from '@/components/features/spending/own-spending';
+import { ApiTokens, OwnAccount } from '@/components/features/accounts';
+import { OwnInstructions } from '@/components/features/instructions';
+import { backendLabel, SandboxLacks } from '@/components/features/sandboxes';
+import { OwnShares } from '@/components/features/sharing';
+import { OwnSpending } from '@/components/features/spending';
 import { useUser } from '@/components/platform/account';
 import { installationQuery } from '@/components/platform/installation';
+import { navigate } from '@/components/platform/link';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
-import { ApiTokens } from '@/components/features/accounts/api-tokens';
-import { backendLabel, SandboxLacks } from '@/components/features/sandboxes/sandbox-facts';
+import { Section } from '@/components/ui/section';
+import { Page } from './page';
 import { ThemeChoice } from './theme-choice';
 
 const sources = {

@@ -1,12 +1,11 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Eye, EyeOff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from '@/components/platform/link';
-import { PendingPage } from './page';
-import { PageTitle } from './page-title';
-import { Crumb, TopBar } from './top-bar';
+import { HiddenTexts, LinkForm, ShareList, SnapshotView } from '@/components/features/sharing';
 import { UserContext } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { FeaturesContext } from '@/components/platform/feature';
+import { Link } from '@/components/platform/link';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
@@ -14,10 +13,10 @@ import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
 import { sharePreview } from '@/lib/protocol/shares';
-import { HiddenTexts } from '@/components/features/sharing/hidden-texts';
-import { LinkForm } from '@/components/features/sharing/link-form';
-import { ShareList } from '@/components/features/sharing/share-list';
-import { SnapshotView } from '@/components/features/sharing/snapshot-view';
+import { FEATURES } from './features';
+import { PendingPage } from './page';
+import { PageTitle } from './page-title';
+import { Crumb, TopBar } from './top-bar';
 
 const PANES = [
   { value: 'preview', label: 'Preview' },
@@ -89,12 +88,14 @@ export function SharePage({ id }: { id: string }): ReactNode {
             {(snapshot) => (
               // As a reader who is nobody in it sees it, with the owner's own name too.
               <UserContext value={null}>
-                <SnapshotView
-                  snapshot={snapshot}
-                  byline="Readers will see this. Redaction can miss a secret, so look it over. The eye beside a row hides it."
-                  hidden={hidden}
-                  action={hideButton}
-                />
+                <FeaturesContext value={FEATURES}>
+                  <SnapshotView
+                    snapshot={snapshot}
+                    byline="Readers will see this. Redaction can miss a secret, so look it over. The eye beside a row hides it."
+                    hidden={hidden}
+                    action={hideButton}
+                  />
+                </FeaturesContext>
               </UserContext>
             )}
           </Loaded>

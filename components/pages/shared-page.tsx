@@ -2,18 +2,19 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import { Check, Download, Link2, Link2Off } from 'lucide-react';
 import { useSearchParams } from 'next/navigation';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import { Logo } from '@/components/ui/logo';
+import { exportItems, SnapshotView } from '@/components/features/sharing';
 import { api, hasStatus, withQuery } from '@/components/platform/api';
+import { FeaturesContext } from '@/components/platform/feature';
 import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { formatMoment } from '@/components/ui/format';
+import { Logo } from '@/components/ui/logo';
 import { Menu } from '@/components/ui/menu';
 import { Loading } from '@/components/ui/spinner';
 import { sharedPage } from '@/lib/protocol/shares';
-import { exportItems } from '@/components/features/sharing/export-items';
-import { SnapshotView } from '@/components/features/sharing/snapshot-view';
+import { FEATURES } from './features';
 
 /** What a share's link opens. Its reader may have no account, so it has none of the app's frame. */
 export function SharedPage({ token }: { token: string }): ReactNode {
@@ -72,21 +73,23 @@ export function SharedPage({ token }: { token: string }): ReactNode {
       </header>
       <main className="min-h-0 flex-1">
         {shared ? (
-          <SnapshotView
-            snapshot={shared}
-            byline={`Shared ${formatMoment(shared.createdAt)}${shared.expiresAt ? ` · until ${formatMoment(shared.expiresAt)}` : ''}`}
-            linkedKey={linkedKey}
-            action={linkButton}
-            footer={
-              error ? (
-                <Banner tone="danger" actions={retry}>
-                  The rest did not load. {error.message}
-                </Banner>
-              ) : (
-                hasNextPage && <Loading label="Loading the rest…" />
-              )
-            }
-          />
+          <FeaturesContext value={FEATURES}>
+            <SnapshotView
+              snapshot={shared}
+              byline={`Shared ${formatMoment(shared.createdAt)}${shared.expiresAt ? ` · until ${formatMoment(shared.expiresAt)}` : ''}`}
+              linkedKey={linkedKey}
+              action={linkButton}
+              footer={
+                error ? (
+                  <Banner tone="danger" actions={retry}>
+                    The rest did not load. {error.message}
+                  </Banner>
+                ) : (
+                  hasNextPage && <Loading label="Loading the rest…" />
+                )
+              }
+            />
+          </FeaturesContext>
         ) : gone ? (
           <EmptyState icon={Link2Off} title="This link does not work">
             It has expired or was revoked, or a part of it is missing. Ask for a new one.

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { Section } from './page';
 import { chooseTheme, THEMES, useTheme } from '@/components/platform/theme';
+import { Section } from '@/components/ui/section';
 import { Segmented } from '@/components/ui/segmented';
 
 export function ThemeChoice(): ReactNode {

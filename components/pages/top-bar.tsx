@@ -1,13 +1,13 @@
 import { LogOut, Settings, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { InboxLink } from '@/components/features/approvals/inbox-link';
+import { InboxLink } from '@/components/features/approvals';
+import { SearchLink } from '@/components/features/search';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { SearchLink } from '@/components/features/search/search-link';
-import { Menu, type MenuItem } from '@/components/ui/menu';
-import { toastError } from '@/components/ui/toast';
 import { Link, navigate } from '@/components/platform/link';
 import { Logo } from '@/components/ui/logo';
+import { Menu, type MenuItem } from '@/components/ui/menu';
+import { toastError } from '@/components/ui/toast';
 
 function signOut(): void {
   // A full load, so that nothing of this account stays in memory.

@@ -2,11 +2,10 @@ import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { SearchX, TextSearch } from 'lucide-react';
 import { useSearchParams } from 'next/navigation';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { api, withQuery } from '@/components/platform/api';
+import { Link, navigate } from '@/components/platform/link';
 import { titleOf } from '@/components/platform/session/session-status';
 import { transcriptPath } from '@/components/platform/session/transcript-link';
-import { Link, navigate } from '@/components/platform/link';
-import { Page } from './page';
-import { api, withQuery } from '@/components/platform/api';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -15,6 +14,7 @@ import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { useSettled } from '@/components/ui/use-settled';
 import { MAX_QUERY_CHARS, type TranscriptHit, transcriptHits } from '@/lib/protocol/transcript-search';
+import { Page } from './page';
 
 const WHILE_INDEXING_MS = 3000;
 

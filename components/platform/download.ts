@@ -1,6 +1,6 @@
+import { toastError } from '@/components/ui/toast';
 import type { WorkspaceFiles } from './workspace/workspace-files';
 import { nameOf } from './workspace/workspace-paths';
-import { toastError } from '@/components/ui/toast';
 
 const URL_LIFE_MS = 60_000;
 

@@ -1,4 +1,4 @@
-import { queryOptions, type UseQueryOptions, useQueryClient } from '@tanstack/react-query';
+import { queryOptions, useQueryClient, type UseQueryOptions } from '@tanstack/react-query';
 import {
   localServerList,
   modelEndpointList,

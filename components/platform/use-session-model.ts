@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ZodType } from 'zod';
-import { api } from './api';
-import { useSession } from './session/session';
 import { totalTokens } from '@/lib/protocol/content';
 import { type SessionModel, sessionModel } from '@/lib/protocol/models';
 import { budget, type Meter } from '@/lib/protocol/spending';
+import { api } from './api';
+import { useSession } from './session/session';
 
 /** Admins and other sessions change these without a word on this session's socket. */
 const REFRESH_MS = 30_000;

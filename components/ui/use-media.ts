@@ -11,3 +11,8 @@ export function useMedia(query: string): boolean {
   );
   return useSyncExternalStore(subscribe, () => matchMedia(query).matches);
 }
+
+/** Whether there is room for panes side by side. */
+export function useIsWide(): boolean {
+  return useMedia('(min-width: 52rem)');
+}

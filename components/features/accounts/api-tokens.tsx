@@ -1,7 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { Button } from '@/components/ui/button';
@@ -12,6 +11,7 @@ import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { formatMoment } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { type ApiToken, apiTokenList, createdApiToken, TOKEN_DAYS } from '@/lib/protocol/accounts';

@@ -1,6 +1,5 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { Banner } from '@/components/ui/banner';
@@ -9,6 +8,7 @@ import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
+import { Section } from '@/components/ui/section';
 import { DetailsDialog } from './details-dialog';
 import { NewPasswordField } from './new-password-field';
 import { PersonLabel } from './person-label';

@@ -1,4 +1,4 @@
-import { type UseMutationResult, useMutation } from '@tanstack/react-query';
+import { useMutation, type UseMutationResult } from '@tanstack/react-query';
 import { api, hasStatus } from '@/components/platform/api';
 import { toastError } from '@/components/ui/toast';
 import type { ApprovalAnswer } from '@/lib/protocol/approvals';

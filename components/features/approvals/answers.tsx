@@ -1,15 +1,30 @@
-// The calls that put something to a person.
+import { MessageCircleQuestion } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Markdown } from '@/components/content/markdown';
-import { Link } from '@/components/platform/link';
-import { useLiveSession } from '@/components/platform/session/session';
-import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
+import { firstLine } from '@/components/features/chat';
+import type { Description, ToolDisplay } from '@/components/platform/feature';
+import { countOf } from '@/components/ui/format';
 import type { Question } from '@/lib/protocol/approvals';
-import type { CallApproval } from '@/lib/transcript/items';
+import type { CallApproval, ToolItem } from '@/lib/transcript/items';
+
+export const QUESTION_TOOL: ToolDisplay = {
+  icon: MessageCircleQuestion,
+  verbs: ['Ask', 'Asking', 'Asked'],
+  describe: describeQuestions,
+  body: ({ approval }) =>
+    approval?.questions && <Answers questions={approval.questions} answered={approval.answered} />,
+  opens: ({ approval }) => approval?.answered !== undefined,
+};
+
+function describeQuestions({ approval }: ToolItem): Description {
+  const [first, ...others] = approval?.questions ?? [];
+  const subject =
+    others.length > 0 ? countOf(others.length + 1, 'question') : firstLine(first?.question ?? '');
+  return { subject, prose: true };
+}
 
 type AnswersProps = { questions: Question[]; answered: CallApproval['answered'] };
 
-export function Answers({ questions, answered }: AnswersProps): ReactNode {
+function Answers({ questions, answered }: AnswersProps): ReactNode {
   const { decision, answers, reason } = answered?.answer ?? {};
   const given = decision === 'allow' ? answers : undefined;
   return (
@@ -27,25 +42,5 @@ export function Answers({ questions, answered }: AnswersProps): ReactNode {
         </p>
       )}
     </div>
-  );
-}
-
-/** The plan as the agent proposed it. Reviewers' edits are on the plan's page. */
-export function ProposedPlan({ text }: { text: string }): ReactNode {
-  const sessionId = useLiveSession((view) => view.state?.id);
-  return (
-    <>
-      <div ref={keyboardScrollable} className="max-h-96 overflow-y-auto px-3 py-2">
-        <Markdown text={text} streaming={false} />
-      </div>
-      {sessionId && (
-        <Link
-          href={`/sessions/${sessionId}/plan`}
-          className="block px-3 py-1 text-xs text-accent -outline-offset-2 hover:bg-hover"
-        >
-          Open the plan’s page
-        </Link>
-      )}
-    </>
   );
 }

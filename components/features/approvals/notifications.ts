@@ -1,9 +1,9 @@
 // Browser notifications for new requests. Tabs agree through local storage on which ones a person knows of.
 import { type RefObject, useEffect } from 'react';
 import { z } from 'zod';
-import { titleOf } from '@/components/platform/session/session-status';
-import { navigate } from '@/components/platform/link';
 import { browserStorage } from '@/components/platform/browser-storage';
+import { navigate } from '@/components/platform/link';
+import { titleOf } from '@/components/platform/session/session-status';
 import type { InboxEntry } from '@/lib/protocol/approvals';
 import { withHiddenRevealed } from '@/lib/text/hidden-characters';
 import { headingOf, subjectOf } from './wording';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
+import { useSession } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { ApprovalCard } from './approval-card';
 import { headingOf } from './wording';
-import { useSessionRights } from '@/components/platform/session/session-rights';
-import { useSession } from '@/components/platform/session/session';
 
 /** The requests that the session waits on. */
 export function PendingCards({ onAnswered }: { onAnswered: () => void }): ReactNode {

@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/content/contexts';
-import { Fields } from '@/components/features/chat/tools/call-body';
-import { textField } from '@/components/features/chat/tools/call-input';
-import { CellCode } from '@/components/features/code-tools/code-views';
 import { DiffStat, DiffView } from '@/components/content/diff-view';
+import { Fields, RULE_OF, textField } from '@/components/features/chat';
+import { CellCode } from '@/components/features/code-tools';
 import { ExactText } from '@/components/ui/exact-text';
 import { countOf } from '@/components/ui/format';
 import type { AskingPart, PermissionRequest } from '@/lib/protocol/approvals';
@@ -11,7 +10,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { FileDiff } from '@/lib/protocol/tool-details';
 import { hasHiddenCharacters } from '@/lib/text/hidden-characters';
 import { workspacePath } from '@/lib/transcript/workspace-paths';
-import { RULE_OF, subjectOf } from './wording';
+import { subjectOf } from './wording';
 
 const BOX = 'divide-y overflow-hidden rounded-md border bg-panel empty:hidden';
 const CODE = 'font-mono text-xs/5 whitespace-pre-wrap wrap-anywhere';

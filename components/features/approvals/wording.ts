@@ -1,15 +1,7 @@
-import { textField } from '@/components/features/chat/tools/call-input';
-import { mcpLabel } from '@/components/features/mcp/wording';
+import { textField } from '@/components/features/chat';
+import { mcpLabel } from '@/components/features/mcp';
 import type { ApprovalRequest } from '@/lib/protocol/approvals';
-import type { RuleLayer } from '@/lib/protocol/permissions';
 import { workspacePath } from '@/lib/transcript/workspace-paths';
-
-export const RULE_OF: Record<RuleLayer, string> = {
-  organisation: 'the organisation’s rule',
-  project: 'the project’s rule',
-  repository: 'the repository’s rule',
-  session: 'the session’s rule',
-};
 
 export function headingOf(request: ApprovalRequest): string {
   switch (request.kind) {

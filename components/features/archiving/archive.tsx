@@ -2,6 +2,8 @@ import { useMutation, type UseMutationResult, useQueryClient } from '@tanstack/r
 import { ArchiveRestore } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { titleOf } from '@/components/platform/session/session-status';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
@@ -10,8 +12,6 @@ import { FormActions } from '@/components/ui/form-actions';
 import { toastError } from '@/components/ui/toast';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { notArchived, useIgnoredPaths } from './ignored-paths';
-import { useSessionRights } from '@/components/platform/session/session-rights';
-import { titleOf } from '@/components/platform/session/session-status';
 
 export function useArchiving(
   sessionId: string,

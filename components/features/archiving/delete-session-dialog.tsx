@@ -1,9 +1,10 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { navigate } from '@/components/platform/link';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { forget, workspaceStorage } from '@/components/platform/browser-storage';
+import { navigate } from '@/components/platform/link';
+import { titleOf } from '@/components/platform/session/session-status';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
@@ -12,7 +13,6 @@ import { publication } from '@/lib/protocol/publishing';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { useArchiving } from './archive';
 import { namePaths, notArchived, useIgnoredPaths } from './ignored-paths';
-import { titleOf } from '@/components/platform/session/session-status';
 import { unsavedText } from './unsaved-text';
 
 type Props = { session: SessionSummary; onClose: () => void };

@@ -1,7 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { Download, ScrollText, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { API_ROOT, api, withQuery } from '@/components/platform/api';
+import { api, API_ROOT, withQuery } from '@/components/platform/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';

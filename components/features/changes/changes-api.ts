@@ -7,8 +7,8 @@ import {
   type ChangeTarget,
   type FileVersions,
   fileVersions,
-  type RevertRequest,
   revertDone,
+  type RevertRequest,
 } from '@/lib/protocol/changes';
 
 type Query<Data> = ReturnType<typeof queryOptions<Data, Error, Data, unknown[]>>;

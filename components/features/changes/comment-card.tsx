@@ -1,12 +1,12 @@
 import { Pencil, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { useStore } from 'zustand';
+import type { DiffView } from '@/components/content/monaco/monaco-diff';
 import { Button, IconButton } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
 import { WritingBox } from '@/components/ui/writing-box';
 import type { Hunk } from '@/lib/protocol/changes';
 import { findQuote, type LineComment, lineOpposite, linesLabel } from './comments';
-import type { DiffView } from '@/components/content/monaco/monaco-diff';
 import type { Review } from './review';
 
 type Props = { view: DiffView; review: Review; comment: LineComment; lines: string[]; hunks?: Hunk[] };

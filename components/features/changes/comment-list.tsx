@@ -3,15 +3,15 @@ import { SendHorizontal, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { useSessionClient } from '@/components/platform/session/session';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { Button, IconButton } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { FileChange } from '@/lib/protocol/changes';
 import { changeListQuery, versionsQuery } from './changes-api';
 import {
-  type FollowedComment,
   followed,
+  type FollowedComment,
   inReadingOrder,
   type LineComment,
   linesLabel,

@@ -10,8 +10,9 @@ import {
   useState,
 } from 'react';
 import { useStore } from 'zustand';
-import { IconButton } from '@/components/ui/button';
+import type { DiffView } from '@/components/content/monaco/monaco-diff';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { IconButton } from '@/components/ui/button';
 import type { Hunk, LineSpan } from '@/lib/protocol/changes';
 import { CommentCard } from './comment-card';
 import { type LineComment, lineOpposite, quoteOf } from './comments';
@@ -27,7 +28,6 @@ import {
   tint,
   topOf,
 } from './diff-places';
-import type { DiffView } from '@/components/content/monaco/monaco-diff';
 import type { Opening, Review } from './review';
 import { labelOf } from './review-keys';
 

@@ -1,9 +1,9 @@
 // Hunks and selections in a diff editor. It imports only Monaco's types, and so does not load it.
 import type { editor, IRange } from 'monaco-editor';
+import type { DiffView } from '@/components/content/monaco/monaco-diff';
 import type { Hunk, LineSpan } from '@/lib/protocol/changes';
 import { withoutHunks } from '@/lib/text/hunks';
 import type { LineComment } from './comments';
-import type { DiffView } from '@/components/content/monaco/monaco-diff';
 
 export function editorOf(view: DiffView, side: LineComment['side']): editor.ICodeEditor {
   return side === 'before' ? view.getOriginalEditor() : view.getModifiedEditor();

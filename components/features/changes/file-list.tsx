@@ -5,9 +5,9 @@ import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef } from 're
 import { VList, type VListHandle } from 'virtua';
 import { useStore } from 'zustand';
 import { DiffStat } from '@/components/content/diff-view';
+import { useCalled } from '@/components/platform/workspace/views';
 import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import { ExactText } from '@/components/ui/exact-text';
-import { useCalled } from '@/components/platform/workspace/use-called';
 import type { FileChange } from '@/lib/protocol/changes';
 import { isViewed, type Opening, type Review } from './review';
 import { StatusMark } from './status-mark';

@@ -14,9 +14,9 @@ import {
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { DiffStat } from '@/components/content/diff-view';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Button, IconButton } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { FileChange } from '@/lib/protocol/changes';
 import { isViewed, type Review } from './review';
 import { type Command, type Commands, labelOf } from './review-keys';

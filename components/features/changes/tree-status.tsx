@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { ancestorsOf } from '@/components/platform/workspace/workspace-paths';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { ancestorsOf } from '@/components/platform/workspace/workspace-paths';
 import type { ChangeList, FileChange } from '@/lib/protocol/changes';
 import { changeListQuery } from './changes-api';
 import { StatusMark } from './status-mark';

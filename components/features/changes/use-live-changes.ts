@@ -1,9 +1,9 @@
-import { type UseQueryResult, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useMemo } from 'react';
 import { useFileChanges } from '@/components/platform/session/file-changes';
 import { useSession } from '@/components/platform/session/session';
-import { parentOf } from '@/components/platform/workspace/workspace-paths';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { parentOf } from '@/components/platform/workspace/workspace-paths';
 import type { ChangeList, ChangeScope } from '@/lib/protocol/changes';
 import { changeListQuery, changesKey } from './changes-api';
 

@@ -1,8 +1,8 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { useStore } from 'zustand';
 import { hasStatus } from '@/components/platform/api';
-import { toastError } from '@/components/ui/toast';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { toastError } from '@/components/ui/toast';
 import type { RevertRequest } from '@/lib/protocol/changes';
 import { changesKey, postRevert, undoRevert } from './changes-api';
 import type { Revert, Review } from './review';

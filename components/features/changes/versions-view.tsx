@@ -1,13 +1,13 @@
 import { FileQuestion } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { useStore } from 'zustand';
+import { DiffEditor } from '@/components/content/monaco/diff-editor';
+import type { DiffProps } from '@/components/content/monaco/monaco-diff';
 import { EmptyState } from '@/components/ui/empty-state';
 import { formatBytes } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { FileChange, FileVersion, FileVersions, Hunk } from '@/lib/protocol/changes';
-import { DiffEditor } from '@/components/content/monaco/diff-editor';
 import { type DiffControls, DiffLayer } from './diff-layer';
-import type { DiffProps } from '@/components/content/monaco/monaco-diff';
 import type { Review } from './review';
 import { notesOn } from './version-notes';
 

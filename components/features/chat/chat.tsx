@@ -1,28 +1,23 @@
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
-import { Rewinding } from '@/components/features/checkpoints/rewinding';
-import type { SelectionStore } from '@/components/features/files/editor/selection';
-import { JobPanel } from '@/components/features/jobs/job-panel';
-import { ModelPrompt } from '@/components/features/models/model-prompt';
-import { ModelOffer, ModelWarning } from '@/components/features/models/model-warning';
-import { useSessionRights } from '@/components/platform/session/session-rights';
-import { SetupPanel } from '@/components/features/setup/setup-panel';
-import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
-import type { SessionView } from '@/components/platform/session/session-view';
-import { isComposing } from '@/components/ui/composing';
-import { Loading } from '@/components/ui/spinner';
-import { toastError } from '@/components/ui/toast';
-import { useFileDrop } from './attachments/use-file-drop';
 import {
   createDisclosures,
   DisclosuresContext,
   type OpenFile,
   OpenFileContext,
 } from '@/components/content/contexts';
+import { Slot, useFeatures } from '@/components/platform/feature';
+import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import type { SessionView } from '@/components/platform/session/session-view';
+import type { SelectionStore } from '@/components/platform/workspace/open-files';
+import { isComposing } from '@/components/ui/composing';
+import { Loading } from '@/components/ui/spinner';
+import { toastError } from '@/components/ui/toast';
+import { useFileDrop } from './attachments/use-file-drop';
 import { Composer } from './composer';
 import { ConnectionBanner } from './connection-banner';
 import { TodoPanel } from './todo-panel';
 import { TranscriptList } from './transcript-list';
-import { UsageLine } from '@/components/features/models/usage-line';
 import { Welcome } from './welcome';
 
 export function Chat({
@@ -95,17 +90,13 @@ export function Chat({
           ) : content === 'nothing' && !sending && !onlyReads ? (
             <Welcome onChoose={choose} />
           ) : (
-            <Rewinding>
+            <AroundRows>
               <TranscriptList onAnswered={afterAnswer} />
-            </Rewinding>
+            </AroundRows>
           )}
           <div className="mx-auto flex w-full max-w-3xl flex-col gap-1.5 px-4 pb-2">
             <ConnectionBanner />
-            <ModelPrompt />
-            <ModelOffer />
-            <ModelWarning />
-            <SetupPanel />
-            <JobPanel />
+            <Slot name="aboveComposer" props={{}} />
             <TodoPanel />
             <Composer
               input={input}
@@ -115,7 +106,7 @@ export function Chat({
               onStop={mayStop ? stop : undefined}
             />
             <div className="h-4">
-              <UsageLine />
+              <Slot name="belowComposer" props={{}} />
             </div>
           </div>
           {dropping && (
@@ -126,6 +117,13 @@ export function Chat({
         </section>
       </DisclosuresContext>
     </OpenFileContext>
+  );
+}
+
+function AroundRows({ children }: { children: ReactNode }): ReactNode {
+  return useFeatures().reduceRight(
+    (inside, { AroundRows: Around }) => (Around ? <Around>{inside}</Around> : inside),
+    children,
   );
 }
 

@@ -1,9 +1,9 @@
 import { ArrowUp, Square, X } from 'lucide-react';
 import type { ClipboardEvent, KeyboardEvent, ReactNode, RefObject } from 'react';
 import { useStore } from 'zustand';
-import type { SelectionStore } from '@/components/features/files/editor/selection';
-import { ModeSwitcher } from '@/components/features/plans/mode-switcher';
+import { Slot } from '@/components/platform/feature';
 import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
+import type { SelectionStore } from '@/components/platform/workspace/open-files';
 import { Banner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
@@ -118,7 +118,7 @@ export function Composer({ input, selected, onlyReads, onFiles, onStop }: Props)
         </div>
         <div className="flex items-center gap-1.5 p-1.5">
           <div className="flex min-w-0 flex-1">
-            <ModeSwitcher disabled={onlyReads || gone} />
+            <Slot name="inComposer" props={{ disabled: onlyReads || gone }} />
           </div>
           <AttachButton disabled={onlyReads || gone} onFiles={onFiles} />
           {onStop && (

@@ -1,7 +1,7 @@
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useSession } from '@/components/platform/session/session';
 import { FoldPanel } from '@/components/content/fold-panel';
+import { useSession } from '@/components/platform/session/session';
 import { TodoList } from './todo-list';
 
 export function TodoPanel(): ReactNode {

@@ -2,7 +2,7 @@ import { clsx } from 'clsx';
 import { ArrowDown } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
-import { RewoundMark, useIsRewound } from '@/components/features/checkpoints/rewinding';
+import { Slot } from '@/components/platform/feature';
 import { useSession, useSessionClient } from '@/components/platform/session/session';
 import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
@@ -10,8 +10,8 @@ import type { Item } from '@/lib/transcript/items';
 import { replyItems } from '@/lib/transcript/progress';
 import { Activity } from './activity';
 import { Follower } from './follower';
-import { PendingCards } from '@/components/features/approvals/pending-cards';
 import { ItemRow } from './rows/item-row';
+import { RewoundMark, useIsRewound } from './rows/rewound';
 import { useLinkedRow } from './use-linked-row';
 import { WaitingMessages } from './waiting-messages';
 
@@ -96,7 +96,7 @@ export function TranscriptList({ onAnswered }: { onAnswered: () => void }): Reac
         </Virtualizer>
         <div className={`${COLUMN} relative pb-4`}>
           <Activity />
-          <PendingCards onAnswered={onAnswered} />
+          <Slot name="afterRows" props={{ onAnswered }} />
           <WaitingMessages />
         </div>
       </div>

@@ -2,9 +2,9 @@ import { Fragment, type ReactNode } from 'react';
 import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
 import type { OutgoingMessage } from '@/components/platform/session/session-outbox';
 import { isQueued, whyQueued } from '@/components/platform/session/session-view';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { hasMessage } from '@/lib/transcript/transcript';
 import { MessageRow } from './rows/message-row';
 
@@ -20,7 +20,7 @@ export function WaitingMessages(): ReactNode {
     .filter(({ messageId }) => !hasMessage(transcript, messageId))
     .map((message) => (
       <Fragment key={message.messageId}>
-        <MessageRow message={message} waiting={inInbox} />
+        <MessageRow item={message} waiting={inInbox} />
       </Fragment>
     ));
   const unsent = outgoing
@@ -32,7 +32,7 @@ export function WaitingMessages(): ReactNode {
         failure === undefined ? (stuck ? 'Not sent yet. Trying again…' : 'Sending…') : 'Not sent';
       return (
         <Fragment key={id}>
-          <MessageRow message={{ messageId: id, text, images, selection }} waiting={waiting} />
+          <MessageRow item={{ messageId: id, text, images, selection }} waiting={waiting} />
           {stuck && <Remedies message={message} />}
         </Fragment>
       );

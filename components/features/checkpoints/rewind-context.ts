@@ -9,6 +9,3 @@ export type RewindTarget = {
 
 /** Opens the dialog. It is kept outside the rows, which are unmounted when they scroll out of sight. */
 export const OfferRewindContext = createContext<((target: RewindTarget) => void) | undefined>(undefined);
-
-/** Whether a rewind has taken this row out of the conversation. */
-export const RewoundContext = createContext(false);

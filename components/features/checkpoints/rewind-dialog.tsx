@@ -1,10 +1,10 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useSessionRights } from '@/components/platform/session/session-rights';
-import { navigate } from '@/components/platform/link';
 import { api } from '@/components/platform/api';
+import { navigate } from '@/components/platform/link';
 import { useSession, useSessionClient } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
@@ -14,8 +14,8 @@ import { Spinner } from '@/components/ui/spinner';
 import {
   type CheckpointList,
   checkpointList,
-  type RewindScope,
   rewindPreview,
+  type RewindScope,
 } from '@/lib/protocol/checkpoints';
 import { sessionState } from '@/lib/protocol/sessions';
 import { FilesPreview } from './files-preview';

@@ -1,12 +1,12 @@
 import { GitFork, History } from 'lucide-react';
 import { type ReactNode, use } from 'react';
-import { Remark } from '@/components/features/chat/rows/turn-rows';
-import { useSessionRights } from '@/components/platform/session/session-rights';
+import { Remark, RewoundContext } from '@/components/features/chat';
 import { Link } from '@/components/platform/link';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Button } from '@/components/ui/button';
 import type { OutputOf } from '@/lib/protocol/commands';
 import { describeRewind, type ForkItem, type RewindItem } from '@/lib/transcript/rewind-items';
-import { OfferRewindContext, RewoundContext } from './rewind-context';
+import { OfferRewindContext } from './rewind-context';
 
 export function RewindRow({ item }: { item: RewindItem }): ReactNode {
   const offer = use(OfferRewindContext);

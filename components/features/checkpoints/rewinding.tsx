@@ -1,9 +1,7 @@
-import { clsx } from 'clsx';
-import { type ReactNode, useMemo, useState } from 'react';
-import { useSession } from '@/components/platform/session/session';
-import { type Item, seqOf } from '@/lib/transcript/items';
-import { rewoundBy } from '@/lib/transcript/rewound';
-import { OfferRewindContext, type RewindTarget, RewoundContext } from './rewind-context';
+import { History } from 'lucide-react';
+import { type ReactNode, use, useState } from 'react';
+import { IconButton } from '@/components/ui/button';
+import { OfferRewindContext, type RewindTarget } from './rewind-context';
 import { RewindDialog } from './rewind-dialog';
 
 /** Lets the rows inside it open the dialog. */
@@ -17,21 +15,16 @@ export function Rewinding({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** A rewind comes after the rows that it takes out, so it is loaded whenever they are. */
-export function useIsRewound(): (item: Item) => boolean {
-  const items = useSession((view) => view.transcript.items);
-  return useMemo(() => {
-    const isRewound = rewoundBy(items.filter((item) => item.kind === 'rewind'));
-    return (item) => isRewound(seqOf(item));
-  }, [items]);
-}
-
-export function RewoundMark({ rewound, children }: { rewound: boolean; children: ReactNode }): ReactNode {
+export function RewindButton({ checkpointId }: { checkpointId: string | undefined }): ReactNode {
+  const offerRewind = use(OfferRewindContext);
+  if (!checkpointId || !offerRewind) return null;
   return (
-    <RewoundContext value={rewound}>
-      <div className={clsx('flow-root', rewound && 'border-l-2 border-line-strong pl-3 text-muted')}>
-        {children}
-      </div>
-    </RewoundContext>
+    <IconButton
+      size="sm"
+      label="Rewind or fork"
+      icon={History}
+      className="absolute top-1.5 right-1.5 opacity-0 group-hover:opacity-100 focus:opacity-100 pointer-coarse:opacity-100"
+      onClick={() => offerRewind({ checkpointId })}
+    />
   );
 }

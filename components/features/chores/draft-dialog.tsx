@@ -7,7 +7,7 @@ import { Button } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Loading } from '@/components/ui/spinner';
-import { type DraftKind, draft } from '@/lib/protocol/chores';
+import { draft, type DraftKind } from '@/lib/protocol/chores';
 
 export const DRAFT_TITLES: Record<DraftKind, string> = {
   'conversation-recap': 'Recap the conversation',

@@ -1,10 +1,10 @@
 import { clsx } from 'clsx';
 import { SquareSlash } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CheckpointChoices } from '@/components/features/checkpoints/rewind-rows';
-import { useSessionRights } from '@/components/platform/session/session-rights';
+import { CheckpointChoices } from '@/components/features/checkpoints';
 import { useUser } from '@/components/platform/account';
 import { useSessionClient } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Button } from '@/components/ui/button';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { OutputOf } from '@/lib/protocol/commands';

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { CommandName } from '@/components/features/chat';
 import type { CommandSummary } from '@/lib/protocol/commands';
 
 const KEYS = [
@@ -6,21 +7,6 @@ const KEYS = [
   ['Shift+Enter', 'Start a new line'],
   ['Esc', 'Stop the turn'],
 ];
-
-export function CommandName({
-  command,
-  className,
-}: {
-  command: CommandSummary;
-  className?: string;
-}): ReactNode {
-  return (
-    <span className={className}>
-      <code className="text-xs">/{command.name}</code>
-      {command.argumentHint && <span className="text-xs text-muted"> {command.argumentHint}</span>}
-    </span>
-  );
-}
 
 export function HelpOutput({ commands }: { commands: CommandSummary[] }): ReactNode {
   const entries = (ofRepository: boolean): ReactNode[] =>

@@ -1,11 +1,11 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { SaveRow } from '@/components/ui/save-row';
+import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
 import type { Project } from '@/lib/protocol/projects';
 import {

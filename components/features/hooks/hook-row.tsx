@@ -3,10 +3,10 @@ import { Webhook } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/content/contexts';
 import { terminalText } from '@/components/content/terminal-text';
+import { RowHeader } from '@/components/features/chat';
 import { ExactText } from '@/components/ui/exact-text';
 import { formatDuration } from '@/components/ui/format';
 import type { HookItem } from '@/lib/transcript/hook-items';
-import { RowHeader } from '@/components/features/chat/rows/row-header';
 
 export function HookRow({ item: { key, run, deeds } }: { item: HookItem }): ReactNode {
   const [open, toggle] = useDisclosure(key, false);

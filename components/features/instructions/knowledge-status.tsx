@@ -4,6 +4,7 @@ import { Popover } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { useSession } from '@/components/platform/session/session';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { StatusPopover } from '@/components/ui/status-popover';
@@ -13,10 +14,10 @@ import { KnowledgeList } from './knowledge-list';
 /** Folders' instructions arrive in the middle of a turn. */
 const REFRESH_MS = 5000;
 
-type Props = { sessionId: string; onOpenFile: (path: string) => void };
-
 /** The status bar's count of instructions and skills, which opens to their list. */
-export function KnowledgeStatus({ sessionId, onOpenFile }: Props): ReactNode {
+export function KnowledgeStatus(): ReactNode {
+  const workspace = useWorkspace();
+  const { sessionId } = workspace;
   const [open, setOpen] = useState(false);
   const status = useSession(({ state }) => state?.status);
   const quietSeq = useSession(({ state }) => (state?.status === 'running' ? undefined : state?.seq));
@@ -29,7 +30,7 @@ export function KnowledgeStatus({ sessionId, onOpenFile }: Props): ReactNode {
   });
   const openFile = (path: string): void => {
     setOpen(false);
-    onOpenFile(path);
+    workspace.openFile(path, { preview: true });
   };
 
   return (

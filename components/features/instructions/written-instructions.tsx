@@ -1,13 +1,13 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { useUser } from '@/components/platform/account';
 import { api, hasStatus } from '@/components/platform/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { WritingBox } from '@/components/ui/writing-box';
 import { MAX_WRITTEN_CHARS, type WrittenInstructions, writtenInstructions } from '@/lib/protocol/knowledge';
 

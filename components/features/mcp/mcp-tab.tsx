@@ -1,13 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
 import { Plug, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { type McpServer, mcpServerList } from '@/lib/protocol/mcp';
 import { ServerDialog } from './server-dialog';
 import { FOR_NO_PROJECT } from './wording';

@@ -1,10 +1,9 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { refreshRules, trustQuery } from '@/components/features/rules/queries';
-import { TrustCard } from '@/components/features/rules/trust-card';
-import { useSessionRights } from '@/components/platform/session/session-rights';
+import { refreshRules, TrustCard, trustQuery } from '@/components/features/rules';
 import { api } from '@/components/platform/api';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';

@@ -1,11 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { titleOf } from '@/components/platform/session/session-status';
-import { Link, navigate } from '@/components/platform/link';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
+import { Link, navigate } from '@/components/platform/link';
+import { titleOf } from '@/components/platform/session/session-status';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
 import type { HandoverAnswer, HandoverOffer } from '@/lib/protocol/members';
 

@@ -1,6 +1,6 @@
 import { Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Avatar } from '@/components/features/accounts/avatar';
+import { Avatar } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { useSession } from '@/components/platform/session/session';
 import { IconButton } from '@/components/ui/button';

@@ -1,7 +1,7 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { ArrowRightLeft, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { PersonLabel } from '@/components/features/accounts/person-label';
+import { PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';

@@ -2,7 +2,7 @@ import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Field, Input } from '@/components/ui/field';
 import type { ProfileReport } from '@/lib/protocol/models';
-import { type EndpointDraft, modelsIn, RATES, type Rate, type TypedRates } from './endpoint-draft';
+import { type EndpointDraft, modelsIn, type Rate, RATES, type TypedRates } from './endpoint-draft';
 import { ProfileEditor } from './profile-editor';
 
 type Props = {

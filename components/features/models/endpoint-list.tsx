@@ -1,13 +1,13 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Ellipsis, Plus, Star, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { endpointsQuery, providersQuery, useRefreshModels } from '@/components/platform/models';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { Loaded } from '@/components/ui/loaded';
 import { Menu, type MenuItem } from '@/components/ui/menu';
+import { Section } from '@/components/ui/section';
 import { toastError } from '@/components/ui/toast';
 import { BUILT_IN_ENDPOINT, type ModelEndpoint } from '@/lib/protocol/models';
 import { EndpointDialog } from './endpoint-dialog';

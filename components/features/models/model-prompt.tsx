@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { useInstallation } from '@/components/platform/installation';
+import { navigate } from '@/components/platform/link';
 import { endpointsQuery, localServersQuery } from '@/components/platform/models';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -56,4 +57,22 @@ function Offer(): ReactNode {
 function describe({ name, models }: LocalServer): string {
   const holding = models.length > 0 ? countOf(models.length, 'model') : 'no models yet';
   return `${name} is running on Berth’s server, with ${holding}.`;
+}
+
+/** Faults that trying again does not mend until an endpoint, or the session's model, is changed. */
+const ENDPOINT_FAULTS = new Set([
+  'model_key_rejected',
+  'model_unreachable',
+  'model_not_found',
+  'no_tool_calls',
+  'window_too_small',
+]);
+
+export function ModelSettingsButton({ code }: { code: string }): ReactNode {
+  if (useUser().role !== 'admin' || !ENDPOINT_FAULTS.has(code)) return null;
+  return (
+    <Button size="sm" onClick={() => navigate('/admin/models')}>
+      Model settings
+    </Button>
+  );
 }

@@ -1,19 +1,18 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { useSessionRights } from '@/components/platform/session/session-rights';
-import { describeMeter, fullestOf, isNear, shareOf } from '@/components/features/spending/meters';
-import { RaiseCap } from '@/components/features/spending/raise-cap';
+import { describeMeter, fullestOf, isNear, RaiseCap, shareOf } from '@/components/features/spending';
 import { api } from '@/components/platform/api';
 import { useInstallation } from '@/components/platform/installation';
 import { projectModelsQuery } from '@/components/platform/models';
 import { useSession } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { useSessionMeters, useSessionModel } from '@/components/platform/use-session-model';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { toastError } from '@/components/ui/toast';
 import type { ModelChoice } from '@/lib/protocol/models';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { modelOptions } from './model-options';
-import { useSessionMeters, useSessionModel } from '@/components/platform/use-session-model';
 
 /** A session that is older than the first working endpoint keeps the one without a key, until somebody moves it. */
 export function ModelOffer(): ReactNode {

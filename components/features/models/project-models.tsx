@@ -1,11 +1,11 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { projectModelsQuery, useRefreshModels } from '@/components/platform/models';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
 import type { ProjectModels } from '@/lib/protocol/models';
 import type { Project } from '@/lib/protocol/projects';

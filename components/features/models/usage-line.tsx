@@ -1,13 +1,13 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { ModelPicker } from './model-picker';
-import { useSessionMeters, useSessionModel } from '@/components/platform/use-session-model';
-import { describeMeter } from '@/components/features/spending/meters';
+import { describeMeter } from '@/components/features/spending';
 import { useSession } from '@/components/platform/session/session';
+import { useSessionMeters, useSessionModel } from '@/components/platform/use-session-model';
 import { formatCost, formatExactCost, formatTokens } from '@/components/ui/format';
 import { Tooltip } from '@/components/ui/tooltip';
 import { totalTokens } from '@/lib/protocol/content';
 import type { SessionState } from '@/lib/protocol/sessions';
+import { ModelPicker } from './model-picker';
 
 const NEARLY_FULL = 80;
 

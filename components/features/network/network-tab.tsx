@@ -1,7 +1,7 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { Network, Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
+import { WebSearchSettings } from '@/components/features/web';
 import { api } from '@/components/platform/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
@@ -9,8 +9,8 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { type NetworkSettings, networkSettings } from '@/lib/protocol/network';
-import { WebSearchSettings } from '@/components/features/web/web-search-settings';
 
 const PATH = '/installation/network';
 const queryKey = ['network'];

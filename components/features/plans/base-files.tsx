@@ -2,9 +2,9 @@ import { useQuery } from '@tanstack/react-query';
 import { File, Folder } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { CodeBlock } from '@/components/content/code-block';
-import { Section } from '@/components/pages/page';
 import { api, withQuery } from '@/components/platform/api';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { type BaseEntry, baseEntry } from '@/lib/protocol/plans';
 import { planPath } from './use-plan';
 

@@ -2,13 +2,13 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
-import { type ChangedFiles as Listing, changedFiles, type PlanState } from '@/lib/protocol/plans';
+import { Section } from '@/components/ui/section';
+import { changedFiles, type ChangedFiles as Listing, type PlanState } from '@/lib/protocol/plans';
 import { planPath } from './use-plan';
 
 const REFRESH_MS = 5000;

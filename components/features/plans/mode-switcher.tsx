@@ -4,11 +4,11 @@ import { Check, ChevronDown, Shield } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { MODES, stanceLabel } from '@/components/platform/modes';
 import { useSession } from '@/components/platform/session/session';
 import { toastError } from '@/components/ui/toast';
 import { modeChoices } from '@/lib/protocol/modes';
 import { isReadOnly, mode, type Stance } from '@/lib/protocol/permissions';
-import { MODES, stanceLabel } from '@/components/platform/modes';
 
 const ITEM =
   'flex gap-2 rounded px-2 py-1 outline-none not-aria-disabled:cursor-pointer data-highlighted:bg-hover';

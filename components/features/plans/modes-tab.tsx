@@ -1,17 +1,17 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { allowedModesQuery } from './allowed-modes';
-import { MODES } from '@/components/platform/modes';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
+import { MODES } from '@/components/platform/modes';
 import { Banner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { SaveRow } from '@/components/ui/save-row';
+import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
 import { allowedModes, ALWAYS_ALLOWED } from '@/lib/protocol/modes';
 import { type Mode, mode } from '@/lib/protocol/permissions';
+import { allowedModesQuery } from './allowed-modes';
 
 export function ModesTab(): ReactNode {
   const query = useQuery(allowedModesQuery);

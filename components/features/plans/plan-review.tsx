@@ -1,9 +1,9 @@
 import { clsx } from 'clsx';
 import { MessagesSquare } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { titleOf } from '@/components/platform/session/session-status';
-import { navigate } from '@/components/platform/link';
 import { useUser } from '@/components/platform/account';
+import { navigate } from '@/components/platform/link';
+import { titleOf } from '@/components/platform/session/session-status';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import type { PlanState, PlanStatus } from '@/lib/protocol/plans';

@@ -1,6 +1,6 @@
 // Where a person is in a plan, and what they are writing there. The browser keeps that until it is sent or discarded.
 import { useState } from 'react';
-import { type ZodType, z } from 'zod';
+import { z, type ZodType } from 'zod';
 import { useUser } from '@/components/platform/account';
 import { workspaceStorage } from '@/components/platform/browser-storage';
 import { lineRange, type PlanState } from '@/lib/protocol/plans';

@@ -1,9 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { allowedModesQuery } from './allowed-modes';
-import { MODES } from '@/components/platform/modes';
 import { api } from '@/components/platform/api';
+import { MODES } from '@/components/platform/modes';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { ConfirmedSelect } from '@/components/ui/confirmed-select';
@@ -11,6 +10,7 @@ import { Field } from '@/components/ui/field';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
 import { type NewReview, nextMode, type PlanState, type ReviewDecision } from '@/lib/protocol/plans';
+import { allowedModesQuery } from './allowed-modes';
 import { type Reading, useNote } from './reading';
 import { planPath, usePlanChange } from './use-plan';
 

@@ -1,9 +1,9 @@
 import {
-  type UseMutationResult,
-  type UseQueryResult,
   useMutation,
+  type UseMutationResult,
   useQuery,
   useQueryClient,
+  type UseQueryResult,
 } from '@tanstack/react-query';
 import { api, hasStatus } from '@/components/platform/api';
 import { type PlanState, planState, planVersion } from '@/lib/protocol/plans';

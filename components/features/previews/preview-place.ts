@@ -1,12 +1,13 @@
-import { type UseQueryOptions, useQuery } from '@tanstack/react-query';
+import { useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import { z } from 'zod';
 import { create } from 'zustand';
+import { placeInSandbox, type ShowPreview } from '@/components/content/sandbox-links';
 import { api } from '@/components/platform/api';
 import { useSession } from '@/components/platform/session/session';
 import { useWorkspace, type Workspace } from '@/components/platform/workspace/workspace';
 import { newPreview, type OpenPort, sessionPorts } from '@/lib/protocol/previews';
-import { placeInSandbox, type ShowPreview } from '@/components/content/sandbox-links';
-import { PREVIEW_VIEW } from './view';
+
+export const PREVIEW_VIEW = { id: 'preview', place: 'beside' } as const;
 
 const LOOK_MS = 2000;
 

@@ -1,11 +1,11 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Eye, EyeOff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useSessionRights } from '@/components/platform/session/session-rights';
 import { api } from '@/components/platform/api';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { IconButton } from '@/components/ui/button';
 import { toastError } from '@/components/ui/toast';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { portsQuery } from './preview-place';
 
 /** For a driver: whether those who can only view the session may open this port. */

@@ -1,11 +1,11 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { projectQuery } from '@/components/platform/projects';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { SaveRow } from '@/components/ui/save-row';
+import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
 import { branchList, type Project, project as projectSchema } from '@/lib/protocol/projects';
 

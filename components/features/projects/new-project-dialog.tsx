@@ -1,8 +1,8 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useRef, useState } from 'react';
-import { navigate } from '@/components/platform/link';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { navigate } from '@/components/platform/link';
 import { projectsQuery } from '@/components/platform/projects';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';

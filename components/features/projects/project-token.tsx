@@ -1,10 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { SaveRow } from '@/components/ui/save-row';
+import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
 
 /** For a token that has expired, or that may only read. */

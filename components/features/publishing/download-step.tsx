@@ -1,11 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { saveAs } from '@/components/platform/download';
 import { api, withQuery } from '@/components/platform/api';
+import { saveAs } from '@/components/platform/download';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { type DownloadFormat, downloadFormat, type Publication } from '@/lib/protocol/publishing';
 import { Step } from './step';
 

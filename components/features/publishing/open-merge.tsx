@@ -3,11 +3,11 @@ import { Bot, Check, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { useSession } from '@/components/platform/session/session';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { countOf } from '@/components/ui/format';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Decisions } from './decisions';
 import type { StepProps } from './step';
 

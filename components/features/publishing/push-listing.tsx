@@ -1,6 +1,6 @@
 import { ArrowUp, Check, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { StatusMark } from '@/components/features/changes/status-mark';
+import { StatusMark } from '@/components/features/changes';
 import { Banner } from '@/components/ui/banner';
 import { countOf } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';

@@ -2,7 +2,7 @@ import { useMutation, useQuery, useQueryClient, type UseQueryResult } from '@tan
 import { useEffect, useRef } from 'react';
 import { api, withQuery } from '@/components/platform/api';
 import { useSession } from '@/components/platform/session/session';
-import { useShownView } from '@/components/platform/workspace/use-views';
+import { useShownView } from '@/components/platform/workspace/views';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { type Publication, publication } from '@/lib/protocol/publishing';
 

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { MODES } from '@/components/platform/modes';
 import { api } from '@/components/platform/api';
+import { MODES } from '@/components/platform/modes';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Field, Input, Select } from '@/components/ui/field';
 import { useSettled } from '@/components/ui/use-settled';

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { type RuleList, type RuleSet, ruleList } from '@/lib/protocol/permissions';
+import { type RuleList, ruleList, type RuleSet } from '@/lib/protocol/permissions';
 import type { SavedRules } from '@/lib/protocol/rules';
 
 export interface Row {

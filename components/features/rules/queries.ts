@@ -1,7 +1,7 @@
 import type { QueryClient, UseQueryOptions } from '@tanstack/react-query';
 import { api } from '@/components/platform/api';
 import { type RepositoryRules, repositoryRules } from '@/lib/protocol/rules';
-import { type TrustPiece, trustList } from '@/lib/protocol/trust';
+import { trustList, type TrustPiece } from '@/lib/protocol/trust';
 
 export type RuleOwner =
   { layer: 'organisation' } | { layer: 'project'; id: string } | { layer: 'session'; id: string };

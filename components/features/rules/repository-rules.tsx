@@ -1,12 +1,12 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { toastError } from '@/components/ui/toast';
 import { ListBadge } from './list-badge';
 import { refreshRules, repositoryQuery, trustQuery } from './queries';

@@ -1,6 +1,5 @@
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
-import { Replay } from './replay';
 import { api, hasStatus } from '@/components/platform/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -10,7 +9,8 @@ import { ruleReview, type SavedRules, savedRules } from '@/lib/protocol/rules';
 import { differences, rebased } from '@/lib/rules/differences';
 import { CallTester } from './call-tester';
 import { type Draft, isChanged, LISTS, rowsOf, rulesOf, setDraft, useDrafts } from './draft';
-import { type RuleOwner, refreshRules, rulesPath } from './queries';
+import { refreshRules, type RuleOwner, rulesPath } from './queries';
+import { Replay } from './replay';
 import { RuleRows } from './rule-rows';
 
 type Props = { owner: RuleOwner; readOnly?: boolean };

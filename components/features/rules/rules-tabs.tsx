@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
+import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
 import { RepositoryRules } from './repository-rules';
 import { RuleEditor } from './rule-editor';

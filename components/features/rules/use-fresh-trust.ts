@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { repositoryQuery, trustQuery } from './queries';
 import { useSession } from '@/components/platform/session/session';
+import { repositoryQuery, trustQuery } from './queries';
 
 const REFRESH_MS = 30_000;
 

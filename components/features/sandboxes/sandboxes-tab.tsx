@@ -1,14 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
 import { Box } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
-import { Link } from '@/components/platform/link';
-import { Section } from '@/components/pages/page';
 import { api, withQuery } from '@/components/platform/api';
+import { Link } from '@/components/platform/link';
+import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { type ActiveSandboxEntry, activeSandboxList } from '@/lib/protocol/active-sandboxes';
 

@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { ModelField } from '@/components/features/models/model-field';
-import { navigate } from '@/components/platform/link';
+import { ModelField } from '@/components/features/models';
 import { api } from '@/components/platform/api';
+import { navigate } from '@/components/platform/link';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Dialog } from '@/components/ui/dialog';

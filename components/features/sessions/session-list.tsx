@@ -1,19 +1,18 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { Archive, ArchiveRestore, MessagesSquare, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from '@/components/platform/link';
+import { ArchiveDialog, DeleteSessionDialog, useArchiving } from '@/components/features/archiving';
 import { useUser } from '@/components/platform/account';
 import { api, withQuery } from '@/components/platform/api';
+import { Link } from '@/components/platform/link';
 import { projectsQuery } from '@/components/platform/projects';
+import { mayManage } from '@/components/platform/session/session-rights';
+import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
 import { Button, IconButton } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { type SessionSummary, sessionList } from '@/lib/protocol/sessions';
-import { ArchiveDialog, useArchiving } from '@/components/features/archiving/archive';
-import { DeleteSessionDialog } from '@/components/features/archiving/delete-session-dialog';
-import { mayManage } from '@/components/platform/session/session-rights';
-import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
+import { sessionList, type SessionSummary } from '@/lib/protocol/sessions';
 
 /** The sessions of one project, or of all of them, newest first. */
 export function SessionList({ projectId }: { projectId?: string }): ReactNode {

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { MODES } from '@/components/platform/modes';
 import { api } from '@/components/platform/api';
+import { MODES } from '@/components/platform/modes';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Field, Select } from '@/components/ui/field';

@@ -1,12 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { Lock, Plus, Trash2, Variable as VariableIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { type Variable, variableList } from '@/lib/protocol/variables';
 import { VariableDialog } from './variable-dialog';
 

@@ -1,12 +1,12 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { toastError } from '@/components/ui/toast';
 import { sharePolicy } from '@/lib/protocol/shares';
-import { SHARES_KEY, ShareList } from './share-list';
+import { ShareList, SHARES_KEY } from './share-list';
 import { POLICY_PATH, sharePolicyQuery } from './share-policy';
 
 export function SharesTab(): ReactNode {

@@ -1,13 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import {
+  capList,
   type CapList as AllCaps,
   type Caps,
-  capList,
   formatAmount,
   metersFor,
 } from '@/lib/protocol/spending';

@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { Section } from '@/components/pages/page';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { budget, type Meter, spendingReport } from '@/lib/protocol/spending';
 import { describeMeter, isNear, shareOf } from './meters';
 import { ReportView } from './report-view';

@@ -1,17 +1,17 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { useSessionMeters } from '@/components/platform/use-session-model';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { useRefreshModels } from '@/components/platform/models';
 import { useSession } from '@/components/platform/session/session';
+import { useSessionMeters } from '@/components/platform/use-session-model';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import type { SessionSummary } from '@/lib/protocol/sessions';
-import { capKeyOf, type Meter } from '@/lib/protocol/spending';
+import { capKeyOf, isCapCode, type Meter } from '@/lib/protocol/spending';
 import { readCaps } from './cap-fields';
 import { describeMeter, fullestOf, isNear } from './meters';
 
@@ -32,6 +32,10 @@ export function RaiseCap(): ReactNode {
       {raising && <RaiseDialog session={session} meter={raising} onClose={() => setRaising(undefined)} />}
     </>
   );
+}
+
+export function RaiseCapAfterFailure({ code }: { code: string }): ReactNode {
+  return isCapCode(code) && <RaiseCap />;
 }
 
 type Props = { session: SessionSummary; meter: Meter; onClose: () => void };

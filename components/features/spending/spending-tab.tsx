@@ -1,9 +1,9 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api, withQuery } from '@/components/platform/api';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { addDays, dayOf, monthUpTo, type Period, spendingReport } from '@/lib/protocol/spending';
 import { CapList } from './cap-list';
 import { ReportView } from './report-view';

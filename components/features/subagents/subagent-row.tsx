@@ -1,30 +1,42 @@
 import { clsx } from 'clsx';
 import { Bot } from 'lucide-react';
-import type { ComponentType, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { AgentContext, useDisclosure } from '@/components/content/contexts';
 import { Markdown } from '@/components/content/markdown';
-import { useLinkedSeq } from '@/components/features/chat/use-linked-row';
-import { Findings } from '@/components/features/review/findings';
+import {
+  DecisionText,
+  firstLine,
+  ItemRow,
+  RowHeader,
+  textField,
+  useLinkedSeq,
+} from '@/components/features/chat';
+import { Findings, SHOWS_FINDINGS } from '@/components/features/review';
+import type { RowItems, ToolDisplay } from '@/components/platform/feature';
 import { useLiveSession } from '@/components/platform/session/session';
 import { countOf, formatCost, formatTokens, withoutMarks } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { Spinner } from '@/components/ui/spinner';
 import { textOf, totalTokens } from '@/lib/protocol/content';
 import { findRow } from '@/lib/transcript/find-row';
-import type { Item, Subagent, ToolItem } from '@/lib/transcript/items';
-import { DecisionText } from '@/components/features/chat/rows/decision-text';
-import { RowHeader } from '@/components/features/chat/rows/row-header';
+import type { Subagent, ToolItem } from '@/lib/transcript/items';
 
 /** How many rows a closed subagent shows while it works, and how many stand above one that a link names. */
 const LATEST_ROWS = 3;
 const ABOVE_LINKED_ROW = 2;
 const GLIMPSE_CHARS = 400;
 
-type Props = { call: ToolItem; subagent: Subagent; Row: ComponentType<{ item: Item }> };
+export const AGENT_TOOL: ToolDisplay = {
+  icon: Bot,
+  verbs: ['Delegate', 'Delegating', 'Delegated'],
+  describe: ({ input }) => ({ subject: firstLine(textField(input, 'description')), prose: true }),
+  // A shared transcript may hold the call without the subagent's rows.
+  ...SHOWS_FINDINGS,
+};
 
 /** An Agent call, with the subagent's own rows under it. */
-export function SubagentRow({ call, subagent, Row }: Props): ReactNode {
-  const { key, result, decision, approval } = call;
+export function SubagentRow({ item: call }: { item: RowItems['subagent'] }): ReactNode {
+  const { key, result, decision, approval, subagent } = call;
   const { type, description, items, seqs } = subagent;
   const seq = useLinkedSeq();
   const linked = seqs.includes(seq) ? findRow(items, seq) : -1;
@@ -90,7 +102,7 @@ export function SubagentRow({ call, subagent, Row }: Props): ReactNode {
                 item === items[linked] && '-mx-1.5 rounded-md bg-canvas px-1.5 ring-1 ring-accent',
               )}
             >
-              <Row item={item} />
+              <ItemRow item={item} />
             </div>
           ))}
         </AgentContext>
@@ -115,7 +127,9 @@ export function SubagentRow({ call, subagent, Row }: Props): ReactNode {
   );
 }
 
-function Figures({ call, subagent, waiting }: Omit<Props, 'Row'> & { waiting: boolean }): ReactNode {
+type FiguresProps = { call: ToolItem; subagent: Subagent; waiting: boolean };
+
+function Figures({ call, subagent, waiting }: FiguresProps): ReactNode {
   const { items, usage } = subagent;
   const [status, tone] = waiting ? ['Waiting for an answer', 'text-warning'] : statusOf(call, subagent);
   const calls = items.filter(({ kind }) => kind === 'tool').length;

@@ -1,15 +1,15 @@
 import { ListTodo, Plus, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Input } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { Task } from '@/lib/protocol/team';
 import { NewTaskDialog } from './new-task-dialog';
 import { useTasks, useTeam } from './queries';
-import { inWorkingOrder, matches, progressOf, STAGES, stageOf } from './stages';
+import { inWorkingOrder, matches, progressOf, stageOf, STAGES } from './stages';
 import { TaskRow } from './task-row';
 import { TeamPage } from './team-page';
 

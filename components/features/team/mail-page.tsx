@@ -2,12 +2,12 @@ import { Mail } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/content/contexts';
 import { Markdown } from '@/components/content/markdown';
+import { mailHeading } from '@/components/features/chat';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { headOf } from '@/lib/text/cut';
-import { mailHeading } from '@/components/features/chat/rows/mail-wording';
 import { type Letter, useMail } from './queries';
 import { TeamPage } from './team-page';
 

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Dialog } from '@/components/ui/dialog';
 import { Field, Input } from '@/components/ui/field';
@@ -8,7 +9,6 @@ import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { Part } from '@/components/ui/part';
 import { WritingBox } from '@/components/ui/writing-box';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { NewTask, Task } from '@/lib/protocol/team';
 import { isOpen } from './stages';
 

@@ -1,16 +1,16 @@
 // The board, the teammates and the mail, each fetched again after the events that change it.
 import {
-  type UseInfiniteQueryResult,
-  type UseQueryResult,
   useInfiniteQuery,
+  type UseInfiniteQueryResult,
   useQuery,
+  type UseQueryResult,
 } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useState } from 'react';
 import { api, withQuery } from '@/components/platform/api';
 import { useSession } from '@/components/platform/session/session';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { EventType } from '@/lib/protocol/events';
-import { type MailPage, mailPage, type Task, type TeamState, taskList, teamState } from '@/lib/protocol/team';
+import { type MailPage, mailPage, type Task, taskList, type TeamState, teamState } from '@/lib/protocol/team';
 
 const SETTLE_MS = 200;
 

@@ -1,8 +1,8 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { createDisclosures, DisclosuresContext } from '@/components/content/contexts';
-import { IconButton } from '@/components/ui/button';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { IconButton } from '@/components/ui/button';
 
 type Props = { name: string; title?: string; facts?: ReactNode; actions?: ReactNode; children: ReactNode };
 

@@ -1,13 +1,13 @@
 import { ListTodo, type LucideIcon, Mail } from 'lucide-react';
 import { isValidElement, type ReactElement, type ReactNode } from 'react';
 import { useStore } from 'zustand';
+import { useCalled } from '@/components/platform/workspace/views';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { formatCost } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
-import { useIsWide } from '@/components/pages/session/panes';
-import { useCalled } from '@/components/platform/workspace/use-called';
+import { useIsWide } from '@/components/ui/use-media';
 import { ViewFrame } from '@/components/ui/view-frame';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { addUsage } from '@/lib/protocol/content';
 import type { Task, TeamState } from '@/lib/protocol/team';
 import { BoardPage } from './board-page';

@@ -2,8 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { ArrowUp } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo, useRef } from 'react';
 import { AgentContext, type OpenFile, OpenFileContext } from '@/components/content/contexts';
-import { ConnectionBanner } from '@/components/features/chat/connection-banner';
-import { TranscriptList } from '@/components/features/chat/transcript-list';
+import { ConnectionBanner, TranscriptList } from '@/components/features/chat';
 import { api } from '@/components/platform/api';
 import {
   SessionProvider,
@@ -11,13 +10,13 @@ import {
   useSession,
   useSessionClient,
 } from '@/components/platform/session/session';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
 import { formatCost, formatTokens } from '@/components/ui/format';
 import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { totalTokens } from '@/lib/protocol/content';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { worktreeOf } from '@/lib/text/worktrees';

@@ -1,8 +1,8 @@
 import { lazy, type ReactNode, Suspense, useEffect, useMemo } from 'react';
 import { useStore } from 'zustand';
-import { useLinkedTeammate } from '@/components/features/chat/use-linked-row';
-import { Loading } from '@/components/ui/spinner';
+import { useLinkedTeammate } from '@/components/features/chat';
 import type { Layout } from '@/components/platform/workspace/layout';
+import { Loading } from '@/components/ui/spinner';
 
 const TeammatePage = lazy(async () => ({
   default: (await import('./teammate-page')).TeammatePage,

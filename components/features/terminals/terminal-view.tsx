@@ -1,13 +1,13 @@
 import { ChevronDown, Plus, Trash2 } from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import { type ReactNode, useRef, useState } from 'react';
-import { useOpenLink } from '@/components/features/previews/preview-place';
+import { useOpenLink } from '@/components/features/previews';
+import { useCalled } from '@/components/platform/workspace/views';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
-import { useCalled } from '@/components/platform/workspace/use-called';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { TerminalScreen } from './terminal-screen';
 import { useTerminals } from './use-terminals';
 

@@ -2,8 +2,8 @@ import { useMutation } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useState } from 'react';
 import { z } from 'zod';
 import { api } from '@/components/platform/api';
-import { toastError } from '@/components/ui/toast';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { toastError } from '@/components/ui/toast';
 import { type Terminal, terminal, terminalList } from '@/lib/protocol/terminals';
 
 /** The screen gives the real size as soon as it is drawn. */

@@ -1,51 +1,72 @@
+import { Globe } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Markdown } from '@/components/content/markdown';
+import { Prose, Reading } from '@/components/content/reading';
 import { externalUrl } from '@/components/content/references';
+import { fieldsOf, Images, successOf, textField } from '@/components/features/chat';
+import type { Description, ToolDisplay } from '@/components/platform/feature';
+import { countOf } from '@/components/ui/format';
 import type { ToolDetails } from '@/lib/protocol/tool-details';
-import { unframed } from '@/lib/text/material';
-import { fieldsOf, textField } from '@/components/features/chat/tools/call-input';
-import { Output } from '@/components/content/output-view';
+import type { ToolItem } from '@/lib/transcript/items';
 
 type Details<Kind> = Extract<ToolDetails, { kind: Kind }>;
 
 const ROW = 'px-2.5 py-1.5';
 const SCROLLS = 'max-h-72 overflow-y-auto -outline-offset-2';
 
-type PageProps = { page: Details<'page'>; input: unknown; text: string; children: ReactNode };
+export const WEB_TOOLS: Record<string, ToolDisplay> = {
+  WebFetch: {
+    icon: Globe,
+    verbs: ['Fetch', 'Fetching', 'Fetched'],
+    describe: describeFetch,
+    body(call, text) {
+      const details = successOf(call);
+      return details?.kind === 'page' && <PageView page={details} call={call} text={text} />;
+    },
+  },
+  WebSearch: {
+    icon: Globe,
+    verbs: ['Search the web', 'Searching the web', 'Searched the web'],
+    describe: describeWebSearch,
+    body(call) {
+      const details = successOf(call);
+      return details?.kind === 'search' && <SearchResults search={details} input={call.input} />;
+    },
+  },
+};
 
-export function PageView({ page, input, text, children }: PageProps): ReactNode {
+function describeFetch({ input }: ToolItem): Description {
+  return {
+    subject: textField(input, 'url')
+      .replace(/^https:\/\//, '')
+      .slice(0, 300),
+  };
+}
+
+function describeWebSearch({ input, result }: ToolItem): Description {
+  const count = result?.details?.kind === 'search' ? result.details.results.length : undefined;
+  const note = count === 0 ? 'no results' : count && countOf(count, 'result');
+  return { subject: textField(input, 'query').slice(0, 300), prose: true, note: note || undefined };
+}
+
+type PageProps = { page: Details<'page'>; call: ToolItem; text: string };
+
+function PageView({ page, call, text }: PageProps): ReactNode {
   return (
     <>
       <div className={ROW}>
         <Source url={page.url} title={page.title} />
       </div>
-      <Reading question={textField(input, 'prompt')} text={text} isAnswer={page.answeredBy !== undefined} />
-      {children}
+      <Reading
+        question={textField(call.input, 'prompt')}
+        text={text}
+        isAnswer={page.answeredBy !== undefined}
+      />
+      <Images call={call} />
     </>
   );
 }
 
-/** What the agent got: the small model's answer, or else the text exactly as it was. */
-export function Reading({
-  question,
-  text: result,
-  isAnswer,
-}: {
-  question: string;
-  text: string;
-  isAnswer: boolean;
-}): ReactNode {
-  const { text, notes } = unframed(result);
-  return (
-    <>
-      {question && <p className={`${ROW} font-medium wrap-anywhere`}>{question}</p>}
-      {isAnswer ? <Prose text={text} /> : text && <Output text={text} />}
-      {notes.length > 0 && <p className={`${ROW} text-xs text-muted wrap-anywhere`}>{notes.join(' ')}</p>}
-    </>
-  );
-}
-
-export function SearchResults({
+function SearchResults({
   search: { results, summary },
   input,
 }: {
@@ -74,14 +95,6 @@ export function SearchResults({
         </ol>
       )}
     </>
-  );
-}
-
-function Prose({ text }: { text: string }): ReactNode {
-  return (
-    <div className={`${ROW} ${SCROLLS}`}>
-      <Markdown text={text} streaming={false} />
-    </div>
   );
 }
 

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
 import { useStore } from 'zustand';
-import { EditorPane } from '@/components/features/files/editor/editor-pane';
-import { Fallible } from '@/components/ui/fallible';
-import { Divider, useIsWide } from './panes';
-import { useShownView } from '@/components/platform/workspace/use-views';
-import { ViewSlot } from './view-slot';
+import { EditorPane } from '@/components/features/files';
+import { useShownView } from '@/components/platform/workspace/views';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { Fallible } from '@/components/ui/fallible';
+import { useIsWide } from '@/components/ui/use-media';
+import { Divider } from './panes';
+import { ViewSlot } from './view-slot';
 
 /** The editor, with whatever is open over, beside and below it. */
 export function EditorArea(): ReactNode {

@@ -3,8 +3,8 @@ import { Tabs } from 'radix-ui';
 import { Fragment, type ReactNode, useState } from 'react';
 import { createPortal } from 'react-dom';
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels';
-import { useMedia } from '@/components/ui/use-media';
 import type { PaneName } from '@/components/platform/workspace/layout';
+import { useIsWide } from '@/components/ui/use-media';
 import { createMovable } from './movable';
 
 const PANES = [
@@ -14,10 +14,6 @@ const PANES = [
 ] as const;
 
 type Props = { panes: Record<PaneName, ReactNode>; front: PaneName; onFront: (pane: PaneName) => void };
-
-export function useIsWide(): boolean {
-  return useMedia('(min-width: 52rem)');
-}
 
 /**
  * Side by side where there is room, and otherwise as tabs with one in front. The panes move between the two and are

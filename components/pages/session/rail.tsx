@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { keysLabel } from '@/components/platform/keys';
-import { IconButton } from '@/components/ui/button';
-import { useIsWide } from './panes';
-import { useShownView, useViews } from '@/components/platform/workspace/use-views';
-import type { View } from '@/components/platform/workspace/views';
+import type { View } from '@/components/platform/workspace/layout';
+import { useShownView, useViews } from '@/components/platform/workspace/views';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { IconButton } from '@/components/ui/button';
+import { useIsWide } from '@/components/ui/use-media';
 
 export function Rail({ children }: { children: ReactNode }): ReactNode {
   const { layout } = useWorkspace();

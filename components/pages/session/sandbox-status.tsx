@@ -2,7 +2,7 @@ import { clsx } from 'clsx';
 import { Box, TriangleAlert } from 'lucide-react';
 import { Popover } from 'radix-ui';
 import type { ReactNode } from 'react';
-import { backendLabel, SandboxLacks } from '@/components/features/sandboxes/sandbox-facts';
+import { backendLabel, SandboxLacks } from '@/components/features/sandboxes';
 import { useInstallation } from '@/components/platform/installation';
 import { useSession } from '@/components/platform/session/session';
 import { countOf } from '@/components/ui/format';

@@ -1,37 +1,39 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { useStore } from 'zustand';
-import { Chat } from '@/components/features/chat/chat';
-import { useOpenFiles } from '@/components/features/files/editor/use-open-files';
-import { KnowledgeStatus } from '@/components/features/instructions/knowledge-status';
-import { Palette } from './palette/palette';
-import { PortOffers } from '@/components/features/previews/port-offers';
-import { showPreview } from '@/components/features/previews/preview-place';
 import { type ShowPreview, ShowPreviewContext } from '@/components/content/sandbox-links';
-import { ArchivedBanner } from '@/components/features/archiving/archive';
+import { ArchivedBanner } from '@/components/features/archiving';
+import { Chat } from '@/components/features/chat';
+import { useOpenFiles } from '@/components/features/files';
+import { showPreview } from '@/components/features/previews';
+import { useFreshTrust } from '@/components/features/rules';
+import { useLinkedPage } from '@/components/features/team';
+import { FEATURES } from '@/components/pages/features';
 import { OpenedSession, useOpenedSession } from '@/components/pages/opened-session';
-import { useSessionRights } from '@/components/platform/session/session-rights';
 import { SandboxBanner } from '@/components/pages/sandbox-banner';
 import { useUser } from '@/components/platform/account';
 import { workspaceStorage } from '@/components/platform/browser-storage';
+import { FeaturesContext } from '@/components/platform/feature';
 import { projectQuery } from '@/components/platform/projects';
+import { useSessionRights } from '@/components/platform/session/session-rights';
+import { Layout } from '@/components/platform/workspace/layout';
+import { type Workspace, WorkspaceContext } from '@/components/platform/workspace/workspace';
 import { workspaceFiles } from '@/components/platform/workspace/workspace-files';
 import { Fallible } from '@/components/ui/fallible';
 import { EditorArea } from './editor-area';
-import { Layout } from '@/components/platform/workspace/layout';
+import { Palette } from './palette/palette';
 import { Panes } from './panes';
 import { Rail } from './rail';
 import { SessionHeader } from './session-header';
 import { StatusBar } from './status-bar';
-import { useFreshTrust } from '@/components/features/rules/use-fresh-trust';
-import { useLinkedPage } from '@/components/features/team/use-linked-page';
 import { ViewSlot } from './view-slot';
-import { type Workspace, WorkspaceContext } from '@/components/platform/workspace/workspace';
 
 export function SessionPage({ id }: { id: string }): ReactNode {
   return (
     <OpenedSession id={id} what="session">
-      <Ide sessionId={id} />
+      <FeaturesContext value={FEATURES}>
+        <Ide sessionId={id} />
+      </FeaturesContext>
     </OpenedSession>
   );
 }
@@ -99,10 +101,7 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
             </ShowPreviewContext>
           )}
         </main>
-        <StatusBar>
-          <KnowledgeStatus sessionId={sessionId} onOpenFile={openFromChat} />
-          <PortOffers />
-        </StatusBar>
+        <StatusBar />
       </div>
     </WorkspaceContext>
   );

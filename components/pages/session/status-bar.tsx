@@ -1,8 +1,8 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { SessionServers } from '@/components/features/mcp/session-servers';
-import { StatusLabel } from '@/components/platform/session/session-status';
+import { Slot } from '@/components/platform/feature';
 import { useSession } from '@/components/platform/session/session';
+import { StatusLabel } from '@/components/platform/session/session-status';
 import { SandboxStatus } from './sandbox-status';
 
 const connections = {
@@ -12,14 +12,13 @@ const connections = {
   gone: { label: 'Disconnected', dot: 'bg-danger' },
 };
 
-export function StatusBar({ children }: { children: ReactNode }): ReactNode {
+export function StatusBar(): ReactNode {
   const status = useSession((view) => view.state?.status);
   const connection = connections[useSession((view) => view.connection)];
   return (
     <footer className="flex h-6.5 shrink-0 items-center gap-2 border-t bg-panel pr-3 pl-1 text-xs text-muted md:gap-4">
       <SandboxStatus />
-      {children}
-      <SessionServers />
+      <Slot name="statusBar" props={{}} />
       <span className="ml-auto shrink-0">
         {status && status !== 'idle' && <StatusLabel status={status} />}
       </span>

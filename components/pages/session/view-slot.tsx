@@ -1,10 +1,8 @@
 import { type ReactNode, Suspense, useRef, useState } from 'react';
+import type { Place, View } from '@/components/platform/workspace/layout';
+import { useCalled, useShownView } from '@/components/platform/workspace/views';
 import { Fallible } from '@/components/ui/fallible';
 import { Loading } from '@/components/ui/spinner';
-import type { Place } from '@/components/platform/workspace/layout';
-import { useCalled } from '@/components/platform/workspace/use-called';
-import { useShownView } from '@/components/platform/workspace/use-views';
-import type { View } from '@/components/platform/workspace/views';
 
 /** Views that were shown before stay behind the one in front, with their state and scroll position. */
 export function ViewSlot({ place }: { place: Place }): ReactNode {

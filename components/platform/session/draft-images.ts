@@ -1,7 +1,7 @@
 import { createStore } from 'zustand/vanilla';
+import { backOff } from '@/components/platform/back-off';
 import { type AttachedImage, MAX_IMAGE_UPLOAD_BYTES, MAX_IMAGES } from '@/lib/protocol/attachments';
 import { messageOf } from '@/lib/protocol/errors';
-import { backOff } from '@/components/platform/back-off';
 import { isRefusal, type SessionApi } from './session-api';
 import type { TypedText } from './typed-text';
 

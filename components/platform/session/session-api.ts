@@ -1,9 +1,9 @@
+import { api, ApiError, hasStatus, withQuery } from '@/components/platform/api';
 import { type AttachedImage, attachedImage } from '@/lib/protocol/attachments';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import { headOf } from '@/lib/text/cut';
 import { type NewMessage, type SessionState, sessionState } from '@/lib/protocol/sessions';
 import type { Teammate } from '@/lib/protocol/team';
-import { ApiError, api, hasStatus, withQuery } from '@/components/platform/api';
+import { headOf } from '@/lib/text/cut';
 import { type LoggedPage, loggedPage } from './session-frames';
 
 const ANSWER_LIMIT_MS = 30_000;

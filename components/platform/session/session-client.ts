@@ -1,10 +1,10 @@
 import { createStore } from 'zustand/vanilla';
+import { backOff } from '@/components/platform/back-off';
+import { FrameSocket } from '@/components/platform/frame-socket';
 import { messageOf } from '@/lib/protocol/errors';
 import { CLOSE_NO_ACCESS } from '@/lib/protocol/frames';
 import { NO_PROGRESS } from '@/lib/transcript/progress';
 import { hasMessage, prependPage } from '@/lib/transcript/transcript';
-import { backOff } from '@/components/platform/back-off';
-import { FrameSocket } from '@/components/platform/frame-socket';
 import { isGone, type SessionApi } from './session-api';
 import { type AgentEdit, agentEditIn, type FilesChange, filesChangeIn } from './session-files';
 import { sessionFrame } from './session-frames';

@@ -1,8 +1,8 @@
 import { createStore } from 'zustand/vanilla';
+import { backOff } from '@/components/platform/back-off';
 import type { Attachments, Selection } from '@/lib/protocol/attachments';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
-import { backOff } from '@/components/platform/back-off';
 import { DraftImages } from './draft-images';
 import { isFault, isRefusal, type SessionApi } from './session-api';
 import type { TypedText, UnsentMessage } from './typed-text';

@@ -1,8 +1,8 @@
 // These only decide what to offer. The server's access check decides what happens.
-import { useSession } from './session';
 import type { User } from '@/lib/protocol/accounts';
 import type { SessionRights } from '@/lib/protocol/members';
 import type { SessionSummary } from '@/lib/protocol/sessions';
+import { useSession } from './session';
 
 /** Rename and delete, for a session that is only listed. */
 export function mayManage(user: User, session: SessionSummary): boolean {

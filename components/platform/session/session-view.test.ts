@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { agentEditIn, filesChangeIn } from './session-files';
 import { parseFrame } from '@/components/platform/frame-socket';
+import { agentEditIn, filesChangeIn } from './session-files';
 import { sessionFrame } from './session-frames';
 import { applyFrame, UNOPENED, whyQueued } from './session-view';
 

@@ -1,8 +1,8 @@
 import { createContext, type ReactNode, useContext, useEffect, useMemo, useSyncExternalStore } from 'react';
 import { useStore } from 'zustand';
-import type { Teammate } from '@/lib/protocol/team';
 import { useUser } from '@/components/platform/account';
 import { workspaceStorage } from '@/components/platform/browser-storage';
+import type { Teammate } from '@/lib/protocol/team';
 import { sessionApi } from './session-api';
 import { SessionClient } from './session-client';
 import type { OutboxView } from './session-outbox';

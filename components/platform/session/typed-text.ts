@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type AttachedImage, attachedImage, attachments } from '@/lib/protocol/attachments';
 import type { WorkspaceStorage } from '@/components/platform/browser-storage';
+import { type AttachedImage, attachedImage, attachments } from '@/lib/protocol/attachments';
 
 const unsentMessage = attachments.extend({
   id: z.string(),

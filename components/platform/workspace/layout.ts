@@ -1,12 +1,28 @@
-import type { ReactNode } from 'react';
-import { createStore } from 'zustand/vanilla';
+import type { LucideIcon } from 'lucide-react';
+import type { ComponentType, ReactNode } from 'react';
 import { z } from 'zod';
+import { createStore } from 'zustand/vanilla';
 import type { BrowserStorage } from '@/components/platform/browser-storage';
 
 export type PaneName = 'files' | 'editor' | 'chat';
 
 /** Where a view opens: in the side bar, or beside or below the editor. Each place shows one at a time. */
 export type Place = 'side' | 'beside' | 'below';
+
+export interface View {
+  id: string;
+  label: string;
+  icon: LucideIcon;
+  place: Place;
+  /** Show it from anywhere on the page, as in `Mod+Shift+F`. */
+  keys?: string;
+  /** It is not offered to people who only watch. */
+  forDrivers?: boolean;
+  /** It is offered only in a team session. */
+  forTeams?: boolean;
+  /** Mounted when it is first shown, and then kept. A heavy one is `lazy`. */
+  Component: ComponentType;
+}
 
 const shownViews = z.object({
   side: z.string(),

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ApiError } from '@/components/platform/api';
-import { windowDrafts } from '@/components/platform/window-drafts';
+import { windowDrafts } from '@/components/platform/browser-storage';
 import { isDirty } from './document';
 import { OpenFiles } from './open-files';
 import { rememberTabs, restoreTabs } from './remembered-tabs';

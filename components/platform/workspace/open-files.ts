@@ -1,13 +1,13 @@
 import { createStore, type StoreApi } from 'zustand/vanilla';
 import { hasStatus } from '@/components/platform/api';
-import type { WorkspaceFiles } from './workspace-files';
-import { afterMove, isWithin } from './workspace-paths';
 import type { Selection } from '@/lib/protocol/attachments';
 import { messageOf } from '@/lib/protocol/errors';
 import { type Document, documentOf, isDirty, reconcile } from './document';
 import { renderingOf } from './file-kinds';
 import type { EditorState, Reveal, Tab } from './tab';
 import { TypeAhead } from './type-ahead';
+import type { WorkspaceFiles } from './workspace-files';
+import { afterMove, isWithin } from './workspace-paths';
 
 type Disk = Pick<WorkspaceFiles, 'read' | 'save'>;
 type OpenOptions = Omit<Reveal, 'tabId'> & { preview?: boolean; rendered?: boolean };
@@ -196,3 +196,6 @@ function afterFailedRead({ document }: Tab, error: Error): Partial<Tab> {
   // A passing fault: the text stays, and the next change or reconnection reads the file again.
   return {};
 }
+
+/** The lines that go with the next message. Emptying it leaves the editor as it is. */
+export type SelectionStore = OpenFiles['selection'];

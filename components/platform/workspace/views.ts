@@ -1,45 +1,31 @@
-import { FileDiff, Files, type LucideIcon, Search } from 'lucide-react';
-import { type ComponentType, lazy } from 'react';
-import { Explorer } from '@/components/features/files/explorer/explorer';
-import { PREVIEW_VIEW } from '@/components/features/previews/view';
-import { SearchView } from '@/components/features/files/search/search-view';
-import { PUBLISH_VIEW } from '@/components/features/publishing/view';
-import { TEAM_VIEW } from '@/components/features/team/view';
-import { TERMINAL_VIEW } from '@/components/features/terminals/view';
-import type { Place } from './layout';
-
-export interface View {
-  id: string;
-  label: string;
-  icon: LucideIcon;
-  place: Place;
-  /** Show it from anywhere on the page, as in `Mod+Shift+F`. */
-  keys?: string;
-  /** It is not offered to people who only watch. */
-  forDrivers?: boolean;
-  /** It is offered only in a team session. */
-  forTeams?: boolean;
-  /** Mounted when it is first shown, and then kept. A heavy one is `lazy`. */
-  Component: ComponentType;
-}
+import { useEffect, useEffectEvent } from 'react';
+import { useStore } from 'zustand';
+import { useFeatures } from '@/components/platform/feature';
+import { useSession } from '@/components/platform/session/session';
+import type { Place, View } from './layout';
+import { useWorkspace } from './workspace';
 
 /** In the order of the rail. */
-export const VIEWS: View[] = [
-  // The side bar's come first.
-  { id: 'files', label: 'Files', icon: Files, place: 'side', keys: 'Mod+Shift+E', Component: Explorer },
-  { id: 'search', label: 'Search', icon: Search, place: 'side', keys: 'Mod+Shift+F', Component: SearchView },
-  {
-    id: 'changes',
-    label: 'Changes',
-    icon: FileDiff,
-    place: 'side',
-    keys: 'Mod+Shift+D',
-    Component: lazy(async () => ({
-      default: (await import('@/components/features/changes/changes-view')).ChangesView,
-    })),
-  },
-  PUBLISH_VIEW,
-  TEAM_VIEW,
-  PREVIEW_VIEW,
-  TERMINAL_VIEW,
-];
+export function useViews(): View[] {
+  const { readOnly } = useWorkspace();
+  const team = useSession((view) => view.state?.team);
+  return useFeatures()
+    .flatMap(({ views }) => views ?? [])
+    .filter(({ forDrivers, forTeams }) => !(forDrivers && readOnly) && (team || !forTeams));
+}
+
+/** The view that is open in a place, if any. */
+export function useShownView(place: Place): View | undefined {
+  const id = useStore(useWorkspace().layout.store, ({ shown }) => shown[place]);
+  const here = useViews().filter((view) => view.place === place);
+  return here.find((view) => view.id === id) ?? (place === 'side' ? here[0] : undefined);
+}
+
+/** Runs each time that a person calls up this view, even if it was showing. It is the moment to take the focus. */
+export function useCalled(viewId: string, listener: () => void): void {
+  const call = useStore(useWorkspace().layout.store, ({ called }) => called);
+  const onCall = useEffectEvent(listener);
+  useEffect(() => {
+    if (call?.id === viewId) onCall();
+  }, [call, viewId]);
+}

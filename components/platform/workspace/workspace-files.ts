@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { api, withQuery } from '@/components/platform/api';
 import {
   type EditorText,
   editorText,
@@ -8,7 +9,6 @@ import {
   savedFile,
 } from '@/lib/protocol/files';
 import { type FoundText, foundText, type TextSearch } from '@/lib/protocol/text-search';
-import { api, withQuery } from '@/components/platform/api';
 
 /** A session's files. Paths are relative to the workspace, and `''` is its root. */
 export type WorkspaceFiles = {

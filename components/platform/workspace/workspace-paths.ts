@@ -1,3 +1,5 @@
+export type FileReference = { path: string; line?: number };
+
 export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }

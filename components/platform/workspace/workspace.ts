@@ -1,8 +1,8 @@
 import { createContext, use } from 'react';
-import type { OpenFiles } from './open-files';
 import type { WorkspaceStorage } from '@/components/platform/browser-storage';
-import type { WorkspaceFiles } from './workspace-files';
 import type { Layout } from './layout';
+import type { OpenFiles } from './open-files';
+import type { WorkspaceFiles } from './workspace-files';
 
 /** What the panes of one session share. */
 export type Workspace = {

@@ -1,9 +1,6 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { Ellipsis, KeyRound, Link2, Pencil, UserCheck, UserX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { DetailsDialog } from '../details-dialog';
-import { PersonLabel } from '../person-label';
-import { TokenList } from '../api-tokens';
 import { api } from '@/components/platform/api';
 import { IconButton } from '@/components/ui/button';
 import { ConfirmedSelect } from '@/components/ui/confirmed-select';
@@ -11,6 +8,9 @@ import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
 import { Menu, type MenuItem } from '@/components/ui/menu';
 import { toastError } from '@/components/ui/toast';
 import type { Account, UserChanges } from '@/lib/protocol/accounts';
+import { TokenList } from '../api-tokens';
+import { DetailsDialog } from '../details-dialog';
+import { PersonLabel } from '../person-label';
 import { createLink, LinkDialog } from './link-dialog';
 import { INSTALLATION_ROLES } from './roles';
 

@@ -1,12 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { SearchX, UserPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Section } from '@/components/pages/page';
 import { api } from '@/components/platform/api';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Input } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
 import { type Account, accountList } from '@/lib/protocol/accounts';
 import { AccountRow } from './account-row';
 import { InviteDialog } from './invite-dialog';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
-import type { SelectionStore } from '@/components/features/files/editor/selection';
 import { useSessionClient } from '@/components/platform/session/session';
+import type { SelectionStore } from '@/components/platform/workspace/open-files';
 import { Spinner } from '@/components/ui/spinner';
 import { Chip, Chips, RemoveButton } from './chip';
 import { SelectionLabel } from './place-label';

@@ -1,11 +1,11 @@
 import { Folder } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CommandName } from '@/components/features/commands/help-output';
-import { FileIcon } from '@/components/ui/file-icon';
 import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
+import { FileIcon } from '@/components/ui/file-icon';
 import { countOf } from '@/components/ui/format';
 import { Listbox, optionId } from '@/components/ui/listbox';
 import { Spinner } from '@/components/ui/spinner';
+import type { CommandSummary } from '@/lib/protocol/commands';
 import type { Completion } from './use-completion';
 import type { Suggestion } from './use-suggestions';
 
@@ -65,5 +65,20 @@ function Label({ item }: { item: Suggestion }): ReactNode {
       <span className="max-w-3/4 shrink-0 truncate">{nameOf(path) + (folder ? '/' : '')}</span>
       <span className="truncate text-xs text-muted">{parentOf(path)}</span>
     </>
+  );
+}
+
+export function CommandName({
+  command,
+  className,
+}: {
+  command: CommandSummary;
+  className?: string;
+}): ReactNode {
+  return (
+    <span className={className}>
+      <code className="text-xs">/{command.name}</code>
+      {command.argumentHint && <span className="text-xs text-muted"> {command.argumentHint}</span>}
+    </span>
   );
 }

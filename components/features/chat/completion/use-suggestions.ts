@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { api } from '@/components/platform/api';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
-import { type CommandSummary, commandList } from '@/lib/protocol/commands';
+import { commandList, type CommandSummary } from '@/lib/protocol/commands';
 import { bestMatches } from '@/lib/text/best-matches';
 import { unfinishedMention, writeMention } from '@/lib/text/mentions';
 

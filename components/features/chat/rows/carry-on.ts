@@ -1,5 +1,5 @@
 import { slashCommandIn } from '@/lib/text/slash-command';
-import { type Item, isAside } from '@/lib/transcript/items';
+import { isAside, type Item } from '@/lib/transcript/items';
 
 /**
  * The message that resumes the turn which these items end with. The agent never sees `/compact`, so it could not

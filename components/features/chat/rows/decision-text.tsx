@@ -1,8 +1,14 @@
 import type { ReactNode } from 'react';
-import { RULE_OF } from '@/components/features/approvals/wording';
 import { MODES, withModeNames } from '@/components/platform/modes';
 import type { ApprovalAnswer } from '@/lib/protocol/approvals';
-import type { Decision } from '@/lib/protocol/permissions';
+import type { Decision, RuleLayer } from '@/lib/protocol/permissions';
+
+export const RULE_OF: Record<RuleLayer, string> = {
+  organisation: 'the organisation’s rule',
+  project: 'the project’s rule',
+  repository: 'the repository’s rule',
+  session: 'the session’s rule',
+};
 
 const REACH = { once: ' once', session: ' for the session', project: ' for the project' };
 

@@ -1,12 +1,12 @@
 import { clsx } from 'clsx';
-import { History } from 'lucide-react';
 import { type ReactNode, use } from 'react';
-import { SentAttachments } from '../attachments/sent-attachments';
 import { useDisclosure } from '@/components/content/contexts';
-import { OfferRewindContext, RewoundContext } from '@/components/features/checkpoints/rewind-context';
+import { Markdown } from '@/components/content/markdown';
 import { UserContext } from '@/components/platform/account';
-import { IconButton } from '@/components/ui/button';
-import type { MessageItem } from '@/lib/transcript/items';
+import { Slot } from '@/components/platform/feature';
+import type { MessageItem, TextItem } from '@/lib/transcript/items';
+import { SentAttachments } from '../attachments/sent-attachments';
+import { RewoundContext } from './rewound';
 import { SourcedRow } from './sourced-row';
 
 const LONG_CHARS = 1500;
@@ -15,14 +15,13 @@ const LONG_LINES = 16;
 export type ShownMessage = Pick<MessageItem, 'messageId' | 'text'> & Partial<MessageItem>;
 
 type Props = {
-  message: ShownMessage;
+  item: ShownMessage;
   /** Why the agent does not have it yet. */
   waiting?: string;
 };
 
-export function MessageRow({ message, waiting }: Props): ReactNode {
-  const { messageId: id, text, author, source, mail, images, selection, mentions, checkpointId } = message;
-  const offerRewind = use(OfferRewindContext);
+export function MessageRow({ item, waiting }: Props): ReactNode {
+  const { messageId: id, text, author, source, mail, images, selection, mentions, checkpointId } = item;
   const rewound = use(RewoundContext);
   const reader = use(UserContext);
   const [whole, toggle] = useDisclosure(`message.${id}`, false);
@@ -51,15 +50,7 @@ export function MessageRow({ message, waiting }: Props): ReactNode {
           </button>
         )}
         <SentAttachments images={images} selection={selection} mentions={mentions} />
-        {checkpointId && offerRewind && (
-          <IconButton
-            size="sm"
-            label="Rewind or fork"
-            icon={History}
-            className="absolute top-1.5 right-1.5 opacity-0 group-hover:opacity-100 focus:opacity-100 pointer-coarse:opacity-100"
-            onClick={() => offerRewind({ checkpointId })}
-          />
-        )}
+        <Slot name="messageActions" props={{ checkpointId }} />
       </div>
       {waiting && (
         // Most messages wait for a moment only, so the label takes no room and comes late.
@@ -67,6 +58,14 @@ export function MessageRow({ message, waiting }: Props): ReactNode {
           {waiting}
         </p>
       )}
+    </article>
+  );
+}
+
+export function ReplyRow({ item: { text, streaming } }: { item: TextItem }): ReactNode {
+  return (
+    <article aria-label="Reply" aria-busy={streaming} className="py-1.5 text-base">
+      <Markdown text={text} streaming={streaming} />
     </article>
   );
 }

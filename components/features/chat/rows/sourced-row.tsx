@@ -2,11 +2,11 @@ import { Bell, type LucideIcon, Mail, Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useDisclosure } from '@/components/content/contexts';
 import { Markdown } from '@/components/content/markdown';
-import { mailHeading } from './mail-wording';
 import { withoutMarks } from '@/components/ui/format';
 import { TASK_SOURCE } from '@/lib/protocol/agents';
 import { type MailHead, TEAM_SOURCE } from '@/lib/protocol/team';
 import { withoutFrames } from '@/lib/text/material';
+import { mailHeading } from './mail-wording';
 import { RowHeader } from './row-header';
 
 const GLIMPSE_CHARS = 300;

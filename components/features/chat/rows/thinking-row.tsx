@@ -6,7 +6,7 @@ import { Markdown } from '@/components/content/markdown';
 import type { ThinkingItem } from '@/lib/transcript/items';
 import { RowHeader } from './row-header';
 
-export function ThinkingRow({ thinking: { key, text, streaming } }: { thinking: ThinkingItem }): ReactNode {
+export function ThinkingRow({ item: { key, text, streaming } }: { item: ThinkingItem }): ReactNode {
   const [open, toggle] = useDisclosure(key, false);
   const label = streaming ? 'Thinking' : 'Thought';
   const line = text

@@ -1,17 +1,17 @@
 import { clsx } from 'clsx';
 import { type ReactNode, use } from 'react';
 import { AgentContext, useDisclosure } from '@/components/content/contexts';
+import { DiffStat } from '@/components/content/diff-view';
 import { FileLink } from '@/components/content/file-link';
 import { terminalText } from '@/components/content/terminal-text';
-import { CallBody } from '../tools/call-body';
-import { type CallSummary, isBusy, summarise } from '../tools/call-summary';
-import { DiffStat } from '@/components/content/diff-view';
+import type { CallSummary } from '@/components/platform/feature';
 import { useLiveSession } from '@/components/platform/session/session';
 import { Spinner } from '@/components/ui/spinner';
 import { textOf } from '@/lib/protocol/content';
 import { withHiddenRevealed } from '@/lib/text/hidden-characters';
 import type { ToolItem } from '@/lib/transcript/items';
 import { outputKey } from '@/lib/transcript/progress';
+import { CallBody, isBusy, summarise, useToolDisplay } from '../tools/tool-display';
 import { DecisionText } from './decision-text';
 import { RowHeader } from './row-header';
 
@@ -20,16 +20,17 @@ const UNDER_HEADER = 'ml-1.5 border-l pl-3.75 text-xs text-muted';
 /** The remark on how a command ended is for the model; the row's own line says it already. */
 const ENDING = /^\[(Exit code \d+(, no output)?\.|(Stopped|Timed out) .*)\]$/m;
 
-export function ToolRow({ call }: { call: ToolItem }): ReactNode {
+export function ToolRow({ item: call }: { item: ToolItem }): ReactNode {
   const { callId, result, decision, approval } = call;
   const details = result?.details;
   const agentId = use(AgentContext);
   const output = useLiveSession((view) =>
     callId && !result ? view.progress.output.get(outputKey(agentId, callId)) : undefined,
   );
-  const openAtFirst = opensByItself(call);
+  const display = useToolDisplay(call.name);
+  const openAtFirst = display.opens?.(call) ?? false;
   const [open, toggle] = useDisclosure(call.key, openAtFirst);
-  const summary = summarise(call);
+  const summary = summarise(display, call);
   const { icon: Icon, verb, subject, note } = summary;
   const failed = result?.isError ?? false;
   const waiting = approval?.waiting && !result;
@@ -74,14 +75,6 @@ export function ToolRow({ call }: { call: ToolItem }): ReactNode {
       )}
     </section>
   );
-}
-
-/** A change, a plot, a plan, a review and the answers to questions are what a reader came for. */
-function opensByItself({ name, result, approval }: ToolItem): boolean {
-  if (name === 'ExecuteCode') return result?.content.some(({ type }) => type === 'image') ?? false;
-  if (result?.details?.kind === 'review') return true;
-  if (name === 'AskUserQuestion') return approval?.answered !== undefined;
-  return name === 'ExitPlanMode' ? approval !== undefined : result?.details?.kind === 'diff';
 }
 
 function Subject({ subject: written, file, prose }: CallSummary): ReactNode {

@@ -1,13 +1,10 @@
 import { CircleStop, Info, type LucideIcon, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useSessionRights } from '@/components/platform/session/session-rights';
-import { navigate } from '@/components/platform/link';
-import { RaiseCap } from '@/components/features/spending/raise-cap';
-import { useUser } from '@/components/platform/account';
+import { Slot } from '@/components/platform/feature';
 import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { isCapCode } from '@/lib/protocol/spending';
 import { type FailedItem, type InterruptedItem, isAside, type NoticeItem } from '@/lib/transcript/items';
 import { carryOnText } from './carry-on';
 
@@ -20,7 +17,7 @@ export function Remark({ icon: Icon, children }: { icon: LucideIcon; children: R
   );
 }
 
-export function NoticeRow({ notice }: { notice: NoticeItem }): ReactNode {
+export function NoticeRow({ item: notice }: { item: NoticeItem }): ReactNode {
   if (notice.level === 'info') return <Remark icon={Info}>{notice.text}</Remark>;
   return (
     <div className="py-2">
@@ -38,26 +35,11 @@ export function InterruptedRow({ item }: { item: InterruptedItem }): ReactNode {
   return <Remark icon={CircleStop}>Stopped{carryOn}</Remark>;
 }
 
-/** Faults that trying again does not mend until an endpoint, or the session's model, is changed. */
-const ENDPOINT_FAULTS = new Set([
-  'model_key_rejected',
-  'model_unreachable',
-  'model_not_found',
-  'no_tool_calls',
-  'window_too_small',
-]);
-
 export function FailedRow({ item }: { item: FailedItem }): ReactNode {
   const carryOn = useCarryOn(item.key, 'Try again');
-  const isAdmin = useUser().role === 'admin';
   const actions = carryOn && (
     <>
-      {isAdmin && ENDPOINT_FAULTS.has(item.code) && (
-        <Button size="sm" onClick={() => navigate('/admin/models')}>
-          Model settings
-        </Button>
-      )}
-      {isCapCode(item.code) && <RaiseCap />}
+      <Slot name="failureActions" props={{ code: item.code }} />
       {carryOn}
     </>
   );

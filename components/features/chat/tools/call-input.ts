@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { type Todo, todo } from '@/lib/protocol/todos';
+import type { ToolDetails } from '@/lib/protocol/tool-details';
+import type { ToolItem } from '@/lib/transcript/items';
 
 // A call's input is whatever the model wrote, and the chat must show a malformed one too.
 
@@ -32,4 +34,9 @@ export function fieldsOf(input: unknown, path = ''): [name: string, value: strin
     if (entriesOf(value).length > 0) return fieldsOf(value, name);
     return [[name, typeof value === 'string' ? value : JSON.stringify(value)]];
   });
+}
+
+/** What a call that succeeded tells of itself. */
+export function successOf({ result }: ToolItem): ToolDetails | undefined {
+  return result?.isError ? undefined : result?.details;
 }

@@ -1,14 +1,14 @@
 import { Editor } from '@monaco-editor/react';
 import { TextCursor } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { editorOptions, THEME } from '@/components/content/monaco/appearance';
+import type { monaco } from '@/components/content/monaco/monaco';
 import { useCommands } from '@/components/platform/commands';
+import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { Loading } from '@/components/ui/spinner';
 import { useMedia } from '@/components/ui/use-media';
 import type { Problem } from '@/lib/protocol/diagnostics';
-import { editorOptions, THEME } from '@/components/content/monaco/appearance';
 import { markProblems } from './markers';
-import type { monaco } from '@/components/content/monaco/monaco';
-import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { trackSelection } from './selection';
 import { TabModels } from './tab-models';
 

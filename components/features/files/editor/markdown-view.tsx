@@ -2,10 +2,10 @@ import { FileWarning } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo } from 'react';
 import { OpenFileContext } from '@/components/content/contexts';
 import { Markdown } from '@/components/content/markdown';
+import { imageTypeOf } from '@/components/platform/workspace/file-kinds';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { parentOf } from '@/components/platform/workspace/workspace-paths';
 import { EmptyState } from '@/components/ui/empty-state';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
-import { imageTypeOf } from '@/components/platform/workspace/file-kinds';
 import { useImage } from './use-image';
 
 /** More would hold up the page for seconds. */

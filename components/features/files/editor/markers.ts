@@ -1,5 +1,5 @@
-import type { Problem } from '@/lib/protocol/diagnostics';
 import { monaco } from '@/components/content/monaco/monaco';
+import type { Problem } from '@/lib/protocol/diagnostics';
 
 const OWNER = 'language-server';
 

@@ -1,11 +1,8 @@
-import { MAX_SELECTION_CHARS, type Selection } from '@/lib/protocol/attachments';
-import { cutMiddle } from '@/lib/text/cut';
 import type { monaco } from '@/components/content/monaco/monaco';
 import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { activeTab } from '@/components/platform/workspace/tab';
-
-/** The lines that go with the next message. Emptying it leaves the editor as it is. */
-export type SelectionStore = OpenFiles['selection'];
+import { MAX_SELECTION_CHARS, type Selection } from '@/lib/protocol/attachments';
+import { cutMiddle } from '@/lib/text/cut';
 
 /** Monaco's names for moves that no person made: the text changed, or another tab is shown. */
 const INCIDENTAL = ['modelChange', 'model', 'restoreState'];

@@ -1,10 +1,10 @@
 import { Code, Download, Eye } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { download } from '@/components/platform/download';
-import { Button, IconButton } from '@/components/ui/button';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { isDirty } from '@/components/platform/workspace/document';
 import { canFlip, type Tab } from '@/components/platform/workspace/tab';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { Button, IconButton } from '@/components/ui/button';
 
 /** The line under the tabs: where the file is, how it is stored, and what can be done with it. */
 export function TabBar({ tab, children }: { tab: Tab; children: ReactNode }): ReactNode {

@@ -1,8 +1,8 @@
-import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { monaco } from '@/components/content/monaco/monaco';
+import { createModel, editsTo } from '@/components/content/monaco/text-models';
 import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { activeTab, type EditorState, type Reveal, type Tab } from '@/components/platform/workspace/tab';
-import { createModel, editsTo } from '@/components/content/monaco/text-models';
+import { nameOf } from '@/components/platform/workspace/workspace-paths';
 
 type Model = monaco.editor.ITextModel;
 /** `text` is what the store was last known to hold. */

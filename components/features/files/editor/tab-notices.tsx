@@ -1,16 +1,16 @@
 import { Download, FileLock2, FileQuestion, FileWarning } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { download } from '@/components/platform/download';
 import { hasStatus } from '@/components/platform/api';
+import { download } from '@/components/platform/download';
+import { isDirty } from '@/components/platform/workspace/document';
+import type { OpenFiles } from '@/components/platform/workspace/open-files';
+import type { Tab } from '@/components/platform/workspace/tab';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
-import { isDirty } from '@/components/platform/workspace/document';
-import type { OpenFiles } from '@/components/platform/workspace/open-files';
-import type { Tab } from '@/components/platform/workspace/tab';
 
 type Props = { editor: OpenFiles; tab: Tab };
 

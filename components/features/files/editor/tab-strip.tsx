@@ -1,11 +1,11 @@
 import { clsx } from 'clsx';
 import { X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
-import { FileIcon } from '@/components/ui/file-icon';
-import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import { isDirty } from '@/components/platform/workspace/document';
 import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import type { Tab } from '@/components/platform/workspace/tab';
+import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
+import { FileIcon } from '@/components/ui/file-icon';
 
 type Props = { editor: OpenFiles; tabs: Tab[]; active: Tab; onClose: (tab: Tab) => void };
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
+import type { OpenFiles } from '@/components/platform/workspace/open-files';
+import type { Tab } from '@/components/platform/workspace/tab';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
-import type { OpenFiles } from '@/components/platform/workspace/open-files';
-import type { Tab } from '@/components/platform/workspace/tab';
 
 type Props = { editor: OpenFiles; tab: Tab; onClose: () => void };
 

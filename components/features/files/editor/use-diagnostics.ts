@@ -3,8 +3,8 @@ import { useEffect, useRef } from 'react';
 import { api, withQuery } from '@/components/platform/api';
 import { useFileChanges } from '@/components/platform/session/file-changes';
 import { useSession } from '@/components/platform/session/session';
-import { type FileDiagnostics, fileDiagnostics, languageOfFile } from '@/lib/protocol/diagnostics';
 import type { Tab } from '@/components/platform/workspace/tab';
+import { type FileDiagnostics, fileDiagnostics, languageOfFile } from '@/lib/protocol/diagnostics';
 
 const SETTLE_MS = 400;
 const NO_FOLDERS: readonly string[] = [];

@@ -2,9 +2,9 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { useFileChanges } from '@/components/platform/session/file-changes';
-import { isWithin, parentOf } from '@/components/platform/workspace/workspace-paths';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { imageTypeOf } from '@/components/platform/workspace/file-kinds';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { isWithin, parentOf } from '@/components/platform/workspace/workspace-paths';
 
 const MAX_IMAGE_MB = 20;
 

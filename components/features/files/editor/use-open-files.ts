@@ -4,14 +4,14 @@ import { useShallow } from 'zustand/shallow';
 import type { WorkspaceStorage } from '@/components/platform/browser-storage';
 import { useFileChanges } from '@/components/platform/session/file-changes';
 import { useSessionClient } from '@/components/platform/session/session';
+import { OpenFiles } from '@/components/platform/workspace/open-files';
+import { rememberTabs, restoreTabs } from '@/components/platform/workspace/remembered-tabs';
+import { activeTab } from '@/components/platform/workspace/tab';
 import type { WorkspaceFiles } from '@/components/platform/workspace/workspace-files';
 import { ancestorsOf } from '@/components/platform/workspace/workspace-paths';
 import { toastError } from '@/components/ui/toast';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { WORKTREES } from '@/lib/text/worktrees';
-import { OpenFiles } from '@/components/platform/workspace/open-files';
-import { rememberTabs, restoreTabs } from '@/components/platform/workspace/remembered-tabs';
-import { activeTab } from '@/components/platform/workspace/tab';
 
 const REMEMBER_AFTER_MS = 300;
 

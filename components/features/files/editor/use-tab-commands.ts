@@ -1,10 +1,10 @@
 import { Copy, Download, Eye, Save, SaveAll, X } from 'lucide-react';
-import { download } from '@/components/platform/download';
 import { type Command, useCommands } from '@/components/platform/commands';
-import { copyText } from '@/components/ui/copy-button';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { download } from '@/components/platform/download';
 import { isDirty } from '@/components/platform/workspace/document';
 import { activeTab, canFlip, type Tab } from '@/components/platform/workspace/tab';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { copyText } from '@/components/ui/copy-button';
 
 type Handlers = { onClose: (tab: Tab) => void; onConflict: (tab: Tab) => void };
 

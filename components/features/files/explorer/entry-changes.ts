@@ -1,5 +1,5 @@
-import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { hasStatus } from '@/components/platform/api';
+import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import type { WorkspaceFiles } from '@/components/platform/workspace/workspace-files';
 import { childOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import type { Entry, NewEntry } from './rows';

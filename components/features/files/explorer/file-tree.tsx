@@ -8,7 +8,7 @@ import {
   useRef,
 } from 'react';
 import { VList, type VListHandle } from 'virtua';
-import { useLiveChanges } from '@/components/features/changes/use-live-changes';
+import { useLiveChanges } from '@/components/features/changes';
 import type { EntryRow, Row } from './rows';
 import { commandFor, type TreeCommand } from './tree-keys';
 import { ROW_HEIGHT, TreeRow } from './tree-row';

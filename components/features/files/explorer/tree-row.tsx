@@ -1,10 +1,10 @@
 import { clsx } from 'clsx';
 import { ChevronRight, Link2 } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import { TreeStatus } from '@/components/features/changes/tree-status';
+import { TreeStatus } from '@/components/features/changes';
+import { FileIcon } from '@/components/ui/file-icon';
 import { InlineInput } from '@/components/ui/inline-input';
 import { Spinner } from '@/components/ui/spinner';
-import { FileIcon } from '@/components/ui/file-icon';
 import type { EntryRow, Row } from './rows';
 
 export const ROW_HEIGHT = 26;

@@ -2,9 +2,9 @@ import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, type Ref, useId, useMemo, useRef, useState } from 'react';
 import { VList, type VListHandle } from 'virtua';
-import { FileIcon } from '@/components/ui/file-icon';
-import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
+import { FileIcon } from '@/components/ui/file-icon';
 import type { FoundLine, FoundText } from '@/lib/protocol/text-search';
 
 const ROW_HEIGHT = 24;

@@ -2,13 +2,13 @@ import { keepPreviousData, useQuery, useQueryClient } from '@tanstack/react-quer
 import { type ReactNode, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { useFileChanges } from '@/components/platform/session/file-changes';
+import { useCalled } from '@/components/platform/workspace/views';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { countOf } from '@/components/ui/format';
 import { Spinner } from '@/components/ui/spinner';
 import { useSettled } from '@/components/ui/use-settled';
-import { useCalled } from '@/components/platform/workspace/use-called';
 import { ViewFrame } from '@/components/ui/view-frame';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { FoundText, TextSearch } from '@/lib/protocol/text-search';
 import { SearchFields } from './search-fields';
 import { SearchResults } from './search-results';

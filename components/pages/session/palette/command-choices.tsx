@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { browserStorage } from '@/components/platform/browser-storage';
-import { bestMatches } from '@/lib/text/best-matches';
-import type { Choice, Choices } from './choice';
 import type { Command } from '@/components/platform/commands';
 import { keysLabel } from '@/components/platform/keys';
+import { bestMatches } from '@/lib/text/best-matches';
+import type { Choice, Choices } from './choice';
 
 const SHOWN = 60;
 const REMEMBERED = 5;

@@ -1,15 +1,14 @@
-import { House, Inbox, MessageSquare, Monitor, Moon, Settings, Sun } from 'lucide-react';
+import { House, MessageSquare, Monitor, Moon, Settings, Sun } from 'lucide-react';
 import { flushSync } from 'react-dom';
+import type { Command } from '@/components/platform/commands';
 import { navigate } from '@/components/platform/link';
 import { chooseTheme, THEMES } from '@/components/platform/theme';
-import type { Layout } from '@/components/platform/workspace/layout';
-import type { View } from '@/components/platform/workspace/views';
-import type { Command } from '@/components/platform/commands';
+import type { Layout, View } from '@/components/platform/workspace/layout';
 
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
 
-/** The commands that belong to no feature: one for each view, and those that move about. */
-export function pageCommands(layout: Layout, views: View[]): Command[] {
+/** One command for each view, those that features register, and those that move about. */
+export function pageCommands(layout: Layout, views: View[], registered: Command[]): Command[] {
   const { shown } = layout.store.getState();
   const viewCommands = views.flatMap((view): Command[] => {
     const { id, label, icon, keys, place } = view;
@@ -30,7 +29,7 @@ export function pageCommands(layout: Layout, views: View[]): Command[] {
       onSelect: () => chooseTheme(value),
     })),
     { label: 'Go to projects', icon: House, onSelect: () => navigate('/') },
-    { label: 'Go to inbox', icon: Inbox, onSelect: () => navigate('/inbox') },
+    ...registered,
     { label: 'Go to settings', icon: Settings, onSelect: () => navigate('/settings') },
   ];
 }

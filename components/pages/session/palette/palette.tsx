@@ -1,18 +1,20 @@
 import { Command as CommandIcon, FileSearch } from 'lucide-react';
 import { Dialog } from 'radix-ui';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
-import { IconButton } from '@/components/ui/button';
-import { useViews } from '@/components/platform/workspace/use-views';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { addedCommands, type Command } from '@/components/platform/commands';
+import { useFeatures } from '@/components/platform/feature';
 import { COMMANDS_KEYS, GO_TO_FILE_KEYS, keysOf } from '@/components/platform/keys';
+import { useViews } from '@/components/platform/workspace/views';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { IconButton } from '@/components/ui/button';
 import { pageCommands } from './page-commands';
 import { Picker } from './picker';
 import { useEarlyListing } from './use-file-choices';
 
 /** Quick open and the command palette, with their button. It also listens for every command's keys. */
 export function Palette(): ReactNode {
-  const { layout } = useWorkspace();
+  const workspace = useWorkspace();
+  const features = useFeatures();
   const views = useViews();
   const [opened, setOpened] = useState<{ initial: string; commands: Command[] }>();
   const opener = useRef<Element>(null);
@@ -21,7 +23,11 @@ export function Palette(): ReactNode {
 
   const commands = (): Command[] => [
     { label: 'Go to file', icon: FileSearch, keys: GO_TO_FILE_KEYS, onSelect: () => open('') },
-    ...pageCommands(layout, views),
+    ...pageCommands(
+      workspace.layout,
+      views,
+      features.flatMap((feature) => feature.commands?.(workspace) ?? []),
+    ),
     ...addedCommands(),
   ];
   function open(initial: string): void {

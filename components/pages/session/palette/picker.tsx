@@ -1,10 +1,10 @@
 import { Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useId, useState } from 'react';
+import type { Command } from '@/components/platform/commands';
 import { isComposing } from '@/components/ui/composing';
 import { Listbox, optionId } from '@/components/ui/listbox';
 import { type Choice, ChoiceLabel } from './choice';
 import { commandChoices } from './command-choices';
-import type { Command } from '@/components/platform/commands';
 import { useFileChoices } from './use-file-choices';
 
 const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };

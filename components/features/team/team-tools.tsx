@@ -1,10 +1,14 @@
 import { ClipboardList, ListPlus, ListTodo, type LucideIcon, Power, Send, UserPlus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Markdown } from '@/components/content/markdown';
+import { Output } from '@/components/content/output-view';
+import { fieldsOf, firstLine, textField } from '@/components/features/chat';
+import type { Description, ToolDisplay } from '@/components/platform/feature';
 import { withoutMarks } from '@/components/ui/format';
 import { textOf } from '@/lib/protocol/content';
 import { EVERYONE } from '@/lib/protocol/team';
+import { withoutFrames } from '@/lib/text/material';
 import type { ToolItem } from '@/lib/transcript/items';
-import { fieldsOf, firstLine, textField } from '@/components/features/chat/tools/call-input';
-import type { Describer, Description } from '@/components/features/chat/tools/call-summary';
 
 const PROSE_FIELDS = ['description', 'prompt', 'message', 'plan', 'feedback', 'reason'];
 
@@ -19,13 +23,13 @@ const STATUS_VERBS = new Map([
 function tool(
   name: string,
   icon: LucideIcon,
-  verbs: Describer['verbs'],
+  verbs: ToolDisplay['verbs'],
   describe: (call: ToolItem) => Description,
-): [string, Describer] {
-  return [name, { icon, verbs, describe: (call) => ({ prose: true, ...describe(call) }) }];
+): [string, ToolDisplay] {
+  return [name, { icon, verbs, describe: (call) => ({ prose: true, ...describe(call) }), body }];
 }
 
-export const TEAM_DESCRIBERS = new Map([
+export const TEAM_TOOLS = Object.fromEntries([
   tool('TaskCreate', ListPlus, ['Add task', 'Adding task', 'Added task'], describeNewTask),
   tool('TaskUpdate', ListTodo, ['Update task', 'Updating task', 'Updated task'], describeUpdate),
   tool('TaskGet', ListTodo, ['Read task', 'Reading task', 'Read task'], (call) => ({
@@ -58,13 +62,17 @@ export const TEAM_DESCRIBERS = new Map([
   })),
 ]);
 
-export function isTeamCall({ name }: ToolItem): boolean {
-  return TEAM_DESCRIBERS.has(name);
-}
-
-/** What the call has for another agent to read. */
-export function proseOf({ input }: ToolItem): string {
-  return PROSE_FIELDS.map((name) => textField(input, name)).find(Boolean) ?? '';
+/** What the call has for another agent to read, and the answer that it got. */
+function body({ input }: ToolItem, answer: string): ReactNode {
+  const prose = PROSE_FIELDS.map((name) => textField(input, name)).find(Boolean);
+  return (
+    <>
+      {prose && (
+        <Markdown text={prose} streaming={false} className="max-h-80 overflow-y-auto px-2.5 py-1.5" />
+      )}
+      {answer && <Output text={withoutFrames(answer)} />}
+    </>
+  );
 }
 
 function describeNewTask(call: ToolItem): Description {

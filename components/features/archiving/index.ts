@@ -1,0 +1,2 @@
+export { ArchivedBanner, ArchiveDialog, useArchiving } from './archive';
+export { DeleteSessionDialog } from './delete-session-dialog';

@@ -1,0 +1,38 @@
+import type { Feature } from '@/components/platform/feature';
+import { CompactionRow } from './rows/compaction-row';
+import { MessageRow, ReplyRow } from './rows/message-row';
+import { ThinkingRow } from './rows/thinking-row';
+import { ToolRow } from './rows/tool-row';
+import { FailedRow, InterruptedRow, NoticeRow, RecoveredRow } from './rows/turn-rows';
+import { CORE_TOOLS } from './tools/core-tools';
+
+export { Chat } from './chat';
+export { CommandName } from './completion/suggestion-list';
+export { ConnectionBanner } from './connection-banner';
+export { DecisionText, RULE_OF } from './rows/decision-text';
+export { ItemRow } from './rows/item-row';
+export { mailHeading } from './rows/mail-wording';
+export { RewoundContext } from './rows/rewound';
+export { RowHeader } from './rows/row-header';
+export { Remark } from './rows/turn-rows';
+export { TodoList } from './todo-list';
+export { fieldsOf, firstLine, successOf, textField } from './tools/call-input';
+export { describeFile } from './tools/core-tools';
+export { Fields, Images, plainDisplay } from './tools/tool-display';
+export { TranscriptList } from './transcript-list';
+export { useLinkedSeq, useLinkedTeammate } from './use-linked-row';
+
+export const chatFeature = {
+  rows: {
+    message: MessageRow,
+    text: ReplyRow,
+    thinking: ThinkingRow,
+    tool: ToolRow,
+    compaction: CompactionRow,
+    notice: NoticeRow,
+    recovered: RecoveredRow,
+    interrupted: InterruptedRow,
+    failed: FailedRow,
+  },
+  tools: CORE_TOOLS,
+} satisfies Feature;

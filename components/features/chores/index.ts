@@ -1,0 +1,1 @@
+export { DRAFT_TITLES, DraftDialog } from './draft-dialog';

@@ -1,0 +1,1 @@
+export { ProjectForge } from './forge-settings';

@@ -1,0 +1,11 @@
+import type { Feature } from '@/components/platform/feature';
+import { mcpTool } from './mcp-tool';
+import { SessionServers } from './session-servers';
+
+export { McpTab } from './mcp-tab';
+export { mcpLabel } from './wording';
+
+export const mcpFeature = {
+  tools: mcpTool,
+  slots: { statusBar: [SessionServers] },
+} satisfies Feature;

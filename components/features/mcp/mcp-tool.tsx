@@ -1,0 +1,40 @@
+import { Plug } from 'lucide-react';
+import { Fields, fieldsOf, Images, plainDisplay } from '@/components/features/chat';
+import type { ToolDisplay } from '@/components/platform/feature';
+import { mcpLabel } from './wording';
+
+const MAX_FIELDS = 500;
+
+export function mcpTool(name: string): ToolDisplay | undefined {
+  const label = mcpLabel(name);
+  if (!label) return undefined;
+  return {
+    ...plainDisplay(label),
+    icon: Plug,
+    body(call, text) {
+      const data = dataIn(text);
+      return (
+        data !== undefined && (
+          <>
+            <Fields input={call.input} />
+            <Fields input={data} />
+            <Images call={call} />
+          </>
+        )
+      );
+    },
+  };
+}
+
+/** Many servers answer in JSON. Gives its data, if that reads well as a list of fields. */
+function dataIn(text: string): unknown {
+  // A longer number would be shown rounded.
+  if (!/^[[{]/.test(text) || /[:,[]\s*-?\d{16}/.test(text)) return undefined;
+  try {
+    const data: unknown = JSON.parse(text);
+    const { length } = fieldsOf(data);
+    return length > 0 && length <= MAX_FIELDS ? data : undefined;
+  } catch {
+    return undefined;
+  }
+}

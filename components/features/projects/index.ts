@@ -1,0 +1,3 @@
+export { DefaultBranch } from './default-branch';
+export { NewProjectDialog } from './new-project-dialog';
+export { ProjectToken } from './project-token';

@@ -1,0 +1,2 @@
+export { backendLabel, SandboxLacks } from './sandbox-facts';
+export { SandboxesTab } from './sandboxes-tab';

@@ -1,0 +1,1 @@
+export { SearchLink } from './search-link';

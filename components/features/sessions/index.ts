@@ -1,0 +1,2 @@
+export { NewSessionDialog } from './new-session-dialog';
+export { SessionList } from './session-list';

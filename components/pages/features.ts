@@ -1,0 +1,58 @@
+import { approvalsFeature } from '@/components/features/approvals';
+import { changesFeature } from '@/components/features/changes';
+import { chatFeature } from '@/components/features/chat';
+import { checkpointsFeature } from '@/components/features/checkpoints';
+import { codeToolsFeature } from '@/components/features/code-tools';
+import { commandsFeature } from '@/components/features/commands';
+import { filesFeature } from '@/components/features/files';
+import { hooksFeature } from '@/components/features/hooks';
+import { instructionsFeature } from '@/components/features/instructions';
+import { jobsFeature } from '@/components/features/jobs';
+import { mcpFeature } from '@/components/features/mcp';
+import { modelsFeature } from '@/components/features/models';
+import { plansFeature } from '@/components/features/plans';
+import { previewsFeature } from '@/components/features/previews';
+import { publishingFeature } from '@/components/features/publishing';
+import { reviewFeature } from '@/components/features/review';
+import { setupFeature } from '@/components/features/setup';
+import { skillsFeature } from '@/components/features/skills';
+import { spendingFeature } from '@/components/features/spending';
+import { subagentsFeature } from '@/components/features/subagents';
+import { teamFeature } from '@/components/features/team';
+import { terminalsFeature } from '@/components/features/terminals';
+import { webFeature } from '@/components/features/web';
+import type { Feature, RowItems } from '@/components/platform/feature';
+
+/** Views, and what shares a slot, are shown in this order. */
+const features = [
+  chatFeature,
+  approvalsFeature,
+  checkpointsFeature,
+  codeToolsFeature,
+  commandsFeature,
+  hooksFeature,
+  skillsFeature,
+  subagentsFeature,
+  reviewFeature,
+  webFeature,
+  plansFeature,
+  modelsFeature,
+  spendingFeature,
+  setupFeature,
+  jobsFeature,
+  filesFeature,
+  changesFeature,
+  publishingFeature,
+  teamFeature,
+  instructionsFeature,
+  previewsFeature,
+  terminalsFeature,
+  mcpFeature,
+] as const;
+
+type Drawn<Each> = Each extends { rows: infer Rows } ? keyof Rows : never;
+type Undrawn = Exclude<keyof RowItems, Drawn<(typeof features)[number]>>;
+
+/** It does not compile while a kind of row has no feature that draws it. */
+export const FEATURES: [Undrawn] extends [never] ? readonly Feature[] : { noFeatureDraws: Undrawn } =
+  features;
