@@ -2,7 +2,7 @@ import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { ClipboardList } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { ConnectionBanner } from '@/components/features/chat';
-import { planPath, PlanReview, titleOfPlan, usePlan } from '@/components/features/plans';
+import { planKey, PlanReview, titleOfPlan, usePlan } from '@/components/features/plans';
 import { hasStatus } from '@/components/platform/api';
 import { Link, navigate } from '@/components/platform/link';
 import { projectQuery } from '@/components/platform/projects';
@@ -61,7 +61,7 @@ function Following({ id }: { id: string }): ReactNode {
   });
   useEffect(() => {
     if (moment === undefined) return;
-    const timer = setTimeout(() => void queries.invalidateQueries({ queryKey: [planPath(id)] }), SETTLE_MS);
+    const timer = setTimeout(() => void queries.invalidateQueries({ queryKey: planKey(id) }), SETTLE_MS);
     return () => clearTimeout(timer);
   }, [moment, queries, id]);
   return <ConnectionBanner />;

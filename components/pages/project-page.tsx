@@ -20,7 +20,7 @@ export function ProjectPage({ id, slug }: { id: string; slug: string }): ReactNo
 
   const close = (): void => setDialog(undefined);
   const remove = async (): Promise<void> => {
-    await api.send('DELETE', `/projects/${id}`);
+    await api.delete('/projects/{id}', { id });
     queries.removeQueries(projectsQuery);
     queries.removeQueries(projectQuery(id));
     navigate('/', { replace: true });

@@ -6,13 +6,13 @@ import { UserContext } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { FeaturesContext } from '@/components/platform/feature';
 import { Link } from '@/components/platform/link';
+import { apiQuery, routeKey } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
-import { sharePreview } from '@/lib/protocol/shares';
 import { FEATURES } from './features';
 import { PendingPage } from './page';
 import { PageTitle } from './page-title';
@@ -25,7 +25,6 @@ const PANES = [
 
 /** Where a session's owner sees what a share would hold, hides more, and makes or revokes links. */
 export function SharePage({ id }: { id: string }): ReactNode {
-  const path = `/sessions/${id}/shares`;
   const [hideTexts, setHideTexts] = useState<string[]>([]);
   const [images, setImages] = useState(false);
   const [hidden, setHidden] = useState<ReadonlySet<string>>(new Set());
@@ -33,8 +32,8 @@ export function SharePage({ id }: { id: string }): ReactNode {
   // The session may go on meanwhile, and nothing may be shared that was not there to be seen.
   const [upTo, setUpTo] = useState<number>();
   const preview = useQuery({
-    queryKey: ['share-preview', id, hideTexts, images],
-    queryFn: () => api.exchange('POST', `${path}/preview`, { upTo, hideTexts, images }, sharePreview),
+    queryKey: routeKey('/sessions/{id}/shares/preview', { id }, hideTexts, images),
+    queryFn: () => api.post('/sessions/{id}/shares/preview', { id, body: { upTo, hideTexts, images } }),
     placeholderData: keepPreviousData,
     staleTime: Infinity,
     gcTime: 0,
@@ -119,9 +118,9 @@ export function SharePage({ id }: { id: string }): ReactNode {
             onValue={setImages}
           />
           <hr />
-          <LinkForm path={path} content={content} />
+          <LinkForm sessionId={id} content={content} />
           <div className="mt-2 rounded-lg border bg-canvas">
-            <ShareList path={path} />
+            <ShareList source={apiQuery('/sessions/{id}/shares', { id })} />
           </div>
         </section>
       </main>

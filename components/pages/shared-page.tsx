@@ -2,9 +2,10 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import { Check, Download, Link2, Link2Off } from 'lucide-react';
 import { useSearchParams } from 'next/navigation';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
-import { exportItems, SnapshotView } from '@/components/features/sharing';
+import { sharedExportItems, SnapshotView } from '@/components/features/sharing';
 import { api, hasStatus, withQuery } from '@/components/platform/api';
 import { FeaturesContext } from '@/components/platform/feature';
+import { routeKey } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
@@ -13,17 +14,15 @@ import { formatMoment } from '@/components/ui/format';
 import { Logo } from '@/components/ui/logo';
 import { Menu } from '@/components/ui/menu';
 import { Loading } from '@/components/ui/spinner';
-import { sharedPage } from '@/lib/protocol/shares';
 import { FEATURES } from './features';
 
 /** What a share's link opens. Its reader may have no account, so it has none of the app's frame. */
 export function SharedPage({ token }: { token: string }): ReactNode {
-  const base = `/shared/${token}`;
   const linkedKey = useSearchParams().get('row') ?? undefined;
   const [copiedKey, setCopiedKey] = useState<string>();
   const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = useInfiniteQuery({
-    queryKey: ['shared', token],
-    queryFn: ({ pageParam: page }) => api.get(withQuery(base, { page }), sharedPage),
+    queryKey: routeKey('/shared/{token}', { token }),
+    queryFn: ({ pageParam: page }) => api.get('/shared/{token}', { token, query: { page } }),
     initialPageParam: 1,
     getNextPageParam: ({ pages }, loaded) => (loaded.length < pages ? loaded.length + 1 : undefined),
     staleTime: Infinity,
@@ -39,7 +38,7 @@ export function SharedPage({ token }: { token: string }): ReactNode {
   }, [data, gone]);
 
   const copyLink = async (row: string): Promise<void> => {
-    if (await copyText(location.origin + withQuery(base, { row }))) setCopiedKey(row);
+    if (await copyText(location.origin + withQuery(`/shared/${token}`, { row }))) setCopiedKey(row);
   };
   const linkButton = (key: string): ReactNode =>
     /^\d/.test(key) && (
@@ -64,7 +63,7 @@ export function SharedPage({ token }: { token: string }): ReactNode {
         <Logo size={20} />
         <h1 className="flex-1 font-semibold">Shared transcript</h1>
         {shared && (
-          <Menu items={exportItems(base)}>
+          <Menu items={sharedExportItems(token)}>
             <Button variant="ghost" icon={Download}>
               Export
             </Button>

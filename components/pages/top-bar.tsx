@@ -11,7 +11,7 @@ import { toastError } from '@/components/ui/toast';
 
 function signOut(): void {
   // A full load, so that nothing of this account stays in memory.
-  api.send('POST', '/sign-out').then(() => location.assign('/sign-in'), toastError);
+  api.post('/sign-out').then(() => location.assign('/sign-in'), toastError);
 }
 
 const adminItem: MenuItem = { label: 'Admin', icon: ShieldCheck, onSelect: () => navigate('/admin') };

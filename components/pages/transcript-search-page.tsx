@@ -4,6 +4,7 @@ import { useSearchParams } from 'next/navigation';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { api, withQuery } from '@/components/platform/api';
 import { Link, navigate } from '@/components/platform/link';
+import { routeKey } from '@/components/platform/queries';
 import { titleOf } from '@/components/platform/session/session-status';
 import { transcriptPath } from '@/components/platform/session/transcript-link';
 import { Banner } from '@/components/ui/banner';
@@ -13,7 +14,7 @@ import { Input } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { useSettled } from '@/components/ui/use-settled';
-import { MAX_QUERY_CHARS, type TranscriptHit, transcriptHits } from '@/lib/protocol/transcript-search';
+import { MAX_QUERY_CHARS, type TranscriptHit } from '@/lib/protocol/transcript-search';
 import { Page } from './page';
 
 const WHILE_INDEXING_MS = 3000;
@@ -55,9 +56,8 @@ export function TranscriptSearchPage(): ReactNode {
 
 function Results({ q }: { q: string }): ReactNode {
   const query = useInfiniteQuery({
-    queryKey: ['transcript-search', q],
-    queryFn: ({ pageParam }) =>
-      api.get(withQuery('/search', { q, before: pageParam || undefined }), transcriptHits),
+    queryKey: routeKey('/search', { query: { q } }),
+    queryFn: ({ pageParam }) => api.get('/search', { query: { q, before: pageParam || undefined } }),
     initialPageParam: 0,
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,

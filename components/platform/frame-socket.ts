@@ -1,6 +1,5 @@
 import type { ZodType } from 'zod';
 import { type ClientFrame, HEARTBEAT_MS } from '@/lib/protocol/frames';
-import { API_ROOT } from './api';
 
 const SILENCE_LIMIT_MS = HEARTBEAT_MS * 2.5;
 /** A hidden tab gets no animation frames, and must not pile up frames until it is shown. */
@@ -24,12 +23,12 @@ export class FrameSocket<Frame, Sent = ClientFrame> {
   #flushTimer: ReturnType<typeof setTimeout> | undefined;
   #silenceTimer: ReturnType<typeof setTimeout> | undefined;
 
-  /** `path` is relative to `/api/v1`. */
+  /** `path` comes from `apiUrl`. */
   constructor(path: string, schema: ZodType<Frame>, handlers: SocketHandlers<Frame>) {
     const { signal } = this.#listening;
     this.#schema = schema;
     this.#handlers = handlers;
-    this.#socket = new WebSocket(location.origin.replace(/^http/, 'ws') + API_ROOT + path);
+    this.#socket = new WebSocket(location.origin.replace(/^http/, 'ws') + path);
     this.#socket.addEventListener('open', () => handlers.onOpen?.(), { signal });
     this.#socket.addEventListener('message', ({ data }) => this.#receive(data), { signal });
     this.#socket.addEventListener('close', ({ code }) => this.#lose(code), { signal });

@@ -1,10 +1,9 @@
 import { queryOptions, useQuery } from '@tanstack/react-query';
-import { type Installation, installation } from '@/lib/protocol/installation';
-import { api } from './api';
+import type { Installation } from '@/lib/protocol/installation';
+import { apiQuery } from './queries';
 
 export const installationQuery = queryOptions({
-  queryKey: ['installation'],
-  queryFn: () => api.get('/installation', installation),
+  ...apiQuery('/installation'),
   staleTime: 1000,
   // Quickly while the image is being built, so that its progress moves.
   refetchInterval: ({ state }) => (state.data?.sandbox.phase === 'preparing' ? 1000 : 30_000),

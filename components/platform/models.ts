@@ -1,43 +1,37 @@
-import { queryOptions, useQueryClient, type UseQueryOptions } from '@tanstack/react-query';
-import {
-  localServerList,
-  modelEndpointList,
-  type ProjectModels,
-  projectModels,
-  providerPresetList,
-} from '@/lib/protocol/models';
-import { api } from './api';
-import { installationQuery } from './installation';
+import { queryOptions, useQueryClient } from '@tanstack/react-query';
+import { type ApiQuery, apiQuery, refreshRoutes } from './queries';
 
 export const endpointsQuery = queryOptions({
-  queryKey: ['models', 'endpoints'],
-  queryFn: async () => (await api.get('/model-endpoints', modelEndpointList)).endpoints,
+  ...apiQuery('/model-endpoints'),
+  select: ({ endpoints }) => endpoints,
 });
 
 export const providersQuery = queryOptions({
-  queryKey: ['model-providers'],
-  queryFn: async () => (await api.get('/model-providers', providerPresetList)).providers,
+  ...apiQuery('/model-providers'),
+  select: ({ providers }) => providers,
   staleTime: Infinity,
 });
 
 export const localServersQuery = queryOptions({
-  queryKey: ['local-model-servers'],
-  queryFn: async () => (await api.get('/model-providers/local', localServerList)).servers,
+  ...apiQuery('/model-providers/local'),
+  select: ({ servers }) => servers,
 });
 
-export function projectModelsQuery(projectId: string): UseQueryOptions<ProjectModels> {
-  return {
-    queryKey: ['models', 'project', projectId],
-    queryFn: () => api.get(`/projects/${projectId}/models`, projectModels),
-  };
+export function projectModelsQuery(id: string): ApiQuery<'/projects/{id}/models'> {
+  return apiQuery('/projects/{id}/models', { id });
 }
 
 /** Gives a function that reloads whatever shows an endpoint or a cap. */
 export function useRefreshModels(): () => Promise<unknown> {
   const queries = useQueryClient();
   return () =>
-    Promise.all([
-      queries.invalidateQueries({ queryKey: ['models'] }),
-      queries.invalidateQueries(installationQuery),
-    ]);
+    refreshRoutes(
+      queries,
+      '/installation',
+      '/model-endpoints',
+      '/caps',
+      '/projects/{id}/models',
+      '/sessions/{id}/model',
+      '/sessions/{id}/budget',
+    );
 }

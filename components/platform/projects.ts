@@ -1,12 +1,11 @@
-import { queryOptions, type UseQueryOptions } from '@tanstack/react-query';
-import { type Project, project, projectList } from '@/lib/protocol/projects';
-import { api } from './api';
+import { queryOptions } from '@tanstack/react-query';
+import { type ApiQuery, apiQuery } from './queries';
 
 export const projectsQuery = queryOptions({
-  queryKey: ['projects'],
-  queryFn: async () => (await api.get('/projects', projectList)).projects,
+  ...apiQuery('/projects'),
+  select: ({ projects }) => projects,
 });
 
-export function projectQuery(id: string): UseQueryOptions<Project> {
-  return { queryKey: ['project', id], queryFn: () => api.get(`/projects/${id}`, project) };
+export function projectQuery(id: string): ApiQuery<'/projects/{id}'> {
+  return apiQuery('/projects/{id}', { id });
 }

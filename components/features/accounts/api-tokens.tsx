@@ -3,6 +3,7 @@ import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { apiQuery, refreshRoutes } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -14,7 +15,7 @@ import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { type ApiToken, apiTokenList, createdApiToken, TOKEN_DAYS } from '@/lib/protocol/accounts';
+import { type ApiToken, TOKEN_DAYS } from '@/lib/protocol/accounts';
 
 const DAY_MS = 24 * 60 * 60_000;
 const LIFETIMES = [
@@ -42,8 +43,8 @@ export function ApiTokens(): ReactNode {
       <TokenList userId={id} />
       {adding && (
         <NewTokenDialog
-          path={`/users/${id}/tokens`}
-          onCreated={() => queries.invalidateQueries({ queryKey: ['tokens'] })}
+          id={id}
+          onCreated={() => refreshRoutes(queries, '/users/{id}/tokens')}
           onClose={() => setAdding(false)}
         />
       )}
@@ -52,10 +53,7 @@ export function ApiTokens(): ReactNode {
 }
 
 export function TokenList({ userId }: { userId: string }): ReactNode {
-  const query = useQuery({
-    queryKey: ['tokens', userId],
-    queryFn: () => api.get(`/users/${userId}/tokens`, apiTokenList),
-  });
+  const query = useQuery(apiQuery('/users/{id}/tokens', { id: userId }));
   return (
     <Loaded query={query} what="tokens">
       {({ tokens }) =>
@@ -93,7 +91,7 @@ function TokenRow({ token, onRevoked }: { token: ApiToken; onRevoked: () => Prom
           title={`Revoke ${token.name}?`}
           description="Whatever uses this token loses its access at once."
           action="Revoke token"
-          onConfirm={() => api.send('DELETE', `/tokens/${token.id}`).then(() => onRevoked())}
+          onConfirm={() => api.delete('/tokens/{id}', { id: token.id }).then(() => onRevoked())}
           onClose={() => setRevoking(false)}
         />
       )}
@@ -101,15 +99,15 @@ function TokenRow({ token, onRevoked }: { token: ApiToken; onRevoked: () => Prom
   );
 }
 
-type NewTokenProps = { path: string; onCreated: () => unknown; onClose: () => void };
+type NewTokenProps = { id: string; onCreated: () => unknown; onClose: () => void };
 
-function NewTokenDialog({ path, onCreated, onClose }: NewTokenProps): ReactNode {
+function NewTokenDialog({ id, onCreated, onClose }: NewTokenProps): ReactNode {
   const [name, setName] = useState('');
   const [days, setDays] = useState(String(TOKEN_DAYS));
   const create = useMutation({
     mutationFn() {
       const expiresAt = days === '' ? null : new Date(Date.now() + Number(days) * DAY_MS).toISOString();
-      return api.exchange('POST', path, { name, expiresAt }, createdApiToken);
+      return api.post('/users/{id}/tokens', { id, body: { name, expiresAt } });
     },
     onSuccess: () => onCreated(),
     gcTime: 0,

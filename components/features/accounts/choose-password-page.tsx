@@ -2,12 +2,12 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
+import { routeKey } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loading } from '@/components/ui/spinner';
-import { user } from '@/lib/protocol/accounts';
 import { AccountCard } from './account-card';
 import { useLinkToken } from './link-token';
 import { NewPasswordField } from './new-password-field';
@@ -17,11 +17,11 @@ export function ChoosePasswordPage(): ReactNode {
   const token = useLinkToken();
   const [password, setPassword] = useState('');
   const { data: holder, error } = useQuery({
-    queryKey: ['password-link', token],
-    queryFn: () => api.exchange('POST', '/password-link/check', { token }, user),
+    queryKey: routeKey('/password-link/check', { body: { token } }),
+    queryFn: () => api.post('/password-link/check', { body: { token } }),
   });
   const choose = useMutation({
-    mutationFn: () => api.send('POST', '/password-link/use', { token, password }),
+    mutationFn: () => api.post('/password-link/use', { body: { token, password } }),
     onSuccess: () => location.replace('/'),
   });
 

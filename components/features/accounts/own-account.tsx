@@ -2,6 +2,7 @@ import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { refreshRoutes } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
@@ -18,8 +19,8 @@ export function OwnAccount(): ReactNode {
   const queries = useQueryClient();
   const [state, setState] = useState<'renaming' | 'changing' | 'changed'>();
   const rename = async (details: { name: string }): Promise<void> => {
-    await api.send('PATCH', '/me', details);
-    await queries.invalidateQueries({ queryKey: ['me'] });
+    await api.patch('/me', { body: details });
+    await refreshRoutes(queries, '/me');
   };
   return (
     <Section title="Account">
@@ -45,7 +46,7 @@ function PasswordDialog({ onChanged, onClose }: { onChanged: () => void; onClose
   const [current, setCurrent] = useState('');
   const [password, setPassword] = useState('');
   const change = useMutation({
-    mutationFn: () => api.send('PUT', '/me/password', { current, password }),
+    mutationFn: () => api.put('/me/password', { body: { current, password } }),
     onSuccess: onChanged,
   });
   return (

@@ -42,7 +42,7 @@ function AdminForm({ token }: { token: string }): ReactNode {
   const [email, setEmail] = useState('');
   const [password, setPassword] = useState('');
   const create = useMutation({
-    mutationFn: () => api.send('POST', '/setup', { token, name, email, password }),
+    mutationFn: () => api.post('/setup', { body: { token, name, email, password } }),
     onSuccess: () => location.replace('/'),
   });
   return (

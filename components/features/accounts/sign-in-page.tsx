@@ -15,7 +15,7 @@ export function SignInPage(): ReactNode {
   const [email, setEmail] = useState('');
   const [password, setPassword] = useState('');
   const signIn = useMutation({
-    mutationFn: () => api.send('POST', '/sign-in', { email, password }),
+    mutationFn: () => api.post('/sign-in', { body: { email, password } }),
     onSuccess: () => location.replace(returnUrl(location.href)),
   });
 

@@ -1,14 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { UserContext } from '@/components/platform/account';
-import { api, hasStatus } from '@/components/platform/api';
+import { hasStatus } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
-import { user } from '@/lib/protocol/accounts';
 
 /** Shows its children once it is known who is signed in. On a 401 the API client leaves for the sign-in page. */
 export function SignedIn({ children }: { children: ReactNode }): ReactNode {
-  const { data, error, refetch } = useQuery({ queryKey: ['me'], queryFn: () => api.get('/me', user) });
+  const { data, error, refetch } = useQuery(apiQuery('/me'));
   if (data) return <UserContext value={data}>{children}</UserContext>;
   return (
     <main className="h-dvh">

@@ -2,22 +2,22 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { LogIn } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { OIDC_FAILURES, oidcFailure, oidcRedirect, signInOptions } from '@/lib/protocol/oidc';
+import { OIDC_FAILURES, oidcFailure } from '@/lib/protocol/oidc';
 import { returnUrl } from './return-url';
 
 /** What the identity provider is called, if there is one. */
 export function useProviderName(): string | undefined {
-  return useQuery({ queryKey: ['sign-in'], queryFn: () => api.get('/sign-in', signInOptions) }).data?.oidc
-    ?.name;
+  return useQuery(apiQuery('/sign-in')).data?.oidc?.name;
 }
 
 /** Shows nothing unless an admin has set a provider. */
 export function SingleSignOn(): ReactNode {
   const name = useProviderName();
   const start = useMutation({
-    mutationFn: () => api.exchange('POST', '/oidc/start', { next: returnUrl(location.href) }, oidcRedirect),
+    mutationFn: () => api.post('/oidc/start', { body: { next: returnUrl(location.href) } }),
     onSuccess: ({ url }) => location.assign(url),
   });
   if (!name) return null;

@@ -1,8 +1,8 @@
 import { create } from 'zustand';
-import { api } from '@/components/platform/api';
+import { api, apiUrl } from '@/components/platform/api';
 import { backOff } from '@/components/platform/back-off';
 import { FrameSocket } from '@/components/platform/frame-socket';
-import { type Inbox, inbox, type InboxEntry, type InboxFrame, inboxFrame } from '@/lib/protocol/approvals';
+import { type Inbox, type InboxEntry, type InboxFrame, inboxFrame } from '@/lib/protocol/approvals';
 import { announce, retract } from './notifications';
 
 type InboxView = {
@@ -32,7 +32,7 @@ export function followInbox(): void {
 /** Says whether it could. */
 export async function refreshInbox(): Promise<boolean> {
   try {
-    show(await api.get('/approvals', inbox));
+    show(await api.get('/approvals'));
     return true;
   } catch (error) {
     if (error instanceof Error) useInbox.setState({ error });
@@ -53,7 +53,7 @@ async function stayConnected(): Promise<void> {
 function listen(): Promise<boolean> {
   return new Promise((resolve) => {
     let heard = false;
-    new FrameSocket<InboxFrame>('/approvals/live', inboxFrame, {
+    new FrameSocket<InboxFrame>(apiUrl('/approvals/live', {}), inboxFrame, {
       onFrames(frames) {
         heard = true;
         for (const frame of frames) if (frame.type === 'approvals') show(frame);

@@ -2,6 +2,7 @@ import { useMutation, type UseMutationResult, useQueryClient } from '@tanstack/r
 import { ArchiveRestore } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { titleOf } from '@/components/platform/session/session-status';
 import { Banner } from '@/components/ui/banner';
@@ -16,11 +17,11 @@ import { notArchived, useIgnoredPaths } from './ignored-paths';
 export function useArchiving(
   sessionId: string,
   action: 'archive' | 'restore',
-): UseMutationResult<void, Error, void> {
+): UseMutationResult<unknown, Error, void> {
   const queries = useQueryClient();
   return useMutation({
-    mutationFn: () => api.send('POST', `/sessions/${sessionId}/${action}`),
-    onSettled: () => queries.invalidateQueries({ queryKey: ['sessions'] }),
+    mutationFn: () => api.post(`/sessions/{id}/${action}`, { id: sessionId }),
+    onSettled: () => queries.invalidateQueries({ queryKey: routeKey('/sessions') }),
     onError: action === 'restore' ? (error) => toastError(error) : undefined,
   });
 }

@@ -4,12 +4,12 @@ import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { forget, workspaceStorage } from '@/components/platform/browser-storage';
 import { navigate } from '@/components/platform/link';
+import { apiQuery, routeKey } from '@/components/platform/queries';
 import { titleOf } from '@/components/platform/session/session-status';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { countOf } from '@/components/ui/format';
-import { publication } from '@/lib/protocol/publishing';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { useArchiving } from './archive';
 import { namePaths, notArchived, useIgnoredPaths } from './ignored-paths';
@@ -24,9 +24,9 @@ export function DeleteSessionDialog({ session, onClose }: Props): ReactNode {
   const unsaved = unsavedText(workspaceStorage(user.id, session.id));
   const remove = useMutation({
     async mutationFn() {
-      await api.send('DELETE', `/sessions/${session.id}`);
+      await api.delete('/sessions/{id}', { id: session.id });
       forget(workspaceStorage(user.id, session.id));
-      await queries.invalidateQueries({ queryKey: ['sessions'], refetchType: 'all' });
+      await queries.invalidateQueries({ queryKey: routeKey('/sessions'), refetchType: 'all' });
       if (location.pathname.startsWith(`/sessions/${session.id}`)) {
         navigate(`/projects/${session.projectId}`, { replace: true });
       }
@@ -79,8 +79,7 @@ export function DeleteSessionDialog({ session, onClose }: Props): ReactNode {
 
 function UnpublishedWork({ sessionId }: { sessionId: string }): ReactNode {
   const { data, error } = useQuery({
-    queryKey: ['unpublished', sessionId],
-    queryFn: () => api.get(`/sessions/${sessionId}/publish`, publication),
+    ...apiQuery('/sessions/{id}/publish', { id: sessionId }, 'before deleting'),
     gcTime: 0,
     retry: false,
   });

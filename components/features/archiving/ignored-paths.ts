@@ -1,14 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
-import { api } from '@/components/platform/api';
-import { type IgnoredPaths, ignoredPaths } from '@/lib/protocol/sessions';
+import { apiQuery } from '@/components/platform/queries';
+import type { IgnoredPaths } from '@/lib/protocol/sessions';
 
 const MAX_NAMED = 5;
 
 /** Nothing while it loads, or if the workspace cannot be read. */
 export function useIgnoredPaths(sessionId: string): IgnoredPaths | undefined {
   return useQuery({
-    queryKey: ['ignored', sessionId],
-    queryFn: () => api.get(`/sessions/${sessionId}/ignored`, ignoredPaths),
+    ...apiQuery('/sessions/{id}/ignored', { id: sessionId }),
     gcTime: 0,
     retry: false,
   }).data;

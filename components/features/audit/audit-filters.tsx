@@ -1,16 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { z } from 'zod';
-import { api } from '@/components/platform/api';
 import { projectsQuery } from '@/components/platform/projects';
+import { apiQuery } from '@/components/platform/queries';
 import { Field, Input, Select } from '@/components/ui/field';
-import { author } from '@/lib/protocol/accounts';
 import type { AuditFilter } from '@/lib/protocol/audit';
 import { ruleLayer } from '@/lib/protocol/permissions';
 import { CATEGORY_NAMES, inWords } from './audit-wording';
 import type { ChangeFilter } from './use-audit-filter';
-
-const people = z.object({ users: z.array(author) });
 
 type Named = { id: string; name: string };
 
@@ -23,8 +19,7 @@ const OUTCOMES = [
 
 export function AuditFilters({ filter, change }: { filter: AuditFilter; change: ChangeFilter }): ReactNode {
   const projects = useQuery(projectsQuery).data;
-  const users = useQuery({ queryKey: ['audit', 'people'], queryFn: () => api.get('/users', people) }).data
-    ?.users;
+  const users = useQuery(apiQuery('/users')).data?.users;
 
   const choice = (name: keyof AuditFilter, label: string, known: Named[] = []): ReactNode => {
     const value = filter[name] ?? '';

@@ -2,14 +2,14 @@ import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
 import { withModeNames } from '@/components/platform/modes';
+import { apiQuery } from '@/components/platform/queries';
 import { transcriptPath } from '@/components/platform/session/transcript-link';
 import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { explainedAuditEntry, type NamedAuditEntry, type Responsible } from '@/lib/protocol/audit';
+import type { NamedAuditEntry, Responsible } from '@/lib/protocol/audit';
 import { deciderOf, inWords, linesOf, subjectOf, timeOf } from './audit-wording';
 import type { ChangeFilter } from './use-audit-filter';
 
@@ -132,10 +132,7 @@ function Behind({ entry }: { entry: NamedAuditEntry }): ReactNode {
 }
 
 function AskingRule({ entry }: { entry: NamedAuditEntry }): ReactNode {
-  const { data, error } = useQuery({
-    queryKey: ['audit', 'entry', entry.id],
-    queryFn: () => api.get(`/audit/entries/${entry.id}`, explainedAuditEntry),
-  });
+  const { data, error } = useQuery(apiQuery('/audit/entries/{id}', { id: entry.id }));
   const { person, at } = data?.origin ?? {};
   const text = person && at ? `${person.name}, ${timeOf(at)}` : withoutPerson(entry);
   return <Fact name="Rule added by">{data ? text : (error?.message ?? <Spinner />)}</Fact>;

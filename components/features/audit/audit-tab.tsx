@@ -1,14 +1,15 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { Download, ScrollText, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, API_ROOT, withQuery } from '@/components/platform/api';
+import { api, apiUrl } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { Spinner } from '@/components/ui/spinner';
 import { useSettled } from '@/components/ui/use-settled';
-import { auditFormat, auditPage } from '@/lib/protocol/audit';
+import { auditFormat } from '@/lib/protocol/audit';
 import { AuditFilters } from './audit-filters';
 import { AuditRow } from './audit-row';
 import { inLocalDays, useAuditFilter } from './use-audit-filter';
@@ -17,10 +18,10 @@ export function AuditTab(): ReactNode {
   const { filter, change, clear } = useAuditFilter();
   const sought = inLocalDays(useSettled(filter));
   const query = useInfiniteQuery({
-    queryKey: ['audit', 'entries', sought],
+    queryKey: routeKey('/audit', { query: sought }),
     initialPageParam: 0,
     queryFn: ({ pageParam, signal }) =>
-      api.get(withQuery('/audit', { ...sought, before: pageParam || undefined }), auditPage, signal),
+      api.get('/audit', { query: { ...sought, before: pageParam || undefined }, signal }),
     getNextPageParam: ({ entries, more }) => (more ? entries.at(-1)?.id : undefined),
     select: ({ pages }) => pages.flatMap(({ entries }) => entries),
     placeholderData: keepPreviousData,
@@ -48,7 +49,7 @@ export function AuditTab(): ReactNode {
           <a
             key={format}
             download
-            href={API_ROOT + withQuery('/audit/export', { ...inLocalDays(filter), format })}
+            href={apiUrl('/audit/export', { query: { ...inLocalDays(filter), format } })}
             className="inline-flex h-6 items-center gap-1.5 rounded-md px-2 text-xs font-medium text-muted hover:bg-hover hover:text-ink"
           >
             <Download aria-hidden size={14} />

@@ -1,45 +1,42 @@
-import { queryOptions } from '@tanstack/react-query';
-import { api, withQuery } from '@/components/platform/api';
-import {
-  type ChangeList,
-  changeList,
-  type ChangeScope,
-  type ChangeTarget,
-  type FileVersions,
-  fileVersions,
-  revertDone,
-  type RevertRequest,
+import { QueryClient, type UseQueryOptions } from '@tanstack/react-query';
+import { api } from '@/components/platform/api';
+import { apiQuery, routeKey } from '@/components/platform/queries';
+import type {
+  ChangeList,
+  ChangeScope,
+  ChangeTarget,
+  FileVersions,
+  RevertRequest,
 } from '@/lib/protocol/changes';
 
-type Query<Data> = ReturnType<typeof queryOptions<Data, Error, Data, unknown[]>>;
+const LIST = '/sessions/{id}/changes';
+const VERSIONS = '/sessions/{id}/changes/file';
 
-/** The list and the files of one scope share the start of their key, and so are refreshed together. */
-export function changesKey(sessionId: string, scope?: ChangeScope): unknown[] {
-  return scope ? ['changes', sessionId, scope] : ['changes', sessionId];
+/** The list and the files of one scope, or of all, are refreshed together. */
+export async function refreshChanges(queries: QueryClient, id: string, scope?: ChangeScope): Promise<void> {
+  const params = scope ? { id, query: { scope } } : { id };
+  await Promise.all(
+    ([LIST, VERSIONS] as const).map((route) =>
+      queries.invalidateQueries({ queryKey: routeKey(route, params) }),
+    ),
+  );
 }
 
-export function changeListQuery(sessionId: string, scope: ChangeScope): Query<ChangeList> {
-  return queryOptions({
-    queryKey: [...changesKey(sessionId, scope), 'list'],
-    queryFn: () => api.get(withQuery(`/sessions/${sessionId}/changes`, { scope }), changeList),
+export function changeListQuery(id: string, scope: ChangeScope): UseQueryOptions<ChangeList> {
+  return {
+    ...apiQuery(LIST, { id, query: { scope } }),
     staleTime: 0,
     // That would wake a sandbox that has stopped, in which nothing can have changed.
     refetchOnWindowFocus: false,
-  });
+  };
 }
 
 export function versionsQuery(
-  sessionId: string,
+  id: string,
   scope: ChangeScope,
   { path, oldPath }: ChangeTarget,
-): Query<FileVersions> {
-  const address = withQuery(`/sessions/${sessionId}/changes/file`, { scope, path, oldPath });
-  return queryOptions({
-    queryKey: [...changesKey(sessionId, scope), address],
-    queryFn: () => api.get(address, fileVersions),
-    staleTime: 0,
-    gcTime: 30_000,
-  });
+): UseQueryOptions<FileVersions> {
+  return { ...apiQuery(VERSIONS, { id, query: { scope, path, oldPath } }), staleTime: 0, gcTime: 30_000 };
 }
 
 /** Gives the id by which it is undone. */
@@ -48,9 +45,9 @@ export async function postRevert(
   scope: ChangeScope,
   revert: RevertRequest,
 ): Promise<string> {
-  return (await api.exchange('POST', `/sessions/${sessionId}/reverts`, { ...revert, scope }, revertDone)).id;
+  return (await api.post('/sessions/{id}/reverts', { id: sessionId, body: { ...revert, scope } })).id;
 }
 
 export function undoRevert(sessionId: string, id: string): Promise<void> {
-  return api.send('DELETE', `/sessions/${sessionId}/reverts/${id}`);
+  return api.delete('/sessions/{id}/reverts/{revertId}', { id: sessionId, revertId: id });
 }

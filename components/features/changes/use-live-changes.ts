@@ -5,7 +5,7 @@ import { useSession } from '@/components/platform/session/session';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { parentOf } from '@/components/platform/workspace/workspace-paths';
 import type { ChangeList, ChangeScope } from '@/lib/protocol/changes';
-import { changeListQuery, changesKey } from './changes-api';
+import { changeListQuery, refreshChanges } from './changes-api';
 
 const SETTLE_MS = 250;
 const MAX_WATCHED = 200;
@@ -25,18 +25,18 @@ export function useLiveChanges(scope: ChangeScope, enabled = true): UseQueryResu
     return [...new Set(['', '.git', ...parents])].slice(0, MAX_WATCHED);
   }, [list.data]);
 
-  const queryKey = changesKey(sessionId, scope);
+  const name = `${sessionId} ${scope}`;
   const refresh = async (): Promise<void> => {
-    if (due.has(queryKey.join())) return;
-    due.add(queryKey.join());
+    if (due.has(name)) return;
+    due.add(name);
     await new Promise((settled) => setTimeout(settled, SETTLE_MS));
     // A request that is under way may have missed the change.
     await queries
       .getQueryCache()
       .find(options)
       ?.promise?.catch(() => undefined);
-    due.delete(queryKey.join());
-    await queries.invalidateQueries({ queryKey });
+    due.delete(name);
+    await refreshChanges(queries, sessionId, scope);
   };
   useFileChanges(folders, () => void refresh());
   // A new turn has a new checkpoint to compare with.

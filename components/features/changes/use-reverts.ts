@@ -4,7 +4,7 @@ import { hasStatus } from '@/components/platform/api';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { toastError } from '@/components/ui/toast';
 import type { RevertRequest } from '@/lib/protocol/changes';
-import { changesKey, postRevert, undoRevert } from './changes-api';
+import { postRevert, refreshChanges, undoRevert } from './changes-api';
 import type { Revert, Review } from './review';
 
 export type Reverts = {
@@ -24,7 +24,7 @@ export function useReverts(review: Review): Reverts {
     onError: toastError,
     onSettled() {
       void editor.refresh();
-      return queries.invalidateQueries({ queryKey: changesKey(sessionId) });
+      return refreshChanges(queries, sessionId);
     },
   });
   const run = (change: () => Promise<void>): void => (isPending ? undefined : mutate(change));

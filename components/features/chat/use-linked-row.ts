@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import { useSearchParams } from 'next/navigation';
 import { useEffect, useMemo } from 'react';
-import { z } from 'zod';
-import { api, withQuery } from '@/components/platform/api';
+import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { useSession, useSessionClient } from '@/components/platform/session/session';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import { type Teammate, teamState } from '@/lib/protocol/team';
+import type { Teammate } from '@/lib/protocol/team';
 import { findRow } from '@/lib/transcript/find-row';
 import { seqOf } from '@/lib/transcript/items';
 
@@ -13,19 +13,17 @@ export function useLinkedSeq(): number {
   return Number(useSearchParams().get('seq'));
 }
 
-const eventAgents = z.object({ events: z.array(z.object({ agentId: z.string() })) });
-
 /** The teammate whose conversation holds the linked event: null if none does, and nothing until that is known. */
 export function useLinkedTeammate(): Teammate | null | undefined {
   const seq = useLinkedSeq();
-  const teamId = useSession(({ state }) => (state?.team ? state.id : undefined));
-  const enabled = teamId !== undefined && Number.isInteger(seq) && seq >= 1;
+  const teamId = useSession(({ state }) => (state?.team ? state.id : ''));
+  const enabled = teamId !== '' && Number.isInteger(seq) && seq >= 1;
   const { data, isError } = useQuery({
-    queryKey: ['linked-teammate', teamId, seq],
+    queryKey: routeKey('/sessions/{id}/events', { id: teamId }, 'teammate at', seq),
     async queryFn() {
       const [{ events }, { teammates }] = await Promise.all([
-        api.get(withQuery(`/sessions/${teamId}/events`, { after: seq - 1, limit: 1 }), eventAgents),
-        api.get(`/sessions/${teamId}/team`, teamState),
+        api.get('/sessions/{id}/events', { id: teamId, query: { after: seq - 1, limit: 1 } }),
+        api.get('/sessions/{id}/team', { id: teamId }),
       ]);
       return teammates.find(({ id }) => id === events[0]?.agentId) ?? null;
     },

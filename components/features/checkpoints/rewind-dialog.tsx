@@ -3,21 +3,17 @@ import { GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession, useSessionClient } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Form } from '@/components/ui/form';
 import { Segmented } from '@/components/ui/segmented';
 import { Spinner } from '@/components/ui/spinner';
-import {
-  type CheckpointList,
-  checkpointList,
-  rewindPreview,
-  type RewindScope,
-} from '@/lib/protocol/checkpoints';
-import { sessionState } from '@/lib/protocol/sessions';
+import type { CheckpointList, RewindScope } from '@/lib/protocol/checkpoints';
 import { FilesPreview } from './files-preview';
 import type { RewindTarget } from './rewind-context';
 
@@ -38,28 +34,25 @@ export function RewindDialog({
   onClose,
 }: RewindTarget & { onClose: () => void }): ReactNode {
   const client = useSessionClient();
-  const sessionId = useSession((view) => view.state?.id);
+  const { sessionId } = useWorkspace();
   const drives = useSessionRights()?.drive === true;
   const team = useSession((view) => view.state?.team);
   const [scope, setScope] = useState<RewindScope>(undoing ?? (team ? 'files' : 'both'));
   const [moment, setMoment] = useState<'before' | 'after'>('before');
-  const path = `/sessions/${sessionId}`;
   const { data: list } = useQuery({
-    queryKey: ['checkpoints', sessionId],
-    queryFn: () => api.get(`${path}/checkpoints`, checkpointList),
+    ...apiQuery('/sessions/{id}/checkpoints', { id: sessionId }),
     enabled: !undoing,
     gcTime: 0,
   });
   const turnEnd = list && turnEndAfter(list, offered);
   const checkpointId = (moment === 'after' && turnEnd) || offered;
   const { data: preview, error } = useQuery({
-    queryKey: ['rewind', sessionId, checkpointId],
-    queryFn: () => api.get(`${path}/checkpoints/${checkpointId}`, rewindPreview),
+    ...apiQuery('/sessions/{id}/checkpoints/{checkpointId}', { id: sessionId, checkpointId }),
     gcTime: 0,
   });
 
   const rewind = useMutation({
-    mutationFn: () => api.send('POST', `${path}/rewind`, { checkpointId, scope }),
+    mutationFn: () => api.post('/sessions/{id}/rewind', { id: sessionId, body: { checkpointId, scope } }),
     onSuccess() {
       // Most people go back in order to say it differently.
       const { items } = client.store.getState().transcript;
@@ -70,7 +63,7 @@ export function RewindDialog({
     },
   });
   const fork = useMutation({
-    mutationFn: () => api.exchange('POST', `${path}/forks`, { checkpointId }, sessionState),
+    mutationFn: () => api.post('/sessions/{id}/forks', { id: sessionId, body: { checkpointId } }),
     onSuccess: ({ id }) => navigate(`/sessions/${id}`),
   });
   const busy = rewind.isPending || fork.isPending;

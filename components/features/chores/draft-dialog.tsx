@@ -2,12 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Markdown } from '@/components/content/markdown';
 import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Loading } from '@/components/ui/spinner';
-import { draft, type DraftKind } from '@/lib/protocol/chores';
+import type { DraftKind } from '@/lib/protocol/chores';
 
 export const DRAFT_TITLES: Record<DraftKind, string> = {
   'conversation-recap': 'Recap the conversation',
@@ -20,8 +21,8 @@ type Props = { sessionId: string; kind: DraftKind; onClose: () => void };
 export function DraftDialog({ sessionId, kind, onClose }: Props): ReactNode {
   // Each answer is paid for, so it is asked for again only by a click.
   const { data, error, isFetching, refetch } = useQuery({
-    queryKey: ['draft', sessionId, kind],
-    queryFn: ({ signal }) => api.exchange('POST', `/sessions/${sessionId}/drafts`, { kind }, draft, signal),
+    queryKey: routeKey('/sessions/{id}/drafts', { id: sessionId, body: { kind } }),
+    queryFn: ({ signal }) => api.post('/sessions/{id}/drafts', { id: sessionId, body: { kind }, signal }),
     staleTime: 'static',
     gcTime: 0,
     retry: false,

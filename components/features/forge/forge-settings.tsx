@@ -1,6 +1,7 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
@@ -8,13 +9,7 @@ import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
 import type { Project } from '@/lib/protocol/projects';
-import {
-  type ForgeKind,
-  forgeKind,
-  FORGES,
-  type ForgeSettings,
-  forgeSettings,
-} from '@/lib/protocol/publishing';
+import { type ForgeKind, forgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/publishing';
 
 const KINDS = [
   { value: '' as const, label: 'Not set' },
@@ -28,13 +23,12 @@ const TOKEN_HINTS = {
 };
 
 export function ProjectForge({ project }: { project: Project }): ReactNode {
-  const path = `/projects/${project.id}/forge`;
-  const query = useQuery({ queryKey: ['forge', path], queryFn: () => api.get(path, forgeSettings) });
+  const query = useQuery(apiQuery('/projects/{id}/forge', { id: project.id }));
   if (!project.gitUrl || project.gitUrl.startsWith('/')) return null;
   return (
     <Section title="Pull requests" description="Where sessions open pull requests or merge requests.">
       <Loaded query={query} what="settings">
-        {(stored) => <ForgeForm path={path} stored={stored} maintains={project.role === 'maintainer'} />}
+        {(stored) => <ForgeForm id={project.id} stored={stored} maintains={project.role === 'maintainer'} />}
       </Loaded>
     </Section>
   );
@@ -43,11 +37,11 @@ export function ProjectForge({ project }: { project: Project }): ReactNode {
 type Draft = { kind: ForgeKind | ''; apiUrl: string; token: string };
 
 function ForgeForm({
-  path,
+  id,
   stored,
   maintains,
 }: {
-  path: string;
+  id: string;
   stored: ForgeSettings;
   maintains: boolean;
 }): ReactNode {
@@ -56,12 +50,15 @@ function ForgeForm({
   const draft: Draft = { kind: stored.kind ?? '', apiUrl: stored.apiUrl ?? '', token: '', ...edits };
   const { kind, apiUrl, token } = draft;
   const save = useMutation({
-    mutationFn: (sent: Draft) =>
+    mutationFn: (sent: Draft): Promise<unknown> =>
       sent.kind
-        ? api.send('PUT', path, { ...sent, token: sent.token || undefined })
-        : api.send('DELETE', path),
+        ? api.put('/projects/{id}/forge', {
+            id,
+            body: { ...sent, kind: sent.kind, token: sent.token || undefined },
+          })
+        : api.delete('/projects/{id}/forge', { id }),
     async onSuccess(_answer, sent) {
-      await queries.invalidateQueries({ queryKey: ['forge', path] });
+      await queries.invalidateQueries(apiQuery('/projects/{id}/forge', { id }));
       settle(sent);
     },
   });

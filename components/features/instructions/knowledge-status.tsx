@@ -2,13 +2,13 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { BookOpen } from 'lucide-react';
 import { Popover } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
-import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { StatusPopover } from '@/components/ui/status-popover';
-import { type SessionKnowledge, sessionKnowledge } from '@/lib/protocol/knowledge';
+import type { SessionKnowledge } from '@/lib/protocol/knowledge';
 import { KnowledgeList } from './knowledge-list';
 
 /** Folders' instructions arrive in the middle of a turn. */
@@ -22,8 +22,7 @@ export function KnowledgeStatus(): ReactNode {
   const status = useSession(({ state }) => state?.status);
   const quietSeq = useSession(({ state }) => (state?.status === 'running' ? undefined : state?.seq));
   const query = useQuery({
-    queryKey: ['knowledge', sessionId, quietSeq, open],
-    queryFn: () => api.get(`/sessions/${sessionId}/knowledge`, sessionKnowledge),
+    ...apiQuery('/sessions/{id}/knowledge', { id: sessionId }, quietSeq, open),
     placeholderData: keepPreviousData,
     refetchInterval: status === 'running' && REFRESH_MS,
     gcTime: 0,

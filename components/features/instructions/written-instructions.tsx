@@ -3,18 +3,19 @@ import { clsx } from 'clsx';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api, hasStatus } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { WritingBox } from '@/components/ui/writing-box';
-import { MAX_WRITTEN_CHARS, type WrittenInstructions, writtenInstructions } from '@/lib/protocol/knowledge';
+import { MAX_WRITTEN_CHARS, type WrittenInstructions } from '@/lib/protocol/knowledge';
 
 export function OrganisationInstructions(): ReactNode {
   return (
     <InstructionsSection
-      path="/instructions"
+      route="/instructions"
       title="Organisation instructions"
       description="Every agent in every project gets these. Running agents hear of a change at their next step."
       placeholder="For example: Add no dependency under a copyleft licence."
@@ -25,7 +26,7 @@ export function OrganisationInstructions(): ReactNode {
 export function OwnInstructions(): ReactNode {
   return (
     <InstructionsSection
-      path={`/users/${useUser().id}/instructions`}
+      route="/users/{id}/instructions"
       title="Your instructions"
       description="The agents of your sessions get these. Whoever can see one of those sessions can read them."
       placeholder="For example: Answer in German, and keep it short."
@@ -33,14 +34,16 @@ export function OwnInstructions(): ReactNode {
   );
 }
 
-type Props = { path: string; title: string; description: string; placeholder: string };
+type Props = {
+  route: '/instructions' | '/users/{id}/instructions';
+  title: string;
+  description: string;
+  placeholder: string;
+};
 
 function InstructionsSection(props: Props): ReactNode {
-  const { path, title, description } = props;
-  const query = useQuery({
-    queryKey: ['instructions', path],
-    queryFn: () => api.get(path, writtenInstructions),
-  });
+  const { route, title, description } = props;
+  const query = useQuery(apiQuery(route, { id: useUser().id }));
   return (
     <Section title={title} description={description}>
       <Loaded query={query} what="instructions">
@@ -51,20 +54,20 @@ function InstructionsSection(props: Props): ReactNode {
 }
 
 function InstructionsForm({
-  path,
+  route,
   title,
   placeholder,
   saved,
 }: Props & { saved: WrittenInstructions }): ReactNode {
   const queries = useQueryClient();
+  const { id } = useUser();
   /** Keeps the version that it began from, whatever is fetched meanwhile. */
   const [draft, setDraft] = useState<WrittenInstructions>();
   const { text, version } = draft ?? saved;
   const save = useMutation({
-    mutationFn: (change: { text: string; version?: string }) =>
-      api.exchange('PUT', path, change, writtenInstructions),
+    mutationFn: (change: { text: string; version?: string }) => api.put(route, { id, body: change }),
     onSuccess(answer, sent) {
-      queries.setQueryData(['instructions', path], answer);
+      queries.setQueryData(apiQuery(route, { id }).queryKey, answer);
       setDraft((typed) =>
         typed && typed.text !== sent.text ? { ...typed, version: answer.version } : undefined,
       );
@@ -79,7 +82,7 @@ function InstructionsForm({
   const discard = (): void => {
     setDraft(undefined);
     save.reset();
-    void queries.invalidateQueries({ queryKey: ['instructions', path] });
+    void queries.invalidateQueries(apiQuery(route, { id }));
   };
 
   return (

@@ -2,23 +2,22 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Cog } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FoldPanel } from '@/components/content/fold-panel';
-import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
-import { jobList } from '@/lib/protocol/jobs';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { JobRow } from './job-row';
 
 export function JobPanel(): ReactNode {
-  const sessionId = useSession(({ state }) => state?.id);
+  const { sessionId } = useWorkspace();
   const changedAt = useSession(({ latest }) =>
     Math.max(latest['job.started']?.seq ?? 0, latest['job.ended']?.seq ?? 0),
   );
   const jobs = useQuery({
-    queryKey: ['jobs', sessionId, changedAt],
-    queryFn: async () => (await api.get(`/sessions/${sessionId}/jobs`, jobList)).jobs,
-    enabled: sessionId !== undefined,
+    ...apiQuery('/sessions/{id}/jobs', { id: sessionId }, changedAt),
+    select: ({ jobs }) => jobs,
     placeholderData: keepPreviousData,
   }).data;
-  if (!sessionId || !jobs?.length) return null;
+  if (!jobs?.length) return null;
 
   const newestFirst = jobs.toReversed();
   const running = newestFirst.filter(({ end }) => !end);

@@ -4,12 +4,13 @@ import { CircleStop } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Output } from '@/components/content/output-view';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { IconButton } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
 import { Loaded } from '@/components/ui/loaded';
 import { toastError } from '@/components/ui/toast';
-import { type Job, jobOutput } from '@/lib/protocol/jobs';
+import type { Job } from '@/lib/protocol/jobs';
 
 const REFRESH_MS = 1000;
 
@@ -23,9 +24,8 @@ function stateOf({ end }: Job): { label: string; dot: string } {
 
 export function JobRow({ sessionId, job }: { sessionId: string; job: Job }): ReactNode {
   const [open, setOpen] = useState(false);
-  const path = `/sessions/${sessionId}/jobs/${job.jobId}`;
   const stop = useMutation({
-    mutationFn: () => api.send('POST', `${path}/stop`),
+    mutationFn: () => api.post('/sessions/{id}/jobs/{jobId}/stop', { id: sessionId, jobId: job.jobId }),
     onError: toastError,
   });
   const mayStop = useSessionRights()?.drive && !job.end;
@@ -55,15 +55,14 @@ export function JobRow({ sessionId, job }: { sessionId: string; job: Job }): Rea
           />
         )}
       </div>
-      {open && <JobOutput path={path} running={!job.end} />}
+      {open && <JobOutput id={sessionId} jobId={job.jobId} running={!job.end} />}
     </li>
   );
 }
 
-function JobOutput({ path, running }: { path: string; running: boolean }): ReactNode {
+function JobOutput({ id, jobId, running }: { id: string; jobId: string; running: boolean }): ReactNode {
   const query = useQuery({
-    queryKey: ['job-output', path, running],
-    queryFn: () => api.get(`${path}/output`, jobOutput),
+    ...apiQuery('/sessions/{id}/jobs/{jobId}/output', { id, jobId }, running),
     refetchInterval: running && REFRESH_MS,
     placeholderData: keepPreviousData,
   });

@@ -2,21 +2,19 @@ import { useQuery } from '@tanstack/react-query';
 import { Plug, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type McpServer, mcpServerList } from '@/lib/protocol/mcp';
+import type { McpServer } from '@/lib/protocol/mcp';
 import { ServerDialog } from './server-dialog';
 import { FOR_NO_PROJECT } from './wording';
 
 export function McpTab(): ReactNode {
-  const query = useQuery({
-    queryKey: ['mcp-servers'],
-    queryFn: () => api.get('/mcp-servers', mcpServerList),
-  });
+  const query = useQuery(apiQuery('/mcp-servers'));
   const [dialog, setDialog] = useState<{ editing?: McpServer; removing?: McpServer }>();
   const close = (): void => setDialog(undefined);
   const { editing, removing } = dialog ?? {};
@@ -62,7 +60,7 @@ export function McpTab(): ReactNode {
           title={`Remove ${removing.name}?`}
           description="Its stored secrets are deleted, and running sessions lose its tools."
           action="Remove"
-          onConfirm={() => api.send('DELETE', `/mcp-servers/${removing.id}`).then(() => query.refetch())}
+          onConfirm={() => api.delete('/mcp-servers/{id}', { id: removing.id }).then(() => query.refetch())}
           onClose={close}
         />
       )}

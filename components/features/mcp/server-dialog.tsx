@@ -31,8 +31,8 @@ export function ServerDialog({ server, onSaved, onClose }: Props): ReactNode {
   const edit = (change: Partial<ServerDraft>): void => setDraft({ ...draft, ...change });
   const save = useMutation({
     mutationFn: async () => {
-      if (server) await api.send('PUT', `/mcp-servers/${server.id}`, bodyOf(draft));
-      else await api.send('POST', '/mcp-servers', bodyOf(draft));
+      if (server) await api.put('/mcp-servers/{id}', { id: server.id, body: bodyOf(draft) });
+      else await api.post('/mcp-servers', { body: bodyOf(draft) });
       await onSaved();
     },
     onSuccess: onClose,

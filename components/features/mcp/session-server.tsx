@@ -18,14 +18,14 @@ const STATES = {
   failed: { label: 'Failed', dot: 'bg-danger', action: 'Try again' },
 };
 
-type Props = { server: SessionMcpServer; path: string; projectId: string };
+type Props = { server: SessionMcpServer; sessionId: string; projectId: string };
 
-export function SessionServer({ server, path, projectId }: Props): ReactNode {
+export function SessionServer({ server, sessionId, projectId }: Props): ReactNode {
   const { name, source, host, state, failure, outdated } = server;
   const queries = useQueryClient();
   const drives = useSessionRights()?.drive;
   const restart = useMutation({
-    mutationFn: () => api.send('POST', `${path}/${name}/restart`),
+    mutationFn: () => api.post('/sessions/{id}/mcp-servers/{name}/restart', { id: sessionId, name }),
     onSettled: () => refreshRules(queries),
   });
   if (state === 'untrusted') return <Untrusted name={name} projectId={projectId} />;

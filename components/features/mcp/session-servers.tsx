@@ -2,13 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { Plug } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Dialog } from '@/components/ui/dialog';
 import { countOf } from '@/components/ui/format';
 import { Spinner } from '@/components/ui/spinner';
-import { type SessionMcp, sessionMcp } from '@/lib/protocol/mcp';
+import type { SessionMcp } from '@/lib/protocol/mcp';
 import { SessionServer } from './session-server';
 
 const POLL_MS = 1500;
@@ -23,11 +23,9 @@ export function SessionServers(): ReactNode {
 function Servers({ sessionId, projectId }: { sessionId: string; projectId: string }): ReactNode {
   const [open, setOpen] = useState(false);
   const status = useSession((view) => view.state?.status);
-  const path = `/sessions/${sessionId}/mcp-servers`;
   const { data, error, refetch } = useQuery({
     // Giving or withdrawing trust refreshes every query under this key.
-    queryKey: ['rules', path],
-    queryFn: () => api.get(path, sessionMcp),
+    ...apiQuery('/sessions/{id}/mcp-servers', { id: sessionId }),
     refetchInterval: ({ state }) => {
       const { servers = [] } = state.data ?? {};
       return (open || isStarting(servers) || (status === 'running' && servers.length > 0)) && POLL_MS;
@@ -64,7 +62,12 @@ function Servers({ sessionId, projectId }: { sessionId: string; projectId: strin
             {data.warnings.length > 0 && <Banner tone="warning">{data.warnings.join('\n')}</Banner>}
             <ul className="divide-y overflow-hidden rounded-lg border empty:hidden">
               {data.servers.map((server) => (
-                <SessionServer key={server.name} server={server} path={path} projectId={projectId} />
+                <SessionServer
+                  key={server.name}
+                  server={server}
+                  sessionId={sessionId}
+                  projectId={projectId}
+                />
               ))}
             </ul>
           </div>

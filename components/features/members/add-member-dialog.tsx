@@ -2,13 +2,13 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Users } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Dialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
-import { candidateList } from '@/lib/protocol/members';
 import type { ProjectRole } from '@/lib/protocol/projects';
 import { choiceOf, PROJECT_ROLES } from './members';
 
@@ -16,8 +16,7 @@ type Props = { projectId: string; onAdded: () => Promise<void>; onClose: () => v
 
 export function AddMemberDialog({ projectId, onAdded, onClose }: Props): ReactNode {
   const query = useQuery({
-    queryKey: ['member-candidates', projectId],
-    queryFn: () => api.get(`/projects/${projectId}/member-candidates`, candidateList),
+    ...apiQuery('/projects/{id}/member-candidates', { id: projectId }),
     gcTime: 0,
   });
   const [userId, setUserId] = useState('');
@@ -25,7 +24,7 @@ export function AddMemberDialog({ projectId, onAdded, onClose }: Props): ReactNo
   const add = useMutation({
     async mutationFn() {
       if (!userId) throw new Error('Choose the person to add.');
-      await api.send('PUT', `/projects/${projectId}/members/${userId}`, { role });
+      await api.put('/projects/{id}/members/{userId}', { id: projectId, userId, body: { role } });
       await onAdded();
     },
     onSuccess: onClose,

@@ -17,7 +17,9 @@ export function HandoverDialog({ session, to, onDone, onClose }: Props): ReactNo
       title={self ? 'Take this session over?' : `Hand this session over to ${to.name}?`}
       description={`${when} it commits in ${whose} name, follows ${whose} instructions and counts against ${whose} spending cap. ${session.owner.name} stays on as a driver, and can no longer share or delete it.`}
       action={self ? 'Take over' : 'Hand over'}
-      onConfirm={() => api.send('PUT', `/sessions/${session.id}/owner`, { userId: to.id }).then(onDone)}
+      onConfirm={() =>
+        api.put('/sessions/{id}/owner', { id: session.id, body: { userId: to.id } }).then(onDone)
+      }
       onClose={onClose}
     />
   );

@@ -33,7 +33,7 @@ function Offer({
   const page = `/sessions/${session.id}`;
   const answer = useMutation({
     mutationFn: (decision: HandoverAnswer['decision']) =>
-      api.send('POST', `/handovers/${session.id}`, { decision }),
+      api.post('/handovers/{id}', { id: session.id, body: { decision } }),
     onSuccess(_nothing, decision) {
       if (decision === 'accept') navigate(page);
     },

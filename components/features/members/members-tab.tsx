@@ -5,7 +5,7 @@ import { PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
-import { projectQuery } from '@/components/platform/projects';
+import { refreshRoutes } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmedSelect } from '@/components/ui/confirmed-select';
 import { ConfirmDialog } from '@/components/ui/dialog';
@@ -22,8 +22,7 @@ export function MembersTab({ project }: { project: Project }): ReactNode {
   const query = useQuery(membersQuery(project.id));
   const [adding, setAdding] = useState(false);
   // The project too, since it carries one's own role.
-  const changed = (): Promise<void> =>
-    queries.invalidateQueries({ queryKey: projectQuery(project.id).queryKey });
+  const changed = (): Promise<void> => refreshRoutes(queries, '/projects/{id}', '/projects/{id}/members');
   const add = project.role === 'maintainer' && (
     <Button icon={UserPlus} onClick={() => setAdding(true)}>
       Add member
@@ -56,9 +55,8 @@ type RowProps = { project: Project; member: Member; onChanged: () => Promise<voi
 function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
   const user = useUser();
   const [removing, setRemoving] = useState(false);
-  const path = `/projects/${project.id}/members/${member.id}`;
   const remove = async (): Promise<void> => {
-    await api.send('DELETE', path);
+    await api.delete('/projects/{id}/members/{userId}', { id: project.id, userId: member.id });
     if (member.id === user.id && user.role !== 'admin') navigate('/', { replace: true });
     else await onChanged();
   };
@@ -78,7 +76,15 @@ function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
                 description: may,
                 action: 'Change role',
               })}
-              onConfirm={(role) => api.send('PUT', path, { role }).then(onChanged)}
+              onConfirm={(role) =>
+                api
+                  .put('/projects/{id}/members/{userId}', {
+                    id: project.id,
+                    userId: member.id,
+                    body: { role },
+                  })
+                  .then(onChanged)
+              }
             />
           </div>
           <IconButton label={`Remove ${member.name}`} icon={UserMinus} onClick={() => setRemoving(true)} />

@@ -1,6 +1,7 @@
 import type { UseQueryOptions } from '@tanstack/react-query';
-import { api } from '@/components/platform/api';
-import { type Member, memberList } from '@/lib/protocol/members';
+import type { Answer } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
+import type { Member } from '@/lib/protocol/members';
 import type { ProjectRole } from '@/lib/protocol/projects';
 
 export const PROJECT_ROLES: { value: ProjectRole; label: string; may: string }[] = [
@@ -17,10 +18,12 @@ export const PROJECT_ROLES: { value: ProjectRole; label: string; may: string }[]
   { value: 'reviewer', label: 'Reviewer', may: 'Reads open sessions, comments and judges plans.' },
 ];
 
-export function membersQuery(projectId: string): UseQueryOptions<Member[]> {
+export function membersQuery(
+  projectId: string,
+): UseQueryOptions<Answer<'get', '/projects/{id}/members'>, Error, Member[]> {
   return {
-    queryKey: ['project', projectId, 'members'],
-    queryFn: async () => (await api.get(`/projects/${projectId}/members`, memberList)).members,
+    ...apiQuery('/projects/{id}/members', { id: projectId }),
+    select: ({ members }) => members,
   };
 }
 

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { CopyBlock } from '@/components/ui/copy-button';
@@ -12,7 +13,7 @@ import { Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
 import type { Author } from '@/lib/protocol/accounts';
-import { type Member, type SessionAccess, sessionAccess } from '@/lib/protocol/members';
+import type { Member, SessionAccess } from '@/lib/protocol/members';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { HandoverDialog } from './handover-dialog';
 import { choiceOf, membersQuery } from './members';
@@ -28,7 +29,13 @@ const WHO_SEES = {
   open: 'Open: everyone in the project can watch, and maintainers can also drive.',
 };
 
-type Change = [method: 'PATCH' | 'PUT' | 'DELETE', path: string, body?: unknown];
+type Change = { openToProject: boolean } | { invite: string } | { remove: string };
+
+function send(id: string, change: Change): Promise<SessionAccess> {
+  if ('invite' in change) return api.put('/sessions/{id}/drivers/{userId}', { id, userId: change.invite });
+  if ('remove' in change) return api.delete('/sessions/{id}/drivers/{userId}', { id, userId: change.remove });
+  return api.patch('/sessions/{id}/access', { id, body: change });
+}
 
 export function SharingDialog({
   session,
@@ -38,16 +45,15 @@ export function SharingDialog({
   onClose: () => void;
 }): ReactNode {
   const queries = useQueryClient();
-  const base = `/sessions/${session.id}`;
-  const queryKey = ['session-access', session.id, session.owner.id];
-  const query = useQuery({ queryKey, queryFn: () => api.get(`${base}/access`, sessionAccess), gcTime: 0 });
+  const { queryKey, queryFn } = apiQuery('/sessions/{id}/access', { id: session.id }, session.owner.id);
+  const query = useQuery({ queryKey, queryFn, gcTime: 0 });
   const withdraw = useMutation({
-    mutationFn: () => api.send('DELETE', `${base}/handover`),
+    mutationFn: () => api.delete('/sessions/{id}/handover', { id: session.id }),
     onSettled: () => query.refetch(),
   });
   const members = useQuery(membersQuery(session.projectId));
   const change = useMutation({
-    mutationFn: ([method, path, body]: Change) => api.exchange(method, base + path, body, sessionAccess),
+    mutationFn: (wanted: Change) => send(session.id, wanted),
     onSuccess: (access) => queries.setQueryData(queryKey, access),
   });
 
@@ -82,7 +88,7 @@ export function SharingDialog({
               </Banner>
             )}
             <ErrorBanner error={change.error ?? withdraw.error ?? members.error} />
-            <CopyBlock name="link" text={location.origin + base} />
+            <CopyBlock name="link" text={`${location.origin}/sessions/${session.id}`} />
           </div>
         )}
       </Loaded>
@@ -107,9 +113,7 @@ function Audience({
           label="Who can see it"
           options={AUDIENCES}
           value={audience}
-          onValue={(chosen) =>
-            chosen === 'open' ? setOpening(true) : onChange(['PATCH', '/access', { openToProject: false }])
-          }
+          onValue={(chosen) => (chosen === 'open' ? setOpening(true) : onChange({ openToProject: false }))}
         />
       )}
       <output className="text-xs text-muted">{WHO_SEES[audience]}</output>
@@ -118,7 +122,7 @@ function Audience({
           title="Open this session to the project?"
           description="Every member can then read its chat and all its files, ignored ones such as .env included. Maintainers can also drive it."
           action="Open it"
-          onConfirm={() => onConfirm(['PATCH', '/access', { openToProject: true }])}
+          onConfirm={() => onConfirm({ openToProject: true })}
           onClose={() => setOpening(false)}
         />
       )}
@@ -182,7 +186,7 @@ function Drivers({
                 size="sm"
                 label={`Remove ${driver.name}`}
                 icon={X}
-                onClick={() => onChange(['DELETE', `/drivers/${driver.id}`])}
+                onClick={() => onChange({ remove: driver.id })}
               />
             )}
           </li>
@@ -207,7 +211,7 @@ function Drivers({
             disabled={!candidates?.length}
             onValue={setChosen}
           />
-          <Button disabled={!candidate} onClick={() => onChange(['PUT', `/drivers/${chosen}`])}>
+          <Button disabled={!candidate} onClick={() => onChange({ invite: chosen })}>
             Invite to drive
           </Button>
         </div>

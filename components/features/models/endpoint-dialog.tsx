@@ -94,8 +94,8 @@ function EndpointForm({
   const changes = changesIn(draft, endpoint);
   const save = useMutation({
     mutationFn: async () => {
-      if (endpoint) await api.send('PATCH', `/model-endpoints/${endpoint.id}`, changes);
-      else await api.send('POST', '/model-endpoints', changes);
+      if (endpoint) await api.patch('/model-endpoints/{id}', { id: endpoint.id, body: changes });
+      else await api.post('/model-endpoints', { body: { name: draft.name, model: draft.model, ...changes } });
       await refresh();
     },
     onSuccess: onClose,

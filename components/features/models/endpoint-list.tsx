@@ -51,7 +51,6 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
   const models = modelsIn(endpoint);
   const preset = useQuery(providersQuery).data?.find((each) => each.id === endpoint.provider);
   const kind = [preset?.name, preset?.api !== endpoint.api && API_NAMES[endpoint.api]].filter(Boolean);
-  const path = `/model-endpoints/${id}`;
   const refresh = useRefreshModels();
   const trial = useTrial();
   const [dialog, setDialog] = useState<'edit' | 'remove'>();
@@ -60,7 +59,7 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
     setDialog(which);
   };
   const makeDefault = useMutation({
-    mutationFn: () => api.send('POST', `${path}/make-default`).then(refresh),
+    mutationFn: () => api.post('/model-endpoints/{id}/make-default', { id }).then(refresh),
     onError: toastError,
   });
   const builtIn = id === BUILT_IN_ENDPOINT;
@@ -114,7 +113,7 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
           title={`${removal.label} ${name}?`}
           description={removal.outcome}
           action={`${removal.label} endpoint`}
-          onConfirm={() => api.send('DELETE', path).then(refresh)}
+          onConfirm={() => api.delete('/model-endpoints/{id}', { id }).then(refresh)}
           onClose={() => setDialog(undefined)}
         />
       )}

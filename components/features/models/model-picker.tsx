@@ -15,7 +15,7 @@ export function ModelPicker({ session, model }: { session: SessionSummary; model
   const offered = useQuery(projectModelsQuery(session.projectId));
   const mayChoose = useSessionRights()?.drive;
   const choose = useMutation({
-    mutationFn: (choice: ModelChoice) => api.send('PUT', `/sessions/${session.id}/model`, choice),
+    mutationFn: (choice: ModelChoice) => api.put('/sessions/{id}/model', { id: session.id, body: choice }),
     onError: toastError,
   });
   const options = offered.data ? modelOptions(offered.data) : [];

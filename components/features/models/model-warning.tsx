@@ -27,7 +27,7 @@ function Replacement({ session, endpointId }: { session: SessionSummary; endpoin
   const { data: offered, isFetchedAfterMount } = useQuery(projectModelsQuery(session.projectId));
   const drives = useSessionRights()?.drive;
   const choose = useMutation({
-    mutationFn: (choice: ModelChoice) => api.send('PUT', `/sessions/${session.id}/model`, choice),
+    mutationFn: (choice: ModelChoice) => api.put('/sessions/{id}/model', { id: session.id, body: choice }),
     onError: toastError,
   });
   const own = offered?.endpoints.find(({ id }) => id === endpointId);

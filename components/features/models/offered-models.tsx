@@ -2,6 +2,7 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { ChevronDown, TriangleAlert } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
 import { Field, Input } from '@/components/ui/field';
@@ -9,7 +10,7 @@ import { countOf, formatTokens } from '@/components/ui/format';
 import { Listbox, optionId } from '@/components/ui/listbox';
 import { Spinner } from '@/components/ui/spinner';
 import { useSettled } from '@/components/ui/use-settled';
-import { type EndpointTrial, type OfferedModels, offeredModels } from '@/lib/protocol/models';
+import type { EndpointTrial, OfferedModels } from '@/lib/protocol/models';
 import { describePrice, forAdmin } from './wording';
 
 type Offered = OfferedModels['models'][number];
@@ -41,9 +42,8 @@ export function ModelFields({
   const [finished, setFinished] = useState<string>();
   const asks = !lacking && (finished === current || (knownAddress && settled));
   const query = useQuery({
-    queryKey: ['offered-models', current],
-    queryFn: ({ signal }) =>
-      api.exchange('POST', '/model-endpoints/models', connection, offeredModels, signal),
+    queryKey: routeKey('/model-endpoints/models', {}, current),
+    queryFn: ({ signal }) => api.post('/model-endpoints/models', { body: connection, signal }),
     enabled: asks,
     retry: false,
     gcTime: 0,

@@ -31,7 +31,8 @@ function AllowedEndpoints({ project, models }: { project: Project; models: Proje
   const { edits, changed, edit, settle } = useEdits<{ allowed: string[] | null }>();
   const { allowed = models.restricted ? ticked : null } = edits;
   const save = useMutation({
-    mutationFn: (sent: typeof edits) => api.send('PUT', `/projects/${project.id}/models`, sent).then(refresh),
+    mutationFn: (sent: typeof edits) =>
+      api.put('/projects/{id}/models', { id: project.id, body: { allowed, ...sent } }).then(refresh),
     onSuccess: (_answer, sent) => settle(sent),
   });
   const mayEdit = project.role === 'maintainer';

@@ -7,7 +7,7 @@ import { Button } from '@/components/ui/button';
 import { formatDuration } from '@/components/ui/format';
 import { useNow } from '@/components/ui/use-now';
 import { messageOf } from '@/lib/protocol/errors';
-import { type EndpointTrial, type TrialResult, trialResults } from '@/lib/protocol/models';
+import type { EndpointTrial, TrialResult } from '@/lib/protocol/models';
 import { describePrice, describeWindow, forAdmin } from './wording';
 
 interface Progress {
@@ -38,7 +38,7 @@ export function useTrial(onResult?: (result: TrialResult) => void): Trial {
       for (const [index, model] of models.entries()) {
         setProgress({ results, running: { model, place: index + 1, of: models.length, since: Date.now() } });
         const body = { ...settings, model, smallModel: model };
-        const answer = await api.exchange('POST', '/model-endpoints/test', body, trialResults, signal);
+        const answer = await api.post('/model-endpoints/test', { body, signal });
         signal.throwIfAborted();
         results = [...results, ...answer.results];
         for (const result of answer.results) onResult?.(result);

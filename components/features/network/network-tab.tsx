@@ -3,6 +3,7 @@ import { Network, Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { WebSearchSettings } from '@/components/features/web';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -10,13 +11,12 @@ import { Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type NetworkSettings, networkSettings } from '@/lib/protocol/network';
+import type { NetworkSettings } from '@/lib/protocol/network';
 
-const PATH = '/installation/network';
-const queryKey = ['network'];
+const settingsQuery = apiQuery('/installation/network');
 
 export function NetworkTab(): ReactNode {
-  const query = useQuery({ queryKey, queryFn: () => api.get(PATH, networkSettings) });
+  const query = useQuery(settingsQuery);
   return (
     <Loaded query={query} what="network settings">
       {(settings) => (
@@ -36,10 +36,10 @@ function PrivateHosts({ hosts }: { hosts: string[] }): ReactNode {
   const save = useMutation({
     // The list is read again, so that another admin's change since this page loaded is kept.
     async mutationFn(change: (current: string[]) => string[]) {
-      const { privateHosts } = await api.get(PATH, networkSettings);
-      return api.exchange('PUT', PATH, { privateHosts: change(privateHosts) }, networkSettings);
+      const { privateHosts } = await api.get('/installation/network');
+      return api.put('/installation/network', { body: { privateHosts: change(privateHosts) } });
     },
-    onSuccess: (settings) => client.setQueryData(queryKey, settings),
+    onSuccess: (settings) => client.setQueryData(settingsQuery.queryKey, settings),
   });
   const add = (): void =>
     save.mutate((current) => [...current, ...(draft.match(/[^\s,]+/g) ?? [])], {

@@ -1,8 +1,7 @@
 import { queryOptions } from '@tanstack/react-query';
-import { api } from '@/components/platform/api';
-import { allowedModes } from '@/lib/protocol/modes';
+import { apiQuery } from '@/components/platform/queries';
 
 export const allowedModesQuery = queryOptions({
-  queryKey: ['allowed-modes'],
-  queryFn: async () => (await api.get('/modes', allowedModes)).allowed,
+  ...apiQuery('/modes'),
+  select: ({ allowed }) => allowed,
 });

@@ -2,17 +2,17 @@ import { useQuery } from '@tanstack/react-query';
 import { File, Folder } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { CodeBlock } from '@/components/content/code-block';
-import { api, withQuery } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type BaseEntry, baseEntry } from '@/lib/protocol/plans';
-import { planPath } from './use-plan';
+import type { BaseEntry } from '@/lib/protocol/plans';
 
 /** For the reviewers of a private session. */
 export function BaseFiles({ sessionId }: { sessionId: string }): ReactNode {
   const [names, setNames] = useState<string[]>([]);
-  const address = withQuery(`${planPath(sessionId)}/base`, { path: names.join('/') });
-  const query = useQuery({ queryKey: [address], queryFn: () => api.get(address, baseEntry) });
+  const query = useQuery(
+    apiQuery('/sessions/{id}/plan/base', { id: sessionId, query: { path: names.join('/') } }),
+  );
   return (
     <Section title="Files" description="The commit that the session started from. Its workspace is private.">
       <nav aria-label="Path" className="flex flex-wrap gap-1 border-b bg-panel px-3 py-2 text-muted">

@@ -2,14 +2,13 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { changedFiles, type ChangedFiles as Listing, type PlanState } from '@/lib/protocol/plans';
-import { planPath } from './use-plan';
+import type { ChangedFiles as Listing, PlanState } from '@/lib/protocol/plans';
 
 const REFRESH_MS = 5000;
 
@@ -20,11 +19,9 @@ const GROUPS = [
 ] as const;
 
 export function ChangedFiles({ session: { id, status } }: Pick<PlanState, 'session'>): ReactNode {
-  const path = `${planPath(id)}/changes`;
   const query = useQuery({
     // The list is fetched again when a turn ends, and now and then during one.
-    queryKey: [path, status],
-    queryFn: () => api.get(path, changedFiles),
+    ...apiQuery('/sessions/{id}/plan/changes', { id }, status),
     placeholderData: keepPreviousData,
     staleTime: 0,
     refetchInterval: status === 'running' && REFRESH_MS,

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { api } from '@/components/platform/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { DialogActions } from '@/components/ui/dialog';
@@ -30,7 +31,10 @@ type FormProps = {
 };
 
 export function CommentForm({ plan, version, lines, text, onText, onClose }: FormProps): ReactNode {
-  const add = usePlanChange<NewComment>(plan, 'comments', onClose);
+  const add = usePlanChange(
+    (body: NewComment) => api.post('/sessions/{id}/plan/comments', { id: plan.session.id, body }),
+    onClose,
+  );
   const blank = text.trim() === '';
   const submit = (): void => {
     if (!blank && !add.isPending) add.mutate({ version, lines, text });

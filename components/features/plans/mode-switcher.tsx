@@ -5,9 +5,9 @@ import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { MODES, stanceLabel } from '@/components/platform/modes';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { toastError } from '@/components/ui/toast';
-import { modeChoices } from '@/lib/protocol/modes';
 import { isReadOnly, mode, type Stance } from '@/lib/protocol/permissions';
 
 const ITEM =
@@ -47,13 +47,10 @@ export function ModeSwitcher({ disabled }: { disabled: boolean }): ReactNode {
 
 /** Mounted when the menu opens, so what is available is asked anew each time. */
 function Choices({ sessionId, stance }: { sessionId: string; stance: Stance }): ReactNode {
-  const path = `/sessions/${sessionId}`;
-  const offers = useQuery({
-    queryKey: ['modes', sessionId],
-    queryFn: () => api.get(`${path}/modes`, modeChoices),
-  });
+  const offers = useQuery(apiQuery('/sessions/{id}/modes', { id: sessionId }));
   const { mutate: change } = useMutation({
-    mutationFn: (changes: Partial<Stance>) => api.send('PUT', `${path}/mode`, changes),
+    mutationFn: (changes: Partial<Stance>) =>
+      api.put('/sessions/{id}/mode', { id: sessionId, body: changes }),
     onError: toastError,
   });
   const planning = stance.mode === 'plan';

@@ -9,7 +9,7 @@ import { Loaded } from '@/components/ui/loaded';
 import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
-import { allowedModes, ALWAYS_ALLOWED } from '@/lib/protocol/modes';
+import { ALWAYS_ALLOWED } from '@/lib/protocol/modes';
 import { type Mode, mode } from '@/lib/protocol/permissions';
 import { allowedModesQuery } from './allowed-modes';
 
@@ -29,9 +29,9 @@ function ModesForm({ saved }: { saved: Mode[] }): ReactNode {
   const { edits, edit, settle } = useEdits<{ allowed: Mode[] }>();
   const { allowed = saved } = edits;
   const save = useMutation({
-    mutationFn: (sent: typeof edits) => api.exchange('PUT', '/modes', sent, allowedModes),
+    mutationFn: (body: { allowed: Mode[] }) => api.put('/modes', { body }),
     onSuccess(answer, sent) {
-      queries.setQueryData(allowedModesQuery.queryKey, answer.allowed);
+      queries.setQueryData(allowedModesQuery.queryKey, answer);
       settle(sent);
     },
   });

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { api } from '@/components/platform/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { DialogActions } from '@/components/ui/dialog';
@@ -16,7 +17,10 @@ type Props = {
 };
 
 export function PlanEditor({ plan, text, draft, onDraft, onClose }: Props): ReactNode {
-  const save = usePlanChange<PlanEdit>(plan, 'versions', (saved) => onClose(saved.version));
+  const save = usePlanChange(
+    (body: PlanEdit) => api.post('/sessions/{id}/plan/versions', { id: plan.session.id, body }),
+    (saved) => onClose(saved.version),
+  );
   const open = plan.status === 'pending';
   const overtaken = open && plan.text !== text && !save.isPending;
   const unchanged = draft.trim() === text;

@@ -8,7 +8,7 @@ import { Form } from '@/components/ui/form';
 import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
-import { MAX_PLAN_APPROVALS, type Project, project as projectSchema } from '@/lib/protocol/projects';
+import { MAX_PLAN_APPROVALS, type Project } from '@/lib/protocol/projects';
 
 export function PlanSettings({ project }: { project: Project }): ReactNode {
   const queries = useQueryClient();
@@ -17,7 +17,7 @@ export function PlanSettings({ project }: { project: Project }): ReactNode {
   const planApprovals = Number(typed);
   const save = useMutation({
     mutationFn: (sent: string) =>
-      api.exchange('PATCH', `/projects/${project.id}`, { planApprovals: Number(sent) }, projectSchema),
+      api.patch('/projects/{id}', { id: project.id, body: { planApprovals: Number(sent) } }),
     onSuccess(saved, sent) {
       queries.setQueryData(projectQuery(project.id).queryKey, saved);
       settle({ typed: sent });

@@ -12,7 +12,7 @@ import { WritingBox } from '@/components/ui/writing-box';
 import { type NewReview, nextMode, type PlanState, type ReviewDecision } from '@/lib/protocol/plans';
 import { allowedModesQuery } from './allowed-modes';
 import { type Reading, useNote } from './reading';
-import { planPath, usePlanChange } from './use-plan';
+import { usePlanChange } from './use-plan';
 
 const DISCOUNTS = {
   owner: 'You own this session, so your approval does not count.',
@@ -44,7 +44,10 @@ type Props = { plan: PlanState; reading: Reading };
 
 export function ReviewPanel({ plan, reading }: Props): ReactNode {
   const [comment, setComment] = useNote(plan);
-  const review = usePlanChange<NewReview>(plan, 'reviews', () => setComment(''));
+  const review = usePlanChange(
+    (body: NewReview) => api.post('/sessions/{id}/plan/reviews', { id: plan.session.id, body }),
+    () => setComment(''),
+  );
   const pending = plan.status === 'pending';
   const behind = reading.version !== plan.version;
   const choice = (decision: ReviewDecision): { disabled: boolean; busy: boolean; onClick: () => void } => ({
@@ -93,7 +96,6 @@ export function ReviewPanel({ plan, reading }: Props): ReactNode {
 
 function NextModeChoice({ plan }: { plan: PlanState }): ReactNode {
   const { nextMode: current, rights } = plan;
-  const path = `${planPath(plan.session.id)}/next-mode`;
   const allowed = useQuery(allowedModesQuery).data ?? [];
   const needsApprovals = plan.status === 'pending' && plan.approvals.required > 0;
   const options = nextMode.options
@@ -112,7 +114,9 @@ function NextModeChoice({ plan }: { plan: PlanState }): ReactNode {
             description: `${MODES[value].meaning}${needsApprovals ? ' This makes a new version, which needs its own approvals.' : ''}`,
             action: 'Change the mode',
           })}
-          onConfirm={(mode) => api.send('PUT', path, { mode })}
+          onConfirm={(mode) =>
+            api.put('/sessions/{id}/plan/next-mode', { id: plan.session.id, body: { mode } })
+          }
         />
       </Field>
     </div>

@@ -1,4 +1,5 @@
 import {
+  type QueryKey,
   useMutation,
   type UseMutationResult,
   useQuery,
@@ -6,23 +7,22 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { api, hasStatus } from '@/components/platform/api';
-import { type PlanState, planState, planVersion } from '@/lib/protocol/plans';
+import { routeKey } from '@/components/platform/queries';
+import type { PlanState } from '@/lib/protocol/plans';
 
 /** The reviewers of a private session have no socket to it. */
 const POLL_MS = 2000;
 
-/** Both a route and a page. */
-export function planPath(sessionId: string): string {
-  return `/sessions/${sessionId}/plan`;
+export function planKey(id: string): QueryKey {
+  return routeKey('/sessions/{id}/plan', { id });
 }
 
 /** Null until the agent has sent a plan. */
 export function usePlan(sessionId: string): UseQueryResult<PlanState | null> {
-  const path = planPath(sessionId);
   return useQuery({
-    queryKey: [path],
+    queryKey: planKey(sessionId),
     queryFn: () =>
-      api.get(path, planState).catch((error: unknown) => {
+      api.get('/sessions/{id}/plan', { id: sessionId }).catch((error: unknown) => {
         if (hasStatus(error, 404) && error.code === 'no_plan') return null;
         throw error;
       }),
@@ -32,10 +32,10 @@ export function usePlan(sessionId: string): UseQueryResult<PlanState | null> {
 }
 
 export function useVersionText(plan: PlanState, version: number): UseQueryResult<string> {
-  const path = `${planPath(plan.session.id)}/versions/${version}`;
+  const address = { id: plan.session.id, version };
   return useQuery({
-    queryKey: [path],
-    queryFn: async () => (await api.get(path, planVersion)).text,
+    queryKey: routeKey('/sessions/{id}/plan/versions/{version}', address),
+    queryFn: async () => (await api.get('/sessions/{id}/plan/versions/{version}', address)).text,
     initialData: version === plan.version ? plan.text : undefined,
     staleTime: Number.POSITIVE_INFINITY,
   });
@@ -43,16 +43,14 @@ export function useVersionText(plan: PlanState, version: number): UseQueryResult
 
 /** Adds to the plan, and shows the plan that results. */
 export function usePlanChange<Body>(
-  { session }: PlanState,
-  part: 'comments' | 'versions' | 'reviews',
+  send: (body: Body) => Promise<PlanState>,
   onDone: (plan: PlanState) => void,
 ): UseMutationResult<PlanState, Error, Body> {
-  const path = planPath(session.id);
   const queries = useQueryClient();
   return useMutation({
-    mutationFn: (body: Body) => api.exchange('POST', `${path}/${part}`, body, planState),
+    mutationFn: send,
     onSuccess(plan) {
-      queries.setQueryData([path], plan);
+      queries.setQueryData(planKey(plan.session.id), plan);
       onDone(plan);
     },
   });

@@ -1,11 +1,11 @@
-import { useQuery, type UseQueryOptions } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { z } from 'zod';
 import { create } from 'zustand';
 import { placeInSandbox, type ShowPreview } from '@/components/content/sandbox-links';
-import { api } from '@/components/platform/api';
+import { type ApiQuery, apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { useWorkspace, type Workspace } from '@/components/platform/workspace/workspace';
-import { newPreview, type OpenPort, sessionPorts } from '@/lib/protocol/previews';
+import { newPreview, type OpenPort } from '@/lib/protocol/previews';
 
 export const PREVIEW_VIEW = { id: 'preview', place: 'beside' } as const;
 
@@ -43,11 +43,8 @@ export function usePreviewPlace(): [PreviewPlace | undefined, ShowPreview] {
   return [place, (port, path) => showPreview(workspace, port, path)];
 }
 
-export function portsQuery(sessionId: string): UseQueryOptions<z.infer<typeof sessionPorts>> {
-  return {
-    queryKey: ['sessions', sessionId, 'ports'],
-    queryFn: () => api.get(`/sessions/${sessionId}/ports`, sessionPorts),
-  };
+export function portsQuery(sessionId: string): ApiQuery<'/sessions/{id}/ports'> {
+  return apiQuery('/sessions/{id}/ports', { id: sessionId });
 }
 
 /** The ports that are open in the sandbox; nothing until that is known. */

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { AppWindow, ChevronDown, ExternalLink, RotateCw, Unplug, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Button, IconButton } from '@/components/ui/button';
@@ -12,7 +13,7 @@ import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
 import { useIsWide } from '@/components/ui/use-media';
 import { ViewFrame } from '@/components/ui/view-frame';
-import { type OpenPort, type PreviewTicket, previewTicket } from '@/lib/protocol/previews';
+import type { OpenPort, PreviewTicket } from '@/lib/protocol/previews';
 import { type PreviewPlace, rememberPlace, useOpenPorts, usePreviewPlace } from './preview-place';
 import { ShownToggle } from './shown-toggle';
 import { useFramePath } from './use-frame-path';
@@ -23,7 +24,7 @@ const ALLOWED =
 
 /** The port that the preview opens with was chosen by nobody, so it is not shown to viewers. */
 const ticketTo = (sessionId: string, { port, path, visit }: PreviewPlace): Promise<PreviewTicket> =>
-  api.exchange('POST', `/sessions/${sessionId}/previews`, { port, path, show: visit > 0 }, previewTicket);
+  api.post('/sessions/{id}/previews', { id: sessionId, body: { port, path, show: visit > 0 } });
 
 function openInTab(sessionId: string, place: PreviewPlace): void {
   ticketTo(sessionId, place).then(({ url }) => window.open(url, '_blank', 'noopener'), toastError);
@@ -122,7 +123,7 @@ function Visit({ place }: { place: PreviewPlace }): ReactNode {
   // A ticket works once, so no other frame may find it in the cache.
   const [frame] = useState(Math.random);
   const { data, error, refetch } = useQuery({
-    queryKey: ['preview-ticket', frame],
+    queryKey: routeKey('/sessions/{id}/previews', { id: sessionId }, frame),
     queryFn: () => ticketTo(sessionId, place),
     staleTime: 'static',
     gcTime: 0,

@@ -14,7 +14,8 @@ export function ShownToggle({ port }: { port: number }): ReactNode {
   const drives = useSessionRights()?.drive;
   const { data, refetch } = useQuery(portsQuery(sessionId));
   const change = useMutation({
-    mutationFn: (shown: boolean) => api.send('PATCH', `/sessions/${sessionId}/ports`, { port, shown }),
+    mutationFn: (shown: boolean) =>
+      api.patch('/sessions/{id}/ports', { id: sessionId, body: { port, shown } }),
     onSuccess: () => refetch(),
     onError: toastError,
   });

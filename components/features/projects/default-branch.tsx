@@ -2,32 +2,31 @@ import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { projectQuery } from '@/components/platform/projects';
+import { apiQuery } from '@/components/platform/queries';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
-import { branchList, type Project, project as projectSchema } from '@/lib/protocol/projects';
+import type { Project } from '@/lib/protocol/projects';
 
 export function DefaultBranch({ project }: { project: Project }): ReactNode {
   const { id, defaultBranch, defaultBranchChosen } = project;
   const queries = useQueryClient();
   const maintains = project.role === 'maintainer';
   const listed = useQuery({
-    queryKey: ['branches', id],
-    queryFn: () => api.get(`/projects/${id}/branches`, branchList),
+    ...apiQuery('/projects/{id}/branches', { id }),
     enabled: maintains,
   });
   const stored = defaultBranchChosen ? defaultBranch : '';
   const { edits, edit, settle } = useEdits<{ branch: string }>();
   const { branch = stored } = edits;
   const save = useMutation({
-    mutationFn: (sent: string) =>
-      api.exchange('PATCH', `/projects/${id}`, { defaultBranch: sent || null }, projectSchema),
+    mutationFn: (sent: string) => api.patch('/projects/{id}', { id, body: { defaultBranch: sent || null } }),
     onSuccess(saved, sent) {
       queries.setQueryData(projectQuery(id).queryKey, saved);
       settle({ branch: sent });
-      return queries.invalidateQueries({ queryKey: ['branches', id] });
+      return queries.invalidateQueries(apiQuery('/projects/{id}/branches', { id }));
     },
   });
   const names = new Set([defaultBranch, ...(listed.data?.branches ?? [])]);

@@ -4,6 +4,7 @@ import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
 import { projectsQuery } from '@/components/platform/projects';
+import { routeKey } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { CopyBlock } from '@/components/ui/copy-button';
@@ -13,7 +14,6 @@ import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
 import { toastError } from '@/components/ui/toast';
-import { deployKey, project } from '@/lib/protocol/projects';
 import { blankDraft, type ProjectDraft, requestFor, suggestedName } from './project-draft';
 
 const sources = [
@@ -28,7 +28,7 @@ const accessKinds = [
   { value: 'key', label: 'Deploy key (SSH)' },
 ] as const;
 
-const UNUSED_KEY = ['unused-deploy-key'];
+const UNUSED_KEY = routeKey('/deploy-keys');
 
 export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNode {
   const queries = useQueryClient();
@@ -47,14 +47,13 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
   // The key outlives the dialog too, since it may be on the git host already.
   const key = useQuery({
     queryKey: UNUSED_KEY,
-    queryFn: () => api.exchange('POST', '/deploy-keys', undefined, deployKey),
+    queryFn: () => api.post('/deploy-keys'),
     enabled: access === 'key',
     staleTime: 'static',
     gcTime: Number.POSITIVE_INFINITY,
   });
   const create = useMutation({
-    mutationFn: () =>
-      api.exchange('POST', '/projects', requestFor(draft, key.data?.id), project.pick({ id: true })),
+    mutationFn: () => api.post('/projects', { body: requestFor(draft, key.data?.id) }),
     onSuccess() {
       if (access === 'key') queries.removeQueries({ queryKey: UNUSED_KEY });
       void queries.invalidateQueries(projectsQuery);

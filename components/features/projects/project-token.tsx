@@ -11,7 +11,8 @@ import type { Project } from '@/lib/protocol/projects';
 export function ProjectToken({ project }: { project: Project }): ReactNode {
   const [token, setToken] = useState('');
   const replace = useMutation({
-    mutationFn: (credential: string) => api.send('PUT', `/projects/${project.id}/credential`, { credential }),
+    mutationFn: (credential: string) =>
+      api.put('/projects/{id}/credential', { id: project.id, body: { credential } }),
     onSuccess: (_answer, sent) => setToken((typed) => (typed === sent ? '' : typed)),
   });
   if (project.role !== 'maintainer' || !project.gitUrl?.startsWith('http')) return null;

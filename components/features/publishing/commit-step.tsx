@@ -10,7 +10,6 @@ import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
-import { draft } from '@/lib/protocol/chores';
 import type { Publication } from '@/lib/protocol/publishing';
 import { Decisions } from './decisions';
 import { OpenMerge } from './open-merge';
@@ -72,8 +71,7 @@ function Message({ publishing }: StepProps): ReactNode {
     storage.write('commit-message', text);
   };
   const drafting = useMutation({
-    mutationFn: () =>
-      api.exchange('POST', `/sessions/${sessionId}/drafts`, { kind: 'commit-message' }, draft),
+    mutationFn: () => api.post('/sessions/{id}/drafts', { id: sessionId, body: { kind: 'commit-message' } }),
     onSuccess: ({ text }) => write(text),
   });
   const ready = message.trim() !== '' && !publishing.pending && !drafting.isPending;

@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, withQuery } from '@/components/platform/api';
+import { api } from '@/components/platform/api';
 import { saveAs } from '@/components/platform/download';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { ErrorBanner } from '@/components/ui/banner';
@@ -16,7 +16,7 @@ export function DownloadStep({ state }: { state: Publication }): ReactNode {
   // Not a plain link, since a refusal would be saved as the file.
   const download = useMutation({
     async mutationFn(format: DownloadFormat) {
-      const answer = await api.raw('GET', withQuery(`/sessions/${sessionId}/publish/download`, { format }));
+      const answer = await api.bytes('/sessions/{id}/publish/download', { id: sessionId, query: { format } });
       saveAs(`${state.branch.replace('/', '-')}.${format}`, await answer.blob());
     },
   });

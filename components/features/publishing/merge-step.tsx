@@ -15,7 +15,7 @@ export function MergeStep({ state, publishing }: StepProps): ReactNode {
         icon={GitMerge}
         disabled={!maintains || !pushedCommit || isMerged || Boolean(blocked ?? publishing.pending)}
         busy={publishing.pending === 'fast-forward'}
-        onClick={() => publishing.start('fast-forward', { commit: pushedCommit })}
+        onClick={() => pushedCommit && publishing.start('fast-forward', { commit: pushedCommit })}
       >
         Merge into {defaultBranch}
       </Button>

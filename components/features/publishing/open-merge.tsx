@@ -18,7 +18,7 @@ export function OpenMerge({ state, publishing }: StepProps): ReactNode {
   const conflicts = state.conflicts.length;
   const marked = state.conflicts.some(({ kind }) => kind === 'lines');
   const handOver = useMutation({
-    mutationFn: () => api.send('POST', `/sessions/${sessionId}/publish/update/hand-over`),
+    mutationFn: () => api.post('/sessions/{id}/publish/update/hand-over', { id: sessionId }),
     onSuccess: () => layout.bringToFront('chat'),
   });
   const disabled = working || publishing.pending !== undefined;

@@ -83,7 +83,7 @@ function PushDialog({ state, publishing, overwrites, onClose }: DialogProps): Re
       publishing.run('push', {
         ...shownOf(state),
         overrule,
-        replacing: overwrites ? pushedCommit : undefined,
+        replacing: (overwrites && pushedCommit) || undefined,
       }),
     onSuccess: onClose,
   });

@@ -15,7 +15,7 @@ export function UpdateStep({ state, publishing }: StepProps): ReactNode {
         icon={ArrowDownToLine}
         disabled={disabled}
         busy={busy}
-        onClick={() => publishing.start('update')}
+        onClick={() => publishing.start('update', {})}
       >
         <span className="truncate">Update from {base}</span>
       </Button>

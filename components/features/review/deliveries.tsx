@@ -4,13 +4,14 @@ import { CircleAlert, CircleCheck, CircleMinus, Clock, LoaderCircle, Webhook } f
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
+import { apiQuery } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { toastError } from '@/components/ui/toast';
-import { type Delivery, deliveryList } from '@/lib/protocol/review';
+import type { Delivery } from '@/lib/protocol/review';
 
 export const REFRESH_MS = 3000;
 
@@ -26,14 +27,13 @@ const LOOKS = {
   failed: { label: 'Failed', icon: CircleAlert, color: 'text-danger' },
 };
 
-export function Deliveries({ path, maintains }: { path: string; maintains: boolean }): ReactNode {
+export function Deliveries({ id, maintains }: { id: string; maintains: boolean }): ReactNode {
   const query = useQuery({
-    queryKey: ['deliveries', path],
-    queryFn: () => api.get(path, deliveryList),
+    ...apiQuery('/projects/{id}/review/deliveries', { id }),
     refetchInterval: REFRESH_MS,
   });
   const ask = useMutation({
-    mutationFn: (number: number) => api.send('POST', path, { number }),
+    mutationFn: (number: number) => api.post('/projects/{id}/review/deliveries', { id, body: { number } }),
     onSuccess: () => query.refetch(),
     onError: toastError,
   });

@@ -2,6 +2,7 @@ import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { GitPullRequest } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
@@ -12,17 +13,15 @@ import { Section } from '@/components/ui/section';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
 import type { Project } from '@/lib/protocol/projects';
-import { type ReviewOptions, type ReviewSettings, reviewSettings } from '@/lib/protocol/review';
+import type { ReviewOptions, ReviewSettings } from '@/lib/protocol/review';
 import { Deliveries, REFRESH_MS } from './deliveries';
 
 type Change = Partial<ReviewOptions> & { newSecret?: boolean };
 
 export function ReviewsTab({ project }: { project: Project }): ReactNode {
-  const path = `/projects/${project.id}/review`;
   const maintains = project.role === 'maintainer';
   const query = useQuery({
-    queryKey: ['review', path],
-    queryFn: () => api.get(path, reviewSettings),
+    ...apiQuery('/projects/{id}/review', { id: project.id }),
     refetchInterval: REFRESH_MS,
   });
   return (
@@ -32,17 +31,17 @@ export function ReviewsTab({ project }: { project: Project }): ReactNode {
         description="An agent reviews each push to a pull request on GitHub."
       >
         <Loaded query={query} what="settings">
-          {(settings) => <Setup path={path} settings={settings} maintains={maintains} />}
+          {(settings) => <Setup id={project.id} settings={settings} maintains={maintains} />}
         </Loaded>
       </Section>
-      {query.data?.active && <Deliveries path={`${path}/deliveries`} maintains={maintains} />}
+      {query.data?.active && <Deliveries id={project.id} maintains={maintains} />}
     </>
   );
 }
 
-type SetupProps = { path: string; settings: ReviewSettings; maintains: boolean };
+type SetupProps = { id: string; settings: ReviewSettings; maintains: boolean };
 
-function Setup({ path, settings, maintains }: SetupProps): ReactNode {
+function Setup({ id, settings, maintains }: SetupProps): ReactNode {
   const { active, missing, webhookUrl, repository, refusedAt } = settings;
   const queries = useQueryClient();
   const [secret, setSecret] = useState<string>();
@@ -50,12 +49,12 @@ function Setup({ path, settings, maintains }: SetupProps): ReactNode {
   const [wanted, setWanted] = useState<Change>();
   const save = useMutation({
     async mutationFn(change: Change | 'off') {
-      if (change === 'off') return api.send('DELETE', path);
+      if (change === 'off') return api.delete('/projects/{id}/review', { id });
       const options = { drafts: active?.drafts, outsiders: active?.outsiders, ...change };
-      setSecret((await api.exchange('PUT', path, options, reviewSettings)).secret);
+      setSecret((await api.put('/projects/{id}/review', { id, body: options })).secret);
     },
     async onSettled() {
-      await queries.invalidateQueries({ queryKey: ['review', path] });
+      await queries.invalidateQueries(apiQuery('/projects/{id}/review', { id }));
       setWanted(undefined);
     },
   });

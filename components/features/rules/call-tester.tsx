@@ -1,13 +1,15 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, skipToken, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { MODES } from '@/components/platform/modes';
+import { routeKey } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Field, Input, Select } from '@/components/ui/field';
 import { useSettled } from '@/components/ui/use-settled';
 import { type Mode, mode as modes, type RuleSet } from '@/lib/protocol/permissions';
-import { type RuleTrial, type TrialResult, trialResult } from '@/lib/protocol/rules';
+import type { RuleTrial, TrialResult } from '@/lib/protocol/rules';
 import { ListBadge } from './list-badge';
+import { placeOf, type RuleOwner } from './queries';
 
 /** Each tool with the input that rules look at. For another tool, what is typed is its name. */
 const TOOLS = {
@@ -37,16 +39,19 @@ function callOf(choice: Choice, text: string): Pick<RuleTrial, 'tool' | 'input'>
 }
 
 /** `rules` is missing while the draft has a rule that cannot be parsed. */
-export function CallTester({ path, rules }: { path: string; rules: RuleSet | undefined }): ReactNode {
+export function CallTester({ owner, rules }: { owner: RuleOwner; rules: RuleSet | undefined }): ReactNode {
+  const { route, id } = placeOf(owner);
   const [choice, setChoice] = useState<Choice>('Bash');
   const [mode, setMode] = useState<Mode>('sandbox');
   const [text, setText] = useState('');
   const asked = useSettled({ choice, mode, text: text.trim() });
-  const trial = { ...callOf(asked.choice, asked.text), mode: asked.mode, rules };
+  const trial = { ...callOf(asked.choice, asked.text), mode: asked.mode };
   const { data, error } = useQuery({
-    queryKey: ['rules', path, 'test', trial],
-    queryFn: () => api.exchange('POST', `${path}/test`, trial, trialResult),
-    enabled: asked.text !== '' && rules !== undefined,
+    queryKey: routeKey(`${route}/test`, { id, body: { ...trial, rules } }),
+    queryFn:
+      rules && asked.text !== ''
+        ? () => api.post(`${route}/test`, { id, body: { ...trial, rules } })
+        : skipToken,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

@@ -1,26 +1,40 @@
 import type { QueryClient, UseQueryOptions } from '@tanstack/react-query';
-import { api } from '@/components/platform/api';
-import { type RepositoryRules, repositoryRules } from '@/lib/protocol/rules';
-import { trustList, type TrustPiece } from '@/lib/protocol/trust';
+import type { Answer } from '@/components/platform/api';
+import { type ApiQuery, apiQuery, refreshRoutes } from '@/components/platform/queries';
+import type { TrustPiece } from '@/lib/protocol/trust';
 
 export type RuleOwner =
   { layer: 'organisation' } | { layer: 'project'; id: string } | { layer: 'session'; id: string };
 
-export function rulesPath(owner: RuleOwner): string {
-  return owner.layer === 'organisation' ? '/organisation/rules' : `/${owner.layer}s/${owner.id}/rules`;
+const ROUTES = {
+  organisation: '/organisation/rules',
+  project: '/projects/{id}/rules',
+  session: '/sessions/{id}/rules',
+} as const;
+
+/** Where a layer's rules are. The organisation's route takes no id. */
+export function placeOf(owner: RuleOwner): { route: (typeof ROUTES)[RuleOwner['layer']]; id: string } {
+  return { route: ROUTES[owner.layer], id: owner.layer === 'organisation' ? '' : owner.id };
 }
 
-export function repositoryQuery(projectId: string): UseQueryOptions<RepositoryRules> {
-  const path = `/projects/${projectId}/repository/rules`;
-  return { queryKey: ['rules', path], queryFn: () => api.get(path, repositoryRules) };
+export function repositoryQuery(id: string): ApiQuery<'/projects/{id}/repository/rules'> {
+  return apiQuery('/projects/{id}/repository/rules', { id });
 }
 
-export function trustQuery(projectId: string): UseQueryOptions<TrustPiece[]> {
-  const path = `/projects/${projectId}/trust`;
-  return { queryKey: ['rules', path], queryFn: async () => (await api.get(path, trustList)).pieces };
+export function trustQuery(
+  id: string,
+): UseQueryOptions<Answer<'get', '/projects/{id}/trust'>, Error, TrustPiece[]> {
+  return { ...apiQuery('/projects/{id}/trust', { id }), select: ({ pieces }) => pieces };
 }
 
-/** A change in one layer bears on what is said of the others, so every query about rules shares this key. */
+/** A change in one layer bears on what is said of the others, and trust on a set-up and on MCP servers. */
 export function refreshRules(queries: QueryClient): Promise<void> {
-  return queries.invalidateQueries({ queryKey: ['rules'] });
+  return refreshRoutes(
+    queries,
+    ...Object.values(ROUTES).flatMap((route) => [route, `${route}/review`, `${route}/test`] as const),
+    '/projects/{id}/repository/rules',
+    '/projects/{id}/trust',
+    '/projects/{id}/setup',
+    '/sessions/{id}/mcp-servers',
+  );
 }

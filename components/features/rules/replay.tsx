@@ -3,6 +3,7 @@ import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { transcriptPath } from '@/components/platform/session/transcript-link';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -15,8 +16,8 @@ import {
   type ReplayedCall,
   type ReplayOutcome,
   replayOutcome,
-  replayResult,
 } from '@/lib/protocol/replay';
+import { placeOf } from './queries';
 
 const FIRST_SHOWN = 10;
 const MORE_SHOWN = 100;
@@ -34,12 +35,12 @@ type Props = { owner: { layer: 'organisation' } | { layer: 'project'; id: string
 
 /** What unsaved rules would have decided differently. It follows `rules`, and a replay that is outdated stops. */
 export function Replay({ owner, rules }: Props): ReactNode {
-  const path =
-    owner.layer === 'project' ? `/projects/${owner.id}/rules/replay` : '/organisation/rules/replay';
+  const { id } = placeOf(owner);
+  const route = owner.layer === 'project' ? '/projects/{id}/rules/replay' : '/organisation/rules/replay';
   const body = { rules: useSettled(rules) };
   const { data, error, refetch } = useQuery({
-    queryKey: ['replay', path, body],
-    queryFn: ({ signal }) => api.exchange('POST', path, body, replayResult, signal),
+    queryKey: routeKey(route, { id, body }),
+    queryFn: ({ signal }) => api.post(route, { id, body, signal }),
     gcTime: 0,
     staleTime: Infinity,
     retry: false,

@@ -21,7 +21,7 @@ export function RepositoryRules({ projectId, maintains }: Props): ReactNode {
   const repository = useQuery(repositoryQuery(projectId));
   const trust = useQuery(trustQuery(projectId));
   const fetchNow = useMutation({
-    mutationFn: () => api.send('POST', `/projects/${projectId}/repository/fetch`),
+    mutationFn: () => api.post('/projects/{id}/repository/fetch', { id: projectId }),
     onError: toastError,
     onSettled: () => refreshRules(queries),
   });

@@ -1,23 +1,24 @@
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
 import { api, hasStatus } from '@/components/platform/api';
+import { apiQuery, routeKey } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
 import { useSettled } from '@/components/ui/use-settled';
-import { ruleReview, type SavedRules, savedRules } from '@/lib/protocol/rules';
+import type { SavedRules } from '@/lib/protocol/rules';
 import { differences, rebased } from '@/lib/rules/differences';
 import { CallTester } from './call-tester';
 import { type Draft, isChanged, LISTS, rowsOf, rulesOf, setDraft, useDrafts } from './draft';
-import { refreshRules, type RuleOwner, rulesPath } from './queries';
+import { placeOf, refreshRules, type RuleOwner } from './queries';
 import { Replay } from './replay';
 import { RuleRows } from './rule-rows';
 
 type Props = { owner: RuleOwner; readOnly?: boolean };
 
 export function RuleEditor({ owner, readOnly = false }: Props): ReactNode {
-  const path = rulesPath(owner);
-  const query = useQuery({ queryKey: ['rules', path], queryFn: () => api.get(path, savedRules) });
+  const { route, id } = placeOf(owner);
+  const query = useQuery(apiQuery(route, { id }));
   return (
     <Loaded query={query} what="rules">
       {(saved) => <Editor owner={owner} readOnly={readOnly} saved={saved} />}
@@ -26,17 +27,17 @@ export function RuleEditor({ owner, readOnly = false }: Props): ReactNode {
 }
 
 function Editor({ owner, readOnly, saved }: Required<Props> & { saved: SavedRules }): ReactNode {
-  const path = rulesPath(owner);
-  const kept = useDrafts((drafts) => drafts[path]);
+  const { route, id } = placeOf(owner);
+  const kept = useDrafts((drafts) => drafts[route + id]);
   const current = kept && (isChanged(kept) || kept.base.version === saved.version);
   const draft = current ? kept : { base: saved, rows: rowsOf(saved) };
   const rules = rulesOf(draft.rows);
   const settled = useSettled(rules);
   const review = useQuery({
-    queryKey: ['rules', path, 'review', settled],
+    queryKey: routeKey(`${route}/review`, { id, body: { rules: settled } }),
     queryFn: async () => ({
       rules: settled,
-      ...(await api.exchange('POST', `${path}/review`, { rules: settled }, ruleReview)),
+      ...(await api.post(`${route}/review`, { id, body: { rules: settled } })),
     }),
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -60,32 +61,33 @@ function Editor({ owner, readOnly, saved }: Required<Props> & { saved: SavedRule
           }
           offersMaintainer={list === 'ask' && owner.layer !== 'session'}
           readOnly={readOnly}
-          onRows={(rows) => setDraft(path, { ...draft, rows: { ...draft.rows, [list]: rows } })}
+          onRows={(rows) => setDraft(route + id, { ...draft, rows: { ...draft.rows, [list]: rows } })}
         />
       ))}
       {changed && (
-        <Unsaved path={path} draft={draft} saved={saved}>
+        <Unsaved owner={owner} draft={draft} saved={saved}>
           <ErrorBanner error={review.error} />
           {sound && owner.layer !== 'session' && <Replay owner={owner} rules={sound} />}
         </Unsaved>
       )}
-      <CallTester path={path} rules={sound} />
+      <CallTester owner={owner} rules={sound} />
     </div>
   );
 }
 
-type UnsavedProps = { path: string; draft: Draft; saved: SavedRules; children: ReactNode };
+type UnsavedProps = { owner: RuleOwner; draft: Draft; saved: SavedRules; children: ReactNode };
 
-function Unsaved({ path, draft, saved, children }: UnsavedProps): ReactNode {
+function Unsaved({ owner, draft, saved, children }: UnsavedProps): ReactNode {
+  const { route, id } = placeOf(owner);
   const queries = useQueryClient();
   const rules = rulesOf(draft.rows);
   const save = useMutation({
-    mutationFn: () => api.exchange('PUT', path, { ...rules, version: draft.base.version }, savedRules),
+    mutationFn: () => api.put(route, { id, body: { ...rules, version: draft.base.version } }),
     onSuccess(stored) {
-      queries.setQueryData(['rules', path], stored);
+      queries.setQueryData(apiQuery(route, { id }).queryKey, stored);
       // What was typed while the save was on its way stays a draft.
-      const latest = useDrafts.getState()[path];
-      setDraft(path, latest && { ...latest, base: stored });
+      const latest = useDrafts.getState()[route + id];
+      setDraft(route + id, latest && { ...latest, base: stored });
     },
     onSettled: () => refreshRules(queries),
   });
@@ -98,7 +100,7 @@ function Unsaved({ path, draft, saved, children }: UnsavedProps): ReactNode {
   const stale = draft.base.version !== saved.version;
   const theirs = differences(draft.base, saved);
   const combine = (): void =>
-    setDraft(path, { base: saved, rows: rowsOf(rebased(draft.base, rules, saved)) });
+    setDraft(route + id, { base: saved, rows: rowsOf(rebased(draft.base, rules, saved)) });
   return (
     <div className="flex flex-col gap-3 p-3">
       {children}
@@ -121,7 +123,7 @@ function Unsaved({ path, draft, saved, children }: UnsavedProps): ReactNode {
       <ErrorBanner error={hasStatus(save.error, 409) ? null : save.error} />
       <div className="flex items-center gap-2">
         <p className="flex-1 text-muted">Not saved yet</p>
-        <Button onClick={() => setDraft(path, undefined)}>Discard</Button>
+        <Button onClick={() => setDraft(route + id, undefined)}>Discard</Button>
         <Button variant="primary" disabled={stale} busy={save.isPending} onClick={() => save.mutate()}>
           Save rules
         </Button>

@@ -2,7 +2,7 @@ import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { ShieldAlert, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, withQuery } from '@/components/platform/api';
+import { api } from '@/components/platform/api';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
@@ -31,10 +31,11 @@ export function TrustCard({ projectId, piece, maintains }: Props): ReactNode {
   const queries = useQueryClient();
   const { name, hash, title, source, status, lastTrusted } = piece;
   const trusted = status === 'trusted';
-  const path = `/projects/${projectId}/trust`;
   const decide = useMutation({
     mutationFn: () =>
-      trusted ? api.send('DELETE', withQuery(path, { name })) : api.send('POST', path, { name, hash }),
+      trusted
+        ? api.delete('/projects/{id}/trust', { id: projectId, query: { name } })
+        : api.post('/projects/{id}/trust', { id: projectId, body: { name, hash } }),
     onSettled: () => refreshRules(queries),
   });
   const Icon = trusted ? ShieldCheck : ShieldAlert;

@@ -1,8 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { Box } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api, withQuery } from '@/components/platform/api';
+import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
+import { apiQuery } from '@/components/platform/queries';
 import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
@@ -10,12 +11,11 @@ import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { type ActiveSandboxEntry, activeSandboxList } from '@/lib/protocol/active-sandboxes';
+import type { ActiveSandboxEntry } from '@/lib/protocol/active-sandboxes';
 
 export function SandboxesTab(): ReactNode {
   const query = useQuery({
-    queryKey: ['sandboxes'],
-    queryFn: () => api.get('/sandboxes', activeSandboxList),
+    ...apiQuery('/sandboxes'),
     refetchInterval: 5000,
   });
   return (
@@ -52,7 +52,7 @@ function SandboxRow({
 }: RowProps): ReactNode {
   const [stopping, setStopping] = useState(false);
   const stop = (): Promise<unknown> =>
-    api.send('POST', withQuery(`/sessions/${session.id}/sandbox/stop`, { scope })).then(() => onStopped());
+    api.post('/sessions/{id}/sandbox/stop', { id: session.id, query: { scope } }).then(() => onStopped());
   return (
     <li className="flex items-center gap-3 px-3 py-2.5">
       <div className="min-w-0 flex-1">

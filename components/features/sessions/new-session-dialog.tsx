@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { ModelField } from '@/components/features/models';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
+import { apiQuery } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Dialog } from '@/components/ui/dialog';
@@ -11,27 +12,17 @@ import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import type { ModelChoice } from '@/lib/protocol/models';
 import type { Stance } from '@/lib/protocol/permissions';
-import { branchList, type Project } from '@/lib/protocol/projects';
-import { sessionSummary } from '@/lib/protocol/sessions';
+import type { Project } from '@/lib/protocol/projects';
 import { StanceFields } from './stance-fields';
 
 export function NewSessionDialog({ project, onClose }: { project: Project; onClose: () => void }): ReactNode {
-  const branches = useQuery({
-    queryKey: ['branches', project.id],
-    queryFn: () => api.get(`/projects/${project.id}/branches`, branchList),
-  });
+  const branches = useQuery(apiQuery('/projects/{id}/branches', { id: project.id }));
   const [ref, setRef] = useState<string>();
   const [stance, setStance] = useState<Partial<Stance>>({});
   const [model, setModel] = useState<ModelChoice>();
   const [team, setTeam] = useState(false);
   const start = useMutation({
-    mutationFn: () =>
-      api.exchange(
-        'POST',
-        '/sessions',
-        { projectId: project.id, ...stance, ref, model, team },
-        sessionSummary.pick({ id: true }),
-      ),
+    mutationFn: () => api.post('/sessions', { body: { projectId: project.id, ...stance, ref, model, team } }),
     onSuccess: ({ id }) => navigate(`/sessions/${id}`),
   });
   const defaultBranch = branches.data?.defaultBranch ?? project.defaultBranch;

@@ -3,23 +3,24 @@ import { Archive, ArchiveRestore, MessagesSquare, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { ArchiveDialog, DeleteSessionDialog, useArchiving } from '@/components/features/archiving';
 import { useUser } from '@/components/platform/account';
-import { api, withQuery } from '@/components/platform/api';
+import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
 import { projectsQuery } from '@/components/platform/projects';
+import { routeKey } from '@/components/platform/queries';
 import { mayManage } from '@/components/platform/session/session-rights';
 import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
 import { Button, IconButton } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { sessionList, type SessionSummary } from '@/lib/protocol/sessions';
+import type { SessionSummary } from '@/lib/protocol/sessions';
 
 /** The sessions of one project, or of all of them, newest first. */
 export function SessionList({ projectId }: { projectId?: string }): ReactNode {
   const projects = useQuery({ ...projectsQuery, enabled: !projectId }).data;
   const query = useInfiniteQuery({
-    queryKey: ['sessions', projectId],
-    queryFn: ({ pageParam }) => api.get(withQuery('/sessions', { projectId, ...pageParam }), sessionList),
+    queryKey: routeKey('/sessions', { query: { projectId } }),
+    queryFn: ({ pageParam }) => api.get('/sessions', { query: { projectId, ...pageParam } }),
     initialPageParam: {},
     getNextPageParam: ({ more, sessions }) =>
       more ? { before: sessions.at(-1)?.updatedAt, beforeId: sessions.at(-1)?.id } : undefined,

@@ -1,12 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { api } from '@/components/platform/api';
 import { MODES } from '@/components/platform/modes';
+import { apiQuery } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Field, Select } from '@/components/ui/field';
 import { countOf } from '@/components/ui/format';
-import { startingModes } from '@/lib/protocol/modes';
 import type { Stance } from '@/lib/protocol/permissions';
 import type { Project } from '@/lib/protocol/projects';
 
@@ -15,8 +14,7 @@ type Props = { project: Project; value: Partial<Stance>; onValue: (stance: Parti
 /** A new session's mode and scope. What is left alone is left to the server. */
 export function StanceFields({ project, value, onValue }: Props): ReactNode {
   const query = useQuery({
-    queryKey: ['starting-modes', project.id],
-    queryFn: () => api.get(`/projects/${project.id}/modes`, startingModes),
+    ...apiQuery('/projects/{id}/modes', { id: project.id }),
     staleTime: 0,
   });
   const plansFirst = project.planApprovals > 0;

@@ -1,17 +1,17 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
-import { type SandboxPolicy, sandboxPolicy } from '@/lib/protocol/setup';
+import type { SandboxPolicy } from '@/lib/protocol/setup';
 import { LimitFields, type TypedLimits } from './limit-fields';
 
-const PATH = '/installation/sandboxes';
-const queryKey = ['sandbox-policy'];
+const settingsQuery = apiQuery('/installation/sandboxes');
 
 const WRITERS = [
   { value: 'admins', label: 'Admins only' },
@@ -25,7 +25,7 @@ const NETWORKS = [
 ] as const;
 
 export function SandboxPolicySettings(): ReactNode {
-  const query = useQuery({ queryKey, queryFn: () => api.get(PATH, sandboxPolicy) });
+  const query = useQuery(settingsQuery);
   return (
     <Section title="Limits and images" description="What a project may choose. bubblewrap has neither.">
       <Loaded query={query} what="limits">
@@ -43,10 +43,10 @@ function PolicyForm({ saved: { ceiling, ...terms } }: { saved: SandboxPolicy }):
     mutationFn(sent: typeof edits) {
       const { memoryMb, cpus, ...rest } = { ...draft, ...sent };
       const policy = { ...rest, ceiling: { memoryMb: Number(memoryMb), cpus: Number(cpus) } };
-      return api.exchange('PUT', PATH, policy, sandboxPolicy);
+      return api.put('/installation/sandboxes', { body: policy });
     },
     onSuccess(policy, sent) {
-      queries.setQueryData(queryKey, policy);
+      queries.setQueryData(settingsQuery.queryKey, policy);
       settle(sent);
     },
   });

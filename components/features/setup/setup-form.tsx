@@ -10,7 +10,7 @@ import { SaveRow } from '@/components/ui/save-row';
 import { Segmented } from '@/components/ui/segmented';
 import { useEdits } from '@/components/ui/use-edits';
 import { WritingBox } from '@/components/ui/writing-box';
-import { DEFAULT_LIMITS, type ProjectSetup, projectSetup, type SetupChoices } from '@/lib/protocol/setup';
+import { DEFAULT_LIMITS, type ProjectSetup, type SetupChoices } from '@/lib/protocol/setup';
 import { LimitFields, type TypedLimits } from './limit-fields';
 import { setupQuery } from './queries';
 
@@ -55,7 +55,7 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
   const draft = { ...draftOf(choices), ...edits };
   const save = useMutation({
     mutationFn: (sent: typeof edits) =>
-      api.exchange('PUT', `/projects/${projectId}/setup`, choicesOf({ ...draft, ...sent }), projectSetup),
+      api.put('/projects/{id}/setup', { id: projectId, body: choicesOf({ ...draft, ...sent }) }),
     onSuccess(saved, sent) {
       queries.setQueryData(setupQuery(projectId).queryKey, saved);
       settle(sent);

@@ -21,7 +21,7 @@ export function SetupTab({ project: { id, role } }: { project: Project }): React
   const maintains = role === 'maintainer';
   const { warnings = [], takesImages, inForce, build } = query.data ?? {};
   const rebuild = useMutation({
-    mutationFn: () => api.send('POST', `/projects/${id}/setup/build`),
+    mutationFn: () => api.post('/projects/{id}/setup/build', { id }),
     onError: toastError,
     onSettled: () => query.refetch(),
   });

@@ -11,7 +11,7 @@ import type { Variable } from '@/lib/protocol/variables';
 
 type Props = {
   before?: Variable;
-  onSave: (variable: Variable) => Promise<unknown>;
+  onSave: (variable: Variable & { value: string }) => Promise<unknown>;
   onClose: () => void;
 };
 

@@ -2,31 +2,31 @@ import { useQuery } from '@tanstack/react-query';
 import { Lock, Plus, Trash2, Variable as VariableIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type Variable, variableList } from '@/lib/protocol/variables';
+import type { Variable } from '@/lib/protocol/variables';
 import { VariableDialog } from './variable-dialog';
 
 export function VariableList({ projectId, maintains }: { projectId: string; maintains: boolean }): ReactNode {
-  const path = `/projects/${projectId}/variables`;
   const query = useQuery({
-    queryKey: [path],
-    queryFn: async () => (await api.get(path, variableList)).variables,
+    ...apiQuery('/projects/{id}/variables', { id: projectId }),
+    select: ({ variables }) => variables,
   });
   const [dialog, setDialog] = useState<{ editing?: Variable; removing?: Variable }>();
   const { editing, removing } = dialog ?? {};
   const close = (): void => setDialog(undefined);
-  const send = (method: 'PUT' | 'DELETE', name: string, body?: unknown): Promise<unknown> =>
-    api.send(method, `${path}/${encodeURIComponent(name)}`, body).then(() => query.refetch());
 
-  async function save({ name, ...draft }: Variable): Promise<unknown> {
+  async function save({ name, ...draft }: Variable & { value: string }): Promise<unknown> {
     // A secret that is replaced by mistake cannot be looked up again.
     if (!editing && query.data?.some((other) => other.name === name))
       throw new Error(`There is a variable named ${name} already.`);
-    return send('PUT', name, draft);
+    return api
+      .put('/projects/{id}/variables/{name}', { id: projectId, name, body: draft })
+      .then(() => query.refetch());
   }
 
   return (
@@ -81,7 +81,11 @@ export function VariableList({ projectId, maintains }: { projectId: string; main
           title={`Remove ${removing.name}?`}
           description={`Commands no longer get it.${removing.secret ? ' Where files still hold its value, that is no longer masked.' : ''}`}
           action="Remove"
-          onConfirm={() => send('DELETE', removing.name)}
+          onConfirm={() =>
+            api
+              .delete('/projects/{id}/variables/{name}', { id: projectId, name: removing.name })
+              .then(() => query.refetch())
+          }
           onClose={close}
         />
       )}

@@ -1,29 +1,46 @@
-import { Download, FileWarning } from 'lucide-react';
-import { API_ROOT, withQuery } from '@/components/platform/api';
+import { Download, FileWarning, type LucideIcon } from 'lucide-react';
+import { api } from '@/components/platform/api';
+import { saveAs } from '@/components/platform/download';
 import type { MenuItem } from '@/components/ui/menu';
+import { toastError } from '@/components/ui/toast';
 import { type ExportFormat, exportFormat } from '@/lib/protocol/shares';
 
 const NAMES: Record<ExportFormat, string> = { markdown: 'Markdown', jsonl: 'JSONL' };
 
-function download(base: string, query: Record<string, string>): void {
-  const href = withQuery(`${API_ROOT}${base}/export`, query);
-  Object.assign(document.createElement('a'), { href, download: '' }).click();
+/** Fetched first, since a plain link that is refused does not say why. */
+async function save(request: Promise<Response>): Promise<void> {
+  const answer = await request;
+  const name = /filename="(.+)"/.exec(answer.headers.get('content-disposition') ?? '')?.[1];
+  saveAs(name ?? 'transcript', await answer.blob());
 }
 
-/** `base` is the API's path of a session or of a share. */
-export function exportItems(base: string): MenuItem[] {
+function itemsOf(
+  label: string,
+  icon: LucideIcon,
+  request: (format: ExportFormat) => Promise<Response>,
+): MenuItem[] {
   return exportFormat.options.map((format) => ({
-    label: `Export as ${NAMES[format]}`,
-    icon: Download,
-    onSelect: () => download(base, { format }),
+    label: `${label} as ${NAMES[format]}`,
+    icon,
+    onSelect: () => void save(request(format)).catch(toastError),
   }));
+}
+
+export function sharedExportItems(token: string): MenuItem[] {
+  return itemsOf('Export', Download, (format) =>
+    api.bytes('/shared/{token}/export', { token, query: { format } }),
+  );
+}
+
+export function exportItems(id: string): MenuItem[] {
+  return itemsOf('Export', Download, (format) =>
+    api.bytes('/sessions/{id}/export', { id, query: { format } }),
+  );
 }
 
 /** For the session's owner and admins. */
-export function unredactedExportItems(sessionId: string): MenuItem[] {
-  return exportFormat.options.map((format) => ({
-    label: `Export with secrets, as ${NAMES[format]}`,
-    icon: FileWarning,
-    onSelect: () => download(`/sessions/${sessionId}`, { format, redact: 'false' }),
-  }));
+export function unredactedExportItems(id: string): MenuItem[] {
+  return itemsOf('Export with secrets,', FileWarning, (format) =>
+    api.bytes('/sessions/{id}/export', { id, query: { format, redact: 'false' } }),
+  );
 }

@@ -1,4 +1,4 @@
-export { exportItems, unredactedExportItems } from './export-items';
+export { exportItems, sharedExportItems, unredactedExportItems } from './export-items';
 export { HiddenTexts } from './hidden-texts';
 export { LinkForm } from './link-form';
 export { OwnShares, ShareList } from './share-list';

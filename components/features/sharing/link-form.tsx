@@ -7,8 +7,8 @@ import { Button } from '@/components/ui/button';
 import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
-import { type Audience, audience as audiences, createdShare, type ShareContent } from '@/lib/protocol/shares';
-import { SHARES_KEY } from './share-list';
+import { type Audience, audience as audiences, type ShareContent } from '@/lib/protocol/shares';
+import { refreshShares } from './share-list';
 import { sharePolicyQuery } from './share-policy';
 import { AUDIENCES } from './wording';
 
@@ -21,7 +21,13 @@ const EXPIRIES = [
 ];
 
 /** `content` is absent while the preview does not show what a link would. */
-export function LinkForm({ path, content }: { path: string; content: ShareContent | undefined }): ReactNode {
+export function LinkForm({
+  sessionId,
+  content,
+}: {
+  sessionId: string;
+  content: ShareContent | undefined;
+}): ReactNode {
   const queries = useQueryClient();
   const allowPublic = useQuery(sharePolicyQuery).data?.allowPublic ?? true;
   const [chosen, setAudience] = useState<Audience>('team');
@@ -30,9 +36,9 @@ export function LinkForm({ path, content }: { path: string; content: ShareConten
   const create = useMutation({
     mutationFn() {
       const expiresAt = days ? new Date(Date.now() + Number(days) * DAY_MS).toISOString() : null;
-      return api.exchange('POST', path, { ...content, audience, expiresAt }, createdShare);
+      return api.post('/sessions/{id}/shares', { id: sessionId, body: { ...content, audience, expiresAt } });
     },
-    onSuccess: () => queries.invalidateQueries({ queryKey: SHARES_KEY }),
+    onSuccess: () => refreshShares(queries),
   });
   const { meaning } = AUDIENCES[audience];
 

@@ -1,7 +1,8 @@
-import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { QueryClient, useQuery, useQueryClient } from '@tanstack/react-query';
 import { Globe, Link2, Users } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { type ApiQuery, apiQuery, refreshRoutes } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
 import { ConfirmDialog } from '@/components/ui/dialog';
@@ -10,21 +11,25 @@ import { formatMoment } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
-import { type Share, shareList } from '@/lib/protocol/shares';
+import type { Share } from '@/lib/protocol/shares';
 import { AUDIENCES } from './wording';
 
-export const SHARES_KEY = ['shares'];
+export function refreshShares(queries: QueryClient): Promise<void> {
+  return refreshRoutes(queries, '/shares', '/sessions/{id}/shares');
+}
 
 export function OwnShares(): ReactNode {
   return (
     <Section title="Shared transcripts" description="Links that you made, and links to your sessions.">
-      <ShareList path="/shares" />
+      <ShareList source={apiQuery('/shares')} />
     </Section>
   );
 }
 
-export function ShareList({ path }: { path: string }): ReactNode {
-  const query = useQuery({ queryKey: [...SHARES_KEY, path], queryFn: () => api.get(path, shareList) });
+type Source = ApiQuery<'/shares' | '/sessions/{id}/shares'>;
+
+export function ShareList({ source }: { source: Source }): ReactNode {
+  const query = useQuery(source);
   return (
     <Loaded query={query} what="links">
       {({ shares }) =>
@@ -54,8 +59,8 @@ function ShareRow({ share }: { share: Share }): ReactNode {
   const [revoking, setRevoking] = useState(false);
   const Icon = audience === 'public' ? Globe : Users;
   const revoke = async (): Promise<void> => {
-    await api.send('DELETE', `/shares/${id}`);
-    await queries.invalidateQueries({ queryKey: SHARES_KEY });
+    await api.delete('/shares/{id}', { id });
+    await refreshShares(queries);
   };
   return (
     <li className="flex items-center gap-2 px-3 py-2.5">

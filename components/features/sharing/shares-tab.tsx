@@ -1,22 +1,22 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { toastError } from '@/components/ui/toast';
-import { sharePolicy } from '@/lib/protocol/shares';
-import { ShareList, SHARES_KEY } from './share-list';
-import { POLICY_PATH, sharePolicyQuery } from './share-policy';
+import { refreshShares, ShareList } from './share-list';
+import { sharePolicyQuery } from './share-policy';
 
 export function SharesTab(): ReactNode {
   const queries = useQueryClient();
   const policy = useQuery(sharePolicyQuery);
   const save = useMutation({
-    mutationFn: (allowPublic: boolean) => api.exchange('PUT', POLICY_PATH, { allowPublic }, sharePolicy),
+    mutationFn: (allowPublic: boolean) => api.put('/installation/shares', { body: { allowPublic } }),
     onSuccess(saved) {
       queries.setQueryData(sharePolicyQuery.queryKey, saved);
-      return queries.invalidateQueries({ queryKey: SHARES_KEY });
+      return refreshShares(queries);
     },
     onError: toastError,
   });
@@ -37,7 +37,7 @@ export function SharesTab(): ReactNode {
         </Loaded>
       </Section>
       <Section title="Shared transcripts" description="Everyone's links, in every project.">
-        <ShareList path="/shares?of=everyone" />
+        <ShareList source={apiQuery('/shares', { query: { of: 'everyone' } })} />
       </Section>
     </>
   );

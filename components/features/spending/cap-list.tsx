@@ -1,22 +1,16 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import {
-  capList,
-  type CapList as AllCaps,
-  type Caps,
-  formatAmount,
-  metersFor,
-} from '@/lib/protocol/spending';
+import { type CapList as AllCaps, type Caps, formatAmount, metersFor } from '@/lib/protocol/spending';
 import { describeCaps } from './cap-fields';
 import { CapsDialog } from './caps-dialog';
 import { describeMeter, isNear } from './meters';
 
 export function CapList(): ReactNode {
-  const query = useQuery({ queryKey: ['models', 'caps'], queryFn: () => api.get('/caps', capList) });
+  const query = useQuery(apiQuery('/caps'));
   return (
     <Section
       title="Caps"
@@ -25,13 +19,13 @@ export function CapList(): ReactNode {
       <Loaded query={query} what="caps">
         {({ defaults, people }) => (
           <ul className="divide-y">
-            <CapRow name="Everyone" note={describeCaps(defaults)} path="/caps" caps={defaults} />
+            <CapRow name="Everyone" note={describeCaps(defaults)} caps={defaults} />
             {people.map((person) => (
               <CapRow
                 key={person.id}
                 name={person.name}
                 note={`${person.email} · ${describeCaps(person.caps) || 'as everyone'}`}
-                path={`/users/${person.id}/caps`}
+                userId={person.id}
                 caps={person.caps}
                 defaults={defaults}
               >
@@ -66,7 +60,7 @@ function Month({ month, caps }: { month: AllCaps['people'][number]['month']; cap
 type RowProps = {
   name: string;
   note: string;
-  path: string;
+  userId?: string;
   caps: Caps;
   defaults?: Caps;
   children?: ReactNode;

@@ -10,13 +10,18 @@ import { type Caps, DEFAULT_SESSION_USD, TOKENS_PER_DOLLAR } from '@/lib/protoco
 import { CAP_FIELDS, readCaps, typedCaps } from './cap-fields';
 
 /** A person's caps come with the `defaults` that they override. */
-type Props = { name: string; path: string; caps: Caps; defaults?: Caps; onClose: () => void };
+/** Without `userId`, they are everyone's caps. */
+type Props = { name: string; userId?: string; caps: Caps; defaults?: Caps; onClose: () => void };
 
-export function CapsDialog({ name, path, caps, defaults, onClose }: Props): ReactNode {
+export function CapsDialog({ name, userId, caps, defaults, onClose }: Props): ReactNode {
   const refresh = useRefreshModels();
   const [typed, setTyped] = useState(() => typedCaps(caps));
   const save = useMutation({
-    mutationFn: async () => api.send('PUT', path, readCaps(typed)).then(refresh),
+    async mutationFn() {
+      const body = readCaps(typed);
+      await (userId ? api.put('/users/{id}/caps', { id: userId, body }) : api.put('/caps', { body }));
+      await refresh();
+    },
     onSuccess: onClose,
   });
   const inherited = typedCaps(defaults ?? { sessionUsd: DEFAULT_SESSION_USD });

@@ -3,18 +3,19 @@ import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { routeKey } from '@/components/platform/queries';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { budget, type Meter, spendingReport } from '@/lib/protocol/spending';
+import type { Meter } from '@/lib/protocol/spending';
 import { describeMeter, isNear, shareOf } from './meters';
 import { ReportView } from './report-view';
 
 export function OwnSpending(): ReactNode {
-  const path = `/users/${useUser().id}`;
+  const { id } = useUser();
   const query = useQuery({
-    queryKey: ['spending', 'own'],
+    queryKey: routeKey('/users/{id}/spending', { id }, 'with the budget'),
     queryFn: () =>
-      Promise.all([api.get(`${path}/spending`, spendingReport), api.get(`${path}/budget`, budget)]),
+      Promise.all([api.get('/users/{id}/spending', { id }), api.get('/users/{id}/budget', { id })]),
   });
   return (
     <Section title="Your spending" description="What your sessions have used this month, in UTC.">

@@ -50,7 +50,7 @@ function RaiseDialog({ session, meter, onClose }: Props): ReactNode {
       const cap = readCaps({ [key]: typed })[key];
       if (cap === undefined || (cap !== null && cap <= meter.used))
         throw new Error('Enter more than has been used, or “none”.');
-      await api.send('PUT', `/sessions/${session.id}/budget`, { scope, unit, cap });
+      await api.put('/sessions/{id}/budget', { id: session.id, body: { scope, unit, cap } });
       await refresh();
     },
     onSuccess: onClose,

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { api, withQuery } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { addDays, dayOf, monthUpTo, type Period, spendingReport } from '@/lib/protocol/spending';
+import { addDays, dayOf, monthUpTo, type Period } from '@/lib/protocol/spending';
 import { CapList } from './cap-list';
 import { ReportView } from './report-view';
 
@@ -24,8 +24,7 @@ export function SpendingTab(): ReactNode {
   const periods = periodsUpTo(today);
   const [{ label, from, to }, setPeriod] = useState({ label: 'This month', ...monthUpTo(today) });
   const query = useQuery({
-    queryKey: ['spending', from, to],
-    queryFn: () => api.get(withQuery('/spending', { from, to }), spendingReport),
+    ...apiQuery('/spending', { query: { from, to } }),
     enabled: from !== '' && to !== '',
     placeholderData: keepPreviousData,
   });

@@ -20,7 +20,7 @@ export function NewTaskDialog({ tasks, onClose }: { tasks: Task[]; onClose: () =
   // The list holds still while the team works on.
   const [candidates] = useState(() => tasks.filter(isOpen));
   const add = useMutation({
-    mutationFn: (task: NewTask) => api.send('POST', `/sessions/${sessionId}/tasks`, task),
+    mutationFn: (task: NewTask) => api.post('/sessions/{id}/tasks', { id: sessionId, body: task }),
     onSuccess: onClose,
   });
   const submit = (): void => {

@@ -1,16 +1,19 @@
 // The board, the teammates and the mail, each fetched again after the events that change it.
 import {
+  hashKey,
+  type QueryKey,
   useInfiniteQuery,
   type UseInfiniteQueryResult,
   useQuery,
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useState } from 'react';
-import { api, withQuery } from '@/components/platform/api';
+import { api } from '@/components/platform/api';
+import { apiQuery, routeKey } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import type { EventType } from '@/lib/protocol/events';
-import { type MailPage, mailPage, type Task, taskList, type TeamState, teamState } from '@/lib/protocol/team';
+import type { MailPage, Task, TeamState } from '@/lib/protocol/team';
 
 const SETTLE_MS = 200;
 
@@ -29,30 +32,32 @@ const TEAM_CHANGES: EventType[] = [
 export type Letter = MailPage['mail'][number];
 
 export function useTasks(): UseQueryResult<Task[]> {
-  const path = `/sessions/${useWorkspace().sessionId}/tasks`;
-  const query = useQuery({ queryKey: [path], queryFn: async () => (await api.get(path, taskList)).tasks });
-  useRefetchAfter(['task.changed'], path, query);
+  const options = apiQuery('/sessions/{id}/tasks', { id: useWorkspace().sessionId });
+  const query = useQuery({ ...options, select: ({ tasks }) => tasks });
+  useRefetchAfter(['task.changed'], options.queryKey, query);
   return query;
 }
 
 export function useTeam(): UseQueryResult<TeamState> {
-  const path = `/sessions/${useWorkspace().sessionId}/team`;
-  const query = useQuery({ queryKey: [path], queryFn: () => api.get(path, teamState) });
-  useRefetchAfter(TEAM_CHANGES, path, query);
+  const options = apiQuery('/sessions/{id}/team', { id: useWorkspace().sessionId });
+  const query = useQuery(options);
+  useRefetchAfter(TEAM_CHANGES, options.queryKey, query);
   return query;
 }
 
 /** Newest first. */
 export function useMail(): UseInfiniteQueryResult<Letter[]> {
-  const path = `/sessions/${useWorkspace().sessionId}/team/mail`;
+  const id = useWorkspace().sessionId;
+  const queryKey = routeKey('/sessions/{id}/team/mail', { id });
   const query = useInfiniteQuery({
-    queryKey: [path],
-    queryFn: ({ pageParam }) => api.get(withQuery(path, { before: pageParam || undefined }), mailPage),
+    queryKey,
+    queryFn: ({ pageParam }) =>
+      api.get('/sessions/{id}/team/mail', { id, query: { before: pageParam || undefined } }),
     initialPageParam: 0,
     getNextPageParam: ({ mail, more }) => (more ? mail.at(-1)?.seq : undefined),
     select: ({ pages }) => pages.flatMap(({ mail }) => mail).filter(isFirstCopy),
   });
-  useRefetchAfter(['message.queued'], path, query);
+  useRefetchAfter(['message.queued'], queryKey, query);
   return query;
 }
 
@@ -62,21 +67,21 @@ function isFirstCopy({ from, to, at, text, recipient }: Letter, index: number, l
   return to === recipient || !(last?.from === from && last.to === to && last.at === at && last.text === text);
 }
 
-/** The event that each path was last fetched for. Several views may follow one. */
+/** The event that each query was last fetched for. Several views may follow one. */
 const fetchedFor = new Map<string, number>();
 
 /** One request at a time, and one after the last event, however busy the team is. */
 function useRefetchAfter(
   types: EventType[],
-  path: string,
+  queryKey: QueryKey,
   { isFetching, refetch }: { isFetching: boolean; refetch: () => unknown },
 ): void {
   const seq = useSession(({ latest }) => Math.max(...types.map((type) => latest[type]?.seq ?? 0)));
   const [handled, setHandled] = useState(seq);
   const due = seq !== handled && !isFetching;
   const handle = useEffectEvent(() => {
-    if (fetchedFor.get(path) !== seq) refetch();
-    fetchedFor.set(path, seq);
+    if (fetchedFor.get(hashKey(queryKey)) !== seq) refetch();
+    fetchedFor.set(hashKey(queryKey), seq);
     setHandled(seq);
   });
   useEffect(() => {

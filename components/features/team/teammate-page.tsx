@@ -30,7 +30,7 @@ export function TeammatePage({ id, name }: { id: string; name: string }): ReactN
   const teammate = useTeam().data?.teammates.find((each) => each.id === id);
   const identity = useMemo(() => ({ id, name }), [id, name]);
   const stop = useMutation({
-    mutationFn: () => api.send('POST', `/sessions/${sessionId}/teammates/${encodeURIComponent(name)}/stop`),
+    mutationFn: () => api.post('/sessions/{id}/teammates/{name}/stop', { id: sessionId, name }),
     onError: toastError,
   });
 

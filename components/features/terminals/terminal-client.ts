@@ -85,7 +85,7 @@ export class TerminalClient {
 
   #connect(): void {
     if (this.#over.signal.aborted) return;
-    this.#socket = new FrameSocket(`${this.path}/live`, terminalFrame, {
+    this.#socket = new FrameSocket(this.path, terminalFrame, {
       onFrames: (frames) => frames.forEach((frame) => this.#receive(frame)),
       onLost: (code) => {
         if (this.#over.signal.aborted) return;

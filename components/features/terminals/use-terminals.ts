@@ -1,10 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useState } from 'react';
 import { z } from 'zod';
-import { api } from '@/components/platform/api';
+import { api, apiUrl } from '@/components/platform/api';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { toastError } from '@/components/ui/toast';
-import { type Terminal, terminal, terminalList } from '@/lib/protocol/terminals';
+import type { Terminal } from '@/lib/protocol/terminals';
 
 /** The screen gives the real size as soon as it is drawn. */
 const FIRST_SIZE = { columns: 80, rows: 24 };
@@ -31,15 +31,16 @@ type Terminals = {
 /** The person's terminals in this session. If they have none, one is started. */
 export function useTerminals(): Terminals {
   const { sessionId, storage, layout } = useWorkspace();
-  const path = `/sessions/${sessionId}/terminals`;
   const [tabs, setTabs] = useState<TerminalTab[]>([]);
   const [activeId, setActiveId] = useState(() => storage.read('terminal', z.string()));
-  const pathOf = (id: string): string => `${path}/${id}`;
-  const start = (): Promise<Terminal> => api.exchange('POST', path, FIRST_SIZE, terminal);
+  const pathOf = (id: string): string =>
+    apiUrl('/sessions/{id}/terminals/{terminalId}/live', { id: sessionId, terminalId: id });
+  const start = (): Promise<Terminal> =>
+    api.post('/sessions/{id}/terminals', { id: sessionId, body: FIRST_SIZE });
 
   const loading = useMutation({
     async mutationFn() {
-      const { terminals } = await api.get(path, terminalList);
+      const { terminals } = await api.get('/sessions/{id}/terminals', { id: sessionId });
       return terminals.length > 0 ? terminals : [await start()];
     },
     onSuccess: setTabs,
@@ -76,7 +77,12 @@ export function useTerminals(): Terminals {
       setTabs((now) => now.map((tab) => (tab.id === id ? { ...tab, ...changes } : tab))),
     remove,
     // The tab goes when its socket says that the shell has ended.
-    close: ({ id, lost }) => (lost ? remove(id) : void api.send('DELETE', pathOf(id)).catch(toastError)),
+    close: ({ id, lost }) =>
+      lost
+        ? remove(id)
+        : void api
+            .delete('/sessions/{id}/terminals/{terminalId}', { id: sessionId, terminalId: id })
+            .catch(toastError),
     retry: () => loading.mutate(),
   };
 }

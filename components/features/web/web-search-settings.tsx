@@ -1,16 +1,16 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
 import { useEdits } from '@/components/ui/use-edits';
-import { type WebSearchPolicy, webSearchPolicy } from '@/lib/protocol/web';
+import type { WebSearchPolicy } from '@/lib/protocol/web';
 
-const PATH = '/installation/web-search';
-const queryKey = ['web-search'];
+const settingsQuery = apiQuery('/installation/web-search');
 
 const ENDPOINTS = [
   { value: 'anthropic', label: "At Anthropic's endpoint only" },
@@ -19,7 +19,7 @@ const ENDPOINTS = [
 ] as const;
 
 export function WebSearchSettings(): ReactNode {
-  const query = useQuery({ queryKey, queryFn: () => api.get(PATH, webSearchPolicy) });
+  const query = useQuery(settingsQuery);
   return (
     <Section
       title="Web search"
@@ -37,9 +37,9 @@ function PolicyForm({ saved }: { saved: WebSearchPolicy }): ReactNode {
   const { edits, changed, edit, settle } = useEdits<WebSearchPolicy>();
   const draft = { ...saved, ...edits };
   const save = useMutation({
-    mutationFn: (sent: typeof edits) => api.exchange('PUT', PATH, { ...saved, ...sent }, webSearchPolicy),
+    mutationFn: (sent: typeof edits) => api.put('/installation/web-search', { body: { ...saved, ...sent } }),
     onSuccess(policy, sent) {
-      client.setQueryData(queryKey, policy);
+      client.setQueryData(settingsQuery.queryKey, policy);
       settle(sent);
     },
   });

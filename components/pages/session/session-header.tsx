@@ -14,6 +14,7 @@ import { Link, navigate } from '@/components/platform/link';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { titleOf } from '@/components/platform/session/session-status';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { InlineInput } from '@/components/ui/inline-input';
@@ -28,8 +29,9 @@ export function SessionHeader({ projectName }: { projectName: string | undefined
   const [draft, setDraft] = useState<DraftKind>();
   const session = useSession((view) => view.state);
   const [mode, setMode] = useState<'renaming' | 'sharing' | 'archiving' | 'deleting'>();
+  const { sessionId } = useWorkspace();
   const rename = useMutation({
-    mutationFn: (title: string) => api.send('PATCH', `/sessions/${session?.id}`, { title }),
+    mutationFn: (title: string) => api.patch('/sessions/{id}', { id: sessionId, body: { title } }),
     onError: toastError,
   });
   if (!session) return null;
@@ -101,7 +103,7 @@ export function SessionHeader({ projectName }: { projectName: string | undefined
       <SessionActions
         items={[
           copy,
-          ...exportItems(`/sessions/${session.id}`),
+          ...exportItems(session.id),
           ...(manages ? unredactedExportItems(session.id) : []),
           ...(rights?.drive ? drafting : []),
           ...(manages ? managing : []),

@@ -1,7 +1,7 @@
-import { api, ApiError, hasStatus, withQuery } from '@/components/platform/api';
-import { type AttachedImage, attachedImage } from '@/lib/protocol/attachments';
+import { api, ApiError, apiUrl, hasStatus } from '@/components/platform/api';
+import type { AttachedImage } from '@/lib/protocol/attachments';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import { type NewMessage, type SessionState, sessionState } from '@/lib/protocol/sessions';
+import type { NewMessage, SessionState } from '@/lib/protocol/sessions';
 import type { Teammate } from '@/lib/protocol/team';
 import { headOf } from '@/lib/text/cut';
 import { type LoggedPage, loggedPage } from './session-frames';
@@ -20,24 +20,31 @@ export type SessionApi = {
 };
 
 export function sessionApi(id: string, teammate?: Pick<Teammate, 'id' | 'name'>): SessionApi {
-  const path = `/sessions/${encodeURIComponent(id)}`;
-  const recipient = teammate ? `${path}/teammates/${encodeURIComponent(teammate.name)}` : path;
   return {
     agentId: teammate?.id ?? MAIN_AGENT,
-    state: () => inTime(api.get(path, sessionState)),
-    eventsBefore: (before) =>
-      api.get(withQuery(`${path}/events`, { before, agentId: teammate?.id }), loggedPage),
-    postMessage: (message) => inTime(api.send('POST', `${recipient}/messages`, message)),
-    uploadImage: (name, bytes, signal) =>
-      api.exchange(
-        'POST',
-        withQuery(`${path}/images`, { name: headOf(name, 255) || undefined }),
-        bytes,
-        attachedImage,
-        signal,
+    state: () => inTime(api.get('/sessions/{id}', { id })),
+    eventsBefore: async (before) =>
+      loggedPage.parse(
+        await api.get('/sessions/{id}/events', { id, query: { before, agentId: teammate?.id } }),
       ),
-    interrupt: () => inTime(api.send('POST', `${path}/interrupt`)),
-    streamPath: (after) => withQuery(`${path}/stream`, { after }),
+    async postMessage(body) {
+      await inTime(
+        teammate
+          ? api.post('/sessions/{id}/teammates/{name}/messages', { id, name: teammate.name, body })
+          : api.post('/sessions/{id}/messages', { id, body }),
+      );
+    },
+    uploadImage: (name, body, signal) =>
+      api.post('/sessions/{id}/images', {
+        id,
+        query: { name: headOf(name, 255) || undefined },
+        body,
+        signal,
+      }),
+    async interrupt() {
+      await inTime(api.post('/sessions/{id}/interrupt', { id }));
+    },
+    streamPath: (after) => apiUrl('/sessions/{id}/stream', { id, query: { after: String(after) } }),
   };
 }
 

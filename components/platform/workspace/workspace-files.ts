@@ -1,14 +1,7 @@
 import pLimit from 'p-limit';
-import { api, withQuery } from '@/components/platform/api';
-import {
-  type EditorText,
-  editorText,
-  type FolderListing,
-  folderListing,
-  pathMatches,
-  savedFile,
-} from '@/lib/protocol/files';
-import { type FoundText, foundText, type TextSearch } from '@/lib/protocol/text-search';
+import { api } from '@/components/platform/api';
+import type { EditorText, FolderListing } from '@/lib/protocol/files';
+import type { FoundText, TextSearch } from '@/lib/protocol/text-search';
 
 /** A session's files. Paths are relative to the workspace, and `''` is its root. */
 export type WorkspaceFiles = {
@@ -27,27 +20,31 @@ export type WorkspaceFiles = {
   remove(path: string): Promise<void>;
 };
 
-export function workspaceFiles(sessionId: string): WorkspaceFiles {
-  const at = (route: string, path: string): string => withQuery(`/sessions/${sessionId}/${route}`, { path });
+export function workspaceFiles(id: string): WorkspaceFiles {
   // Reads wait for the sandbox, and must not hold all six of a browser's connections while they do.
   const limit = pLimit(4);
   return {
-    list: (folder) => limit(() => api.get(at('folder', folder), folderListing)),
-    read: (path) => limit(() => api.get(at('text', path), editorText)),
+    list: (path) => limit(() => api.get('/sessions/{id}/folder', { id, query: { path } })),
+    read: (path) => limit(() => api.get('/sessions/{id}/text', { id, query: { path } })),
     save: async (path, text, hash) =>
-      (await api.exchange('PUT', at('text', path), { text, hash }, savedFile)).hash,
+      (await api.put('/sessions/{id}/text', { id, query: { path }, body: { text, hash } })).hash,
     bytes: (path) =>
-      limit(async () => (await api.raw('GET', at('file', path), undefined, { cache: 'no-cache' })).blob()),
-    upload: (path, bytes, { replace, signal }) =>
-      api.raw('PUT', at('file', path), bytes, { signal, headers: replace ? {} : { 'if-none-match': '*' } }),
-    async match(query, most, signal) {
-      const url = withQuery(`/sessions/${sessionId}/paths`, { query, limit: most });
-      return (await api.get(url, pathMatches, signal)).paths;
-    },
-    search: (search, signal) =>
-      api.exchange('POST', `/sessions/${sessionId}/find`, search, foundText, signal),
-    makeFolder: (path) => api.send('POST', at('folder', path)),
-    move: (from, to) => api.send('POST', `/sessions/${sessionId}/move`, { from, to }),
-    remove: (path) => api.send('DELETE', at('file', path)),
+      limit(async () =>
+        (await api.bytes('/sessions/{id}/file', { id, query: { path }, cache: 'no-cache' })).blob(),
+      ),
+    upload: (path, body, { replace, signal }) =>
+      api.put('/sessions/{id}/file', {
+        id,
+        query: { path },
+        body,
+        signal,
+        headers: replace ? {} : { 'if-none-match': '*' },
+      }),
+    match: async (query, most, signal) =>
+      (await api.get('/sessions/{id}/paths', { id, query: { query, limit: most }, signal })).paths,
+    search: (body, signal) => api.post('/sessions/{id}/find', { id, body, signal }),
+    makeFolder: (path) => api.post('/sessions/{id}/folder', { id, query: { path } }),
+    move: (from, to) => api.post('/sessions/{id}/move', { id, body: { from, to } }),
+    remove: (path) => api.delete('/sessions/{id}/file', { id, query: { path } }),
   };
 }

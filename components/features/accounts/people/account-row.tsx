@@ -2,6 +2,7 @@ import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { Ellipsis, KeyRound, Link2, Pencil, UserCheck, UserX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { refreshRoutes } from '@/components/platform/queries';
 import { IconButton } from '@/components/ui/button';
 import { ConfirmedSelect } from '@/components/ui/confirmed-select';
 import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
@@ -35,9 +36,9 @@ export function AccountRow({
   const [dialog, setDialog] = useState<'disable' | 'edit' | 'tokens'>();
   const close = (): void => setDialog(undefined);
   const save = async (changes: UserChanges): Promise<void> => {
-    await api.send('PATCH', `/users/${account.id}`, changes);
+    await api.patch('/users/{id}', { id: account.id, body: changes });
     // An admin who steps down leaves the console.
-    await queries.invalidateQueries({ queryKey: ['me'] });
+    await refreshRoutes(queries, '/me');
     await onChanged();
   };
   const change = useMutation({ mutationFn: save, onError: toastError });

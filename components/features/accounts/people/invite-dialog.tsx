@@ -5,7 +5,7 @@ import { Dialog } from '@/components/ui/dialog';
 import { Field, Input, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
-import { type InstallationRole, user } from '@/lib/protocol/accounts';
+import type { InstallationRole } from '@/lib/protocol/accounts';
 import { createLink, LinkDialog } from './link-dialog';
 import { INSTALLATION_ROLES } from './roles';
 
@@ -21,7 +21,7 @@ export function InviteDialog({
   const [role, setRole] = useState<InstallationRole>('member');
   const invite = useMutation({
     async mutationFn() {
-      const added = await api.exchange('POST', '/users', { name, email, role }, user);
+      const added = await api.post('/users', { body: { name, email, role } });
       return { user: added, link: await createLink(added) };
     },
     onSettled: () => onChanged(),

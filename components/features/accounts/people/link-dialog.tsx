@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { formatMoment } from '@/components/ui/format';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
-import { type PasswordLink, passwordLink, type User } from '@/lib/protocol/accounts';
+import type { PasswordLink, User } from '@/lib/protocol/accounts';
 import { useProviderName } from '../single-sign-on';
 
 export function createLink({ id }: User): Promise<PasswordLink> {
-  return api.exchange('POST', `/users/${id}/password-link`, undefined, passwordLink);
+  return api.post('/users/{id}/password-link', { id });
 }
 
 export function LinkDialog({

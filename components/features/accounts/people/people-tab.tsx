@@ -1,20 +1,20 @@
 import { useQuery } from '@tanstack/react-query';
 import { SearchX, UserPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Input } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type Account, accountList } from '@/lib/protocol/accounts';
+import type { Account } from '@/lib/protocol/accounts';
 import { AccountRow } from './account-row';
 import { InviteDialog } from './invite-dialog';
 
 const SEARCH_FROM = 10;
 
 export function PeopleTab(): ReactNode {
-  const query = useQuery({ queryKey: ['users'], queryFn: () => api.get('/users', accountList) });
+  const query = useQuery(apiQuery('/users'));
   const [inviting, setInviting] = useState(false);
   const invite = (
     <Button icon={UserPlus} onClick={() => setInviting(true)}>

@@ -32,7 +32,7 @@ export function ProviderDialog({ settings: { provider, redirectUri }, onSaved, o
     trustEmails,
   };
   const save = useMutation({
-    mutationFn: () => api.send('PUT', '/oidc', change).then(onSaved),
+    mutationFn: () => api.put('/oidc', { body: change }).then(onSaved),
     onSuccess: onClose,
   });
 

@@ -2,12 +2,13 @@ import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { LogIn } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
+import { apiQuery, refreshRoutes } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type OidcProvider, oidcSettings } from '@/lib/protocol/oidc';
+import type { OidcProvider } from '@/lib/protocol/oidc';
 import { ProviderDialog } from './provider-dialog';
 
 function whoGetsIn({ domains }: OidcProvider): string {
@@ -18,10 +19,10 @@ function whoGetsIn({ domains }: OidcProvider): string {
 
 export function SignInTab(): ReactNode {
   const queries = useQueryClient();
-  const query = useQuery({ queryKey: ['sign-in', 'oidc'], queryFn: () => api.get('/oidc', oidcSettings) });
+  const query = useQuery(apiQuery('/oidc'));
   const [dialog, setDialog] = useState<'edit' | 'remove'>();
   const close = (): void => setDialog(undefined);
-  const changed = (): Promise<void> => queries.invalidateQueries({ queryKey: ['sign-in'] });
+  const changed = (): Promise<void> => refreshRoutes(queries, '/sign-in', '/oidc');
 
   return (
     <Section title="Single sign-on" description="An OpenID Connect provider, offered beside passwords.">
@@ -62,7 +63,7 @@ export function SignInTab(): ReactNode {
           title="Turn single sign-on off?"
           description="Berth forgets the provider and its secret. People stay signed in, but those without a password will need a link from you to sign in again."
           action="Turn off"
-          onConfirm={() => api.send('DELETE', '/oidc').then(changed)}
+          onConfirm={() => api.delete('/oidc').then(changed)}
           onClose={close}
         />
       )}

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { API_ROOT } from '@/components/platform/api';
+import { apiUrl } from '@/components/platform/api';
 import { useSession } from '@/components/platform/session/session';
 import { Dialog } from '@/components/ui/dialog';
 import type { AttachedImage } from '@/lib/protocol/attachments';
@@ -9,7 +9,7 @@ export function Thumbnail({ image, className }: { image: AttachedImage; classNam
   const { id, name, width, height } = image;
   const sessionId = useSession(({ state }) => state?.id);
   const [open, setOpen] = useState(false);
-  const src = `${API_ROOT}/sessions/${sessionId}/images/${encodeURIComponent(id)}`;
+  const src = apiUrl('/sessions/{id}/images/{imageId}', { id: sessionId ?? '', imageId: id });
   return (
     <>
       <button

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { api } from '@/components/platform/api';
+import { apiQuery, routeKey } from '@/components/platform/queries';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
-import { commandList, type CommandSummary } from '@/lib/protocol/commands';
+import type { CommandSummary } from '@/lib/protocol/commands';
 import { bestMatches } from '@/lib/text/best-matches';
 import { unfinishedMention, writeMention } from '@/lib/text/mentions';
 
@@ -30,12 +30,11 @@ export function useSuggestions(prefix: Prefix | undefined): Suggestions {
   const { sessionId: id, files } = useWorkspace();
   const query = prefix?.query ?? '';
   const commands = useQuery({
-    queryKey: ['commands', id],
-    queryFn: () => api.get(`/sessions/${id}/commands`, commandList),
+    ...apiQuery('/sessions/{id}/commands', { id }),
     enabled: prefix?.kind === 'command',
   });
   const paths = useQuery({
-    queryKey: ['paths', id, query],
+    queryKey: routeKey('/sessions/{id}/paths', { id, query: { query, limit: SHOWN } }),
     queryFn: ({ signal }) => files.match(query, SHOWN, signal),
     enabled: prefix?.kind === 'path',
     placeholderData: keepPreviousData,

@@ -1,6 +1,7 @@
 // Images are data URLs. In an <img> an SVG runs and loads nothing, and opened in a tab it has none of Berth's origin.
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useMemo } from 'react';
+import { routeKey } from '@/components/platform/queries';
 import { useFileChanges } from '@/components/platform/session/file-changes';
 import { imageTypeOf } from '@/components/platform/workspace/file-kinds';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
@@ -30,7 +31,7 @@ function imageOf(bytes: Blob, type: string | undefined): Promise<Image> {
 export function useImage(path: string): UseQueryResult<Image> {
   const { sessionId, files } = useWorkspace();
   const image = useQuery({
-    queryKey: ['image', sessionId, path],
+    queryKey: routeKey('/sessions/{id}/file', { id: sessionId, query: { path } }),
     queryFn: async () => imageOf(await files.bytes(path), imageTypeOf(path)),
     gcTime: 0,
     refetchOnWindowFocus: false,

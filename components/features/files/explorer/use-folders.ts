@@ -2,6 +2,7 @@ import { useQueries, useQueryClient } from '@tanstack/react-query';
 import { useCallback, useEffect, useMemo, useState } from 'react';
 import { z } from 'zod';
 import type { BrowserStorage } from '@/components/platform/browser-storage';
+import { routeKey } from '@/components/platform/queries';
 import { useFileChanges } from '@/components/platform/session/file-changes';
 import type { WorkspaceFiles } from '@/components/platform/workspace/workspace-files';
 import { afterMove, ancestorsOf, isWithin, parentOf } from '@/components/platform/workspace/workspace-paths';
@@ -31,7 +32,7 @@ export function useFolders(sessionId: string, files: WorkspaceFiles, storage: Br
 
   const listings = useQueries({
     queries: open.map((folder) => ({
-      queryKey: ['folder', sessionId, folder],
+      queryKey: routeKey('/sessions/{id}/folder', { id: sessionId, query: { path: folder } }),
       queryFn: () => files.list(folder),
       // Coming back to the window should not wake a sandbox that has gone to sleep.
       refetchOnWindowFocus: false,
@@ -48,7 +49,11 @@ export function useFolders(sessionId: string, files: WorkspaceFiles, storage: Br
       paths.some((path) => parentOf(path) === folder || isWithin(folder, path)),
     );
     await Promise.all(
-      touched.map((folder) => queries.invalidateQueries({ queryKey: ['folder', sessionId, folder] })),
+      touched.map((folder) =>
+        queries.invalidateQueries({
+          queryKey: routeKey('/sessions/{id}/folder', { id: sessionId, query: { path: folder } }),
+        }),
+      ),
     );
   };
   useFileChanges(open, (paths) => void refresh(paths));

@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useRef, useState } from 'react';
 import { useStore } from 'zustand';
+import { routeKey } from '@/components/platform/queries';
 import { useFileChanges } from '@/components/platform/session/file-changes';
 import { useCalled } from '@/components/platform/workspace/views';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
@@ -39,7 +40,7 @@ export function SearchView(): ReactNode {
   const showing = useStore(layout.store, ({ shown }) => shown.side === 'search');
   const queries = useQueryClient();
   const { data, error, isFetching, refetch } = useQuery({
-    queryKey: ['search', sessionId, search],
+    queryKey: routeKey('/sessions/{id}/find', { id: sessionId, body: search }),
     queryFn: ({ signal }) => files.search(search, signal),
     enabled: showing && search.query !== '',
     placeholderData: keepPreviousData,
@@ -48,7 +49,10 @@ export function SearchView(): ReactNode {
     refetchOnWindowFocus: false,
   });
   useFileChanges(NO_FOLDERS, () => {
-    void queries.invalidateQueries({ queryKey: ['search', sessionId] }, { cancelRefetch: false });
+    void queries.invalidateQueries(
+      { queryKey: routeKey('/sessions/{id}/find', { id: sessionId }) },
+      { cancelRefetch: false },
+    );
   });
 
   const focusField = (): void => {

@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Folder } from 'lucide-react';
 import { useEffect } from 'react';
 import { useStore } from 'zustand';
+import { routeKey } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { activeTab } from '@/components/platform/workspace/tab';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
@@ -41,7 +42,7 @@ export function useFileChoices(typed: string | undefined): Choices {
   const shown = useStore(editor.store, (state) => activeTab(state)?.path);
   const { path: query, line, column } = parseFileQuery(typed ?? '');
   const { data, error, isFetching } = useQuery({
-    queryKey: ['quick-open', sessionId, query],
+    queryKey: routeKey('/sessions/{id}/paths', { id: sessionId, query: { query, limit: SHOWN } }),
     queryFn: ({ signal }) => files.match(query, SHOWN, signal),
     enabled: typed !== undefined,
     placeholderData: keepPreviousData,
