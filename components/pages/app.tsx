@@ -1,11 +1,10 @@
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
-import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { hasStatus } from '@/components/platform/api';
 import { Fallible } from '@/components/ui/fallible';
 import { Toaster } from '@/components/ui/toast';
 import { TooltipProvider } from '@/components/ui/tooltip';
-import { viewFor } from './routes';
+import { Routes } from './routes';
 
 const queries = new QueryClient({
   defaultOptions: {
@@ -23,7 +22,9 @@ export function App(): ReactNode {
   return (
     <QueryClientProvider client={queries}>
       <TooltipProvider delayDuration={400}>
-        <Fallible what="page">{viewFor(usePathname())}</Fallible>
+        <Fallible what="page">
+          <Routes />
+        </Fallible>
         <Toaster />
       </TooltipProvider>
     </QueryClientProvider>

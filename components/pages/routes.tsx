@@ -1,6 +1,9 @@
 import dynamic from 'next/dynamic';
+import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { Route, Router, Switch } from 'wouter';
 import { ChoosePasswordPage, SetupPage, SignedIn, SignInPage } from '@/components/features/accounts';
+import { navigate } from '@/components/platform/link';
 import { HomePage } from './home-page';
 import { MissingPage, PendingPage } from './page';
 import { ProjectPage } from './project-page';
@@ -32,33 +35,41 @@ const SearchPage = dynamic(async () => (await import('./transcript-search-page')
   loading: () => <PendingPage what="search" />,
 });
 
-/** A view gets the path's groups. */
-type Route = { path: RegExp; view: (first: string, second: string) => ReactNode; public?: boolean };
+/** Next's own, so that the path and its query change in one render. */
+function useLocation(): [string, typeof navigate] {
+  return [usePathname(), navigate];
+}
 
 /** A new page is a line here and, unless it lies below another, a file under `app/`. */
-const routes: Route[] = [
-  { path: /^\/setup$/, view: () => <SetupPage />, public: true },
-  { path: /^\/choose-password$/, view: () => <ChoosePasswordPage />, public: true },
-  { path: /^\/sign-in$/, view: () => <SignInPage />, public: true },
-  { path: /^\/shared\/([\w-]+)$/, view: (token) => <SharedPage key={token} token={token} />, public: true },
-  { path: /^\/$/, view: () => <HomePage /> },
-  { path: /^\/inbox$/, view: () => <InboxPage /> },
-  { path: /^\/search$/, view: () => <SearchPage /> },
-  { path: /^\/settings$/, view: () => <SettingsPage /> },
-  { path: /^\/admin(?:\/([\w-]+))?$/, view: (slug) => <AdminPage slug={slug} /> },
-  {
-    path: /^\/projects\/([\w-]+)(?:\/([\w-]+))?$/,
-    view: (id, slug) => <ProjectPage key={id} id={id} slug={slug} />,
-  },
-  { path: /^\/sessions\/([\w-]+)$/, view: (id) => <SessionPage key={id} id={id} /> },
-  { path: /^\/sessions\/([\w-]+)\/plan$/, view: (id) => <PlanPage key={id} id={id} /> },
-  { path: /^\/sessions\/([\w-]+)\/share$/, view: (id) => <SharePage key={id} id={id} /> },
-];
-
-export function viewFor(pathname: string): ReactNode {
-  const path = pathname.replace(/(.)\/$/, '$1');
-  const route = routes.find((candidate) => candidate.path.test(path));
-  const [, first = '', second = ''] = route?.path.exec(path) ?? [];
-  const view = route?.view(first, second) ?? <MissingPage what="page" />;
-  return route?.public ? view : <SignedIn>{view}</SignedIn>;
+export function Routes(): ReactNode {
+  return (
+    <Router hook={useLocation}>
+      <Switch>
+        <Route path="/setup" component={SetupPage} />
+        <Route path="/choose-password" component={ChoosePasswordPage} />
+        <Route path="/sign-in" component={SignInPage} />
+        <Route path="/shared/:token">{({ token }) => <SharedPage key={token} token={token} />}</Route>
+        <Route>
+          <SignedIn>
+            <Switch>
+              <Route path="/" component={HomePage} />
+              <Route path="/inbox">{() => <InboxPage />}</Route>
+              <Route path="/search">{() => <SearchPage />}</Route>
+              <Route path="/settings" component={SettingsPage} />
+              <Route path="/admin/:slug?">{({ slug = '' }) => <AdminPage slug={slug} />}</Route>
+              <Route path="/projects/:id/:slug?">
+                {({ id, slug = '' }) => <ProjectPage key={id} id={id} slug={slug} />}
+              </Route>
+              <Route path="/sessions/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
+              <Route path="/sessions/:id/plan">{({ id }) => <PlanPage key={id} id={id} />}</Route>
+              <Route path="/sessions/:id/share">{({ id }) => <SharePage key={id} id={id} />}</Route>
+              <Route>
+                <MissingPage what="page" />
+              </Route>
+            </Switch>
+          </SignedIn>
+        </Route>
+      </Switch>
+    </Router>
+  );
 }
