@@ -11,20 +11,19 @@ import { StatusPopover } from '@/components/ui/status-popover';
 import type { SessionKnowledge } from '@/lib/protocol/knowledge';
 import { KnowledgeList } from './knowledge-list';
 
-/** Folders' instructions arrive in the middle of a turn. */
-const REFRESH_MS = 5000;
-
 /** The status bar's count of instructions and skills, which opens to their list. */
 export function KnowledgeStatus(): ReactNode {
   const workspace = useWorkspace();
   const { sessionId } = workspace;
   const [open, setOpen] = useState(false);
-  const status = useSession(({ state }) => state?.status);
+  // Folders' instructions and skills are loaded in the middle of a turn.
+  const loadedAt = useSession(({ latest }) =>
+    Math.max(latest['instructions.loaded']?.seq ?? 0, latest['skill.invoked']?.seq ?? 0),
+  );
   const quietSeq = useSession(({ state }) => (state?.status === 'running' ? undefined : state?.seq));
   const query = useQuery({
-    ...apiQuery('/sessions/{id}/knowledge', { id: sessionId }, quietSeq, open),
+    ...apiQuery('/sessions/{id}/knowledge', { id: sessionId }, quietSeq, loadedAt, open),
     placeholderData: keepPreviousData,
-    refetchInterval: status === 'running' && REFRESH_MS,
     gcTime: 0,
   });
   const openFile = (path: string): void => {
