@@ -33,9 +33,14 @@ export function ApiTokens(): ReactNode {
   const queries = useQueryClient();
   const [adding, setAdding] = useState(false);
   const add = (
-    <Button icon={Plus} onClick={() => setAdding(true)}>
-      New token
-    </Button>
+    <div className="flex shrink-0 items-center gap-3">
+      <a href="/api/docs" className="rounded-sm text-accent underline">
+        API reference
+      </a>
+      <Button icon={Plus} onClick={() => setAdding(true)}>
+        New token
+      </Button>
+    </div>
   );
 
   return (
