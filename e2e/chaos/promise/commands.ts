@@ -25,8 +25,12 @@ async function agentRuns(world: World, shell: string, changed: Work, kill: Kill)
   else await world.eitherOr(changed);
 }
 
+/** In one step, since a command that is ended part-way through a plain write leaves the file empty. */
+const replacing = (path: string, line: string): string =>
+  `echo ${line} > .git/draft && mv .git/draft ${path}`;
+
 function agentWrites(world: World, path: string, line: string, kill: Kill): Promise<void> {
-  const shell = `echo ${line} ${path === SHARED ? '>>' : '>'} ${path}`;
+  const shell = path === SHARED ? `echo ${line} >> ${path}` : replacing(path, line);
   return agentRuns(world, shell, withLine(world.session.work, path, line), kill);
 }
 
@@ -162,7 +166,7 @@ async function startLongCommand(world: World, shell: string): Promise<void> {
 
 async function stop(world: World, path: string): Promise<void> {
   const line = world.word();
-  await startLongCommand(world, `echo ${line} > /tmp/draft && cp /tmp/draft ${path}; sleep 600`);
+  await startLongCommand(world, `${replacing(path, line)}; sleep 600`);
   await world.ask('POST', '/interrupt');
   await world.rest();
   await world.eitherOr(withLine(world.session.work, path, line));
