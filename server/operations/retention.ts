@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { findArchiveNote } from '@/server/db/archive-notes';
 import { sessionsQuietSince } from '@/server/db/expired-sessions';
 import { findSession, type SessionRow } from '@/server/db/sessions';
@@ -67,17 +68,15 @@ export function enforceRetention(services: Services): () => Promise<void> {
     }
   };
 
-  let sweeping = Promise.resolve();
+  const inTurn = pLimit(1);
   const startSweep = (): void => {
-    sweeping = sweeping
-      .then(sweep)
-      .catch((error: unknown) => logger.error({ err: error }, 'Retention failed'));
+    inTurn(sweep).catch((error: unknown) => logger.error({ err: error }, 'Retention failed'));
   };
   const timer = setInterval(startSweep, HOUR_MS).unref();
   startSweep();
   return () => {
     stopping.abort(new Error('The server is stopping.'));
     clearInterval(timer);
-    return sweeping;
+    return inTurn(() => {});
   };
 }

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { delivery } from '@/server/agent/inbox';
 import { lossOfRights, obstacleToWork } from '@/server/auth/access';
@@ -18,7 +19,7 @@ export class Authority {
   #requesterId?: string;
   /** What the chat has been told since a person last wrote. */
   #told?: string;
-  #enforcing: Promise<void> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #orphaned = false;
 
   constructor(
@@ -96,13 +97,10 @@ export class Authority {
 
   /** Ends what runs for a person who has lost the right to it. Never rejects. */
   enforce(): Promise<void> {
-    this.#enforcing = this.#enforcing
-      .then(() => this.#endForbidden())
-      .catch((error: unknown) => {
-        if (!this.session.closed)
-          logger.error({ err: error, session: this.session.id }, 'Forbidden work could not be ended');
-      });
-    return this.#enforcing;
+    return this.#inTurn(() => this.#endForbidden()).catch((error: unknown) => {
+      if (!this.session.closed)
+        logger.error({ err: error, session: this.session.id }, 'Forbidden work could not be ended');
+    });
   }
 
   async #endForbidden(): Promise<void> {
