@@ -1,7 +1,6 @@
 // The repository's scripts that a hook's command names. They lie in the workspace, where an agent can change them.
 import { posix } from 'node:path';
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
-import { readFile } from '@/lib/executor/files';
 import { OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
@@ -10,6 +9,7 @@ import { type FileSource, MAX_FILE_BYTES } from '@/server/extensions/files/file-
 import { literal, readWord, type ShellWord } from '@/server/permissions/shell/words';
 import { decodeText } from '@/server/platform/encoding';
 import { remembered } from '@/server/platform/remembered';
+import { downloadFile } from '@/server/sandbox/download';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { Exit } from './execute';
 import type { Hook } from './hook';
@@ -88,13 +88,10 @@ export async function checkScripts(
 }
 
 async function textAt(path: string, sandbox: AgentSandbox, signal: AbortSignal): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  const onBytes = (bytes: Uint8Array): void => void chunks.push(Buffer.from(bytes));
   try {
-    await sandbox.call(readFile, { path, maxBytes: MAX_FILE_BYTES }, { signal, onBytes });
+    return decodeText((await downloadFile(sandbox, { path, maxBytes: MAX_FILE_BYTES }, signal)).bytes);
   } catch (error) {
     if (error instanceof OperationFailure && error.code === 'not_found') return undefined;
     throw error;
   }
-  return decodeText(Buffer.concat(chunks));
 }
