@@ -64,6 +64,7 @@ import { Outbound } from './sandbox/network/outbound';
 import { NETWORK_POLICY } from './sandbox/network/private-hosts';
 import { openSandboxes } from './sandbox/sandboxes';
 import { basics } from './session/basics';
+import { byStage } from './session/extension';
 import { Intents } from './session/intents';
 import { restartReminder } from './session/restart-reminder';
 import { Sessions } from './session/sessions';
@@ -125,8 +126,7 @@ export async function startServer(
   const sessions = new Sessions({
     ...core,
     setups,
-    extensions: [
-      // In the order in which they see a message or a call.
+    extensions: byStage([
       metrics,
       drain,
       fullDisk(disk),
@@ -154,7 +154,7 @@ export async function startServer(
       exceptInReviews(setupRuns),
       hooks(database, agentFiles, ruleBook.trust),
       exceptInReviews(variables),
-    ],
+    ]),
   });
 
   const intents = new Intents(database, sessions);

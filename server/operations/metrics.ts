@@ -21,6 +21,8 @@ interface Services {
 
 /** Counts what sessions do, for Prometheus. Dashboards rely on the names, so they stay. */
 export class Metrics implements Extension {
+  readonly name = 'metrics';
+  readonly stage = 'measure';
   readonly registry = new Registry();
   readonly #turns = this.#counter('turns', 'Turns of all agents that have ended', 'outcome');
   readonly #calls = this.#counter('tool_calls', 'Tool calls that have ended', 'outcome');

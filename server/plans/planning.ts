@@ -13,6 +13,8 @@ const APPROVED = 'approved-plan';
 export function planning(database: Database): Extension {
   const tools = [exitPlanMode(database)];
   return {
+    name: 'plans',
+    stage: 'brief',
     equip: ({ session, profile }) =>
       profile
         ? {}

@@ -9,7 +9,8 @@ import type { SubagentType } from '@/server/extensions/subagents/types';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Changes } from './changes';
 import { commitChanges } from './commit-changes';
 import { readDiff } from './read-diff';
@@ -82,6 +83,8 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
   }
 
   return {
+    name: 'review',
+    stage: 'project',
     profileOfMain: ({ row }) => (row.review ? OF_PULL_REQUEST : undefined),
     equip(place) {
       if (place.profile?.type === REVIEW_TYPE.name) return reviewing(place);
@@ -119,6 +122,8 @@ function reportOf({ summary, findings }: ReviewDetails): string {
 /** Keeps out of a pull request's session whatever would run its code unasked, or give that code a secret. */
 export function exceptInReviews(extension: Extension): Extension {
   return {
+    name: extension.name,
+    stage: extension.stage,
     attach: (session) => (session.row.review ? undefined : extension.attach?.(session)),
     environment: (session) => (session.row.review ? {} : (extension.environment?.(session) ?? {})),
     equip: (place) => (place.session.row.review ? {} : (extension.equip?.(place) ?? {})),

@@ -12,8 +12,7 @@ import { logger } from '@/server/platform/logger';
 import { runCalls } from '@/server/tools/pipeline';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { Workbench } from '@/server/tools/workbench';
-import { abilitiesOf, callPointsOf, toolsOf } from './equipment';
-import type { Equipment } from './extension';
+import { abilitiesOf, callPointsOf, type Equipment, toolsOf } from './equipment';
 import { turnstile } from './turnstile';
 import { withFittedResults } from './window';
 

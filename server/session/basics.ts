@@ -11,6 +11,8 @@ import type { Extension } from './extension';
 /** The tools and reminders that need nothing but a sandbox, a log and a model. */
 export function basics(models: Models): Extension {
   return {
+    name: 'basics',
+    stage: 'basics',
     equip(place) {
       const read = readWithQuestion(consultantOf(place, models));
       const tools = [read, ...workspaceTools, todoWrite, askUserQuestion, compact];

@@ -1,21 +1,65 @@
-import type { Agent, Receipt } from '@/server/agent/agent';
+import type { PayloadOf } from '@/lib/protocol/events';
+import type { Agent, Delivery, Promised, Receipt, Reminder } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
-import type { Tool } from '@/server/tools/tool';
-import type { Workbench } from '@/server/tools/workbench';
-import type { Equipment } from './extension';
-import { fitTools } from './window';
+import type { Tool, ToolResult } from '@/server/tools/tool';
+import type { Review, ValidCall, Workbench } from '@/server/tools/workbench';
+import { type Fit, fitTools } from './window';
+
+/** What a feature gives one agent. Where several give the same thing, they take turns by stage. */
+export interface Equipment {
+  /** Asked at every step, so it must be cheap. A change of names or schemas resets the history and loses the cache. */
+  tools?(): Promised<readonly Tool[]>;
+  /** Each takes the place of another extension's tool of its name, where the agent has that. */
+  replacements?: readonly Tool[];
+  /** Whether the agent's role or mode needs these tools now, so that they stay in a small window. */
+  essential?(state: AgentState): boolean;
+  /** A section of the system prompt. It is frozen until the history is replaced, and must not wait for the sandbox. */
+  prompt?(fit: Fit): Promised<string>;
+  reminders?: Reminder[];
+  /** May change what the model gets of a message. Once its `content` is empty, nobody else is asked. */
+  receive?(receipt: Receipt, turn: Turn): Promised<Receipt>;
+  /** Whether the message must pass `receive`. If Stop comes first, such a message is dropped and not delivered. */
+  mustReceive?(message: Delivery): Promised<boolean>;
+  /** In place of `receive`, for the other messages that Stop finds waiting. */
+  receiveStopped?(receipt: Receipt): Receipt;
+  /** Sees each valid call before it is judged. A call that waits through a restart comes here again. */
+  beforeCall?(call: ValidCall, turn: Turn): Promised<Review | undefined>;
+  /** May change the result of a call that ran. If it throws or Stop comes, the result stays as it was. */
+  afterCall?(call: ValidCall, result: ToolResult, turn: Turn): Promised<ToolResult>;
+  /** The model has nothing left to answer. A message that is queued here keeps the turn going. */
+  beforeEnd?(turn: Turn): Promise<void>;
+  /** The agent has ended for good, as a subagent does with its report. Not called when a session leaves memory. */
+  dismiss?(): Promised<void>;
+  /** Gives the reason, to forbid the summary. */
+  beforeSummary?(wanted: PayloadOf<'summary.requested'>, turn: Turn): Promise<string | undefined>;
+}
+
+export interface Turn {
+  state: AgentState;
+  signal: AbortSignal;
+}
 
 type Abilities = Pick<
   Agent,
   'reminders' | 'offer' | 'receive' | 'mustReceive' | 'receiveStopped' | 'beforeEnd' | 'beforeSummary'
 >;
 
-/** A later tool takes the place of an earlier one of its name. */
+/** The first name that occurs twice. */
+export function repeated(names: readonly string[]): string | undefined {
+  const seen = new Set<string>();
+  return names.find((name) => seen.size === seen.add(name).size);
+}
+
 export async function toolsOf(equipment: Equipment[]): Promise<Tool[]> {
-  const given = await Promise.all(equipment.map(async (piece) => (await piece.tools?.()) ?? []));
-  return [...new Map(given.flat().map((tool) => [tool.name, tool])).values()];
+  const given = (await Promise.all(equipment.map(async (piece) => (await piece.tools?.()) ?? []))).flat();
+  const replacements = equipment.flatMap((piece) => piece.replacements ?? []);
+  for (const tools of [given, replacements]) {
+    const twice = repeated(tools.map(({ name }) => name));
+    if (twice) throw new Error(`Two tools are named ${twice}.`);
+  }
+  return given.map((tool) => replacements.find(({ name }) => name === tool.name) ?? tool);
 }
 
 /** All that an agent was given, as the loop uses it. */

@@ -23,6 +23,8 @@ export function restartReminder({
     return stop && (stop.certain || sandboxes.survivors?.has(session.row.sandboxId) === false) ? stop.seq : 0;
   };
   return {
+    name: 'restart-reminder',
+    stage: 'basics',
     attach(session) {
       const { workspace, log } = session;
       let wasRunning = workspace.state.phase === 'running';

@@ -8,6 +8,8 @@ import type { Extension } from './extension';
 /** Tells the agent when another person takes the word. A session with one person pays nothing. */
 export function speakers(database: Database): Extension {
   return {
+    name: 'speakers',
+    stage: 'annotate',
     equip({ session, agentId }) {
       const withSpeaker = (receipt: Receipt): Receipt => {
         const { author } = receipt.message;

@@ -6,7 +6,8 @@ import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import { isInside } from '@/server/tools/locate';
@@ -23,6 +24,8 @@ import { Team } from './team';
 
 /** Equips the agents of team sessions. Other sessions get nothing from it. */
 export class Teams implements Extension {
+  readonly name = 'team';
+  readonly stage = 'annotate';
   readonly #bySession = new WeakMap<Session, Team>();
   readonly #dispatchers = new WeakMap<Session, Dispatcher>();
 

@@ -10,6 +10,8 @@ import { selectionBlock } from './selection';
 /** Gives the model what came with a person's message: images, the editor's selection, and the files that it mentions. */
 export function attaching(database: Database): Extension {
   return {
+    name: 'attachments',
+    stage: 'annotate',
     equip(place) {
       const withCarried = (receipt: Receipt): Receipt => {
         const { images = [], selection } = receipt.message;

@@ -2,21 +2,15 @@ import { messageOf } from '@/lib/protocol/errors';
 import { type EventOf, MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Receipt } from '@/server/agent/agent';
-import {
-  deleteTurnCheckpoint,
-  dueTurnCheckpoints,
-  insertTurnCheckpoint,
-  sessionsWithUncopiedEdits,
-  setDue,
-  type TurnCheckpointRow,
-} from '@/server/db/checkpoints';
+import { deleteTurnCheckpoint, dueTurnCheckpoints, insertTurnCheckpoint, sessionsWithUncopiedEdits, setDue, type TurnCheckpointRow } from '@/server/db/checkpoints';
 import { eventsOfTypes, lastSeqOfTypes } from '@/server/db/events';
 import type { SessionRow } from '@/server/db/sessions';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import { CheckpointFiles, type CheckpointServices, NOT_TAKEN, whileRunning } from './checkpoint-files';
@@ -32,6 +26,8 @@ const CLOSE_WAIT_MS = 5000;
  * The model does not wait for one; tools, hooks and saves do.
  */
 export class Checkpoints implements Extension {
+  readonly name = 'checkpoints';
+  readonly stage = 'checkpoint';
   /** They outlast a session's stay in memory, since each takes its work in turns. */
   readonly #stores = new Map<string, CheckpointStore>();
   readonly #files = new WeakMap<Session, CheckpointFiles>();

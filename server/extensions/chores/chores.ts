@@ -15,6 +15,8 @@ const STEPS_SHOWN = 4;
 
 export function chores(models: Models): Extension {
   return {
+    name: 'chores',
+    stage: 'tools',
     attach(session) {
       const closing = new AbortController();
       const stops = [

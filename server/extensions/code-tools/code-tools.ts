@@ -7,6 +7,8 @@ import { LanguageServers } from './language-servers';
 /** ExecuteCode and Diagnostics, each offered only where sandboxes have its programs. */
 export function codeTools(sandboxes: Sandboxes): Extension {
   return {
+    name: 'code-tools',
+    stage: 'tools',
     equip({ session }) {
       const servers = new LanguageServers(sandboxes, session);
       const diagnostics = diagnosticsTool(servers);

@@ -7,11 +7,11 @@ import type { Database } from '@/server/db/database';
 import { eventsBetween, lastSeqOfTypes } from '@/server/db/events';
 import { INLINE_CALL } from '@/server/extensions/skills/inline-command';
 import type { Skills } from '@/server/extensions/skills/skills';
-import type { AgentPlace, Extension, Turn } from '@/server/session/extension';
+import type { Turn } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Effect } from './command';
 import type { Commands } from './commands';
 
-/** Comes before whatever else reads messages, so that those see what a command expands to. */
 export function commandDelivery(database: Database, commands: Commands, skills: Skills): Extension {
   const expand = async (name: string, args: string, place: AgentPlace, turn: Turn): Promise<Effect> => {
     const own = commands.find(name);
@@ -24,6 +24,8 @@ export function commandDelivery(database: Database, commands: Commands, skills: 
   };
 
   return {
+    name: 'commands',
+    stage: 'expand',
     equip: (place) => ({
       async receive(receipt, turn) {
         const typed = commandOf(receipt);

@@ -1,11 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Model } from '@/server/model/model';
 import { orAbort } from '@/server/platform/abort';
-import type { Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
 /** Lets a server that is to stop finish the calls, replies and requests under way, while no agent begins another. */
 export class Drain implements Extension {
+  readonly name = 'drain';
+  readonly stage = 'hold';
   readonly #underWay = new Set<Promise<unknown>>();
   #begun = false;
 

@@ -4,7 +4,7 @@ import type { HookEvent, HookRun } from '@/lib/protocol/hooks';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Opinion } from '@/server/permissions/opinion';
 import { prompt } from '@/server/platform/prompts';
-import type { Equipment, Turn } from '@/server/session/extension';
+import type { Equipment, Turn } from '@/server/session/equipment';
 import { asJudged } from '@/server/tools/admit';
 import type { ToolResult } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';

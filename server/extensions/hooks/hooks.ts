@@ -12,6 +12,8 @@ import { turnHooks } from './turn-hooks';
 export function hooks(database: Database, files: AgentFiles, trust: Trust): Extension {
   const repository = new RepositoryHooks(files, trust);
   return {
+    name: 'hooks',
+    stage: 'hooks',
     async environment(session) {
       const inForce = await repository.inForce(session.row.projectId);
       const exports = inForce.hooks.length > 0 ? eventsOfTypes(database, session.id, ['hook.exported']) : [];

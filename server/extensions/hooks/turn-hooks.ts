@@ -5,7 +5,7 @@ import { type Delivery, type Due, TurnFailure } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
-import type { Equipment } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
 import type { Hook } from './hook';
 import { type HookRunner, type Run, toEvent } from './hook-runner';
 import { sessionStart } from './session-start';

@@ -36,6 +36,8 @@ const kindOf = ({ layer, path }: Pick<Instruction, 'layer' | 'path'>): string =>
 /** Instructions in layers. Those known at the start are in the prompt, and the rest arrive as reminders. */
 export function instructions(database: Database, files: AgentFiles): Extension {
   return {
+    name: 'instructions',
+    stage: 'brief',
     equip(place) {
       const briefing = new Briefing(database, files, place);
       return {

@@ -15,7 +15,23 @@ function stateOf({ started, ended }: LoggedJob): string {
   return `Job ${started.jobId} ${ended ? describeEnd(ended) : 'is running'}.`;
 }
 
-/** Bash with `run_in_background`, and the two tools that go with it. An agent reaches only its own jobs. */
+/** Bash with `run_in_background`. */
+export function backgroundBash(jobs: SessionJobs): Tool {
+  return defineTool<z.output<typeof bashInput>>({
+    ...bash,
+    input: bashInput,
+    async run({ run_in_background, ...input }, context) {
+      if (!run_in_background) {
+        const result = await bash.run(input, context);
+        return /\bsleep\s/.test(input.command) ? { ...result, polled: true } : result;
+      }
+      const jobId = await jobs.start({ command: input.command, description: input.description }, context);
+      return { content: prompt('calls/job-started', { jobId }), details: { kind: 'job', jobId } };
+    },
+  });
+}
+
+/** An agent reaches only its own jobs. */
 export function jobTools(jobs: SessionJobs): Tool[] {
   function ownJob(id: string, agentId: string): LoggedJob {
     const own = [...jobs.all.values()].filter(({ started }) => started.agentId === agentId);
@@ -25,18 +41,6 @@ export function jobTools(jobs: SessionJobs): Tool[] {
   }
 
   return [
-    defineTool<z.output<typeof bashInput>>({
-      ...bash,
-      input: bashInput,
-      async run({ run_in_background, ...input }, context) {
-        if (!run_in_background) {
-          const result = await bash.run(input, context);
-          return /\bsleep\s/.test(input.command) ? { ...result, polled: true } : result;
-        }
-        const jobId = await jobs.start({ command: input.command, description: input.description }, context);
-        return { content: prompt('calls/job-started', { jobId }), details: { kind: 'job', jobId } };
-      },
-    }),
     defineTool({
       name: 'BashOutput',
       description: prompt('tools/bash-output'),

@@ -4,11 +4,12 @@ import { stillTold, systemReminder } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
 import { sessionIdsWithJobs } from '@/server/db/jobs';
 import type { Sandboxes } from '@/server/sandbox/sandbox';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import type { LoggedJob } from './job-log';
-import { jobTools } from './job-tools';
+import { backgroundBash, jobTools } from './job-tools';
 import { SessionJobs } from './session-jobs';
 
 const REMINDER = 'job';
@@ -16,6 +17,8 @@ const RUNNING = 'running-jobs';
 
 /** Background work, for every session. */
 export class Jobs implements Extension {
+  readonly name = 'background-jobs';
+  readonly stage = 'tools';
   readonly #bySession = new WeakMap<Session, SessionJobs>();
 
   constructor(private readonly services: { database: Database; sandboxes: Sandboxes }) {}
@@ -36,6 +39,7 @@ export class Jobs implements Extension {
     const tools = jobTools(jobs);
     return {
       tools: () => tools,
+      replacements: [backgroundBash(jobs)],
       essential: () => runningFor(jobs, agentId).length > 0,
       reminders: [endedJobs(jobs, agentId), runningJobs(jobs, agentId)],
       // Nobody would be left to hear of them.

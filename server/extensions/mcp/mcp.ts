@@ -5,7 +5,8 @@ import type { Touches } from '@/lib/protocol/permissions';
 import type { Repositories } from '@/server/permissions/repository-layer';
 import { logger } from '@/server/platform/logger';
 import type { Vault } from '@/server/platform/vault';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { AgentSandbox } from '@/server/tools/tool';
 import { AdminServers } from './admin-servers';
@@ -19,6 +20,8 @@ type Dependencies = Omit<Services, 'configured'> & { vault: Vault; projects: Rep
 
 /** Gives agents the tools of the MCP servers that admins and their repository configure. */
 export class Mcp implements Extension {
+  readonly name = 'mcp';
+  readonly stage = 'project';
   readonly admin: AdminServers;
   readonly #repository: RepositoryServers;
   readonly #bySession = new WeakMap<Session, SessionServers>();

@@ -28,6 +28,8 @@ const LONGEST_REST_MS = 200;
  * batches, on a timer and before each search.
  */
 export class TranscriptSearch implements Extension {
+  readonly name = 'search';
+  readonly stage = 'tools';
   readonly #index: IndexFile;
   readonly #behind: Set<string>;
   readonly #timer = setInterval(() => void this.#catchUp(), CATCH_UP_EVERY_MS).unref();

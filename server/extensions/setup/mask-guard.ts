@@ -9,14 +9,16 @@ import { runsCode } from './runs-code';
 
 export function maskGuard(): Extension {
   return {
+    name: 'mask-guard',
+    stage: 'project',
     equip({ session: { log } }) {
       const secrets = (): SecretMask => log.mask.secrets();
-      const tools = [
+      const replacements = [
         sparingSecrets(edit, secrets, (input) => [input]),
         sparingSecrets(multiEdit, secrets, ({ edits }) => edits),
       ];
       return {
-        tools: () => tools,
+        replacements,
         beforeCall(call) {
           // The history may still hold the mask of a secret that has been removed.
           const writes = 'writes' in call.tool.touches(call.input);

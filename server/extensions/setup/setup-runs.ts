@@ -4,7 +4,8 @@ import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import { warnOnce } from '@/server/extensions/files/warn-once';
 import { prompt } from '@/server/platform/prompts';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import { runsCode } from './runs-code';
 import { type SetupRunServices, WorkspaceSetup } from './workspace-setup';
@@ -15,6 +16,8 @@ const LOG_CHARS = 4000;
 
 /** Runs each project's set-up command in its workspaces, and has agents' commands wait for it. */
 export class SetupRuns implements Extension {
+  readonly name = 'setup';
+  readonly stage = 'project';
   readonly #bySession = new WeakMap<Session, WorkspaceSetup>();
 
   constructor(private readonly services: SetupRunServices) {}

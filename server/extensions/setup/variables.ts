@@ -9,7 +9,8 @@ import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { SecretMask } from '@/server/secrets/mask';
 import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/secrets/stored-secrets';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
 const MAX_VARIABLES = 100;
@@ -25,6 +26,8 @@ interface Opened {
 
 /** A project's environment variables. It sets them for commands, and has the secret ones masked, with local MCP servers' secrets. */
 export class Variables implements Extension {
+  readonly name = 'variables';
+  readonly stage = 'secrets';
   readonly #opened = new Map<string, Opened>();
 
   constructor(private readonly stores: { database: Database; vault: Vault }) {}

@@ -19,6 +19,8 @@ const input = lenientObject({
 /** An agent's part in skills: their list in its prompt, the tool that loads one, and what a loaded one grants. */
 export function skillUse(skills: Skills): Extension {
   return {
+    name: 'skills',
+    stage: 'brief',
     equip(place) {
       const tools = [skillTool(skills, place)];
       let offered: Skill[] | undefined;

@@ -25,6 +25,8 @@ export function fullDisk(disk: DiskReserve): Extension {
   }
 
   return {
+    name: 'full-disk',
+    stage: 'hold',
     attach: (session) =>
       disk.onRoom(() => {
         told.delete(session);

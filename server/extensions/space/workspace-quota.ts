@@ -4,7 +4,8 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
 import { logger } from '@/server/platform/logger';
 import { prompt } from '@/server/platform/prompts';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
 const MEGABYTE = 2 ** 20;
@@ -19,6 +20,8 @@ const LEEWAY = 0.02;
  * it is over it is stopped only if it grows further.
  */
 export class WorkspaceQuota implements Extension {
+  readonly name = 'workspace-quota';
+  readonly stage = 'hold';
   /** The sessions that were stopped and are still over, with their size in MB at that moment. */
   readonly #over = new Map<string, number>();
 

@@ -17,6 +17,8 @@ export function subagents(database: Database, files: AgentFiles, unlisted: Subag
     return [agentTool(database, session, types, unlisted)];
   };
   return {
+    name: 'subagents',
+    stage: 'brief',
     equip({ session, agentId }) {
       let tools: Tool[] | undefined;
       if (agentId !== MAIN_AGENT) return {};

@@ -2,13 +2,16 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { readLines } from '@/lib/executor/text';
 import type { Reminder } from '@/server/agent/agent';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import type { AgentPlace, Equipment, Extension } from '@/server/session/extension';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
 
 const MAX_FILES = 200;
 const DELETED = 'deleted';
 
 /** Tells agents which of the files that they have seen have changed while a person used a terminal. */
 export class TerminalEdits implements Extension {
+  readonly name = 'terminal-edits';
+  readonly stage = 'basics';
   /** Counts the signs of life in each session's terminals. Files are compared only after one. */
   readonly #activity = new Map<string, number>();
 

@@ -25,6 +25,8 @@ interface Services {
 /** WebFetch, and WebSearch where there is a way to search. */
 export function web({ database, models, outbound, settings }: Services): Extension {
   return {
+    name: 'web',
+    stage: 'tools',
     equip(place) {
       const consultant = consultantOf(place, models);
       const currentSearch = (): Search | undefined => {
