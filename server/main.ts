@@ -9,19 +9,19 @@ import { eraseAtStart } from './db/erasing';
 import { installationId } from './db/installation';
 import { readPolicy } from './db/policies';
 import { sandboxIds } from './db/sessions';
+import { attaching } from './extensions/attachments/attachments';
 import { Checkpoints } from './extensions/checkpoints/checkpoints';
 import { forkIntent } from './extensions/checkpoints/fork';
 import { rewindIntent } from './extensions/checkpoints/rewind';
 import { chores } from './extensions/chores/chores';
 import { codeTools } from './extensions/code-tools/code-tools';
-import { attaching } from './extensions/attachments/attachments';
 import { builtInCommands } from './extensions/commands/built-in';
 import { Commands } from './extensions/commands/commands';
 import { commandDelivery } from './extensions/commands/delivery';
 import { Drain } from './extensions/drain/drain';
 import { AgentFiles } from './extensions/files/agent-files';
-import { instructions } from './extensions/instructions/instructions';
 import { hooks } from './extensions/hooks/hooks';
+import { instructions } from './extensions/instructions/instructions';
 import { Jobs } from './extensions/jobs/jobs';
 import { Mcp } from './extensions/mcp/mcp';
 import { publishingIntents } from './extensions/publishing/intents';
@@ -58,7 +58,7 @@ import type { Settings } from './platform/settings';
 import { openVault } from './platform/vault';
 import { openProjects } from './projects/projects';
 import { reviewCommand } from './review/review-command';
-import { exceptInReviews, REVIEW_TYPE, reviewer } from './review/reviewer';
+import { REVIEW_TYPE, reviewer } from './review/reviewer';
 import { Reviews } from './review/reviews';
 import { Outbound } from './sandbox/network/outbound';
 import { NETWORK_POLICY } from './sandbox/network/private-hosts';
@@ -149,11 +149,11 @@ export async function startServer(
       skillUse(skills),
       subagents(database, agentFiles, [REVIEW_TYPE]),
       reviewer(core, agentFiles),
-      exceptInReviews(mcp),
+      mcp,
       maskGuard(),
-      exceptInReviews(setupRuns),
+      setupRuns,
       hooks(database, agentFiles, ruleBook.trust),
-      exceptInReviews(variables),
+      variables,
     ]),
   });
 

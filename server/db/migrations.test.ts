@@ -15,6 +15,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { packageVersion } from '@/server/platform/package-files';
 import { openDatabase } from './database';
 import { MIGRATIONS } from './migrations';
+import { findSession } from './sessions';
 
 let folder, dataDir, copy;
 
@@ -45,6 +46,17 @@ function laterVersion(...statements) {
   journal.entries.push({ ...last, idx: last.idx + 1, when: last.when + 1, tag: 'later' });
   writeFileSync(file, JSON.stringify(journal));
   writeFileSync(join(migrations, 'later.sql'), statements.join('--> statement-breakpoint\n'));
+  return migrations;
+}
+
+/** The migrations that came before the one whose name ends so. */
+function versionBefore(name) {
+  const migrations = join(folder, 'earlier');
+  cpSync(MIGRATIONS, migrations, { recursive: true });
+  const file = join(migrations, 'meta', '_journal.json');
+  const journal = JSON.parse(readFileSync(file, 'utf8'));
+  journal.entries.length = journal.entries.findIndex(({ tag }) => tag.endsWith(name));
+  writeFileSync(file, JSON.stringify(journal));
   return migrations;
 }
 
@@ -97,6 +109,29 @@ test('a database from a newer version is refused untouched, also after a crash',
     expect(() => openDatabase(each)).toThrow(/from a newer version of Berth.*Install that version again/);
     expect(contents(each)).toEqual(before);
   }
+});
+
+test("a stored review keeps its pull request's commits and stays untrusted, and other sessions stay trusted", () => {
+  const commits = { headCommit: 'head', rulesCommit: 'rules' };
+  const { $client } = openDatabase(folder, versionBefore('session_origin_and_trust'));
+  $client.pragma('foreign_keys = OFF');
+  const insert = $client.prepare(`
+    insert into sessions (id, review, project_id, owner_id, ref, branch, sandbox_id, mode, created_at, updated_at)
+    values (?, ?, 'shop', 'owner', 'main', 'work', 'box', 'sandbox', '', '')`);
+  insert.run('review', JSON.stringify(commits));
+  insert.run('plain', null);
+  $client.exec(`
+    insert into users (id, name, email, created_at, updated_at) values ('owner', 'Owner', 'o@example.com', 0, 0);
+    insert into projects (id, name, added_as, default_branch, created_at) values ('shop', 'Shop', 'admin', 'main', '');`);
+  $client.close();
+
+  const database = openDatabase(folder);
+  expect(findSession(database, 'review')).toMatchObject({
+    origin: { kind: 'pull-request', ...commits },
+    trusted: false,
+  });
+  expect(findSession(database, 'plain')).toMatchObject({ origin: null, trusted: true });
+  database.$client.close();
 });
 
 test('a file that is no database is named, with the remedy', () => {

@@ -1,6 +1,6 @@
 import { type Command, say } from '@/server/extensions/commands/command';
 import { prompt } from '@/server/platform/prompts';
-import { REVIEW_TYPE } from './reviewer';
+import { REVIEW_TYPE, reviewsPull } from './reviewer';
 import { workspaceChanges } from './workspace-changes';
 
 export const reviewCommand: Command = {
@@ -8,10 +8,10 @@ export const reviewCommand: Command = {
   argumentHint: '[what to look for]',
   description: "Have a read-only reviewer check the session's changes",
   afterWork: true,
-  suits: ({ review }) => !review,
+  suits: (row) => !reviewsPull(row),
   async answer({ session }) {
-    const { review, baseCommit, status } = session.row;
-    if (review)
+    const { baseCommit, status } = session.row;
+    if (reviewsPull(session.row))
       return say('refused', 'This session reviews a pull request. Ask its reviewer in plain words.');
     // A turn under way may yet change something.
     if (status === 'running' || status === 'waiting') return undefined;

@@ -25,9 +25,9 @@ const LIMIT_MINUTES = 60;
 export const titleOf = ({ number, title }: Pull): string => headOf(`Review of #${number}: ${title}`, 200);
 export const isBriefed = (session: Session): boolean => session.log.hasMessage(TASK_ID);
 
-export function commitsOf({ row: { baseCommit, review } }: Session): PullCommits {
-  if (!baseCommit || !review) throw new Error('The session does not review a pull request.');
-  return { baseCommit, ...review };
+export function commitsOf({ row: { baseCommit, origin } }: Session): PullCommits {
+  if (!baseCommit || origin?.kind !== 'pull-request') throw new Error('The session does not review a pull request.');
+  return { baseCommit, headCommit: origin.headCommit, rulesCommit: origin.rulesCommit };
 }
 
 /** Puts the pull request in the workspace, and gives the reviewer its task. */

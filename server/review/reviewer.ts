@@ -3,6 +3,7 @@ import type { AgentProfile } from '@/lib/protocol/agents';
 import { placeOf, type ReviewDetails } from '@/lib/protocol/review';
 import type { Reminder } from '@/server/agent/agent';
 import type { Database } from '@/server/db/database';
+import type { SessionRow } from '@/server/db/sessions';
 import type { AgentFiles } from '@/server/extensions/files/agent-files';
 import { warnOnce } from '@/server/extensions/files/warn-once';
 import type { SubagentType } from '@/server/extensions/subagents/types';
@@ -49,6 +50,8 @@ const OF_PULL_REQUEST: AgentProfile = {
   tools: [...TOOLS, 'Agent'],
 };
 
+export const reviewsPull = ({ origin }: SessionRow): boolean => origin?.kind === 'pull-request';
+
 interface Dependencies {
   database: Database;
   projects: Projects;
@@ -56,8 +59,8 @@ interface Dependencies {
 
 export function reviewer({ database, projects }: Dependencies, files: AgentFiles): Extension {
   function changesOf({ session: { row }, sandbox }: AgentPlace): Changes {
-    if (!row.review || !row.baseCommit) return workspaceChanges(sandbox, row.baseCommit);
-    return commitChanges(projects.mirrorOf(row.projectId).folder, row.baseCommit, row.review.headCommit);
+    if (row.origin?.kind !== 'pull-request' || !row.baseCommit) return workspaceChanges(sandbox, row.baseCommit);
+    return commitChanges(projects.mirrorOf(row.projectId).folder, row.baseCommit, row.origin.headCommit);
   }
 
   function reviewing(place: AgentPlace): Equipment {
@@ -85,10 +88,10 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
   return {
     name: 'review',
     stage: 'project',
-    profileOfMain: ({ row }) => (row.review ? OF_PULL_REQUEST : undefined),
+    profileOfMain: ({ row }) => (reviewsPull(row) ? OF_PULL_REQUEST : undefined),
     equip(place) {
       if (place.profile?.type === REVIEW_TYPE.name) return reviewing(place);
-      if (!place.session.row.review) return receiving(place);
+      if (!reviewsPull(place.session.row)) return receiving(place);
       const tools = [readDiff(changesOf(place))];
       return { tools: () => tools, essential: () => true };
     },
@@ -117,15 +120,4 @@ function reportOf({ summary, findings }: ReviewDetails): string {
     (one) => `${placeOf(one)} (${one.severity}${one.side === 'old' ? ', removed' : ''}): ${one.comment}`,
   );
   return [summary, ...listed].join('\n\n');
-}
-
-/** Keeps out of a pull request's session whatever would run its code unasked, or give that code a secret. */
-export function exceptInReviews(extension: Extension): Extension {
-  return {
-    name: extension.name,
-    stage: extension.stage,
-    attach: (session) => (session.row.review ? undefined : extension.attach?.(session)),
-    environment: (session) => (session.row.review ? {} : (extension.environment?.(session) ?? {})),
-    equip: (place) => (place.session.row.review ? {} : (extension.equip?.(place) ?? {})),
-  };
 }

@@ -99,7 +99,7 @@ export class Steps {
   async #open(pull: Pull): Promise<Session> {
     const { database, projects, sessions } = this.services;
     const { id, projectId } = this.delivery;
-    const { baseCommit, ...review } = await fetchPull(projects, projectId, pull);
+    const { baseCommit, ...commits } = await fetchPull(projects, projectId, pull);
     this.signal.throwIfAborted();
     const stance = { mode: nearestAllowed(database, 'dontAsk'), readOnly: true, offline: true };
     return sessions.create({ projectId, ...stance }, this.#setup.owner, {
@@ -107,7 +107,8 @@ export class Steps {
       commit: baseCommit,
       fillLog: (sessionId) =>
         database.transaction(() => {
-          updateSession(database, sessionId, { review, openToProject: true });
+          const origin = { kind: 'pull-request' as const, ...commits };
+          updateSession(database, sessionId, { origin, trusted: false, openToProject: true });
           const progress = !this.signal.aborted && { status: 'reviewing' as const, detail: null };
           updateDelivery(database, id, { sessionId, ...progress });
         }),

@@ -13,7 +13,7 @@ import type { Sandboxes } from '@/server/sandbox/sandbox';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
 import { callPointsOf, type Equipment } from './equipment';
-import type { AgentPlace, Extension } from './extension';
+import { type AgentPlace, type Extension, extensionsFor } from './extension';
 import type { Session } from './session';
 import { stanceReminder } from './stance-reminder';
 import { systemPrompt } from './system-prompt';
@@ -30,11 +30,12 @@ export interface AgentServices {
 
 /** Gives an agent its gate, scope, model and equipment: the session's, narrowed by its profile if it has one. */
 export function setUpAgent(
-  { projects, sandboxes, models, ruleBook, extensions }: AgentServices,
+  { projects, sandboxes, models, ruleBook, extensions: all }: AgentServices,
   session: Session,
   agentId: string,
   stored?: AgentProfile,
 ): AgentSetup {
+  const extensions = extensionsFor(session.row, all);
   const profile = stored ?? extensions.map((extension) => extension.profileOfMain?.(session)).find(Boolean);
   const { workspace } = session;
   const confined = (): boolean =>

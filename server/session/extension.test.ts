@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { toolsOf } from './equipment';
-import { byStage } from './extension';
+import { byStage, extensionsFor } from './extension';
 
 const giving = (...names) => ({ tools: () => names.map((name) => ({ name })) });
 
@@ -18,6 +18,12 @@ test('extensions take their turns by stage and then by name, however they are li
 test('two extensions of one name are an error', () => {
   const twins = ['hold', 'tools'].map((stage) => ({ name: 'web', stage }));
   expect(() => byStage(twins)).toThrow('Two extensions are named web.');
+});
+
+test('an extension that needs trust stays out of an untrusted session', () => {
+  const all = [{ name: 'web' }, { name: 'variables', needsTrust: true }];
+  expect(extensionsFor({ trusted: true }, all)).toEqual(all);
+  expect(extensionsFor({ trusted: false }, all)).toEqual([{ name: 'web' }]);
 });
 
 test('two tools of one name are an error, and so are two replacements of one tool', async () => {

@@ -37,6 +37,8 @@ export interface Extension {
   /** No two have the same. Within a stage it settles the order, so that every server builds the same request. */
   readonly name: string;
   readonly stage: (typeof STAGES)[number];
+  /** It runs the workspace's code unasked, or gives that code a secret, so it stays out of an untrusted session. */
+  readonly needsTrust?: boolean;
   /** Called when a session enters memory. What it returns is called when the session leaves. */
   attach?(session: Session): (() => void) | undefined;
   /** The session is being deleted. If this fails, it stays listed and can be deleted again. */
@@ -75,4 +77,9 @@ export function byStage(extensions: readonly Extension[]): Extension[] {
     (one, other) =>
       STAGES.indexOf(one.stage) - STAGES.indexOf(other.stage) || (one.name < other.name ? -1 : 1),
   );
+}
+
+/** Those that take part in this session. */
+export function extensionsFor({ trusted }: SessionRow, extensions: readonly Extension[]): Extension[] {
+  return extensions.filter(({ needsTrust }) => trusted || !needsTrust);
 }

@@ -4,16 +4,7 @@ import type { Mode } from '@/lib/protocol/permissions';
 import type { NewSession } from '@/lib/protocol/sessions';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import {
-  deleteSession,
-  findSession,
-  insertSession,
-  type SessionRow,
-  sessionIdsOfProject,
-  sessionIdsWithStatus,
-  sessionReader,
-  updateSession,
-} from '@/server/db/sessions';
+import { deleteSession, findSession, insertSession, sessionIdsOfProject, sessionIdsWithStatus, sessionReader, type SessionRow, updateSession } from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
@@ -22,7 +13,8 @@ import type { ResolvedRef } from '@/server/projects/projects';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import { type AgentServices, environmentOf, setUpAgent } from './agent-setup';
-import { ArchivedWorkspace, archived } from './archived-workspace';
+import { archived, ArchivedWorkspace } from './archived-workspace';
+import { extensionsFor } from './extension';
 import { catchUpOnHandover } from './handover';
 import { Session } from './session';
 import { Workspace } from './workspace';
@@ -36,8 +28,8 @@ export interface Opening {
   events: EventPayload[];
 }
 
-/** Where a fork begins. */
-export interface Origin extends ResolvedRef {
+/** Where a fork or a review begins. */
+export interface StartingPoint extends ResolvedRef {
   /** Called in the transaction that stores the session, before that is first loaded. */
   fillLog(sessionId: string): void;
 }
@@ -63,10 +55,10 @@ export class Sessions {
   async create(
     { projectId, ref: wanted, mode: wantedMode, readOnly, offline, model, team }: NewSession,
     owner: User,
-    origin?: Origin,
+    start?: StartingPoint,
   ): Promise<Session> {
     const { database, projects } = this.services;
-    const { ref, commit, warning } = origin ?? (await projects.resolveRef(projectId, wanted));
+    const { ref, commit, warning } = start ?? (await projects.resolveRef(projectId, wanted));
     const choice = this.services.models.choose(projectId, model);
     const { warnings } = await this.services.ruleBook.repository.settingsOf(projectId);
     const { mode, events } = await this.services.stances.opening(projectId, wantedMode);
@@ -92,7 +84,7 @@ export class Sessions {
         createdAt: now,
         updatedAt: now,
       });
-      origin?.fillLog(id);
+      start?.fillLog(id);
     });
     const session = this.get(id);
     if (model) session.log.append(MAIN_AGENT, [{ type: 'model.chosen', ...choice }], owner.id);
@@ -121,7 +113,7 @@ export class Sessions {
 
   /** The variables of all that runs in the session. */
   environmentOf(session: Session): Promise<Record<string, string>> {
-    return environmentOf(this.services.extensions, session);
+    return environmentOf(extensionsFor(session.row, this.services.extensions), session);
   }
 
   /** Carries on the turns and messages that the last server left. */
@@ -195,7 +187,8 @@ export class Sessions {
       this.services.outbound,
       (agentId, profile) => setUpAgent(this.services, session, agentId, profile),
     );
-    for (const extension of this.services.extensions) session.onClose(extension.attach?.(session));
+    for (const extension of extensionsFor(row, this.services.extensions))
+      session.onClose(extension.attach?.(session));
     // It comes after the look that brings back a lost volume.
     catchUpOnHandover(database, session);
     return session;

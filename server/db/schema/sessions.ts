@@ -5,6 +5,13 @@ import type { SessionStatus } from '@/lib/protocol/sessions';
 import { users } from './accounts';
 import { projects } from './projects';
 
+/** Where the workspace's code came from. Agent files come from `rulesCommit`. */
+export interface SessionOrigin {
+  kind: 'pull-request';
+  headCommit: string;
+  rulesCommit: string;
+}
+
 export const sessions = sqliteTable(
   'sessions',
   {
@@ -20,8 +27,10 @@ export const sessions = sqliteTable(
     /** Null in a repository with no commits. */
     baseCommit: text('base_commit'),
     branch: text('branch').notNull(),
-    /** Set where the workspace holds a pull request, which is not trusted. Agent files come from `rulesCommit`. */
-    review: text('review', { mode: 'json' }).$type<{ headCommit: string; rulesCommit: string }>(),
+    /** Null for a session that a person started on a branch. */
+    origin: text('origin', { mode: 'json' }).$type<SessionOrigin>(),
+    /** Whether the workspace's code may run unasked and get secrets, and its agent files may be read. */
+    trusted: integer('trusted', { mode: 'boolean' }).notNull().default(true),
     sandboxId: text('sandbox_id').notNull(),
     checkedOut: integer('checked_out', { mode: 'boolean' }).notNull().default(false),
     /** Whether the project's members may watch it. */

@@ -75,7 +75,7 @@ export async function fork(
   owner: User,
 ): Promise<Session> {
   const { database, sessions, intents, checkpoints } = services;
-  if (source.row.review) {
+  if (!source.row.trusted) {
     throw new Refusal(
       409,
       'not_forkable',

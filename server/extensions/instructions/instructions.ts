@@ -67,7 +67,7 @@ class Briefing {
       agentId,
       earlier.flatMap(({ touched }) => touched ?? []),
       // A review's instructions come from the mirror, whatever its pull request has deleted.
-      async (folders) => (session.row.review ? [] : bareFolders(session.workspace, folders)),
+      async (folders) => (session.row.trusted ? bareFolders(session.workspace, folders) : []),
     );
   }
 
@@ -157,7 +157,7 @@ class Briefing {
       lastSeqOfTypes(this.database, row.id, MAIN_AGENT, ['files.edited', 'tool.started'], log.seq) !==
         undefined;
     try {
-      if (row.checkedOut && !row.review && worthAsking) return await from(workspaceFiles(workspace));
+      if (row.checkedOut && row.trusted && worthAsking) return await from(workspaceFiles(workspace));
     } catch (error) {
       if (!(error instanceof SandboxError)) throw error;
     }

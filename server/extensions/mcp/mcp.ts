@@ -22,6 +22,7 @@ type Dependencies = Omit<Services, 'configured'> & { vault: Vault; projects: Rep
 export class Mcp implements Extension {
   readonly name = 'mcp';
   readonly stage = 'project';
+  readonly needsTrust = true;
   readonly admin: AdminServers;
   readonly #repository: RepositoryServers;
   readonly #bySession = new WeakMap<Session, SessionServers>();

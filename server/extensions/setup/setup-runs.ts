@@ -18,6 +18,7 @@ const LOG_CHARS = 4000;
 export class SetupRuns implements Extension {
   readonly name = 'setup';
   readonly stage = 'project';
+  readonly needsTrust = true;
   readonly #bySession = new WeakMap<Session, WorkspaceSetup>();
 
   constructor(private readonly services: SetupRunServices) {}

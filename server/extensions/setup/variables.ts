@@ -28,6 +28,7 @@ interface Opened {
 export class Variables implements Extension {
   readonly name = 'variables';
   readonly stage = 'secrets';
+  readonly needsTrust = true;
   readonly #opened = new Map<string, Opened>();
 
   constructor(private readonly stores: { database: Database; vault: Vault }) {}

@@ -103,7 +103,7 @@ export class WorkspaceSetup {
 
   async #command(): Promise<string | undefined> {
     // It would run a pull request's code with the project's secrets.
-    if (this.session.row.review) return undefined;
+    if (!this.session.row.trusted) return undefined;
     return (await this.services.setups.of(this.session.row.projectId)).inForce.command;
   }
 
