@@ -123,10 +123,7 @@ export async function startServer(
   const terminalEdits = new TerminalEdits();
   const drain = new Drain();
   const metrics = new Metrics(core);
-  const sessions = new Sessions({
-    ...core,
-    setups,
-    extensions: byStage([
+  const extensions = byStage([
       metrics,
       drain,
       fullDisk(disk),
@@ -154,8 +151,9 @@ export async function startServer(
       setupRuns,
       hooks(database, agentFiles, ruleBook.trust),
       variables,
-    ]),
-  });
+    ]);
+  ruleBook.tools.add(extensions.flatMap(({ tools = [] }) => tools));
+  const sessions = new Sessions({ ...core, setups, extensions });
 
   const intents = new Intents(database, sessions);
   const services = {

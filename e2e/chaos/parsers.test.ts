@@ -73,6 +73,7 @@ test('a settings file that is cut or garbled gives only rules that compile, and 
       const start = at % whole.length;
       const { rules, damaged, warnings } = readSettingsFile(
         Buffer.concat([whole.subarray(0, start), put, whole.subarray(start + cut)]),
+        ['Bash', 'Read', 'Edit', 'WebFetch'],
       );
       compileRules({ repository: rules });
       if (damaged) expect([rules.allow, warnings[0]]).toEqual([[], expect.stringContaining('damaged')]);

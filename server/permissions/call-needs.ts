@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { JudgedCall, Touches } from '@/lib/protocol/permissions';
-import { touchesOf } from './named-calls';
+import { touchesOf } from './call-touches';
 import type { FileNeed, Need } from './need';
 import { expanded } from './path-forms';
 import { canonicalHost } from './rules/host-pattern';

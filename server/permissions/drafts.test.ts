@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { NO_RULES } from '@/lib/protocol/permissions';
 import { reviewDraft } from './drafts';
 
+const TOOLS = ['Read', 'Edit', 'Write', 'Grep', 'Bash', 'WebFetch', 'WebSearch', 'Agent', 'Skill'];
 const review = (draft, organisation = {}) =>
-  reviewDraft({ ...NO_RULES, ...draft }, 'project', { organisation: { ...NO_RULES, ...organisation } });
+  reviewDraft({ ...NO_RULES, ...draft }, 'project', { organisation: { ...NO_RULES, ...organisation } }, TOOLS);
 
 test.each([
   ['Bash(git:*)', 'Bash(git push *)', true],

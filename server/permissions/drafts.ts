@@ -23,7 +23,7 @@ const MAX_PARTS = 50;
 const STRONGER: Record<RuleList, RuleList[]> = { deny: [], ask: ['deny'], allow: ['deny', 'ask'] };
 
 /** At most one note for each rule of the draft, which takes the place of `layer` among the others. */
-export function reviewDraft(draft: RuleSet, layer: RuleLayer, layers: Layers): RuleNote[] {
+export function reviewDraft(draft: RuleSet, layer: RuleLayer, layers: Layers, toolNames: string[]): RuleNote[] {
   const all = compileRules({ ...layers, [layer]: undefined });
   const notes: RuleNote[] = [];
   // The strongest list comes first, so that each rule meets all that can beat it.
@@ -34,7 +34,7 @@ export function reviewDraft(draft: RuleSet, layer: RuleLayer, layers: Layers): R
         const rule = compileRule(text, list, layer);
         const spelling = `${rule.tool}(${rule.specifier?.replace(/:\*$/, ' *')})`;
         const twin = spellings.get(spelling);
-        const message = twin ? `It repeats ${twin}.` : (flawOf(rule) ?? obstacleOf(rule, all));
+        const message = twin ? `It repeats ${twin}.` : (flawOf(rule, toolNames) ?? obstacleOf(rule, all));
         if (message) notes.push({ list, index, level: 'warning', message });
         spellings.set(spelling, twin ?? text);
         all[list].push(rule);

@@ -5,7 +5,7 @@ import { asItLooks } from '@/lib/text/lookalikes';
 import { fitsPath, type PathPattern } from '@/lib/text/wildcards';
 import { asInWorkspace, WORKTREES } from '@/lib/text/worktrees';
 import { familyOf, isFileNeed, needsOf } from './call-needs';
-import { inputField, touchesOf } from './named-calls';
+import { inputField, touchesOf } from './call-touches';
 import type { FileNeed, Need } from './need';
 import { isProtected } from './protected-paths';
 import type { Rules } from './rules/compile';

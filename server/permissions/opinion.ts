@@ -1,7 +1,7 @@
 // What a hook's word on a call adds to the rules and the mode. Pure, like the evaluator.
 import { isReadOnly, type JudgedCall, type Stance } from '@/lib/protocol/permissions';
 import type { JudgedNeed, Judgement } from './judge';
-import { inputField } from './named-calls';
+import { inputField } from './call-touches';
 import { isProtected } from './protected-paths';
 import { type Verdict, verdictOf } from './verdict';
 

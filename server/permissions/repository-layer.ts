@@ -10,6 +10,7 @@ import {
   type SettingsFile,
   unreadableSettingsFile,
 } from './settings-file';
+import type { ToolCatalogue } from './tool-catalogue';
 import type { Offer, Trust } from './trust';
 
 /** The later file's `defaultMode` wins. */
@@ -44,6 +45,7 @@ export class RepositoryLayer {
   constructor(
     private readonly repositories: Repositories,
     private readonly trust: Trust,
+    private readonly tools: ToolCatalogue,
   ) {
     trust.addSource(async (projectId) => {
       const { grants, repairs } = await this.settingsOf(projectId);
@@ -81,7 +83,7 @@ export class RepositoryLayer {
   async #find(projectId: string, commit: string | null, path: string): Promise<FoundFile[]> {
     if (!(await this.repositories.hasEntry(projectId, commit, path))) return [];
     const bytes = await this.repositories.readFile(projectId, commit, path, MAX_SETTINGS_BYTES + 1);
-    const file = bytes ? readSettingsFile(bytes) : unreadableSettingsFile();
+    const file = bytes ? readSettingsFile(bytes, this.tools.names) : unreadableSettingsFile();
     return [{ ...file, path, bytes: bytes ?? Buffer.alloc(0) }];
   }
 }

@@ -12,6 +12,7 @@ import { Refusal } from '@/server/platform/refusal';
 import { type Repositories, RepositoryLayer, type RepositorySettings } from './repository-layer';
 import { compileRules, type Layers, type Rules } from './rules/compile';
 import { RuleSyntaxError } from './rules/rule';
+import { ToolCatalogue } from './tool-catalogue';
 import { Trust } from './trust';
 
 const MAX_CACHED_SESSIONS = 1000;
@@ -29,6 +30,7 @@ type Place = { projectId?: string; sessionId?: string };
 
 /** The layers of rules that apply to each session. */
 export class RuleBook {
+  readonly tools = new ToolCatalogue();
   readonly trust: Trust;
   readonly repository: RepositoryLayer;
   readonly #compiled = new Map<string, { settings: RepositorySettings; rules: Rules }>();
@@ -39,7 +41,7 @@ export class RuleBook {
     repositories: Repositories,
   ) {
     this.trust = new Trust(database);
-    this.repository = new RepositoryLayer(repositories, this.trust);
+    this.repository = new RepositoryLayer(repositories, this.trust, this.tools);
     this.trust.onChange(() => this.#changed());
     repositories.onFetched(() => this.#changed());
   }

@@ -7,7 +7,8 @@ const rules = {
   deny: ['Read(clés/**)', 'Bash(rm:*)'],
 };
 const clean = JSON.stringify({ permissions: rules, env: { A: 'b' } }, null, 2);
-const read = (content) => readSettingsFile(Buffer.from(content));
+const TOOLS = ['Read', 'Edit', 'Write', 'Grep', 'Bash', 'WebFetch', 'WebSearch', 'Agent', 'Skill'];
+const read = (content) => readSettingsFile(Buffer.from(content), TOOLS);
 const utf16 = (text) => Buffer.from(text, 'utf16le');
 
 test.each([

@@ -5,7 +5,6 @@ import { type Mode, mode, type RuleList, ruleList } from '@/lib/protocol/permiss
 import type { RuleLists } from '@/lib/protocol/rules';
 import { cutMiddle } from '@/lib/text/cut';
 import { decodeText } from '@/server/platform/encoding';
-import { KNOWN_TOOLS } from './named-calls';
 import { compileRule } from './rules/compile';
 import { flawOf } from './rules/flaws';
 
@@ -13,7 +12,6 @@ export const MAX_SETTINGS_BYTES = 1024 * 1024;
 const MAX_WARNINGS = 50;
 /** Settings that are meant to forbid something, wherever they stand and however they are spelt. */
 const RESTRICTS = /^\s*(den[iny]|ask\s*$|disallowed)/i;
-const NAMES_TOOL = new RegExp(`^(mcp__|(${KNOWN_TOOLS.join('|')})(\\(|$))`);
 
 export interface SettingsFile {
   rules: RuleLists;
@@ -28,22 +26,22 @@ export interface SettingsFile {
 /** The message completes "The file is damaged: ...". */
 class Damage extends Error {}
 
-export function readSettingsFile(bytes: Uint8Array): SettingsFile {
+export function readSettingsFile(bytes: Uint8Array, toolNames: string[]): SettingsFile {
   const text = decodeText(bytes.subarray(0, MAX_SETTINGS_BYTES));
   try {
     if (bytes.length > MAX_SETTINGS_BYTES) throw new Damage('it is over 1 MB');
-    return new SettingsReader(text).read();
+    return new SettingsReader(text, toolNames).read();
   } catch (error) {
     // The parser recurses, so it is the stack that limits nesting.
-    if (error instanceof RangeError) return new SettingsReader(text).salvage('it nests too deeply');
-    if (error instanceof Damage) return new SettingsReader(text).salvage(error.message);
+    if (error instanceof RangeError) return new SettingsReader(text, toolNames).salvage('it nests too deeply');
+    if (error instanceof Damage) return new SettingsReader(text, toolNames).salvage(error.message);
     throw error;
   }
 }
 
 /** For a name in the repository that gives no bytes. */
 export function unreadableSettingsFile(): SettingsFile {
-  return new SettingsReader('').salvage(
+  return new SettingsReader('', []).salvage(
     'it is a folder, lies in a submodule, or is behind a link that leads to no file in the repository',
   );
 }
@@ -67,7 +65,7 @@ function entriesOf(node: Node): [string, Node][] {
 class SettingsReader {
   readonly #file: SettingsFile = { rules: { allow: [], ask: [], deny: [] }, warnings: [], damaged: false };
 
-  constructor(private readonly text: string) {}
+  constructor(private readonly text: string, private readonly toolNames: string[]) {}
 
   read(): SettingsFile {
     const errors: ParseError[] = [];
@@ -132,7 +130,7 @@ class SettingsReader {
 
   #rule(list: RuleList, text: string, offset: number): void {
     try {
-      const flaw = flawOf(compileRule(text, list, 'repository'));
+      const flaw = flawOf(compileRule(text, list, 'repository'), this.toolNames);
       this.#file.rules[list].push(text);
       if (flaw) this.#warn(offset, `The ${list} rule ${JSON.stringify(cutMiddle(text, 200))}: ${flaw}`);
     } catch (error) {
@@ -145,7 +143,7 @@ class SettingsReader {
   #presume(list: 'ask' | 'deny', text: string): string | undefined {
     const host = /^\s*WebFetch\((?:domain:\s*)?(?:\w+:\/\/)?([\w*.-]+\.[\w*-]+)/.exec(text)?.[1];
     const mended = [text, host ? `WebFetch(domain:${host})` : `${text.trim()})`].find(isRule);
-    const tools = (text.match(/[\w*-]+(?=\s*\()|^\w+/g) ?? []).filter((name) => KNOWN_TOOLS.includes(name));
+    const tools = (text.match(/[\w*-]+(?=\s*\()|^\w+/g) ?? []).filter((name) => this.toolNames.includes(name));
     const [into, rules] = mended ? [list, [mended]] : (['ask', [...new Set(tools)]] as const);
     if (rules.length === 0) return undefined;
     (this.#file.presumed ??= { ask: [], deny: [] })[into].push(...rules);
@@ -169,7 +167,9 @@ class SettingsReader {
   #ignored(key: string, { offset, children = [] }: Node): void {
     const name = JSON.stringify(cutMiddle(key, 100));
     const list = /^\s*ask\s*$/i.test(key) ? 'ask' : RESTRICTS.test(key) ? 'deny' : undefined;
-    const rules = children.map(({ value }) => String(value)).filter((text) => NAMES_TOOL.test(text));
+    const namesTool = (text: string): boolean =>
+      text.startsWith('mcp__') || this.toolNames.some((tool) => text === tool || text.startsWith(`${tool}(`));
+    const rules = children.map(({ value }) => String(value)).filter(namesTool);
     const kept = list && rules.filter((text) => this.#presume(list, text)).length > 0;
     const verdict = kept ? 'is ignored as a setting, though the rules in it hold' : 'is ignored';
     this.#warn(offset, `${name} ${verdict}: rules go in "allow", "ask" and "deny" under "permissions".`);

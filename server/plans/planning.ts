@@ -15,6 +15,7 @@ export function planning(database: Database): Extension {
   return {
     name: 'plans',
     stage: 'brief',
+    tools,
     equip: ({ session, profile }) =>
       profile
         ? {}

@@ -88,6 +88,7 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
   return {
     name: 'review',
     stage: 'project',
+    tools: ['ReadDiff', 'SubmitReview'],
     profileOfMain: ({ row }) => (reviewsPull(row) ? OF_PULL_REQUEST : undefined),
     equip(place) {
       if (place.profile?.type === REVIEW_TYPE.name) return reviewing(place);

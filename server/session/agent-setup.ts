@@ -13,7 +13,7 @@ import type { Sandboxes } from '@/server/sandbox/sandbox';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
 import { callPointsOf, type Equipment } from './equipment';
-import { type AgentPlace, type Extension, extensionsFor } from './extension';
+import { type AgentPlace, equipmentOf, type Extension, extensionsFor } from './extension';
 import type { Session } from './session';
 import { stanceReminder } from './stance-reminder';
 import { systemPrompt } from './system-prompt';
@@ -87,7 +87,7 @@ export function setUpAgent(
     },
     reminders: [stanceReminder(profile ? () => withoutPlanning(stance()) : stance)],
   };
-  const equipment = [own, ...extensions.flatMap((extension) => extension.equip?.(place) ?? [])];
+  const equipment = [own, ...extensions.flatMap((extension) => equipmentOf(extension, place) ?? [])];
   return {
     ...place,
     id: agentId,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { toolsOf } from './equipment';
-import { byStage, extensionsFor } from './extension';
+import { byStage, equipmentOf, extensionsFor } from './extension';
 
 const giving = (...names) => ({ tools: () => names.map((name) => ({ name })) });
 
@@ -24,6 +24,13 @@ test('an extension that needs trust stays out of an untrusted session', () => {
   const all = [{ name: 'web' }, { name: 'variables', needsTrust: true }];
   expect(extensionsFor({ trusted: true }, all)).toEqual(all);
   expect(extensionsFor({ trusted: false }, all)).toEqual([{ name: 'web' }]);
+});
+
+test("a tool that its extension does not declare is an error, unless it is an MCP server's", async () => {
+  const given = (...names) =>
+    equipmentOf({ name: 'web', tools: ['WebFetch'], equip: () => giving(...names) }, {}).tools();
+  expect(await given('WebFetch', 'mcp__docs__find')).toHaveLength(2);
+  await expect(given('WebSearch')).rejects.toThrow('The extension web must declare WebSearch in its tools.');
 });
 
 test('two tools of one name are an error, and so are two replacements of one tool', async () => {

@@ -1,9 +1,11 @@
 // How a feature takes part in sessions without the loop or the runner knowing of it.
 import type { AgentProfile } from '@/lib/protocol/agents';
+import { parseMcpName } from '@/lib/protocol/mcp';
 import type { Promised } from '@/server/agent/agent';
 import type { SessionRow } from '@/server/db/sessions';
 import type { Model } from '@/server/model/model';
 import type { Gate } from '@/server/permissions/gate';
+import { type DeclaredTool, nameOf } from '@/server/permissions/tool-catalogue';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { Review, ValidCall } from '@/server/tools/workbench';
 import { type Equipment, repeated } from './equipment';
@@ -39,6 +41,8 @@ export interface Extension {
   readonly stage: (typeof STAGES)[number];
   /** It runs the workspace's code unasked, or gives that code a secret, so it stays out of an untrusted session. */
   readonly needsTrust?: boolean;
+  /** All that `equip` may give, so that rules know them. Giving another is an error, unless it is an MCP server's. */
+  readonly tools?: readonly DeclaredTool[];
   /** Called when a session enters memory. What it returns is called when the session leaves. */
   attach?(session: Session): (() => void) | undefined;
   /** The session is being deleted. If this fails, it stays listed and can be deleted again. */
@@ -82,4 +86,20 @@ export function byStage(extensions: readonly Extension[]): Extension[] {
 /** Those that take part in this session. */
 export function extensionsFor({ trusted }: SessionRow, extensions: readonly Extension[]): Extension[] {
   return extensions.filter(({ needsTrust }) => trusted || !needsTrust);
+}
+
+/** What the extension gives this agent, held to the tools that it declares. */
+export function equipmentOf(extension: Extension, place: AgentPlace): Equipment | undefined {
+  const equipment = extension.equip?.(place);
+  if (!equipment?.tools) return equipment;
+  const declared = new Set(extension.tools?.map(nameOf));
+  return {
+    ...equipment,
+    async tools() {
+      const tools = (await equipment.tools?.()) ?? [];
+      const stray = tools.find(({ name }) => !declared.has(name) && !parseMcpName(name));
+      if (stray) throw new Error(`The extension ${extension.name} must declare ${stray.name} in its tools.`);
+      return tools;
+    },
+  };
 }

@@ -1,10 +1,6 @@
 import { requireRoom } from '@/server/agent/configure';
 import type { Model, ModelRequest } from '@/server/model/model';
-import { askUserQuestion } from '@/server/tools/ask-user-question';
-import { compact } from '@/server/tools/compact';
-import { read } from '@/server/tools/read';
-import { todoWrite } from '@/server/tools/todo-write';
-import { workspaceTools } from '@/server/tools/workspace-tools';
+import { BASIC_TOOLS } from './basics';
 import { systemPrompt } from './system-prompt';
 import { fitTools } from './window';
 
@@ -21,7 +17,7 @@ const REPOSITORY = {
  * Tools that only a session can make, such as Agent and WebFetch, are missing.
  */
 export function sampleRequest(model: Model): Pick<ModelRequest, 'system' | 'tools'> {
-  const fit = fitTools([read, ...workspaceTools, todoWrite, askUserQuestion, compact], model.contextTokens);
+  const fit = fitTools(BASIC_TOOLS, model.contextTokens);
   const opening = { system: systemPrompt(REPOSITORY, fit), tools: fit.tools };
   requireRoom(model, opening);
   return opening;

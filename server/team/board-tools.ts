@@ -11,6 +11,8 @@ import type { Team } from './team';
 import { teamTool } from './team-tool';
 import { taskInFull, taskLine } from './wording';
 
+export const BOARD_TOOLS = ['TaskCreate', 'TaskUpdate', 'TaskGet', 'TaskList'];
+
 const owner = z.string().optional().describe('Keeps a pending task for this teammate');
 
 export function boardTools(team: Team, me: Member): Tool[] {

@@ -14,11 +14,11 @@ import { isInside } from '@/server/tools/locate';
 import { ToolFailure, type ToolResult } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
 import type { Member } from './board';
-import { boardTools } from './board-tools';
+import { BOARD_TOOLS, boardTools } from './board-tools';
 import { briefing } from './briefing';
 import { Dispatcher } from './dispatcher';
 import { framed } from './mail';
-import { leadTools, sendMessage, teammateTools } from './mail-tools';
+import { leadTools, MAIL_TOOLS, sendMessage, teammateTools } from './mail-tools';
 import { THE_LEAD } from './roster';
 import { Team } from './team';
 
@@ -26,6 +26,7 @@ import { Team } from './team';
 export class Teams implements Extension {
   readonly name = 'team';
   readonly stage = 'annotate';
+  readonly tools = [...BOARD_TOOLS, ...MAIL_TOOLS];
   readonly #bySession = new WeakMap<Session, Team>();
   readonly #dispatchers = new WeakMap<Session, Dispatcher>();
 

@@ -3,7 +3,7 @@ import { resolvePaths } from '@/lib/executor/files';
 import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 import { readAsked, readDenied } from '@/server/permissions/judge';
-import { touchesOf } from '@/server/permissions/named-calls';
+import { touchesOf } from '@/server/permissions/call-touches';
 import { trustsGitToRead } from '@/server/permissions/verdict';
 import { EVERYTHING } from './file-views';
 import { closedAround, type Location, locate } from './locate';

@@ -3,7 +3,7 @@ import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { judgedCall } from '@/lib/protocol/permissions';
 import { judge } from '@/server/permissions/judge';
-import { touchesOf } from '@/server/permissions/named-calls';
+import { touchesOf } from '@/server/permissions/call-touches';
 import { compileRules } from '@/server/permissions/rules/compile';
 import { verdictOf } from '@/server/permissions/verdict';
 import { asJudged } from './admit';

@@ -9,6 +9,7 @@ export function codeTools(sandboxes: Sandboxes): Extension {
   return {
     name: 'code-tools',
     stage: 'tools',
+    tools: [executeCode, 'Diagnostics'],
     equip({ session }) {
       const servers = new LanguageServers(sandboxes, session);
       const diagnostics = diagnosticsTool(servers);

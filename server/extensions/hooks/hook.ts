@@ -4,7 +4,7 @@ import type { JudgedCall } from '@/lib/protocol/permissions';
 import { cutLine } from '@/lib/text/cut';
 import { familyOf } from '@/server/permissions/call-needs';
 import { judge } from '@/server/permissions/judge';
-import { touchesOf } from '@/server/permissions/named-calls';
+import { touchesOf } from '@/server/permissions/call-touches';
 import { compileRule } from '@/server/permissions/rules/compile';
 
 const MAX_NAME_CHARS = 200;

@@ -19,6 +19,7 @@ const RUNNING = 'running-jobs';
 export class Jobs implements Extension {
   readonly name = 'background-jobs';
   readonly stage = 'tools';
+  readonly tools = ['BashOutput', 'KillShell'];
   readonly #bySession = new WeakMap<Session, SessionJobs>();
 
   constructor(private readonly services: { database: Database; sandboxes: Sandboxes }) {}

@@ -21,6 +21,7 @@ export function skillUse(skills: Skills): Extension {
   return {
     name: 'skills',
     stage: 'brief',
+    tools: ['Skill'],
     equip(place) {
       const tools = [skillTool(skills, place)];
       let offered: Skill[] | undefined;

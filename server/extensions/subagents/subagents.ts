@@ -19,6 +19,7 @@ export function subagents(database: Database, files: AgentFiles, unlisted: Subag
   return {
     name: 'subagents',
     stage: 'brief',
+    tools: ['Agent'],
     equip({ session, agentId }) {
       let tools: Tool[] | undefined;
       if (agentId !== MAIN_AGENT) return {};

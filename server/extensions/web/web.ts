@@ -27,6 +27,7 @@ export function web({ database, models, outbound, settings }: Services): Extensi
   return {
     name: 'web',
     stage: 'tools',
+    tools: ['WebFetch', 'WebSearch'],
     equip(place) {
       const consultant = consultantOf(place, models);
       const currentSearch = (): Search | undefined => {

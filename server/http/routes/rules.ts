@@ -30,6 +30,7 @@ const LAYERS = [
 type Services = { database: Database; ruleBook: RuleBook; mcp: Mcp };
 
 export function ruleRoutes(services: Services): Route[] {
+  const { tools } = services.ruleBook;
   return [
     ...LAYERS.flatMap((layer) => layerRoutes(services, layer)),
     defineRoute({
@@ -41,7 +42,7 @@ export function ruleRoutes(services: Services): Route[] {
       response: ruleCheckResult,
       handle({ body: { rules, tool, input } }) {
         const { decision, rule } = judge(
-          { tool, input, cwd: WORKSPACE },
+          { tool, input, cwd: WORKSPACE, touches: tools.touchesOf(tool, input) },
           requireParsable({ project: rules }),
         );
         return { decision, rule: rule?.text ?? null };
@@ -56,7 +57,7 @@ export function ruleRoutes(services: Services): Route[] {
       maxBodyBytes: MAX_SETTINGS_BYTES,
       response: parsedSettings,
       async handle({ body }) {
-        const { rules, warnings } = readSettingsFile(await buffer(body));
+        const { rules, warnings } = readSettingsFile(await buffer(body), tools.names);
         return { rules, warnings };
       },
     }),
@@ -101,7 +102,7 @@ function layerRoutes(
       body: ruleDraft,
       response: ruleReview,
       handle: async ({ params, body }) => ({
-        notes: reviewDraft(body.rules, layer, await ruleBook.layersAround(ownerOf(params))),
+        notes: reviewDraft(body.rules, layer, await ruleBook.layersAround(ownerOf(params)), ruleBook.tools.names),
       }),
     }),
     defineRoute({
@@ -116,7 +117,7 @@ function layerRoutes(
         const session = layer === 'session' ? findSession(database, params.id) : undefined;
         const projectId = layer === 'project' ? params.id : session?.projectId;
         return tryCall(body, requireParsable({ ...layers, [layer]: body.rules }), {
-          touches: await mcp.touchesOf(body.tool, projectId, user),
+          touches: ruleBook.tools.touchesOf(body.tool, body.input) ?? (await mcp.touchesOf(body.tool, projectId, user)),
           readOnly: session?.readOnly,
           offline: session?.offline,
         });

@@ -1,28 +1,24 @@
 // Rules that parse, but do not do what their author will have meant.
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { judge } from '@/server/permissions/judge';
-import { KNOWN_TOOLS } from '@/server/permissions/named-calls';
 import { READ_TOOLS, type Rule } from './rule';
 import { examplesOf } from './text-pattern';
 
-/** With Claude Code's, which a repository's settings may name. */
-const TOOLS = [
-  ...KNOWN_TOOLS,
-  ...`EnterPlanMode TaskStop TaskOutput EnterWorktree ExitWorktree ListMcpResourcesTool ReadMcpResourceTool
-    PowerShell Cd ToolSearch Monitor LSP ListAgents Workflow Artifact CronCreate CronDelete CronList`.split(
-    /\s+/,
-  ),
-];
+/** Claude Code's, which a repository's settings may name. */
+const FOREIGN_TOOLS = `EnterPlanMode TaskStop TaskOutput EnterWorktree ExitWorktree ListMcpResourcesTool
+  ReadMcpResourceTool PowerShell Cd ToolSearch Monitor LSP ListAgents Workflow Artifact CronCreate CronDelete
+  CronList`.split(/\s+/);
 const TAKES_TEXT = ['Bash', 'Agent', 'Skill', 'PowerShell', 'Cd'];
 
 /** A sentence that says why the rule will not fire, whatever other rules there are. */
-export function flawOf(rule: Rule): string | undefined {
+export function flawOf(rule: Rule, toolNames: string[]): string | undefined {
+  const known = [...toolNames, ...FOREIGN_TOOLS];
   const { tool, list, reach, specifier = '' } = rule;
   if (list === 'allow' && tool.includes('*') && !rule.namesTool(tool.replaceAll('*', 'x'))) {
     return 'It never fires: an allow rule must name its tool, or its MCP server.';
   }
-  if (!tool.startsWith('mcp__') && !tool.startsWith('*') && !TOOLS.some(rule.namesTool)) {
-    const meant = TOOLS.find((name) => name.toLowerCase() === tool.toLowerCase());
+  if (!tool.startsWith('mcp__') && !tool.startsWith('*') && !known.some(rule.namesTool)) {
+    const meant = known.find((name) => name.toLowerCase() === tool.toLowerCase());
     return `It never fires: there is no tool named ${tool}.${meant ? ` Write ${meant}.` : ''}`;
   }
   // A rule that was copied from a web page may look right and match nothing.

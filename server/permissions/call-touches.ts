@@ -1,4 +1,4 @@
-// What a call touches where no tool is at hand to say: a stored call, or one that a person typed to try a rule.
+// What a call touches where no tool is at hand to say, as in the log.
 import type { JudgedCall, Touches } from '@/lib/protocol/permissions';
 import { expanded, PATH_FIELDS, splitGlob } from './path-forms';
 
@@ -8,7 +8,7 @@ const pathIn = (field: Field): string => PATH_FIELDS.map(field).find((value) => 
 const each = (names: string, read: (field: Field) => Touches): [string, typeof read][] =>
   names.split(/\s+/).map((name) => [name, read]);
 
-/** A tool that is missing here loses nothing: its calls are stored with what it declared. */
+/** Part of the log's format, so it never changes: calls of these are stored without what they touch, and all others with it. */
 const BY_NAME = new Map([
   ...each('Read Grep LS Diagnostics', (field) => ({ reads: pathIn(field) })),
   ...each('Glob', (field) => ({ reads: splitGlob(expanded(field('pattern') ?? ''), pathIn(field)).folder })),
@@ -31,8 +31,6 @@ const BY_NAME = new Map([
     () => ({ reaches: 'session' }),
   ),
 ]);
-
-export const KNOWN_TOOLS = [...BY_NAME.keys()];
 
 /** One of the call's top-level inputs, as text. */
 export function inputField({ input }: Pick<JudgedCall, 'input'>, name: string): string | undefined {
