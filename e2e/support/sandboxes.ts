@@ -8,8 +8,8 @@ import { type KubernetesSettings, readSettings } from '@/server/platform/setting
 import type { Backend } from '@/server/sandbox/backend';
 import { removeFiles } from '@/server/sandbox/bubblewrap/files';
 import { dockerBackend } from '@/server/sandbox/docker/backend';
-import type { Sandbox, Sandboxes } from '@/server/sandbox/sandbox';
-import { openSandboxes, type SandboxesOptions } from '@/server/sandbox/sandboxes';
+import type { Sandbox } from '@/server/sandbox/sandbox';
+import { openSandboxes, type Sandboxes, type SandboxesOptions } from '@/server/sandbox/sandboxes';
 import { clusterSettings } from './cluster';
 
 export type BackendName = Backend['name'];

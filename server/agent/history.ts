@@ -169,3 +169,8 @@ export class History {
     this.#openServerCalls.clear();
   }
 }
+
+/** What the model gets of a message. */
+export function contentOf({ text, content }: PayloadOf<'message.delivered'>): InputBlock[] {
+  return content ?? [{ type: 'text', text }];
+}

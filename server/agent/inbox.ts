@@ -1,15 +1,9 @@
-import type { InputBlock } from '@/lib/protocol/content';
 import type { EventOf, EventPayload } from '@/lib/protocol/events';
 import type { Agent, Delivery } from './agent';
 
 export function delivery(queued: EventOf<'message.queued'>): Delivery {
   const { messageId, text, author, source, command, mail, images, selection } = queued;
   return { type: 'message.delivered', messageId, text, author, source, command, mail, images, selection };
-}
-
-/** What the model gets of a message. */
-export function contentOf({ text, content }: Delivery): InputBlock[] {
-  return content ?? [{ type: 'text', text }];
 }
 
 /** Empties the inbox in order. What follows a request for a summary waits until that is written. */

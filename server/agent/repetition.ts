@@ -1,7 +1,7 @@
 // A model that goes round in circles: within one reply, or from step to step.
 import { NO_USAGE, type ReplyBlock } from '@/lib/protocol/content';
 import { headOf } from '@/lib/text/cut';
-import type { Model, ModelMessage } from '@/server/model/model';
+import type { Model } from '@/server/model/model';
 import { prompt } from '@/server/platform/prompts';
 import { type Reminder, TurnFailure } from './agent';
 import type { AgentState } from './state';
@@ -83,31 +83,6 @@ export function withoutLoops(model: Model): Model {
 
 const FAILURES = { warned: 3, paused: 6 };
 const SAME_RESULTS = { warned: 5, paused: 10 };
-/** The longest circle of steps that is noticed. */
-const STEPS_KEPT = 8;
-/** Test runners print how long they took, which is no news. */
-const DURATIONS = /(?<![\d.])[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
-
-/** A step, and how often it has come since the last step that was new. */
-export interface PastStep {
-  calls: string;
-  results: unknown[];
-  times: number;
-}
-
-/** The latest distinct steps, with this one last. */
-export function withStep(steps: PastStep[], calls: string, answer: ModelMessage | undefined): PastStep[] {
-  const blocks = answer?.role === 'user' ? answer.content : [];
-  const results = blocks.flatMap((block) => (block.type === 'tool_result' ? [block.content] : []));
-  const gist = (of: unknown[]): string => JSON.stringify(of).replace(DURATIONS, '');
-  const same = steps.find((step) => step.calls === calls && gist(step.results) === gist(results));
-  if (same) return [...steps.filter((step) => step !== same), { ...same, times: same.times + 1 }];
-  return [
-    ...steps.slice(1 - STEPS_KEPT).map((step) => ({ ...step, times: 0 })),
-    { calls, results, times: 1 },
-  ];
-}
-
 export const repeating: Reminder = ({ repeatedFailures, pastSteps }) => {
   if (repeatedFailures === FAILURES.warned)
     return { kind: 'repeating', text: prompt('reminders/repeating', { count: repeatedFailures }) };

@@ -3,11 +3,10 @@ import { isToolCall, type ToolCall, type ToolSpec } from '@/lib/protocol/content
 import type { EventOf, SessionEvent } from '@/lib/protocol/events';
 import type { Todo } from '@/lib/protocol/todos';
 import { rewoundBy } from '@/lib/transcript/rewound';
+import type { ModelMessage } from '@/server/model/model';
 import { FileViews } from '@/server/tools/file-views';
 import { applyToCompaction, type Compaction, noCompaction } from './compaction/compaction';
-import { History } from './history';
-import { contentOf } from './inbox';
-import { type PastStep, withStep } from './repetition';
+import { contentOf, History } from './history';
 import { endingOf, isUnfinished } from './stop-reasons';
 
 export interface OpenCall {
@@ -263,4 +262,29 @@ function noteSeen(state: AgentState, seen: SeenFile | undefined, callId?: string
   state.seen.set(seen.path, seen.hash);
   state.views.add(seen, callId);
   state.editedByPeople.delete(seen.path);
+}
+
+/** The longest circle of steps that is noticed. */
+const STEPS_KEPT = 8;
+/** Test runners print how long they took, which is no news. */
+const DURATIONS = /(?<![\d.])[\d.]+ ?m?s\b|duration_ms:? [\d.]+/g;
+
+/** A step, and how often it has come since the last step that was new. */
+interface PastStep {
+  calls: string;
+  results: unknown[];
+  times: number;
+}
+
+/** The latest distinct steps, with this one last. */
+function withStep(steps: PastStep[], calls: string, answer: ModelMessage | undefined): PastStep[] {
+  const blocks = answer?.role === 'user' ? answer.content : [];
+  const results = blocks.flatMap((block) => (block.type === 'tool_result' ? [block.content] : []));
+  const gist = (of: unknown[]): string => JSON.stringify(of).replace(DURATIONS, '');
+  const same = steps.find((step) => step.calls === calls && gist(step.results) === gist(results));
+  if (same) return [...steps.filter((step) => step !== same), { ...same, times: same.times + 1 }];
+  return [
+    ...steps.slice(1 - STEPS_KEPT).map((step) => ({ ...step, times: 0 })),
+    { calls, results, times: 1 },
+  ];
 }

@@ -3,7 +3,8 @@ import { parse } from 'jsonc-parser';
 import { z } from 'zod';
 import { secretsIn } from './cloud-keys';
 import { type Endpoint, isCloud } from './endpoint';
-import { BrokenStream, causesOf, ConnectionLost, ErrorAnswer, NotAStream } from './formats/format';
+import { causesOf, ConnectionLost, ErrorAnswer, NotAStream } from './formats/format';
+import { BrokenStream } from './formats/messages-events';
 import type { ModelErrorCode } from './model';
 
 /** Why an attempt failed, and whether another might not. */

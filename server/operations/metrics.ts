@@ -1,6 +1,6 @@
 // No label holds a name, an id or anything else that a person or a model chose, but for the model's own name.
 import { statfsSync, statSync } from 'node:fs';
-import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Usage } from '@/lib/protocol/content';
 import { type SessionEvent, turnOutcome } from '@/lib/protocol/events';
 import { sessionStatus } from '@/lib/protocol/sessions';
@@ -9,7 +9,7 @@ import { countSessions } from '@/server/db/session-counts';
 import type { Model } from '@/server/model/model';
 import { packageVersion } from '@/server/platform/package-files';
 import type { Settings } from '@/server/platform/settings';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 

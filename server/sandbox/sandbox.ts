@@ -1,10 +1,7 @@
 import type { Duplex, Writable } from 'node:stream';
-import type { TunnelTarget } from '@/lib/executor/tunnels';
 import type { Operation } from '@/lib/executor/operation';
-import type { BackendStatus, SandboxState, Scope } from '@/lib/protocol/sandbox';
-import type { Images } from './images';
-import type { WantedSpec } from './on-demand-sandbox';
-import type { Program } from './programs';
+import type { TunnelTarget } from '@/lib/executor/tunnels';
+import type { SandboxState } from '@/lib/protocol/sandbox';
 
 export interface CallOptions<Progress> {
   signal?: AbortSignal;
@@ -48,33 +45,6 @@ export interface Sandbox extends Executor {
   tunnel(target: TunnelTarget): Promise<Duplex>;
   /** Ends all its processes. Calls under way fail with the cause, and the next one starts it again. */
   stop(cause: string): Promise<void>;
-}
-
-export interface ActiveSandbox {
-  id: string;
-  scope: Scope;
-  state: SandboxState;
-  since: string;
-}
-
-export interface Sandboxes {
-  readonly status: BackendStatus;
-  /** The optional programs that sandboxes have, as far as is known without waiting. */
-  readonly programs: readonly Program[];
-  /** The ids of those that an earlier server left running, once the back end has been asked. */
-  readonly survivors?: ReadonlySet<string>;
-  /** Projects' own images. A back end that takes none has none. */
-  readonly images?: Images;
-  /** The same object for the same id and scope. Nothing is created until its first call. */
-  get(id: string, scope?: Scope): Sandbox;
-  /** An id for a new session's sandbox: that of a warm one, if one fits. */
-  allot(spec: WantedSpec): string;
-  /** Those that are starting or running. */
-  active(): ActiveSandbox[];
-  /** Removes both scopes of the sandbox, and its files. */
-  remove(id: string): Promise<void>;
-  /** Drops connections. Containers stay, for the next server to find. */
-  close(): Promise<void>;
 }
 
 /** The sandbox could not start, or was lost during a call. The message names the cause. */

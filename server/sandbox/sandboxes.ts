@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import type { BackendStatus, Scope } from '@/lib/protocol/sandbox';
+import type { BackendStatus, SandboxState, Scope } from '@/lib/protocol/sandbox';
 import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
@@ -10,11 +10,38 @@ import { Capacity } from './capacity';
 import { chooseBackend } from './choose-backend';
 import { Images } from './images';
 import { OnDemandSandbox, type WantedSpec } from './on-demand-sandbox';
-import { rememberedPrograms } from './programs';
+import { type Program, rememberedPrograms } from './programs';
 import { Readiness } from './readiness';
-import { SandboxError, type Sandboxes } from './sandbox';
+import { type Sandbox, SandboxError } from './sandbox';
 import { StartQueue } from './start-queue';
 import { WarmPool } from './warm-pool';
+
+export interface ActiveSandbox {
+  id: string;
+  scope: Scope;
+  state: SandboxState;
+  since: string;
+}
+
+export interface Sandboxes {
+  readonly status: BackendStatus;
+  /** The optional programs that sandboxes have, as far as is known without waiting. */
+  readonly programs: readonly Program[];
+  /** The ids of those that an earlier server left running, once the back end has been asked. */
+  readonly survivors?: ReadonlySet<string>;
+  /** Projects' own images. A back end that takes none has none. */
+  readonly images?: Images;
+  /** The same object for the same id and scope. Nothing is created until its first call. */
+  get(id: string, scope?: Scope): Sandbox;
+  /** An id for a new session's sandbox: that of a warm one, if one fits. */
+  allot(spec: WantedSpec): string;
+  /** Those that are starting or running. */
+  active(): ActiveSandbox[];
+  /** Removes both scopes of the sandbox, and its files. */
+  remove(id: string): Promise<void>;
+  /** Drops connections. Containers stay, for the next server to find. */
+  close(): Promise<void>;
+}
 
 const SWEEP_MS = 10 * 60_000;
 /** What a sandbox is reckoned to take, between the many that are idle and the few that build. */

@@ -9,7 +9,7 @@ import { Gate } from '@/server/permissions/gate';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { compileRule } from '@/server/permissions/rules/compile';
 import type { Projects } from '@/server/projects/projects';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
 import { callPointsOf, type Equipment } from './equipment';

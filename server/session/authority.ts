@@ -1,14 +1,27 @@
 import pLimit from 'p-limit';
 import { MAIN_AGENT } from '@/lib/protocol/events';
+import type { StopCause } from '@/server/agent/agent';
 import { delivery } from '@/server/agent/inbox';
 import { lossOfRights, obstacleToWork } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
+import type { SessionRow } from '@/server/db/sessions';
 import { lastRequester } from '@/server/db/speakers';
-import type { Entry } from '@/server/log/session-log';
+import type { Entry, SessionLog } from '@/server/log/session-log';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
-import type { Session } from './session';
+import type { Agents } from './agents';
+import type { Workspace } from './workspace';
+
+interface GovernedSession {
+  readonly id: string;
+  readonly row: SessionRow;
+  readonly log: SessionLog;
+  readonly agents: Agents;
+  readonly workspace: Workspace;
+  readonly closed: boolean;
+  stop(by: StopCause): Promise<void>;
+}
 
 /**
  * For whom a session's agents work, and whether they still may. They work for the person whose message one of them
@@ -24,7 +37,7 @@ export class Authority {
 
   constructor(
     private readonly database: Database,
-    private readonly session: Session,
+    private readonly session: GovernedSession,
   ) {
     const { id, log } = session;
     // Those who wrote the conversation that a fork has copied have asked for nothing in the fork.

@@ -1,6 +1,6 @@
 import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Extension } from './extension';
 import type { Session } from './session';
 

@@ -1,8 +1,7 @@
 import { TASK_SOURCE } from '@/lib/protocol/agents';
 import { type InputBlock, isToolCall } from '@/lib/protocol/content';
 import type { EventOf, PayloadOf, SessionEvent } from '@/lib/protocol/events';
-import { contentOf } from '@/server/agent/inbox';
-import type { AgentState } from '@/server/agent/state';
+import { contentOf, type History } from '@/server/agent/history';
 import { isUnfinished } from '@/server/agent/stop-reasons';
 import { roughSize } from './size';
 
@@ -25,20 +24,27 @@ export interface Compaction {
   replaced?: { reason: 'summarised' | 'cleared'; seq: number };
 }
 
+/** The parts of an agent's state that the size of its request follows from. */
+interface Sized {
+  configuration?: Pick<EventOf<'agent.configured'>, 'system' | 'tools' | 'window'>;
+  compaction: Compaction;
+  history: History;
+}
+
 export function noCompaction(): Compaction {
   return { request: { content: [], answered: false }, density: 1, replies: 0, futileSummaries: 0 };
 }
 
 /** The size of the agent's next request, in the endpoint's tokens. */
 export function requestSize(
-  { configuration, compaction, history }: AgentState,
+  { configuration, compaction, history }: Sized,
   messages = history.messages,
 ): number {
   return Math.round(roughSize(configuration, messages) * compaction.density);
 }
 
 /** Sees each event before the history does. */
-export function applyToCompaction(state: AgentState, event: SessionEvent): void {
+export function applyToCompaction(state: Sized, event: SessionEvent): void {
   const { compaction } = state;
   switch (event.type) {
     case 'message.delivered': {

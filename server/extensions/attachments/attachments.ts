@@ -1,6 +1,6 @@
 import { type InputBlock, textOf } from '@/lib/protocol/content';
 import type { Delivery, Receipt } from '@/server/agent/agent';
-import { contentOf } from '@/server/agent/inbox';
+import { contentOf } from '@/server/agent/history';
 import type { Database } from '@/server/db/database';
 import type { Extension } from '@/server/session/extension';
 import { imageBlocks } from './images';

@@ -1,4 +1,4 @@
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Extension } from '@/server/session/extension';
 import { diagnosticsTool } from './diagnostics-tool';
 import { executeCode } from './execute-code';

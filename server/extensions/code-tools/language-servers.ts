@@ -2,7 +2,8 @@ import { type CheckedFile, checkFiles, findImporters } from '@/lib/executor/diag
 import { type Language, language as languageNames, languageOfFile } from '@/lib/protocol/diagnostics';
 import { orAbort } from '@/server/platform/abort';
 import { changedFiles } from '@/server/projects/changed-files';
-import type { Sandbox, Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandbox } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Session } from '@/server/session/session';
 
 const TIMEOUT_MS = 90_000;

@@ -1,13 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { User } from '@/lib/protocol/accounts';
-import {
-  DEFAULT_LIMITS,
-  type ImageChoice,
-  type ProjectSetup,
-  type SandboxPolicy,
-  type SetupChoices,
-  sandboxPolicy,
-} from '@/lib/protocol/setup';
+import { DEFAULT_LIMITS, type ImageChoice, type ProjectSetup, type SandboxPolicy, sandboxPolicy, type SetupChoices } from '@/lib/protocol/setup';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { type PolicyTopic, readPolicy } from '@/server/db/policies';
@@ -19,7 +12,7 @@ import { Refusal } from '@/server/platform/refusal';
 import { imageNameFault } from '@/server/sandbox/image-name';
 import type { WantedImage } from '@/server/sandbox/images';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import { RepositorySetup } from './repository-setup';
 
 export const SANDBOX_POLICY: PolicyTopic<SandboxPolicy> = { topic: 'sandboxes', schema: sandboxPolicy };

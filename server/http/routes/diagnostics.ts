@@ -5,7 +5,7 @@ import { LanguageServers } from '@/server/extensions/code-tools/language-servers
 import { defineRoute, type Route } from '@/server/http/route';
 import { targetPath } from '@/server/http/workspace-path';
 import { Refusal } from '@/server/platform/refusal';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Sessions } from '@/server/session/sessions';
 
 export function diagnosticsRoutes({

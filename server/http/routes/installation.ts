@@ -3,7 +3,7 @@ import { defineRoute, type Route } from '@/server/http/route';
 import type { Models } from '@/server/model/models';
 import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 
 interface Dependencies {
   models: Models;

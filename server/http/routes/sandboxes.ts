@@ -7,7 +7,7 @@ import { sessionsOfSandboxes } from '@/server/db/sandboxes';
 import { findSession } from '@/server/db/sessions';
 import { defineRoute, type Route } from '@/server/http/route';
 import { notFound } from '@/server/platform/refusal';
-import type { Sandboxes } from '@/server/sandbox/sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 
 export function sandboxRoutes({
   database,

@@ -69,9 +69,6 @@ export class ConnectionLost extends Error {
   }
 }
 
-/** The stream broke off or made no sense. Completes "The reply from HOST ...". */
-export class BrokenStream extends Error {}
-
 /** The answer was a page or a document, as from a wrong path. The message is its content type. */
 export class NotAStream extends Error {}
 

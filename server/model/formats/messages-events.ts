@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { replyBlock } from '@/lib/protocol/content';
-import { BrokenStream } from './format';
+
+/** The stream broke off or made no sense. Completes "The reply from HOST ...". */
+export class BrokenStream extends Error {}
 
 const count = z.int().nonnegative().nullish().catch(undefined);
 

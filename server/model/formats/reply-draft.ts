@@ -2,8 +2,7 @@ import { isToolCall, type ReplyBlock } from '@/lib/protocol/content';
 import type { ReplyDelta } from '@/lib/protocol/frames';
 import { INVALID_INPUT, type ModelReply, type ReplyOptions } from '@/server/model/model';
 import { newId } from '@/server/platform/ids';
-import { BrokenStream } from './format';
-import type { BlockDelta, ReportedUsage, StreamEvent } from './messages-events';
+import { type BlockDelta, BrokenStream, type ReportedUsage, type StreamEvent } from './messages-events';
 
 interface DraftBlock {
   index: number;
