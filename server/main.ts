@@ -182,7 +182,7 @@ export async function startServer(
     if (servePreviewWatcher(settings, request, response)) return;
     if (!services.previews.serve(request, response)) drain.track(respond(request, response));
   });
-  serveSockets(server, { ...services, publicUrl: settings.publicUrl });
+  serveSockets(server, { ...services, routes, hosts: [services.previews], publicUrl: settings.publicUrl });
   // The last server may have stopped between a change of policy and its last session.
   stances.enforce(sessions);
   const stopUpkeep = await serveUpkeep(settings.dataDir, upkeepOf(services));

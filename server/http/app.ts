@@ -15,7 +15,7 @@ import { errorReply } from './errors';
 import { serveMetrics } from './metrics';
 import { publishApi } from './openapi';
 import { requestLimit } from './request-limit';
-import { API_PREFIX, type Route } from './route';
+import { API_PREFIX, patternOf, type Route } from './route';
 import { serveRoute } from './serve-route';
 import { guardSharedLinks } from './shared-links';
 import { serveWebApp } from './web-app';
@@ -63,7 +63,7 @@ export function createApp({
   if (metrics) serveMetrics(app, metrics, auth, metricsToken);
 
   for (const route of [...routes, published.route]) {
-    const path = API_PREFIX + route.path.replaceAll(/\{(\w+)\}/g, ':$1');
+    const path = patternOf(route);
     // Compressing a file would weaken its ETag, which a write must quote.
     if (route.response !== 'bytes') app.on(route.method, path, compress({ threshold: COMPRESS_FROM_BYTES }));
     app.on(route.method, path, (context) => {

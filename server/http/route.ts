@@ -1,4 +1,8 @@
+import type { IncomingMessage } from 'node:http';
+import type { WebSocket } from 'ws';
 import type { z } from 'zod';
+import type { Caller } from '@/server/auth/callers';
+import { Refusal } from '@/server/platform/refusal';
 import type { Access, Granted } from './guards';
 
 export const API_PREFIX = '/api/v1';
@@ -39,13 +43,27 @@ interface Description<Path, Stated, Query, Body, Reply> {
   response?: Reply;
   /** By default 200, or 204 where there is no response. */
   status?: 200 | 201 | 202 | 302;
+  /** It starts work or brings bulk, so it is refused while the server's disk is full. */
+  needsRoom?: boolean;
   /** Of a WebSocket: what each side sends. */
   frames?: { server: z.ZodType; client?: z.ZodType };
 }
 
 export interface Route extends Description<string, Access, z.ZodObject, BodyKind, BodyKind> {
   handle(input: Input<Record<string, string>, unknown, unknown>): unknown;
+  /** Of a WebSocket, once its `access` has been checked: refuses the caller, or gives what serves them. */
+  accept?(input: SocketInput<Record<string, string>>): ServeSocket;
 }
+
+interface SocketInput<Params> {
+  caller: Caller;
+  params: Params;
+  url: URL;
+  /** Refuses once the caller has lost the route's `access`. A socket outlives the first check. */
+  checkAccess: () => void;
+}
+
+export type ServeSocket = (socket: WebSocket, request: IncomingMessage) => void;
 
 /**
  * Types a route's handler from its description. A handler refuses by throwing a `Refusal`.
@@ -73,6 +91,31 @@ export function defineRoute(route: Route): Route {
   return route;
 }
 
+/** A WebSocket, which is published among the routes and passes the same checks. */
+export function defineSocket<Path extends string>(
+  socket: Pick<Route, 'summary' | 'description' | 'query'> & {
+    path: Path;
+    access: Exclude<Access, 'public'>;
+    frames: Route['frames'];
+    accept(input: SocketInput<Record<ParamsOf<Path>, string>>): ServeSocket;
+  },
+): Route;
+export function defineSocket(socket: Omit<Route, 'method' | 'handle'>): Route {
+  return {
+    ...socket,
+    method: 'get',
+    handle() {
+      const message = 'This is a WebSocket. A proxy in front of Berth must pass the Upgrade header on.';
+      throw new Refusal(400, 'not_a_socket', message);
+    },
+  };
+}
+
 export function statusOf(route: Route): number {
   return route.status ?? (route.response ? 200 : 204);
+}
+
+/** Its path as Hono's routers take it. */
+export function patternOf({ path }: Route): string {
+  return API_PREFIX + path.replaceAll(/\{(\w+)\}/g, ':$1');
 }

@@ -1,14 +1,10 @@
 import { z } from 'zod';
-import {
-  type ApprovalAnswer,
-  type ApprovalRequest,
-  approvalAnswer,
-  inbox as inboxList,
-} from '@/lib/protocol/approvals';
+import { type ApprovalAnswer, approvalAnswer, type ApprovalRequest, inbox as inboxList, inboxFrame } from '@/lib/protocol/approvals';
 import { requireProject } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import type { ApprovalInbox } from '@/server/http/approval-inbox';
-import { defineRoute, type Route } from '@/server/http/route';
+import { defineRoute, defineSocket, type Route } from '@/server/http/route';
+import { streamInbox } from '@/server/http/socket/inbox-stream';
 import { requireCovering } from '@/server/permissions/grant';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { Refusal } from '@/server/platform/refusal';
@@ -57,6 +53,13 @@ export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependen
         session.waits.answer(approval.id, { ...body, rules }, user);
         return { id: approval.id };
       },
+    }),
+    defineSocket({
+      path: '/approvals/live',
+      summary: 'A WebSocket of your inbox, which is sent at the start and whenever it changes',
+      access: 'user',
+      frames: { server: inboxFrame },
+      accept: ({ caller }) => (socket) => streamInbox(socket, inbox, caller),
     }),
   ];
 }

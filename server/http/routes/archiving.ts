@@ -28,6 +28,7 @@ export function archivingRoutes(services: ArchivingServices): Route[] {
       path: '/sessions/{id}/restore',
       summary: 'Give an archived session its workspace again, without waiting for it',
       access: 'session:manage',
+      needsRoom: true,
       response: sessionState,
       async handle({ session, user }) {
         await restoreSession(services, session, user);

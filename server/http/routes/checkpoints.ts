@@ -69,6 +69,7 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
       description:
         "The answer comes once the fork has its files. A team's session and a review's cannot be forked.",
       access: 'session:view',
+      needsRoom: true,
       body: forkRequest,
       response: sessionState,
       status: 201,

@@ -60,6 +60,7 @@ export function fileRoutes({ workspace, onEdited }: FileRouteOptions): Route[] {
       summary: 'Upload a file, making its folders',
       description: 'Up to 100 MB. 412 for a stale `If-Match`, or for `If-None-Match: *` if the file exists.',
       access: 'session:drive',
+      needsRoom: true,
       query: pathQuery,
       body: 'bytes',
       response: savedFile,

@@ -56,7 +56,6 @@ import { scriptRoutes } from './scripts';
 import { sessionRoutes } from './sessions';
 import { setupRoutes, type SetupServices } from './setup';
 import { shareRoutes } from './shares';
-import { socketRoutes } from './sockets';
 import { spendingRoutes } from './spending';
 import { teamRoutes } from './team';
 import { terminalRoutes } from './terminals';
@@ -102,7 +101,6 @@ export function allRoutes(services: Services): Route[] {
       removeSessions: (id) => sessions.removeAllOf(id).then(() => services.search.forgetDeleted()),
       requirePlanApprovals: (...change) => requirePlanApprovals(services, ...change),
     }),
-    ...socketRoutes,
     ...sessionRoutes(services),
     ...deletionRoutes(services),
     ...handoverRoutes(services),

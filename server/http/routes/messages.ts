@@ -37,6 +37,7 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
         'at once, also during a turn, and its result is `output`. A selection from a file that a rule ' +
         'denies answers 403.',
       access: 'session:drive',
+      needsRoom: true,
       body: newMessage,
       response: acceptedMessage,
       status: 202,
@@ -84,6 +85,7 @@ export function messageRoutes({ database, sessions, ruleBook, commands }: Depend
         'Up to 32 MB and 100 million pixels, shrunk to 2000 pixels a side. A message takes 10 images, and ' +
         '9 MB after shrinking. A session keeps the newest 50 that are not sent yet.',
       access: 'session:drive',
+      needsRoom: true,
       query: z.object({ name: z.string().min(1).max(255).default('The upload') }),
       body: 'bytes',
       maxBodyBytes: MAX_IMAGE_UPLOAD_BYTES,

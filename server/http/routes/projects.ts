@@ -60,6 +60,7 @@ export function projectRoutes({
         'send. If that fails, nothing is kept. A token in the URL is taken out of it. Folders and ' +
         '`git://` take an admin.',
       access: 'user',
+      needsRoom: true,
       body: newProject,
       response: project,
       status: 201,

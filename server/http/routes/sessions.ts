@@ -1,10 +1,14 @@
 import { z } from 'zod';
-import { eventPage } from '@/lib/protocol/events';
+import { eventPage, sessionEvent } from '@/lib/protocol/events';
+import { clientFrame, transientFrame } from '@/lib/protocol/frames';
+import type { SessionRights } from '@/lib/protocol/members';
 import { newSession, sessionChanges, sessionList, sessionState } from '@/lib/protocol/sessions';
-import { requireProject, sessionsVisibleTo } from '@/server/auth/access';
+import { requireProject, requireSession, rightsIn, sessionsVisibleTo } from '@/server/auth/access';
+import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
 import { listSessions } from '@/server/db/sessions';
-import { defineRoute, type Route } from '@/server/http/route';
+import { defineRoute, defineSocket, type Route } from '@/server/http/route';
+import { SessionStream } from '@/server/http/socket/session-stream';
 import { PAGE_EVENTS, pageAfter, pageBefore } from '@/server/log/pages';
 import { Refusal } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
@@ -12,7 +16,7 @@ import type { Sessions } from '@/server/session/sessions';
 const SESSIONS_PER_PAGE = 50;
 const seq = z.coerce.number().int().min(0);
 
-export function sessionRoutes({ database, sessions }: { database: Database; sessions: Sessions }): Route[] {
+export function sessionRoutes({ database, auth, sessions }: { database: Database; auth: Auth; sessions: Sessions }): Route[] {
   return [
     defineRoute({
       method: 'get',
@@ -40,6 +44,7 @@ export function sessionRoutes({ database, sessions }: { database: Database; sess
       path: '/sessions',
       summary: 'Start a session in a project where you are a developer or maintainer',
       access: 'user',
+      needsRoom: true,
       body: newSession,
       response: sessionState,
       status: 201,
@@ -105,6 +110,34 @@ export function sessionRoutes({ database, sessions }: { database: Database; sess
         if (after !== undefined)
           throw new Refusal(400, 'invalid_request', 'Give either `after` or `before`, not both.');
         return pageBefore(database, session.id, before, limit, agentId);
+      },
+    }),
+    defineSocket({
+      path: '/sessions/{id}/stream',
+      summary: "A WebSocket of the session's events after `after`, and of what is in progress",
+    description:
+      'First come the stored events, the reply and output in progress, `session.state` and `caught-up`, ' +
+      'and then everything live, with a `heartbeat` every 15 seconds. A client that falls 16 MB behind ' +
+      'is dropped. Close codes: 4401 when the sign-in or token ends, 4404 when access to the session ' +
+      'does, 1009 for a frame over 1 MB, and 1012 when the server stops.',
+      access: 'session:view',
+      query: z.object({ after: z.string().optional() }),
+      frames: { server: z.union([sessionEvent, transientFrame]), client: clientFrame },
+      accept({ caller, params, url }) {
+        const after = url.searchParams.get('after') ?? '0';
+        if (!/^\d{1,15}$/.test(after))
+          throw new Refusal(400, 'invalid_request', '`after` must be a whole number.');
+        const viewer = {
+          session: sessions.get(params.id),
+          person: caller.user(),
+          after: Number(after),
+          rights(): SessionRights {
+            const user = caller.user();
+            return rightsIn(database, user, requireSession(database, user, params.id, 'view'));
+          },
+          accessChanges: auth.changes,
+        };
+        return (socket, request) => new SessionStream(socket, request.socket, database, viewer).start();
       },
     }),
   ];

@@ -76,6 +76,7 @@ export function teamRoutes(services: { database: Database; sessions: Sessions; t
       path: '/sessions/{id}/teammates/{name}/messages',
       summary: 'Send a teammate a message; one that has shut down comes back for it',
       access: 'session:drive',
+      needsRoom: true,
       body: z.object({
         text: z.string().refine((text) => text.trim() !== '', 'A message needs some text'),
         id: z.string().min(1).max(200).optional().describe('The same id twice is one message'),

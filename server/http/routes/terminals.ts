@@ -1,13 +1,17 @@
-import { terminal, terminalList, terminalSize } from '@/lib/protocol/terminals';
+import { terminal, terminalFrame, terminalInput, terminalList, terminalSize } from '@/lib/protocol/terminals';
+import type { Auth } from '@/server/auth/auth';
 import type { Terminals } from '@/server/extensions/terminals/terminals';
-import { defineRoute, type Route } from '@/server/http/route';
+import { defineRoute, defineSocket, type Route } from '@/server/http/route';
+import { streamTerminal } from '@/server/http/socket/terminal-stream';
 import { notFound } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
 
 export function terminalRoutes({
+  auth,
   sessions,
   terminals,
 }: {
+  auth: Auth;
   sessions: Sessions;
   terminals: Terminals;
 }): Route[] {
@@ -42,6 +46,20 @@ export function terminalRoutes({
         const found = terminals.find(session.id, user.id, params.terminalId);
         if (!found) throw notFound('terminal');
         await found.close();
+      },
+    }),
+    defineSocket({
+      path: '/sessions/{id}/terminals/{terminalId}/live',
+      summary: 'A WebSocket of one of your terminals: its screen, then its output, and your keys',
+    description:
+      'The client reports how much it has `drawn`. While it is 256 K characters behind, the program ' +
+      'waits for up to 2 seconds and then goes on without it; it gets a new `screen` when it has caught ' +
+      'up.',
+      access: 'session:drive',
+      frames: { server: terminalFrame, client: terminalInput },
+      accept({ caller, params, checkAccess }) {
+        const open = terminals.find(params.id, caller.user().id, params.terminalId);
+        return (socket) => streamTerminal(socket, open, { checkAccess, accessChanges: auth.changes });
       },
     }),
   ];

@@ -1,121 +1,64 @@
-import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
+import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { type WebSocket, WebSocketServer } from 'ws';
-import type { SessionRights } from '@/lib/protocol/members';
-import { requireSession, rightsIn } from '@/server/auth/access';
+import { TrieRouter } from 'hono/router/trie-router';
+import { WebSocketServer } from 'ws';
 import type { Auth } from '@/server/auth/auth';
-import type { Caller } from '@/server/auth/callers';
 import type { Database } from '@/server/db/database';
-import type { Terminals } from '@/server/extensions/terminals/terminals';
-import type { ApprovalInbox } from '@/server/http/approval-inbox';
 import { errorReply } from '@/server/http/errors';
+import { guards } from '@/server/http/guards';
 import { requireOwnOrigin } from '@/server/http/origin';
-import type { Previews } from '@/server/http/previews/previews';
 import { requestLimit } from '@/server/http/request-limit';
-import { API_PREFIX } from '@/server/http/route';
-import { notFound, Refusal } from '@/server/platform/refusal';
-import type { Sessions } from '@/server/session/sessions';
-import { streamInbox } from './inbox-stream';
-import { SessionStream } from './session-stream';
-import { streamTerminal } from './terminal-stream';
+import { patternOf, type Route, type ServeSocket } from '@/server/http/route';
+import { notFound } from '@/server/platform/refusal';
 
-const STREAM_PATH = new RegExp(`^${API_PREFIX}/sessions/([^/]+)/stream$`);
-const TERMINAL_PATH = new RegExp(`^${API_PREFIX}/sessions/([^/]+)/terminals/([^/]+)/live$`);
-const INBOX_PATH = new RegExp(`^${API_PREFIX}/approvals/live$`);
 const MAX_FRAME_BYTES = 1024 * 1024;
+
+/** Answers for hosts other than Berth's own, ahead of the routes and their checks. */
+export interface OtherHosts {
+  /** Gives false, and does nothing, for a host that is not its own. */
+  serve(request: IncomingMessage, response: ServerResponse): boolean;
+  /** Gives nothing for a host that is not its own. */
+  upgrade(request: IncomingMessage, connection: Duplex, head: Buffer): Promise<void> | undefined;
+}
 
 interface Dependencies {
   auth: Auth;
   database: Database;
-  sessions: Sessions;
-  inbox: ApprovalInbox;
-  terminals: Terminals;
-  previews: Previews;
+  routes: Route[];
+  hosts: OtherHosts[];
   publicUrl: string;
 }
 
-/** Serves Berth's sockets, behind the same checks as the routes, and those of previewed apps. */
-export function serveSockets(server: Server, dependencies: Dependencies): void {
+/** Serves the routes that are sockets, behind the same checks as the others. */
+export function serveSockets(server: Server, { auth, database, routes, hosts, publicUrl }: Dependencies): void {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, clientTracking: false });
   const countRequest = requestLimit();
-  server.on('upgrade', (request, connection, head) => {
-    connection.on('error', () => connection.destroy());
-    const serving =
-      dependencies.previews.upgrade(request, connection, head) ??
-      admit(request, dependencies, countRequest).then((serve) =>
-        sockets.handleUpgrade(request, connection, head, serve),
-      );
-    serving.catch((error: unknown) => refuse(connection, error));
-  });
-}
+  const router = new TrieRouter<Route>();
+  for (const route of routes) if (route.accept) router.add('GET', patternOf(route), route);
 
-/** Refuses the caller, or gives what serves their socket. `ids` are the parameters of the path. */
-type Admission = (dependencies: Dependencies, caller: Caller, ids: string[], url: URL) => Serve;
-type Serve = (socket: WebSocket, request: IncomingMessage) => void;
-
-const ADMISSIONS: [RegExp, Admission][] = [
-  [STREAM_PATH, admitViewer],
-  [TERMINAL_PATH, admitTypist],
-  [INBOX_PATH, admitToInbox],
-];
-
-async function admit(
-  request: IncomingMessage,
-  dependencies: Dependencies,
-  countRequest: (userId: string) => Promise<void>,
-): Promise<Serve> {
-  const { auth, publicUrl } = dependencies;
-  const headers = new Headers();
-  for (const [name, value] of Object.entries(request.headers)) headers.set(name, String(value));
-  const url = URL.parse(request.url ?? '', publicUrl);
-  for (const [path, admission] of ADMISSIONS) {
-    const ids = url?.pathname.match(path)?.slice(1);
-    if (!url || !ids) continue;
+  async function admit(request: IncomingMessage): Promise<ServeSocket> {
+    const url = URL.parse(request.url ?? '', publicUrl);
+    const [route, found = {}] = (url && router.match('GET', url.pathname)[0][0]) ?? [];
+    if (!url || !route?.accept || route.access === 'public') throw notFound('socket');
+    const params = Object.fromEntries(Object.entries(found).map(([name, value]) => [name, String(value)]));
+    const headers = new Headers();
+    for (const [name, value] of Object.entries(request.headers)) headers.set(name, String(value));
     requireOwnOrigin(publicUrl, headers);
     const caller = await auth.callerOf(headers);
     await countRequest(caller.user().id);
-    return admission(dependencies, caller, ids, url);
+    const guard = guards[route.access];
+    const checkAccess = (): void => void guard(database, caller.user(), params.id ?? '');
+    checkAccess();
+    return route.accept({ caller, params, url, checkAccess });
   }
-  throw notFound('socket');
-}
 
-function admitToInbox({ inbox }: Dependencies, caller: Caller): Serve {
-  return (socket) => streamInbox(socket, inbox, caller);
-}
-
-function admitTypist(
-  { auth, database, terminals }: Dependencies,
-  caller: Caller,
-  [sessionId = '', id]: string[],
-): Serve {
-  const checkAccess = (): unknown => requireSession(database, caller.user(), sessionId, 'drive');
-  checkAccess();
-  const terminal = terminals.find(sessionId, caller.user().id, id);
-  return (socket) => streamTerminal(socket, terminal, { checkAccess, accessChanges: auth.changes });
-}
-
-function admitViewer(
-  { auth, database, sessions }: Dependencies,
-  caller: Caller,
-  [sessionId = '']: string[],
-  url: URL,
-): Serve {
-  const rights = (): SessionRights => {
-    const user = caller.user();
-    return rightsIn(database, user, requireSession(database, user, sessionId, 'view'));
-  };
-  rights();
-
-  const after = url.searchParams.get('after') ?? '0';
-  if (!/^\d{1,15}$/.test(after)) throw new Refusal(400, 'invalid_request', '`after` must be a whole number.');
-  const viewer = {
-    session: sessions.get(sessionId),
-    person: caller.user(),
-    after: Number(after),
-    rights,
-    accessChanges: auth.changes,
-  };
-  return (socket, request) => new SessionStream(socket, request.socket, database, viewer).start();
+  server.on('upgrade', (request, connection, head) => {
+    connection.on('error', () => connection.destroy());
+    let serving: Promise<void> | undefined;
+    for (const host of hosts) serving ??= host.upgrade(request, connection, head);
+    serving ??= admit(request).then((serve) => sockets.handleUpgrade(request, connection, head, serve));
+    serving.catch((error: unknown) => refuse(connection, error));
+  });
 }
 
 function refuse(connection: Duplex, error: unknown): void {
