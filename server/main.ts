@@ -9,67 +9,61 @@ import { eraseAtStart } from './db/erasing';
 import { installationId } from './db/installation';
 import { readPolicy } from './db/policies';
 import { sandboxIds } from './db/sessions';
-import { attaching } from './extensions/attachments/attachments';
-import { Checkpoints } from './extensions/checkpoints/checkpoints';
-import { forkIntent } from './extensions/checkpoints/fork';
-import { rewindIntent } from './extensions/checkpoints/rewind';
-import { chores } from './extensions/chores/chores';
-import { codeTools } from './extensions/code-tools/code-tools';
-import { builtInCommands } from './extensions/commands/built-in';
-import { Commands } from './extensions/commands/commands';
-import { commandDelivery } from './extensions/commands/delivery';
 import { Drain } from './extensions/drain/drain';
 import { AgentFiles } from './extensions/files/agent-files';
-import { hooks } from './extensions/hooks/hooks';
-import { instructions } from './extensions/instructions/instructions';
-import { Jobs } from './extensions/jobs/jobs';
-import { Mcp } from './extensions/mcp/mcp';
-import { publishingIntents } from './extensions/publishing/intents';
-import { TranscriptSearch } from './extensions/search/transcript-search';
-import { maskGuard } from './extensions/setup/mask-guard';
-import { ProjectSetups } from './extensions/setup/project-setups';
-import { SetupRuns } from './extensions/setup/setup-runs';
-import { Variables } from './extensions/setup/variables';
-import { skillUse } from './extensions/skills/skill-use';
-import { Skills } from './extensions/skills/skills';
-import { fullDisk } from './extensions/space/full-disk';
-import { WorkspaceQuota } from './extensions/space/workspace-quota';
-import { subagents } from './extensions/subagents/subagents';
-import { TerminalEdits } from './extensions/terminals/terminal-edits';
-import { Terminals } from './extensions/terminals/terminals';
-import { web } from './extensions/web/web';
+import type { Core, Feature } from './feature';
+import { approvalsFeature } from './features/approvals';
+import { archivingFeature } from './features/archiving';
+import { auditFeature } from './features/audit';
+import { changesFeature } from './features/changes';
+import { checkpointsFeature } from './features/checkpoints';
+import { choresFeature } from './features/chores';
+import { codeToolsFeature } from './features/code-tools';
+import { commandsFeature } from './features/commands';
+import { filesFeature } from './features/files';
+import { forgeFeature } from './features/forge';
+import { hooksFeature } from './features/hooks';
+import { instructionsFeature } from './features/instructions';
+import { jobsFeature } from './features/jobs';
+import { mcpFeature } from './features/mcp';
+import { messagesFeature } from './features/messages';
+import { operationsFeature } from './features/operations';
+import { plansFeature } from './features/plans';
+import { previewsFeature } from './features/previews';
+import { publishingFeature } from './features/publishing';
+import { reviewFeature } from './features/review';
+import { rulesFeature } from './features/rules';
+import { scriptsFeature } from './features/scripts';
+import { searchFeature } from './features/search';
+import { setupFeature } from './features/setup';
+import { sharingFeature } from './features/sharing';
+import { skillsFeature } from './features/skills';
+import { spaceFeature } from './features/space';
+import { spendingFeature } from './features/spending';
+import { subagentsFeature } from './features/subagents';
+import { teamFeature } from './features/team';
+import { terminalsFeature } from './features/terminals';
+import { webFeature } from './features/web';
 import { createApp } from './http/app';
-import { ApprovalInbox } from './http/approval-inbox';
 import { mindingTheDisk } from './http/full-disk';
 import { listen, requireFreePort } from './http/listen';
-import { servePreviewWatcher } from './http/preview-watcher';
-import { Previews } from './http/previews/previews';
-import { allRoutes } from './http/routes';
+import { coreRoutes } from './http/routes';
 import { serveSockets } from './http/socket/upgrade';
 import { openModels } from './model/models';
-import { serveUpkeep } from './operations/control-socket';
-import { Metrics } from './operations/metrics';
-import { enforceRetention } from './operations/retention';
-import { upkeepOf } from './operations/upkeep';
 import { RuleBook } from './permissions/rule-book';
-import { planning } from './plans/planning';
-import { StancePolicy } from './plans/stance-policy';
+import { requirePlanApprovals } from './plans/plan-requirement';
 import type { Settings } from './platform/settings';
 import { openVault } from './platform/vault';
 import { openProjects } from './projects/projects';
-import { reviewCommand } from './review/review-command';
-import { REVIEW_TYPE, reviewer } from './review/reviewer';
-import { Reviews } from './review/reviews';
+import { REVIEW_TYPE } from './review/reviewer';
 import { Outbound } from './sandbox/network/outbound';
 import { NETWORK_POLICY } from './sandbox/network/private-hosts';
-import { openSandboxes } from './sandbox/sandboxes';
+import { openSandboxes, type Sandboxes } from './sandbox/sandboxes';
 import { basics } from './session/basics';
-import { byStage } from './session/extension';
 import { Intents } from './session/intents';
 import { restartReminder } from './session/restart-reminder';
 import { Sessions } from './session/sessions';
 import { speakers } from './session/speakers';
-import { Teams } from './team/teams';
 
 export interface RunningServer {
   /** Present until the first admin exists. */
@@ -96,108 +90,113 @@ export async function startServer(
   const models = openModels({ database, vault, settings }, (session) => obstacleToWork(database, session));
   const projects = openProjects({ database, vault, settings });
   const privateHosts = (): string[] => readPolicy(database, NETWORK_POLICY).privateHosts;
-  const sandboxes = await openSandboxes({
+  const sandboxes: Sandboxes = await openSandboxes({
     settings,
     installationId: installationId(database),
     known: () => sandboxIds(database),
-    specOf: (id) => setups.specOfSandbox(id),
+    specOf: (id) => setup.service.setups.specOfSandbox(id),
     privateHosts,
     onProgress: ({ name, phase, detail }) => report(`Sandboxes (${name}): ${detail ?? phase}`),
   });
   const ruleBook = new RuleBook(database, projects);
-  const stances = new StancePolicy(database, ruleBook);
   const outbound = new Outbound({ network: settings.network, privateHosts });
-  const core = { settings, database, vault, models, projects, sandboxes, ruleBook, stances, outbound };
   const agentFiles = new AgentFiles(projects);
-  const skills = new Skills(database, agentFiles, ruleBook.trust);
-  const setups: ProjectSetups = new ProjectSetups(core, agentFiles);
-  const variables = new Variables(core);
-  const setupRuns = new SetupRuns({ ...core, setups, variables });
-  const jobs = new Jobs(core);
-  const checkpoints = new Checkpoints(core);
-  const teams = new Teams(core);
-  const mcp = new Mcp(core);
-  mcp.admin.onChange(() => variables.reopen());
-  const commands = new Commands([...builtInCommands(core), reviewCommand], skills);
-  const search = new TranscriptSearch(database, settings.dataDir);
-  const terminalEdits = new TerminalEdits();
-  const drain = new Drain();
-  const metrics = new Metrics(core);
-  const extensions = byStage([
-      metrics,
-      drain,
-      fullDisk(disk),
-      new WorkspaceQuota(settings.workspaceMb),
-      checkpoints,
-      basics(models),
-      restartReminder(core),
-      terminalEdits,
-      commandDelivery(database, commands, skills),
-      attaching(database),
-      speakers(database),
-      teams,
-      jobs,
-      chores(models),
-      search,
-      codeTools(sandboxes),
-      web(core),
-      planning(database),
-      instructions(database, agentFiles),
-      skillUse(skills),
-      subagents(database, agentFiles, [REVIEW_TYPE]),
-      reviewer(core, agentFiles),
-      mcp,
-      maskGuard(),
-      setupRuns,
-      hooks(database, agentFiles, ruleBook.trust),
-      variables,
-    ]);
-  ruleBook.tools.add(extensions.flatMap(({ tools = [] }) => tools));
-  const sessions = new Sessions({ ...core, setups, extensions });
-
-  const intents = new Intents(database, sessions);
-  const services = {
-    ...core,
+  const base = {
+    settings,
+    database,
+    disk,
+    vault,
     auth,
-    sessions,
-    intents,
-    checkpoints,
-    jobs,
-    terminals: new Terminals({ ...core, auth, sessions, terminalEdits }),
-    previews: new Previews({ ...core, auth, sessions }),
-    teams,
-    skills,
-    mcp,
-    commands,
-    search,
-    setups,
-    setupRuns,
-    variables,
-    reviews: new Reviews({ ...core, sessions, agentFiles }),
-    inbox: new ApprovalInbox(database, auth.changes),
+    models,
+    projects,
+    agentFiles,
+    sandboxes,
+    outbound,
+    ruleBook,
   };
-  const routes = allRoutes(services).map((route) => mindingTheDisk(route, disk));
-  const respond = getRequestListener(createApp({ ...services, routes, metrics }).fetch);
-  const server = createServer((request, response) => {
-    if (servePreviewWatcher(settings, request, response)) return;
-    if (!services.previews.serve(request, response)) drain.track(respond(request, response));
+  const sessions: Sessions = new Sessions({
+    ...base,
+    setups: { specOf: (projectId) => setup.service.setups.specOf(projectId) },
+    stances: { opening: (projectId, wanted) => plans.service.opening(projectId, wanted) },
   });
-  serveSockets(server, { ...services, routes, hosts: [services.previews], publicUrl: settings.publicUrl });
-  // The last server may have stopped between a change of policy and its last session.
-  stances.enforce(sessions);
-  const stopUpkeep = await serveUpkeep(settings.dataDir, upkeepOf(services));
+  const intents = new Intents(database, sessions);
+  const core: Core = { ...base, sessions, intents };
+
+  // The features that others build on.
+  const jobs = jobsFeature(core);
+  const mcp = mcpFeature(core);
+  const plans = plansFeature(core);
+  const search = searchFeature(core);
+  const skills = skillsFeature(core);
+  const team = teamFeature(core);
+  const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
+  const commands = commandsFeature({ ...core, skills: skills.service, stances: plans.service });
+  const setup = setupFeature({ ...core, mcp: mcp.service });
+
+  // Their order here decides nothing.
+  const features: Feature[] = [
+    approvalsFeature(core),
+    archivingFeature({ ...core, search: search.service }),
+    auditFeature(core),
+    changesFeature({ ...core, checkpoints: checkpoints.service }),
+    checkpoints,
+    choresFeature(core),
+    codeToolsFeature(core),
+    commands,
+    filesFeature(core),
+    forgeFeature(core),
+    hooksFeature(core),
+    instructionsFeature({ ...core, skills: skills.service }),
+    jobs,
+    mcp,
+    messagesFeature({ ...core, commands: commands.service }),
+    operationsFeature(core),
+    plans,
+    previewsFeature(core),
+    publishingFeature(core),
+    reviewFeature(core),
+    rulesFeature({ ...core, mcp: mcp.service }),
+    scriptsFeature({ ...core, setupRuns: setup.service.setupRuns }),
+    search,
+    setup,
+    sharingFeature(core),
+    skills,
+    spaceFeature(core),
+    spendingFeature({ ...core, teams: team.service }),
+    subagentsFeature(core, [REVIEW_TYPE]),
+    team,
+    terminalsFeature(core),
+    webFeature(core),
+  ];
+
+  const drain = new Drain();
+  sessions.extend([drain, basics(models), restartReminder(core), speakers(database)]);
+  sessions.extend(features.flatMap((feature) => feature.extensions ?? []));
+  const routes = [
+    ...coreRoutes({
+      ...core,
+      removeSessions: (id) => sessions.removeAllOf(id).then(() => search.service.forgetDeleted()),
+      requirePlanApprovals: (...change) =>
+        requirePlanApprovals({ ...core, stances: plans.service }, ...change),
+    }),
+    ...features.flatMap((feature) => feature.routes ?? []),
+  ].map((route) => mindingTheDisk(route, disk));
+  const hosts = features.flatMap((feature) => feature.hosts ?? []);
+  const respond = getRequestListener(createApp({ ...core, routes, features }).fetch);
+  const server = createServer((request, response) => {
+    if (!hosts.some((host) => host.serve(request, response))) drain.track(respond(request, response));
+  });
+  serveSockets(server, { ...core, routes, hosts, publicUrl: settings.publicUrl });
+
+  for (const feature of features) await feature.start?.();
   await listen(server, settings);
-  intents.resume([rewindIntent(services), forkIntent(services), ...publishingIntents(services)]);
-  checkpoints.resume(sessions);
+  intents.resume(features.flatMap((feature) => feature.intents ?? []));
+  for (const feature of features) feature.recover?.();
   sessions.resume();
-  jobs.resume(sessions);
-  services.terminals.resume();
-  teams.resume(sessions);
-  services.reviews.resume();
+  for (const feature of features) feature.resume?.();
   auth.changes.subscribe(() => void sessions.enforceAuthority());
   // The last server may have stopped between a change of access and the end of that person's jobs.
   void sessions.enforceAuthority();
-  const stopRetention = enforceRetention(services);
 
   return {
     setupLink: auth.setupLink(),
@@ -208,14 +207,12 @@ export async function startServer(
     async close() {
       server.close();
       intents.close();
-      services.reviews.close();
-      await Promise.all([stopUpkeep(), stopRetention()]);
-      await checkpoints.close();
+      await Promise.all(features.map(async (feature) => feature.stop?.()));
       await sessions.close();
       server.closeAllConnections();
       await projects.close();
       await sandboxes.close();
-      await search.close();
+      await Promise.all(features.map(async (feature) => feature.close?.()));
       await disk.close();
       database.$client.close();
       releaseDataFolder();

@@ -4,7 +4,6 @@ import { compress } from 'hono/compress';
 import { secureHeaders } from 'hono/secure-headers';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
-import type { Metrics } from '@/server/operations/metrics';
 import { packageFile } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
@@ -12,20 +11,18 @@ import { REFERENCE_PATH, serveReference } from './api-reference';
 import { clientAddress } from './client-address';
 import { API_POLICY } from './content-policy';
 import { errorReply } from './errors';
-import { serveMetrics } from './metrics';
 import { publishApi } from './openapi';
 import { requestLimit } from './request-limit';
-import { API_PREFIX, patternOf, type Route } from './route';
+import { patternOf, type Route } from './route';
 import { serveRoute } from './serve-route';
-import { guardSharedLinks } from './shared-links';
 import { serveWebApp } from './web-app';
 
 interface Dependencies {
   routes: Route[];
   auth: Auth;
   database: Database;
-  settings: Pick<Settings, 'publicUrl' | 'previewDomain' | 'metricsToken' | 'proxyHops'>;
-  metrics?: Metrics;
+  settings: Pick<Settings, 'publicUrl' | 'previewDomain' | 'proxyHops'>;
+  features?: { wrapApp?(app: Hono): void; extendApp?(app: Hono): void }[];
   /** The exported web app. */
   webFolder?: string;
 }
@@ -36,15 +33,14 @@ export function createApp({
   routes,
   auth,
   database,
-  settings: { publicUrl, previewDomain, metricsToken, proxyHops },
-  metrics,
+  settings: { publicUrl, previewDomain, proxyHops },
+  features = [],
   webFolder = packageFile('dist', 'web'),
 }: Dependencies): Hono {
   const app = new Hono();
   const gate = { database, auth, publicUrl, countRequest: requestLimit() };
 
-  // First, so that its headers have the last word.
-  guardSharedLinks(app, database);
+  for (const feature of features) feature.wrapApp?.(app);
   app.use(
     secureHeaders({
       xFrameOptions: 'DENY',
@@ -60,7 +56,7 @@ export function createApp({
     context.res.headers.set('content-security-policy', API_POLICY);
     if (!context.res.headers.has('cache-control')) context.res.headers.set('cache-control', 'no-store');
   });
-  if (metrics) serveMetrics(app, metrics, auth, metricsToken);
+  for (const feature of features) feature.extendApp?.(app);
 
   for (const route of [...routes, published.route]) {
     const path = patternOf(route);

@@ -4,7 +4,12 @@ import { reviewDraft } from './drafts';
 
 const TOOLS = ['Read', 'Edit', 'Write', 'Grep', 'Bash', 'WebFetch', 'WebSearch', 'Agent', 'Skill'];
 const review = (draft, organisation = {}) =>
-  reviewDraft({ ...NO_RULES, ...draft }, 'project', { organisation: { ...NO_RULES, ...organisation } }, TOOLS);
+  reviewDraft(
+    { ...NO_RULES, ...draft },
+    'project',
+    { organisation: { ...NO_RULES, ...organisation } },
+    TOOLS,
+  );
 
 test.each([
   ['Bash(git:*)', 'Bash(git push *)', true],

@@ -23,7 +23,12 @@ const MAX_PARTS = 50;
 const STRONGER: Record<RuleList, RuleList[]> = { deny: [], ask: ['deny'], allow: ['deny', 'ask'] };
 
 /** At most one note for each rule of the draft, which takes the place of `layer` among the others. */
-export function reviewDraft(draft: RuleSet, layer: RuleLayer, layers: Layers, toolNames: string[]): RuleNote[] {
+export function reviewDraft(
+  draft: RuleSet,
+  layer: RuleLayer,
+  layers: Layers,
+  toolNames: string[],
+): RuleNote[] {
   const all = compileRules({ ...layers, [layer]: undefined });
   const notes: RuleNote[] = [];
   // The strongest list comes first, so that each rule meets all that can beat it.

@@ -33,7 +33,8 @@ export function readSettingsFile(bytes: Uint8Array, toolNames: string[]): Settin
     return new SettingsReader(text, toolNames).read();
   } catch (error) {
     // The parser recurses, so it is the stack that limits nesting.
-    if (error instanceof RangeError) return new SettingsReader(text, toolNames).salvage('it nests too deeply');
+    if (error instanceof RangeError)
+      return new SettingsReader(text, toolNames).salvage('it nests too deeply');
     if (error instanceof Damage) return new SettingsReader(text, toolNames).salvage(error.message);
     throw error;
   }
@@ -65,7 +66,10 @@ function entriesOf(node: Node): [string, Node][] {
 class SettingsReader {
   readonly #file: SettingsFile = { rules: { allow: [], ask: [], deny: [] }, warnings: [], damaged: false };
 
-  constructor(private readonly text: string, private readonly toolNames: string[]) {}
+  constructor(
+    private readonly text: string,
+    private readonly toolNames: string[],
+  ) {}
 
   read(): SettingsFile {
     const errors: ParseError[] = [];
@@ -143,7 +147,9 @@ class SettingsReader {
   #presume(list: 'ask' | 'deny', text: string): string | undefined {
     const host = /^\s*WebFetch\((?:domain:\s*)?(?:\w+:\/\/)?([\w*.-]+\.[\w*-]+)/.exec(text)?.[1];
     const mended = [text, host ? `WebFetch(domain:${host})` : `${text.trim()})`].find(isRule);
-    const tools = (text.match(/[\w*-]+(?=\s*\()|^\w+/g) ?? []).filter((name) => this.toolNames.includes(name));
+    const tools = (text.match(/[\w*-]+(?=\s*\()|^\w+/g) ?? []).filter((name) =>
+      this.toolNames.includes(name),
+    );
     const [into, rules] = mended ? [list, [mended]] : (['ask', [...new Set(tools)]] as const);
     if (rules.length === 0) return undefined;
     (this.#file.presumed ??= { ask: [], deny: [] })[into].push(...rules);

@@ -45,6 +45,9 @@ export class Trust {
 
   async list(projectId: string): Promise<TrustPiece[]> {
     const offers = await Promise.all(this.#sources.map((source) => source(projectId)));
+    // By file, so that it does not matter which feature was made first.
+    const fileOf = ([first]: Offer[]): string => first?.source ?? '';
+    offers.sort((one, other) => fileOf(one).localeCompare(fileOf(other), 'en'));
     return offers.flat().map((offer) => {
       const hash = hashOf(offer);
       const last = findTrusted(this.database, projectId, offer.name);

@@ -26,7 +26,8 @@ export const titleOf = ({ number, title }: Pull): string => headOf(`Review of #$
 export const isBriefed = (session: Session): boolean => session.log.hasMessage(TASK_ID);
 
 export function commitsOf({ row: { baseCommit, origin } }: Session): PullCommits {
-  if (!baseCommit || origin?.kind !== 'pull-request') throw new Error('The session does not review a pull request.');
+  if (!baseCommit || origin?.kind !== 'pull-request')
+    throw new Error('The session does not review a pull request.');
   return { baseCommit, headCommit: origin.headCommit, rulesCommit: origin.rulesCommit };
 }
 

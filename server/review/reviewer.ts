@@ -59,7 +59,8 @@ interface Dependencies {
 
 export function reviewer({ database, projects }: Dependencies, files: AgentFiles): Extension {
   function changesOf({ session: { row }, sandbox }: AgentPlace): Changes {
-    if (row.origin?.kind !== 'pull-request' || !row.baseCommit) return workspaceChanges(sandbox, row.baseCommit);
+    if (row.origin?.kind !== 'pull-request' || !row.baseCommit)
+      return workspaceChanges(sandbox, row.baseCommit);
     return commitChanges(projects.mirrorOf(row.projectId).folder, row.baseCommit, row.origin.headCommit);
   }
 

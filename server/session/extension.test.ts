@@ -34,7 +34,9 @@ test("a tool that its extension does not declare is an error, unless it is an MC
 });
 
 test('two tools of one name are an error, and so are two replacements of one tool', async () => {
-  await expect(toolsOf([giving('Read', 'Bash'), giving('Bash')])).rejects.toThrow('Two tools are named Bash.');
+  await expect(toolsOf([giving('Read', 'Bash'), giving('Bash')])).rejects.toThrow(
+    'Two tools are named Bash.',
+  );
   const replacing = { replacements: [{ name: 'Bash' }] };
   await expect(toolsOf([giving('Bash'), replacing, replacing])).rejects.toThrow('Two tools are named Bash.');
 });

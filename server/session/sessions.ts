@@ -14,7 +14,7 @@ import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import { type AgentServices, environmentOf, setUpAgent } from './agent-setup';
 import { archived, ArchivedWorkspace } from './archived-workspace';
-import { extensionsFor } from './extension';
+import { byStage, type Extension, extensionsFor } from './extension';
 import { catchUpOnHandover } from './handover';
 import { Session } from './session';
 import { Workspace } from './workspace';
@@ -50,7 +50,17 @@ export class Sessions {
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
   #closed = false;
 
-  constructor(private readonly services: SessionServices) {}
+  private readonly services: SessionServices;
+
+  constructor(services: Omit<SessionServices, 'extensions'>) {
+    this.services = { ...services, extensions: [] };
+  }
+
+  /** Call it before any session is loaded. Features need this object first, so they cannot come with it. */
+  extend(extensions: Extension[]): void {
+    this.services.extensions = byStage([...this.services.extensions, ...extensions]);
+    this.services.ruleBook.tools.add(extensions.flatMap(({ tools = [] }) => tools));
+  }
 
   async create(
     { projectId, ref: wanted, mode: wantedMode, readOnly, offline, model, team }: NewSession,

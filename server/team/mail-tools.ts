@@ -11,7 +11,14 @@ import { THE_LEAD, teammateChanged } from './roster';
 import type { Team } from './team';
 import { teamTool } from './team-tool';
 
-export const MAIL_TOOLS = ['SendMessage', 'SpawnTeammate', 'RequestShutdown', 'AnswerPlan', 'SubmitPlan', 'AnswerShutdown'];
+export const MAIL_TOOLS = [
+  'SendMessage',
+  'SpawnTeammate',
+  'RequestShutdown',
+  'AnswerPlan',
+  'SubmitPlan',
+  'AnswerShutdown',
+];
 
 const text = z.string().max(40_000);
 const someText = text.refine((given) => given.trim() !== '', 'it is empty');

@@ -2,7 +2,14 @@ import { messageOf } from '@/lib/protocol/errors';
 import { type EventOf, MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Receipt } from '@/server/agent/agent';
-import { deleteTurnCheckpoint, dueTurnCheckpoints, insertTurnCheckpoint, sessionsWithUncopiedEdits, setDue, type TurnCheckpointRow } from '@/server/db/checkpoints';
+import {
+  deleteTurnCheckpoint,
+  dueTurnCheckpoints,
+  insertTurnCheckpoint,
+  sessionsWithUncopiedEdits,
+  setDue,
+  type TurnCheckpointRow,
+} from '@/server/db/checkpoints';
 import { eventsOfTypes, lastSeqOfTypes } from '@/server/db/events';
 import type { SessionRow } from '@/server/db/sessions';
 import { orAbort } from '@/server/platform/abort';

@@ -8,7 +8,6 @@ import { HookRunner } from './hook-runner';
 import { RepositoryHooks } from './repository-hooks';
 import { turnHooks } from './turn-hooks';
 
-/** The command hooks and the variables of a repository's settings. */
 export function hooks(database: Database, files: AgentFiles, trust: Trust): Extension {
   const repository = new RepositoryHooks(files, trust);
   return {

@@ -1,23 +1,17 @@
+import type { Database } from '@/server/db/database';
 import { findSession } from '@/server/db/sessions';
 import { notFound } from '@/server/platform/refusal';
+import type { Projects } from '@/server/projects/projects';
 import type { Intent } from '@/server/session/intents';
-import { type ArchivingServices, archiveIntent, restoreIntent } from './archiving';
 import { COMMIT } from './commit';
 import { ABANDONING, decisionIntent, type MirrorOf, updateIntent } from './update';
 
 /** What a killed server may have left half done. */
-export function publishingIntents(services: ArchivingServices): Intent[] {
+export function publishingIntents(services: { database: Database; projects: Projects }): Intent[] {
   const mirrorOf: MirrorOf = (sessionId) => {
     const row = findSession(services.database, sessionId);
     if (!row) throw notFound('session');
     return services.projects.mirrorOf(row.projectId);
   };
-  return [
-    COMMIT,
-    updateIntent(mirrorOf),
-    ABANDONING,
-    decisionIntent(mirrorOf),
-    archiveIntent(services),
-    restoreIntent(services),
-  ];
+  return [COMMIT, updateIntent(mirrorOf), ABANDONING, decisionIntent(mirrorOf)];
 }

@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { User } from '@/lib/protocol/accounts';
-import { DEFAULT_LIMITS, type ImageChoice, type ProjectSetup, type SandboxPolicy, sandboxPolicy, type SetupChoices } from '@/lib/protocol/setup';
+import {
+  DEFAULT_LIMITS,
+  type ImageChoice,
+  type ProjectSetup,
+  type SandboxPolicy,
+  sandboxPolicy,
+  type SetupChoices,
+} from '@/lib/protocol/setup';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { type PolicyTopic, readPolicy } from '@/server/db/policies';

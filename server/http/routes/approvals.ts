@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import { type ApprovalAnswer, approvalAnswer, type ApprovalRequest, inbox as inboxList, inboxFrame } from '@/lib/protocol/approvals';
+import {
+  type ApprovalAnswer,
+  approvalAnswer,
+  type ApprovalRequest,
+  inbox as inboxList,
+  inboxFrame,
+} from '@/lib/protocol/approvals';
 import { requireProject } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import type { ApprovalInbox } from '@/server/http/approval-inbox';
@@ -59,7 +65,10 @@ export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependen
       summary: 'A WebSocket of your inbox, which is sent at the start and whenever it changes',
       access: 'user',
       frames: { server: inboxFrame },
-      accept: ({ caller }) => (socket) => streamInbox(socket, inbox, caller),
+      accept:
+        ({ caller }) =>
+        (socket) =>
+          streamInbox(socket, inbox, caller),
     }),
   ];
 }

@@ -13,14 +13,12 @@ import {
 } from '@/lib/protocol/publishing';
 import { requireProject } from '@/server/auth/access';
 import type { SessionRow } from '@/server/db/sessions';
-import type { ArchivingServices } from '@/server/extensions/publishing/archiving';
 import { Publishing, type PublishingServices } from '@/server/extensions/publishing/publishing';
 import { defineRoute, type Route } from '@/server/http/route';
-import { archivingRoutes } from './archiving';
 
 const MEDIA_TYPES = { patch: 'text/x-diff', zip: 'application/zip' };
 
-export function publishingRoutes(services: PublishingServices & ArchivingServices): Route[] {
+export function publishingRoutes(services: PublishingServices): Route[] {
   const { database, projects } = services;
   const publishing = ({ session, user }: { session: SessionRow; user: User }): Publishing =>
     new Publishing(services, session, user);
@@ -147,6 +145,5 @@ export function publishingRoutes(services: PublishingServices & ArchivingService
         return new Response(Readable.toWeb(file.createReadStream()), { headers });
       },
     }),
-    ...archivingRoutes(services),
   ];
 }

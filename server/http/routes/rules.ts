@@ -102,7 +102,12 @@ function layerRoutes(
       body: ruleDraft,
       response: ruleReview,
       handle: async ({ params, body }) => ({
-        notes: reviewDraft(body.rules, layer, await ruleBook.layersAround(ownerOf(params)), ruleBook.tools.names),
+        notes: reviewDraft(
+          body.rules,
+          layer,
+          await ruleBook.layersAround(ownerOf(params)),
+          ruleBook.tools.names,
+        ),
       }),
     }),
     defineRoute({
@@ -117,7 +122,9 @@ function layerRoutes(
         const session = layer === 'session' ? findSession(database, params.id) : undefined;
         const projectId = layer === 'project' ? params.id : session?.projectId;
         return tryCall(body, requireParsable({ ...layers, [layer]: body.rules }), {
-          touches: ruleBook.tools.touchesOf(body.tool, body.input) ?? (await mcp.touchesOf(body.tool, projectId, user)),
+          touches:
+            ruleBook.tools.touchesOf(body.tool, body.input) ??
+            (await mcp.touchesOf(body.tool, projectId, user)),
           readOnly: session?.readOnly,
           offline: session?.offline,
         });

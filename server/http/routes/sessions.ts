@@ -16,7 +16,15 @@ import type { Sessions } from '@/server/session/sessions';
 const SESSIONS_PER_PAGE = 50;
 const seq = z.coerce.number().int().min(0);
 
-export function sessionRoutes({ database, auth, sessions }: { database: Database; auth: Auth; sessions: Sessions }): Route[] {
+export function sessionRoutes({
+  database,
+  auth,
+  sessions,
+}: {
+  database: Database;
+  auth: Auth;
+  sessions: Sessions;
+}): Route[] {
   return [
     defineRoute({
       method: 'get',
@@ -115,11 +123,11 @@ export function sessionRoutes({ database, auth, sessions }: { database: Database
     defineSocket({
       path: '/sessions/{id}/stream',
       summary: "A WebSocket of the session's events after `after`, and of what is in progress",
-    description:
-      'First come the stored events, the reply and output in progress, `session.state` and `caught-up`, ' +
-      'and then everything live, with a `heartbeat` every 15 seconds. A client that falls 16 MB behind ' +
-      'is dropped. Close codes: 4401 when the sign-in or token ends, 4404 when access to the session ' +
-      'does, 1009 for a frame over 1 MB, and 1012 when the server stops.',
+      description:
+        'First come the stored events, the reply and output in progress, `session.state` and `caught-up`, ' +
+        'and then everything live, with a `heartbeat` every 15 seconds. A client that falls 16 MB behind ' +
+        'is dropped. Close codes: 4401 when the sign-in or token ends, 4404 when access to the session ' +
+        'does, 1009 for a frame over 1 MB, and 1012 when the server stops.',
       access: 'session:view',
       query: z.object({ after: z.string().optional() }),
       frames: { server: z.union([sessionEvent, transientFrame]), client: clientFrame },

@@ -51,10 +51,10 @@ export function terminalRoutes({
     defineSocket({
       path: '/sessions/{id}/terminals/{terminalId}/live',
       summary: 'A WebSocket of one of your terminals: its screen, then its output, and your keys',
-    description:
-      'The client reports how much it has `drawn`. While it is 256 K characters behind, the program ' +
-      'waits for up to 2 seconds and then goes on without it; it gets a new `screen` when it has caught ' +
-      'up.',
+      description:
+        'The client reports how much it has `drawn`. While it is 256 K characters behind, the program ' +
+        'waits for up to 2 seconds and then goes on without it; it gets a new `screen` when it has caught ' +
+        'up.',
       access: 'session:drive',
       frames: { server: terminalFrame, client: terminalInput },
       accept({ caller, params, checkAccess }) {

@@ -1,13 +1,11 @@
-// Reading transcripts: through a share's link, as a download, and by search.
+// Reading transcripts: through a share's link, and as a download.
 import { z } from 'zod';
 import type { SharedItem } from '@/lib/protocol/shared-items';
 import { exportFormat, sharedPage } from '@/lib/protocol/shares';
-import { transcriptHits, transcriptQuery } from '@/lib/protocol/transcript-search';
 import type { Auth } from '@/server/auth/auth';
 import { findSharePage, type ShareRow } from '@/server/db/shares';
-import type { TranscriptSearch } from '@/server/extensions/search/transcript-search';
 import { findOpenShare } from '@/server/extensions/sharing/links';
-import { type ShareServices, Shares } from '@/server/extensions/sharing/shares';
+import { Shares, type ShareServices } from '@/server/extensions/sharing/shares';
 import { requestLimit } from '@/server/http/request-limit';
 import { defineRoute, type Route } from '@/server/http/route';
 import { transcriptDownload } from '@/server/http/transcript-export';
@@ -15,10 +13,10 @@ import { notFound } from '@/server/platform/refusal';
 
 const exportQuery = z.object({ format: exportFormat.default('markdown') });
 
-type Services = ShareServices & { auth: Auth; search: TranscriptSearch };
+type Services = ShareServices & { auth: Auth };
 
 export function transcriptRoutes(services: Services): Route[] {
-  const { database, auth, search } = services;
+  const { database, auth } = services;
   const shares = new Shares(services);
   const countRequest = requestLimit();
 
@@ -86,19 +84,6 @@ export function transcriptRoutes(services: Services): Route[] {
           : shares.plainExport(session, user));
         return transcriptDownload(query.format, head, [items]);
       },
-    }),
-    defineRoute({
-      method: 'get',
-      path: '/search',
-      summary: 'Search the transcripts that you may see',
-      description:
-        '30 hits at a time. All words must occur in one message or output, and one of three characters or ' +
-        'more also finds words that start with it. Of a text over 100,000 characters, the start and the ' +
-        'end are searched.',
-      access: 'user',
-      query: transcriptQuery,
-      response: transcriptHits,
-      handle: ({ user, query }) => search.search(user, query),
     }),
   ];
 }

@@ -30,7 +30,10 @@ interface Dependencies {
 }
 
 /** Serves the routes that are sockets, behind the same checks as the others. */
-export function serveSockets(server: Server, { auth, database, routes, hosts, publicUrl }: Dependencies): void {
+export function serveSockets(
+  server: Server,
+  { auth, database, routes, hosts, publicUrl }: Dependencies,
+): void {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES, clientTracking: false });
   const countRequest = requestLimit();
   const router = new TrieRouter<Route>();

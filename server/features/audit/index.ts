@@ -1,0 +1,7 @@
+import type { Core, Feature } from '@/server/feature';
+import { auditRoutes } from '@/server/http/routes/audit';
+
+/** Searches and exports the audit log, which the core writes. */
+export function auditFeature(core: Core): Feature {
+  return { routes: auditRoutes(core) };
+}

@@ -1,0 +1,7 @@
+import { hooks } from '@/server/extensions/hooks/hooks';
+import type { Core, Feature } from '@/server/feature';
+
+/** The command hooks and the variables of a repository's settings. */
+export function hooksFeature({ database, agentFiles, ruleBook }: Core): Feature {
+  return { extensions: [hooks(database, agentFiles, ruleBook.trust)] };
+}

@@ -1,0 +1,17 @@
+import type { Core, SharedFeature } from '@/server/feature';
+import { modeRoutes } from '@/server/http/routes/modes';
+import { planRoutes } from '@/server/http/routes/plans';
+import { planning } from '@/server/plans/planning';
+import { StancePolicy } from '@/server/plans/stance-policy';
+
+/** Plans and their review, and the modes that a session may be in. */
+export function plansFeature(core: Core): SharedFeature<StancePolicy> {
+  const stances = new StancePolicy(core.database, core.ruleBook);
+  return {
+    service: stances,
+    extensions: [planning(core.database)],
+    routes: [...modeRoutes({ ...core, stances }), ...planRoutes(core)],
+    // The last server may have stopped between a change of policy and its last session.
+    start: () => stances.enforce(core.sessions),
+  };
+}

@@ -1,0 +1,17 @@
+import type { Core, Feature } from '@/server/feature';
+import { servePreviewWatcher } from '@/server/http/preview-watcher';
+import { Previews } from '@/server/http/previews/previews';
+import { previewRoutes } from '@/server/http/routes/previews';
+
+/** Shows the apps that run in a sandbox, each under a host of its own. */
+export function previewsFeature(core: Core): Feature {
+  const previews = new Previews(core);
+  return {
+    routes: previewRoutes({ ...core, previews }),
+    hosts: {
+      serve: (request, response) =>
+        servePreviewWatcher(core.settings, request, response) || previews.serve(request, response),
+      upgrade: (request, connection, head) => previews.upgrade(request, connection, head),
+    },
+  };
+}

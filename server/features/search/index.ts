@@ -1,0 +1,9 @@
+import { TranscriptSearch } from '@/server/extensions/search/transcript-search';
+import type { Core, SharedFeature } from '@/server/feature';
+import { searchRoutes } from '@/server/http/routes/search';
+
+/** Searches transcripts. */
+export function searchFeature({ database, settings }: Core): SharedFeature<TranscriptSearch> {
+  const search = new TranscriptSearch(database, settings.dataDir);
+  return { service: search, extensions: [search], routes: searchRoutes(search), close: () => search.close() };
+}

@@ -1,0 +1,14 @@
+import type { Core, SharedFeature } from '@/server/feature';
+import { teamRoutes } from '@/server/http/routes/team';
+import { Teams } from '@/server/team/teams';
+
+/** A lead and its teammates, with a task board, mail and worktrees. */
+export function teamFeature(core: Core): SharedFeature<Teams> {
+  const teams = new Teams(core);
+  return {
+    service: teams,
+    extensions: [teams],
+    routes: teamRoutes({ ...core, teams }),
+    resume: () => teams.resume(core.sessions),
+  };
+}
