@@ -13,6 +13,7 @@ import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
+import type { SecretSource } from '@/server/secrets/stored-secrets';
 import type { Extension } from '@/server/session/extension';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { Sessions } from '@/server/session/sessions';
@@ -32,6 +33,8 @@ export interface Core {
   /** No session may be loaded until every feature has been made. */
   sessions: Sessions;
   intents: Intents;
+  /** Every feature's `secrets`, once all have been made. */
+  secretSources: readonly SecretSource[];
 }
 
 /** No member may rely on another feature's having had its turn: where order matters, an extension names its stage. */
@@ -43,6 +46,8 @@ export interface Feature {
   /** Adds what is served beside the API. */
   extendApp?(app: Hono): void;
   hosts?: OtherHosts;
+  /** The secrets that it stores, which nothing may take out of Berth. */
+  secrets?: SecretSource;
   /** Its operations that a killed server may have left half done. */
   intents?: Intent[];
   /** Before the server listens. */

@@ -59,6 +59,7 @@ import { REVIEW_TYPE } from './review/reviewer';
 import { Outbound } from './sandbox/network/outbound';
 import { NETWORK_POLICY } from './sandbox/network/private-hosts';
 import { openSandboxes, type Sandboxes } from './sandbox/sandboxes';
+import type { SecretSource } from './secrets/stored-secrets';
 import { basics } from './session/basics';
 import { Intents } from './session/intents';
 import { restartReminder } from './session/restart-reminder';
@@ -120,7 +121,8 @@ export async function startServer(
     stances: { opening: (projectId, wanted) => plans.service.opening(projectId, wanted) },
   });
   const intents = new Intents(database, sessions);
-  const core: Core = { ...base, sessions, intents };
+  const secretSources: SecretSource[] = [];
+  const core: Core = { ...base, sessions, intents, secretSources };
 
   // The features that others build on.
   const jobs = jobsFeature(core);
@@ -169,6 +171,7 @@ export async function startServer(
     webFeature(core),
   ];
 
+  secretSources.push(...features.flatMap((feature) => feature.secrets ?? []));
   const drain = new Drain();
   sessions.extend([drain, basics(models), restartReminder(core), speakers(database)]);
   sessions.extend(features.flatMap((feature) => feature.extensions ?? []));

@@ -7,8 +7,12 @@ import { openDatabase } from '@/server/db/database';
 import { savePolicy } from '@/server/db/policies';
 import { saveVariable } from '@/server/db/project-variables';
 import { saveForge } from '@/server/db/publishing';
+import { users } from '@/server/db/schema/accounts';
 import { mcpServers } from '@/server/db/schema/mcp';
 import { projects } from '@/server/db/schema/projects';
+import { reviewSettings } from '@/server/db/schema/review';
+import { forgeFeature } from '@/server/features/forge';
+import { reviewFeature } from '@/server/features/review';
 import { readSettings } from '@/server/platform/settings';
 import { openVault } from '@/server/platform/vault';
 import { secretFor } from '@/server/projects/credentials';
@@ -38,6 +42,13 @@ for (const [name, value] of Object.entries({
   saveVariable(database, { projectId: 'shop', name, secret: true, value });
 saveVariable(database, { projectId: 'shop', name: 'REGION', secret: false, value: 'europe-north' });
 saveForge(database, { projectId: 'shop', kind: 'github', apiUrl: '', token: vault.seal('token-for-pulls') });
+const owner = { id: 'owner', name: 'Owner', email: 'owner@example.com' };
+database.insert(users).values(owner).run();
+const hook = { secret: vault.seal('secret-for-webhooks'), drafts: false, outsiders: false };
+database
+  .insert(reviewSettings)
+  .values({ projectId: 'shop', ownerId: owner.id, ...hook })
+  .run();
 const sealedSecrets = {
   Authorization: vault.seal('Bearer token-for-mcp'),
   NODE_ENV: vault.seal('production'),
@@ -52,7 +63,8 @@ const provider = {
   sealedSecret: vault.seal('secret-for-sign-on'),
 };
 savePolicy(database, { topic: 'oidc' }, { provider });
-const scanner = scannerFor({ database, vault, settings }, 'shop');
+const secretSources = [forgeFeature, reviewFeature].map((feature) => feature({ database, vault }).secrets);
+const scanner = scannerFor({ database, vault, settings, secretSources }, 'shop');
 
 test('the sign-on secret is read from where signing on keeps it', () => {
   expect(new OidcConfiguration(database, vault, '').client().clientSecret).toBe('secret-for-sign-on');
@@ -64,6 +76,7 @@ test.each([
   [`  "id": "${filler(17).toLowerCase()}"`, "the project's variable ACCOUNT"],
   ['token-for-git', "the project's git token"],
   ['token-for-pulls', "the project's token for pull requests"],
+  ['secret-for-webhooks', "the project's webhook secret"],
   ['token-for-mcp', "an MCP server's secret"],
   ['key-of-the-model', "a model's key"],
   ['secret-for-sign-on', 'the single sign-on secret'],

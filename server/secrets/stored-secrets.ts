@@ -15,8 +15,6 @@ import {
   listVariables,
 } from '@/server/db/project-variables';
 import { findProject } from '@/server/db/projects';
-import { findForge } from '@/server/db/publishing';
-import { findReviewSettings } from '@/server/db/review';
 import { secretsIn } from '@/server/model/cloud-keys';
 import type { Settings } from '@/server/platform/settings';
 import type { Vault } from '@/server/platform/vault';
@@ -26,9 +24,13 @@ export interface SecretStores {
   database: Database;
   vault: Vault;
   settings: Settings;
+  /** Those of the features. */
+  secretSources: readonly SecretSource[];
 }
 
-type Sealing = Omit<SecretStores, 'settings'>;
+export type SecretSource = (projectId: string) => StoredSecret[];
+
+type Sealing = Pick<SecretStores, 'database' | 'vault'>;
 
 /** The name stands in the value's place in the log. */
 type Named = [name: string, value: string];
@@ -75,8 +77,7 @@ export function storedSecrets(stores: SecretStores, projectId: string): StoredSe
       .filter(({ secret }) => secret)
       .map(({ name, value }) => ({ ...named(`the project's variable ${name}`, value), inSandbox: true })),
     named("the project's git token", git.token),
-    named("the project's token for pull requests", open(findForge(database, projectId)?.token)),
-    named("the project's webhook secret", open(findReviewSettings(database, projectId)?.secret)),
+    ...stores.secretSources.flatMap((source) => source(projectId)),
     named("the server's admin token", settings.adminToken),
     named("the server's metrics token", settings.metricsToken),
     named("the proxy's password", unescape(URL.parse(settings.network.httpsProxy ?? '')?.password ?? '')),
@@ -154,7 +155,8 @@ function formerSecrets({ database, vault }: Sealing, projectId: string): FormerS
     .filter(({ value }) => value !== '');
 }
 
-function opened(vault: Vault, sealed: string | null | undefined): string {
+/** Empty if there is none, or it cannot be decrypted. */
+export function opened(vault: Vault, sealed: string | null | undefined): string {
   try {
     return sealed ? vault.open(sealed) : '';
   } catch {

@@ -4,7 +4,16 @@ import type { Mode } from '@/lib/protocol/permissions';
 import type { NewSession } from '@/lib/protocol/sessions';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { deleteSession, findSession, insertSession, sessionIdsOfProject, sessionIdsWithStatus, sessionReader, type SessionRow, updateSession } from '@/server/db/sessions';
+import {
+  deleteSession,
+  findSession,
+  insertSession,
+  sessionIdsOfProject,
+  sessionIdsWithStatus,
+  sessionReader,
+  type SessionRow,
+  updateSession,
+} from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';

@@ -25,6 +25,7 @@ import type { ProjectMirror } from '@/server/projects/upstream';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { type Scanner, scannerFor } from '@/server/secrets/scanner';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
@@ -39,7 +40,7 @@ import { type Deed, recordDeed } from './record';
 import { requireAgentsAtRest, type Standing, standingOf } from './standing';
 import { abandonMerge, decideConflict, mergeFrom } from './update';
 
-export interface PublishingServices extends ForgeServices {
+export interface PublishingServices extends ForgeServices, SecretStores {
   intents: Intents;
   sessions: Sessions;
   settings: Settings;

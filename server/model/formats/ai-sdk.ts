@@ -1,9 +1,25 @@
 // The formats that the AI SDK's provider packages speak. Only their streaming call is used.
-import { AISDKError, APICallError, type LanguageModelV3, type LanguageModelV3CallOptions, type LanguageModelV3StreamPart as Part, type SharedV3ProviderMetadata as Metadata } from '@ai-sdk/provider';
+import {
+  AISDKError,
+  APICallError,
+  type LanguageModelV3,
+  type LanguageModelV3CallOptions,
+  type LanguageModelV3StreamPart as Part,
+  type SharedV3ProviderMetadata as Metadata,
+} from '@ai-sdk/provider';
 import type { ReplyBlock } from '@/lib/protocol/content';
 import { headersFor } from '@/server/model/endpoint';
 import { toolsFor, withItems } from './fit';
-import { type Attempt, causesOf, type Connection, ConnectionLost, ErrorAnswer, type Mending, requireStream, sdkFetch } from './format';
+import {
+  type Attempt,
+  causesOf,
+  type Connection,
+  ConnectionLost,
+  ErrorAnswer,
+  type Mending,
+  requireStream,
+  sdkFetch,
+} from './format';
 import { BrokenStream } from './messages-events';
 import type { ReplyDraft } from './reply-draft';
 

@@ -3,7 +3,15 @@ import Anthropic, { APIConnectionError, APIConnectionTimeoutError, APIError } fr
 import type { BaseAnthropic, ClientOptions } from '@anthropic-ai/sdk/client';
 import type { Stream } from '@anthropic-ai/sdk/core/streaming';
 import { COMMON_HEADERS, headersFor } from '@/server/model/endpoint';
-import { type Attempt, type Connection, ConnectionLost, ErrorAnswer, requireStream, sdkFetch, type Send } from './format';
+import {
+  type Attempt,
+  type Connection,
+  ConnectionLost,
+  ErrorAnswer,
+  requireStream,
+  sdkFetch,
+  type Send,
+} from './format';
 import { requestBody } from './messages-body';
 import { BrokenStream, parseEvent } from './messages-events';
 
