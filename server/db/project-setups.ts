@@ -2,7 +2,7 @@ import { eq, sql } from 'drizzle-orm';
 import type { SetupChoices } from '@/lib/protocol/setup';
 import type { Database } from './database';
 import { prepared } from './prepared';
-import { projectSetups } from './schema/setup';
+import { projectSetups } from './schema/project-setups';
 
 const ofProject = prepared((database) =>
   database

@@ -1,7 +1,5 @@
-import { integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
-import type { McpLaunch, McpToolList } from '@/lib/protocol/mcp';
-import { projects } from './projects';
-import { sessions } from './sessions';
+import { integer, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import type { McpLaunch } from '@/lib/protocol/mcp';
 
 /** The servers that admins provide. */
 export const mcpServers = sqliteTable('mcp_servers', {
@@ -14,21 +12,3 @@ export const mcpServers = sqliteTable('mcp_servers', {
   /** Null for every project. */
   projectIds: text('project_ids', { mode: 'json' }).$type<string[]>(),
 });
-
-/** A project's row is what its new sessions start with. A session's row is what its agents have. */
-export const mcpToolLists = sqliteTable(
-  'mcp_tool_lists',
-  {
-    /** The id of the session, or else of the project. */
-    owner: text('owner').notNull(),
-    server: text('server').notNull(),
-    projectId: text('project_id')
-      .notNull()
-      .references(() => projects.id, { onDelete: 'cascade' }),
-    sessionId: text('session_id').references(() => sessions.id, { onDelete: 'cascade' }),
-    /** Of the server's definition when it gave the list. */
-    revision: text('revision').notNull(),
-    list: text('list', { mode: 'json' }).$type<McpToolList>().notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.owner, table.server] })],
-);

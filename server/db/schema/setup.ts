@@ -1,13 +1,5 @@
 import { index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
-import type { SetupChoices } from '@/lib/protocol/setup';
 import { projects } from './projects';
-
-export const projectSetups = sqliteTable('project_setups', {
-  projectId: text('project_id')
-    .primaryKey()
-    .references(() => projects.id, { onDelete: 'cascade' }),
-  choices: text('choices', { mode: 'json' }).$type<SetupChoices>().notNull(),
-});
 
 export const projectVariables = sqliteTable(
   'project_variables',

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { McpToolList } from '@/lib/protocol/mcp';
 import type { Database } from '@/server/db/database';
-import { deleteToolList, findToolList, saveToolList, type ToolListKey } from '@/server/db/mcp';
+import { deleteToolList, findToolList, saveToolList, type ToolListKey } from '@/server/db/mcp-tool-lists';
 
 /**
  * The tools that a session has of one server. They stay as they were first known, also across restarts, because
