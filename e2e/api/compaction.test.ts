@@ -194,7 +194,7 @@ test('the approved plan and the mode come back after a summary', async () => {
   const { step, text } = model.requestsFor('make a plan').at(-1);
   expect(step).toBe(0);
   expect(text).toContain(plan);
-  expect(text).toContain(prompt('modes/offline'));
+  expect(text).toContain('The network is switched off: no host can be reached or asked for.');
 });
 
 test('after a summary the latest request comes back, and a finished one does not', async () => {

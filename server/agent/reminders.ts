@@ -1,8 +1,7 @@
 import type { EventOf, PayloadOf } from '@/lib/protocol/events';
 import type { Todo } from '@/lib/protocol/todos';
 import { orAbort } from '@/server/platform/abort';
-import { prompt } from '@/server/platform/prompts';
-import type { Agent, Due, Reminder } from './agent';
+import type { Agent, Reminder } from './agent';
 import { repeating } from './repetition';
 import type { AgentState } from './state';
 
@@ -37,29 +36,39 @@ export function listTodos(todos: Todo[]): string {
   return todos.map(({ status, content }) => `- [${status}] ${content}`).join('\n');
 }
 
-function due(kind: string, values?: Record<string, string | number>): Due {
-  return { kind, text: prompt(`reminders/${kind}`, values) };
-}
-
 export function today(): string {
   return new Date().toISOString().slice(0, 10);
 }
 
-const cutOff: Reminder = (state) => (state.cutOff ? due('cut-off') : undefined);
+const cutOff: Reminder = (state) =>
+  state.cutOff
+    ? {
+        kind: 'cut-off',
+        text: 'Your last reply was cut off before its end, and none of its tool calls ran. Go on from where it broke off without repeating yourself. If you were writing a large file, write it in several smaller calls.',
+      }
+    : undefined;
 
 const staleTodos: Reminder = ({ todos, stepsSinceTodos, configuration }) => {
   if (stepsSinceTodos < STEPS_WITHOUT_TODOS || todos.every(({ status }) => status === 'completed')) return;
   if (!configuration?.tools.some(({ name }) => name === 'TodoWrite')) return;
-  return due('todos', { todos: listTodos(todos) });
+  return {
+    kind: 'todos',
+    text: `Your todo list has open items and has not changed for a few steps. If it no longer matches the work, update it with TodoWrite alongside your next calls. There is no need to mention this.\n\n${listTodos(todos)}`,
+  };
 };
 
 const editedFiles: Reminder = ({ editedByPeople }) =>
-  editedByPeople.size > 0 ? due('edited-files', { paths: [...editedByPeople].join('\n') }) : undefined;
+  editedByPeople.size > 0
+    ? {
+        kind: 'edited-files',
+        text: `A person has changed these files since you last saw them. Their changes are deliberate: keep them, and read a file again before you edit it.\n\n${[...editedByPeople].join('\n')}`,
+      }
+    : undefined;
 
 const newDay: Reminder = ({ configuration, reminders }) => {
   const told = [configuration?.at, reminders.get('date')?.at];
   const stale = configuration && !told.some((at) => at?.startsWith(today()));
-  return stale ? due('date', { date: today() }) : undefined;
+  return stale ? { kind: 'date', text: `The date is now ${today()} (UTC).` } : undefined;
 };
 
 /** The reminders that every agent gets. Features add their own. */

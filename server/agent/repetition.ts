@@ -2,7 +2,6 @@
 import { NO_USAGE, type ReplyBlock } from '@/lib/protocol/content';
 import { headOf } from '@/lib/text/cut';
 import type { Model } from '@/server/model/model';
-import { prompt } from '@/server/platform/prompts';
 import { type Reminder, TurnFailure } from './agent';
 import type { AgentState } from './state';
 
@@ -85,7 +84,10 @@ const FAILURES = { warned: 3, paused: 6 };
 const SAME_RESULTS = { warned: 5, paused: 10 };
 export const repeating: Reminder = ({ repeatedFailures, pastSteps }) => {
   if (repeatedFailures === FAILURES.warned)
-    return { kind: 'repeating', text: prompt('reminders/repeating', { count: repeatedFailures }) };
+    return {
+      kind: 'repeating',
+      text: `The same call has now failed ${repeatedFailures} times in a row. Read its error, work out the cause, and change your approach, or tell the user what blocks you. If you keep repeating it, the turn is paused.`,
+    };
   if (repeatedFailures > FAILURES.warned || pastSteps.at(-1)?.times !== SAME_RESULTS.warned) return undefined;
   const text = `You have made this call ${SAME_RESULTS.warned} times and got the same result each time. Do not make it again. Use that result and take the next step, or give your answer. If you are waiting for something, put \`sleep\` in the command.`;
   return { kind: 'repeating', text };

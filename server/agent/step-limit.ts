@@ -1,7 +1,6 @@
 // A hard limit on an agent's steps in one turn, after which it gets one more reply to say what it has.
 import { isToolCall } from '@/lib/protocol/content';
 import type { Model } from '@/server/model/model';
-import { prompt } from '@/server/platform/prompts';
 import { type Reminder, TurnFailure } from './agent';
 import { stillTold } from './reminders';
 import type { AgentState } from './state';
@@ -12,7 +11,10 @@ export const STEP_LIMIT = 'step-limit';
 export function stepLimitReminder(maxSteps: number): Reminder {
   return (state) =>
     state.steps === maxSteps && (stillTold(state, STEP_LIMIT)?.seq ?? 0) <= (state.turn?.seq ?? 0)
-      ? { kind: STEP_LIMIT, text: prompt(`reminders/${STEP_LIMIT}`) }
+      ? {
+          kind: STEP_LIMIT,
+          text: 'You have used all your steps, and no further call will run. Write your report now: what you found or changed, and what is still to do.',
+        }
       : undefined;
 }
 

@@ -2,7 +2,6 @@ import { messageOf } from '@/lib/protocol/errors';
 import type { EventPayload, PayloadOf } from '@/lib/protocol/events';
 import { ModelError } from '@/server/model/model';
 import { logger } from '@/server/platform/logger';
-import { prompt } from '@/server/platform/prompts';
 import { type Agent, Stop, TurnFailure } from './agent';
 import { deliveryAtStop } from './inbox';
 import { runLoop } from './loop';
@@ -63,7 +62,12 @@ async function stop(agent: Agent, { waitingIds, by }: Stop): Promise<void> {
   end(agent, { outcome: 'interrupted' }, [
     ...closeCalls(state.openCalls.values(), `${by === 'person' ? 'the user' : 'Berth'} stopped the turn`),
     ...stillDue,
-    systemReminder('stopped', by === 'person' ? prompt('reminders/stopped') : NO_AUTHORITY),
+    systemReminder(
+      'stopped',
+      by === 'person'
+        ? 'The user pressed Stop here. Follow their next message; take up the earlier work again only if they want it.'
+        : NO_AUTHORITY,
+    ),
   ]);
 }
 
@@ -73,10 +77,16 @@ function end(agent: Agent, turnEnd: TurnEnd, before: EventPayload[] = []): void 
   agent.record(...before, { type: 'turn.ended', messageIds, ...turnEnd });
 }
 
+export function neverStarted(cause: string): string {
+  return `This call never started, because ${cause}. It changed nothing.`;
+}
+
 /** Gives each call a result that says what is known of it. Berth never runs a started call again. */
 function closeCalls(calls: Iterable<OpenCall>, cause: string): EventPayload[] {
   return [...calls].flatMap(({ call, started, approval }): EventPayload[] => {
-    const text = prompt(started ? 'calls/unknown-outcome' : 'calls/never-started', { cause });
+    const text = started
+      ? `This call started, but ${cause} before it returned, so its outcome is unknown: it may have done all, part or none of its work. Check the current state before you repeat it.`
+      : neverStarted(cause);
     const result = {
       callId: call.id,
       name: call.name,

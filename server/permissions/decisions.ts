@@ -3,7 +3,6 @@ import type { AskingPart } from '@/lib/protocol/approvals';
 import type { Decision, Mode } from '@/lib/protocol/permissions';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Answered } from '@/server/log/waits';
-import { prompt } from '@/server/platform/prompts';
 import type { JudgedNeed } from './judge';
 import type { Opinion } from './opinion';
 import { suggestedRules, type Verdict } from './verdict';
@@ -74,10 +73,13 @@ export function refusalOf(
   { by, rule = '', layer, hook = '', person, reason }: Decision,
   verdict: Verdict,
 ): string {
-  if (by === 'hook') return prompt('calls/refused-by-hook', { hook, reason: reason ?? '' }).trim();
+  if (by === 'hook')
+    return `Nothing ran: the repository's hook \`${hook}\` blocked this call. The team set it up on purpose, so do not work around it.\n\n${reason ?? ''}`.trim();
   if (by === 'person') {
     const name = person?.name ?? 'The user';
-    return reason ? prompt('calls/denied-with-reason', { name, reason }) : prompt('calls/denied', { name });
+    return reason
+      ? `${name} denied this call, so it did not run. They said:\n\n${reason}`
+      : `${name} denied this call, so it did not run. Do not try to get the same effect another way. Go on with what you can do without it, or ask what they would prefer.`;
   }
   const parts = verdict.outcome === 'allow' ? [] : cardOf(verdict.parts).parts;
   const what =
@@ -88,6 +90,6 @@ export function refusalOf(
           .join(', ')
       : 'this call';
   return by === 'rule'
-    ? prompt('calls/refused-by-rule', { what, rule, layer: layer ?? '' })
-    : prompt('calls/refused-by-mode', { what, reason: reason ?? '' });
+    ? `Nothing ran: the ${layer ?? ''} rule ${rule} forbids ${what}. The team set that limit on purpose, so do not work around it. Go on without it, or tell the user what it keeps you from doing.`
+    : `Nothing ran: Berth refused ${what}, because ${reason ?? ''}. Do not work around that.`;
 }

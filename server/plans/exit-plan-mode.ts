@@ -22,7 +22,9 @@ export function exitPlanMode(database: Database): Tool<{ plan: string }> {
       // Checked here, once: a call that is resumed after its approval finds another mode.
       events() {
         if (findSession(database, sessionId)?.mode !== 'plan')
-          throw new ToolFailure(prompt('plans/not-planning'));
+          throw new ToolFailure(
+            'This session is not in plan mode, so there is no review to ask for. Go on with the task.',
+          );
         const plan = readPlan(database, sessionId);
         const nextMode = nearestAllowed(database, plan.nextMode);
         return [{ type: 'plan.proposed', planVersion: plan.versions.length + 1, text, nextMode, callId }];

@@ -4,8 +4,7 @@ import type { LineRange } from '@/lib/protocol/plans';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import type { Database } from '@/server/db/database';
-import { prompt } from '@/server/platform/prompts';
-import { type Plan, type Remark, type Round, readPlan, textOf } from './plan';
+import { type Plan, readPlan, type Remark, type Round, textOf } from './plan';
 
 const REMINDER = 'plan-feedback';
 const MAX_QUOTED_CHARS = 1000;
@@ -16,12 +15,16 @@ function isDecidedIn({ proposal, decision }: Round, { seq }: Remark): boolean {
 
 /** The result of the call that began this round. */
 export function outcomeText(plan: Plan, round: Round | undefined): string {
-  if (!round?.decision) return prompt('plans/withdrawn');
+  if (!round?.decision)
+    return 'The review ended without a decision, because a person took the session out of plan mode. The plan was not approved, so check that the user wants it before you act on it.';
   const { outcome, planVersion: version, person } = round.decision;
   const remarks = plan.remarks.filter((remark) => isDecidedIn(round, remark));
-  return [prompt(`plans/${outcome}`, { version, name: person.name }), ...describe(plan, remarks)].join(
-    '\n\n',
-  );
+  const decided = {
+    approved: `Version ${version} of the plan is approved, and plan mode has ended. Carry the plan out. If you find that you must depart from it, say so in your reply.`,
+    changes_requested: `${person.name} asked for changes to version ${version} of the plan. You are still in plan mode. Take up each comment, and send the whole revised plan with ExitPlanMode. If nobody said what to change, ask.`,
+    rejected: `${person.name} rejected version ${version} of the plan. You are still in plan mode. Do not send it again: end your turn with a short reply, and wait for the user to say how to go on.`,
+  };
+  return [decided[outcome], ...describe(plan, remarks)].join('\n\n');
 }
 
 export function feedbackReminder(database: Database, sessionId: string): Reminder {
@@ -33,7 +36,13 @@ export function feedbackReminder(database: Database, sessionId: string): Reminde
     );
     const parts = describe(plan, untold);
     if (parts.length === 0) return undefined;
-    return { kind: REMINDER, text: [prompt('reminders/plan-feedback'), ...parts].join('\n\n') };
+    return {
+      kind: REMINDER,
+      text: [
+        'Reviewers left this on your plan, and you have not seen it yet. Take it into account.',
+        ...parts,
+      ].join('\n\n'),
+    };
   };
 }
 
@@ -43,7 +52,10 @@ function describe(plan: Plan, remarks: Remark[]): string[] {
   const newest = edits.at(-1);
   if (!newest) return comments;
   const names = [...new Set(edits.map(({ person }) => person.name))].join(', ');
-  return [...comments, prompt('plans/edited', { names, version: newest.planVersion, text: newest.text })];
+  return [
+    ...comments,
+    `The plan was edited by ${names}. This is version ${newest.planVersion}, which takes the place of yours:\n<plan>\n${newest.text}\n</plan>`,
+  ];
 }
 
 function describeComment(plan: Plan, remark: Remark): string | undefined {
@@ -51,9 +63,9 @@ function describeComment(plan: Plan, remark: Remark): string | undefined {
   const { planVersion: version, person } = remark;
   const text = remark.type === 'plan.reviewed' ? remark.comment : remark.text;
   if (text === undefined) return undefined;
-  const said = { name: person.name, version, text };
-  if (remark.type === 'plan.reviewed' || !remark.lines) return prompt('plans/comment', said);
-  return prompt('plans/line-comment', { ...said, quoted: quote(textOf(plan, version) ?? '', remark.lines) });
+  if (remark.type === 'plan.reviewed' || !remark.lines)
+    return `${person.name} wrote about version ${version}:\n${text}`;
+  return `${person.name} wrote about this part of version ${version}:\n${quote(textOf(plan, version) ?? '', remark.lines)}\n\n${text}`;
 }
 
 function quote(text: string, { first, last }: LineRange): string {

@@ -89,3 +89,8 @@ export function approvedTexts(plan: Plan): string[] {
 export function approvedPlanText(database: Database, sessionId: string): string | undefined {
   return approvedTexts(readPlan(database, sessionId)).at(-1);
 }
+
+/** For an agent whose history no longer holds its plan. */
+export function planReminder(text: string): string {
+  return `This is the plan that was approved. Some or all of it may be done already.\n\n${text}`;
+}

@@ -1,11 +1,10 @@
 import type { Reminder } from '@/server/agent/agent';
 import { stillTold } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
-import { prompt } from '@/server/platform/prompts';
 import type { Extension } from '@/server/session/extension';
 import { exitPlanMode } from './exit-plan-mode';
 import { feedbackReminder } from './feedback';
-import { approvedPlanText } from './plan';
+import { approvedPlanText, planReminder } from './plan';
 
 const APPROVED = 'approved-plan';
 
@@ -33,8 +32,6 @@ function approvedPlanReminder(database: Database, sessionId: string): Reminder {
     const { replaced, replies } = state.compaction;
     if (replaced?.reason !== 'summarised' || replies > 0 || stillTold(state, APPROVED)) return undefined;
     const text = approvedPlanText(database, sessionId);
-    return text === undefined
-      ? undefined
-      : { kind: APPROVED, text: prompt(`reminders/${APPROVED}`, { text }) };
+    return text === undefined ? undefined : { kind: APPROVED, text: planReminder(text) };
   };
 }

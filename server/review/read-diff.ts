@@ -7,7 +7,6 @@ import { cutLine } from '@/lib/text/cut';
 import { asItLooks } from '@/lib/text/lookalikes';
 import { asMaterial } from '@/lib/text/material';
 import { readingsOf } from '@/server/permissions/path-forms';
-import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from '@/server/tools/lenient';
 import { isInside } from '@/server/tools/locate';
 import { defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
@@ -55,7 +54,8 @@ export function readDiff(changes: Changes): Tool {
 
   return defineTool({
     name: 'ReadDiff',
-    description: prompt('tools/read-diff'),
+    description:
+      'Shows the changes under review, a page at a time: all of them, or those of one file or folder. Each line starts with `+` (added), `-` (removed) or a space (unchanged), and its number. A removed line has its old number, and the others their new one. A page that is not the last ends with the cursor of the next.',
     input: lenientObject({
       path: z.string().optional().describe("A file or folder, from the repository's root"),
       cursor: z
@@ -76,7 +76,7 @@ export function readDiff(changes: Changes): Tool {
       const { lines, finished, next } = await pageOf(files, cursor, hidden);
       const unlisted = all.total - all.files.length;
       const end = next
-        ? prompt('review/more', { done: next[0], total: files.length, cursor: next.join(':') })
+        ? `[${next[0]} of ${files.length} files shown. For the next page, call again with the same path and cursor "${next.join(':')}".]`
         : `[End of the diff.${unlisted > 0 ? ` ${unlisted} more files are too many to list.` : ''}]`;
       return { content: `${asMaterial(lines.join('\n'))}\n${end}`, details: { kind: 'diff-page', finished } };
     },

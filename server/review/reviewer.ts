@@ -74,13 +74,19 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
       async prompt() {
         const { text, warnings } = await rules();
         warnOnce(database, session.log, warnings);
-        return text && prompt('review/rules', { text });
+        return (
+          text &&
+          `# The repository's review rules\n\nIts maintainers wrote these in REVIEW.md. They take precedence over the general advice on reviewing.\n\n${text}`
+        );
       },
       reminders: [lastSteps],
       async beforeEnd({ state }) {
         const nudged = state.turn?.messageIds.some((id) => id.startsWith(NUDGE));
         if (nudged || state.steps >= MAX_STEPS || submittedIn(session.log.eventsOf(agentId))) return;
-        const message = { messageId: NUDGE + newId(), text: prompt('review/not-submitted') };
+        const message = {
+          messageId: NUDGE + newId(),
+          text: 'You have not submitted a review, and what you wrote in replies reaches nobody. Call SubmitReview now, also if you found nothing.',
+        };
         session.log.append(agentId, [{ type: 'message.queued', ...message, source: REVIEW_SOURCE }]);
       },
     };
@@ -103,7 +109,10 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
 /** The reply after the last step can make no call, so the warning comes before it. */
 const lastSteps: Reminder = ({ steps }) =>
   steps === MAX_STEPS - STEPS_TO_SUBMIT
-    ? { kind: 'review-steps', text: prompt('review/last-steps') }
+    ? {
+        kind: 'review-steps',
+        text: 'You have only a few steps left. Call SubmitReview now with what you have, and say in the summary what you did not get to.',
+      }
     : undefined;
 
 /** A reviewer's findings take the place of its closing words, for its starter and for the chat. */

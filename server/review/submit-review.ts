@@ -4,7 +4,6 @@ import type { SessionEvent } from '@/lib/protocol/events';
 import { type Finding, finding, placeOf, type ReviewDetails } from '@/lib/protocol/review';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { bestMatches } from '@/lib/text/best-matches';
-import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from '@/server/tools/lenient';
 import { defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
 import { type Changes, isCommentable, type LineRange, rangesOf } from './changes';
@@ -22,7 +21,8 @@ export function submittedIn(events: SessionEvent[]): ReviewDetails | undefined {
 export function submitReview(changes: Changes, labels: string[]): Tool {
   return defineTool({
     name: 'SubmitReview',
-    description: prompt('tools/submit-review'),
+    description:
+      'Hands over the whole review. A finding must be on lines that ReadDiff shows, with no `@@` between them. If one is not, nothing is kept, and the error names the lines that you can use. A later call replaces an earlier one.',
     input: lenientObject({
       summary: z.string().trim().min(1).max(8000).describe('In Markdown'),
       findings: z.array(lenientObject(finding.shape)).max(MAX_FINDINGS).default([]),
@@ -43,9 +43,12 @@ export function submitReview(changes: Changes, labels: string[]): Tool {
         const fault = await faultOf(one, changes, paths);
         if (fault) faults.push(`${placeOf(one)}: ${fault}`);
       }
-      if (faults.length > 0) throw new ToolFailure(prompt('review/refused', { faults: faults.join('\n') }));
+      if (faults.length > 0)
+        throw new ToolFailure(
+          `Nothing was submitted. Mend these, and send the whole review again. What has no line in the diff belongs in the summary.\n${faults.join('\n')}`,
+        );
       return {
-        content: prompt('review/accepted'),
+        content: 'The review is accepted. End your turn with one short sentence.',
         details: { kind: 'review', summary: review.summary, findings, labels: [...new Set(review.labels)] },
       };
     },

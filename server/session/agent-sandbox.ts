@@ -1,10 +1,9 @@
 import type { Gate } from '@/server/permissions/gate';
-import type { SessionNetwork } from './network';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import type { Sandbox, WaitingSince } from '@/server/sandbox/sandbox';
 import type { AgentSandbox } from '@/server/tools/tool';
+import type { SessionNetwork } from './network';
 import type { Workspace } from './workspace';
 
 interface Scopes {
@@ -51,7 +50,10 @@ export function agentSandbox({
         return {
           ...place,
           env: { ...env, ...place.env },
-          notes: () => (isReadOnly() ? [prompt('calls/now-read-only')] : place.notes()),
+          notes: () =>
+            isReadOnly()
+              ? ['It was stopped because the workspace has become read-only for you.']
+              : place.notes(),
         };
       }
       place?.leave();

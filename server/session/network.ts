@@ -10,7 +10,6 @@ import type { Gate } from '@/server/permissions/gate';
 import { Asker, HostDecisions } from '@/server/permissions/host-decisions';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import { authorityOf } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { serveProxy } from '@/server/sandbox/network/proxy';
@@ -145,9 +144,13 @@ export class SessionNetwork {
       this.egress.connect(destination, traffic, asker, gone).catch((error: unknown) => {
         // Most clients hide a proxy's answer, or blame something else.
         const notes = this.#notes.get(asker.gate) ?? new Set();
-        const facts = { destination: authorityOf(destination), cause: messageOf(error) };
         if (!gone.aborted && notes.size < MAX_NOTES)
-          this.#notes.set(asker.gate, notes.add(prompt('network/refused', facts)));
+          this.#notes.set(
+            asker.gate,
+            notes.add(
+              `Berth did not let a connection to ${authorityOf(destination)} through. ${messageOf(error)}`,
+            ),
+          );
         throw error;
       }),
     );

@@ -2,7 +2,6 @@ import type { Receipt } from '@/server/agent/agent';
 import { systemReminder } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
 import { lastSpeaker } from '@/server/db/speakers';
-import { prompt } from '@/server/platform/prompts';
 import type { Extension } from './extension';
 
 /** Tells the agent when another person takes the word. A session with one person pays nothing. */
@@ -15,10 +14,12 @@ export function speakers(database: Database): Extension {
         const { author } = receipt.message;
         const before = author && lastSpeaker(database, session.id, agentId);
         if (!author || !before || before.id === author.id) return receipt;
-        const names = { name: JSON.stringify(author.name), before: JSON.stringify(before.name) };
         const reminder = systemReminder(
           'speaker',
-          prompt('reminders/speaker', names).replaceAll('<', '&lt;'),
+          `The message above is from ${JSON.stringify(author.name)}. The one before it was from ${JSON.stringify(before.name)}, who also works in this session.`.replaceAll(
+            '<',
+            '&lt;',
+          ),
         );
         return { ...receipt, events: [...receipt.events, reminder] };
       };

@@ -6,6 +6,7 @@ import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from '@/server/tools/lenient';
 import { type Tool, ToolFailure } from '@/server/tools/tool';
 import { type Member, numbers } from './board';
+import { NEEDS_PLAN } from './briefing';
 import { THE_LEAD } from './roster';
 import type { Team } from './team';
 import { teamTool } from './team-tool';
@@ -21,6 +22,7 @@ export function boardTools(team: Team, me: Member): Tool[] {
 
   const create = teamTool(
     'TaskCreate',
+    'Adds a task to the board. Ids count up from "1", so one reply can create several that name each other. The description is all that its owner will know: say what to do, where, and how to check it.',
     lenientObject({
       subject: taskSubject,
       description: taskDescription.default(''),
@@ -33,6 +35,7 @@ export function boardTools(team: Team, me: Member): Tool[] {
 
   const update = teamTool(
     'TaskUpdate',
+    "Changes a task. `in_progress` claims it for you and moves you to its worktree. `completed` commits the worktree, merges it into the session's branch and unblocks its dependants; a conflict comes back with the files named. `pending` gives it up and `cancelled` drops it; both keep its worktree.",
     lenientObject({
       taskId,
       status: z.preprocess((status) => (status === 'deleted' ? 'cancelled' : status), taskStatus).optional(),
@@ -60,7 +63,7 @@ export function boardTools(team: Team, me: Member): Tool[] {
     },
   );
 
-  const get = teamTool('TaskGet', lenientObject({ taskId }), ({ taskId: id }) => {
+  const get = teamTool('TaskGet', 'Shows one task in full.', lenientObject({ taskId }), ({ taskId: id }) => {
     const task = board.get(id);
     const { blocks, branch, status, conflicts } = task;
     return [
@@ -74,18 +77,26 @@ export function boardTools(team: Team, me: Member): Tool[] {
       .join('\n');
   });
 
-  const list = teamTool('TaskList', lenientObject({}), () => {
-    const people = roster.all().map((teammate) => `${teammate.name} (${team.statusOf(teammate)})`);
-    const tasks = board.all().map(taskLine).join('\n') || 'The board is empty.';
-    return `${tasks}\nTeammates: ${people.join(', ') || 'none'}.`;
-  });
+  const list = teamTool(
+    'TaskList',
+    'Lists every task with its status, owner and blockers, and what each teammate is doing.',
+    lenientObject({}),
+    () => {
+      const people = roster.all().map((teammate) => `${teammate.name} (${team.statusOf(teammate)})`);
+      const tasks = board.all().map(taskLine).join('\n') || 'The board is empty.';
+      return `${tasks}\nTeammates: ${people.join(', ') || 'none'}.`;
+    },
+  );
 
   return [create, update, get, list];
 }
 
 function requireMayWork(team: Team, me: Member): void {
-  if (team.session.stance.mode === 'plan') throw new ToolFailure(prompt('team/plan-mode'));
-  if (team.roster.byId(me.id)?.needsPlan) throw new ToolFailure(prompt('team/needs-plan'));
+  if (team.session.stance.mode === 'plan')
+    throw new ToolFailure(
+      'No task can be started or completed in plan mode. A person has to approve the plan first.',
+    );
+  if (team.roster.byId(me.id)?.needsPlan) throw new ToolFailure(NEEDS_PLAN);
 }
 
 async function claim(team: Team, me: Member, id: string): Promise<string> {

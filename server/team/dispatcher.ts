@@ -8,7 +8,6 @@ import { cutMiddle } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { lastEventOf } from '@/server/db/team-events';
 import { logger } from '@/server/platform/logger';
-import { prompt } from '@/server/platform/prompts';
 import type { Member } from './board';
 import { note } from './mail';
 import { THE_LEAD } from './roster';
@@ -115,13 +114,24 @@ export class Dispatcher {
     // A request that is tried again can be the first to find that a person has lost access.
     const interrupted = end?.outcome === 'interrupted' || end?.error?.code === 'no_authority';
     if (end?.error && !interrupted && end.error.code !== 'step_limit') {
-      const news = note(THE_LEAD, prompt('team/failed', { name: teammate.name, cause: end.error.message }));
+      const news = note(
+        THE_LEAD,
+        `${teammate.name} failed and has shut down: ${end.error.message}\n\nAny task that it held is back on the board, with the work so far in its worktree.`,
+      );
       return team.post([...team.shutdownOf(teammate, 'failed'), ...(paused ? [] : [news])]);
     }
-    if (!paused && interrupted) return team.post([note(teammate, prompt('team/go-on'))]);
+    if (!paused && interrupted)
+      return team.post([
+        note(
+          teammate,
+          'A person stopped the team, and has now let it go on. Carry on with your work, if you had any.',
+        ),
+      ]);
     const next = paused || !this.#mayClaim(teammate) ? undefined : team.board.nextFor(teammate.name);
     if (next) {
-      team.claim(next.id, teammate, [note(teammate, prompt('team/claimed', { task: taskInFull(next) }))]);
+      team.claim(next.id, teammate, [
+        note(teammate, `You have claimed a task. Do it now.\n\n${taskInFull(next)}`),
+      ]);
       team.session.wake();
     } else if (this.#idleLeftMs(teammate) <= 0) team.post(team.shutdownOf(teammate, 'idle'));
   }
@@ -148,12 +158,9 @@ export class Dispatcher {
     const words = active.map(({ id, name }) => {
       const reply = lastEventOf(database, session.id, id, 'model.replied');
       const text = reply && reply.seq > heard && cutMiddle(textOf(reply.content).trim(), LAST_WORDS_CHARS);
-      return text ? prompt('team/last-words', { name, text: asMaterial(text) }) : '';
+      return text ? `${name} last said:\n${asMaterial(text)}` : '';
     });
-    const text = prompt('team/quiet', {
-      board: boardSummary(team.board.all()),
-      words: words.filter(Boolean).join('\n'),
-    });
+    const text = `Every teammate is idle.\n\n${boardSummary(team.board.all())}\n\n${words.filter(Boolean).join('\n')}`;
     team.post([[MAIN_AGENT, { type: 'team.rested' }], note(THE_LEAD, text.trimEnd())]);
   }
 

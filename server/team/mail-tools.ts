@@ -44,26 +44,32 @@ function noSuchRequest(requestId: string, open: (string | null)[]): ToolFailure 
 
 export function sendMessage(team: Team, me: Member): Tool {
   const input = lenientObject({ to: z.string().describe('A name, "lead" or "all"'), message: someText });
-  return teamTool('SendMessage', input, ({ to, message }) => {
-    const toAll = [EVERYONE, '*'].includes(to.trim().toLowerCase());
-    const named = toAll ? [THE_LEAD, ...team.roster.active()] : [team.roster.requireMember(to)];
-    const others = named.filter(({ id }) => id !== me.id);
-    if (others.length === 0) throw new ToolFailure('That reaches nobody but you.');
-    requireProgress(team.database, team.session.log, me, others);
-    const headFor = ({ name }: Member): MailHead => ({
-      from: me.name,
-      to: toAll ? EVERYONE : name,
-      kind: 'message',
-    });
-    team.post(others.map((other) => letter(other, headFor(other), message)));
-    return `Sent to ${others.map(({ name }) => name).join(', ')}.`;
-  });
+  return teamTool(
+    'SendMessage',
+    'Mails one agent of the team, or all. It wakes an idle one, and reaches a busy one at its next step. An answer wakes you, so do not wait for it.',
+    input,
+    ({ to, message }) => {
+      const toAll = [EVERYONE, '*'].includes(to.trim().toLowerCase());
+      const named = toAll ? [THE_LEAD, ...team.roster.active()] : [team.roster.requireMember(to)];
+      const others = named.filter(({ id }) => id !== me.id);
+      if (others.length === 0) throw new ToolFailure('That reaches nobody but you.');
+      requireProgress(team.database, team.session.log, me, others);
+      const headFor = ({ name }: Member): MailHead => ({
+        from: me.name,
+        to: toAll ? EVERYONE : name,
+        kind: 'message',
+      });
+      team.post(others.map((other) => letter(other, headFor(other), message)));
+      return `Sent to ${others.map(({ name }) => name).join(', ')}.`;
+    },
+  );
 }
 
 export function leadTools(team: Team): Tool[] {
   const { roster } = team;
   const spawn = teamTool(
     'SpawnTeammate',
+    'Starts a lasting agent with a history of its own. It acts on `prompt`, which is all that it knows of this conversation, and then claims free tasks by itself. With `planRequired` it is read-only until you approve its plan.',
     lenientObject({
       name: z.string().regex(/^[A-Za-z][\w-]{0,31}$/, 'use a letter, then up to 31 letters, digits, - or _'),
       role: z.string().trim().min(1).max(200).describe('A few words'),
@@ -78,6 +84,7 @@ export function leadTools(team: Team): Tool[] {
 
   const requestShutdown = teamTool(
     'RequestShutdown',
+    'Asks a teammate to shut down. It may decline. An idle one costs nothing, and shuts down by itself in time.',
     lenientObject({ name: z.string(), reason: text.default('') }),
     ({ name, reason }) => {
       const teammate = roster.requireActive(name);
@@ -90,6 +97,7 @@ export function leadTools(team: Team): Tool[] {
 
   const answerPlan = teamTool(
     'AnswerPlan',
+    "Approves a teammate's plan, or sends it back with feedback. It lifts only your own hold on that teammate, and grants nothing that needs a person.",
     lenientObject({ ...answer, feedback: text.default('') }),
     ({ requestId, approve, feedback }) => {
       const active = roster.active();
@@ -113,17 +121,23 @@ export function leadTools(team: Team): Tool[] {
 export function teammateTools(team: Team, me: Member): Tool[] {
   const myself = (): Teammate => team.roster.requireActive(me.name);
 
-  const submitPlan = teamTool('SubmitPlan', lenientObject({ plan: someText }), ({ plan }) => {
-    const teammate = myself();
-    if (!teammate.needsPlan) throw new ToolFailure('You need no approval. Go ahead.');
-    const requestId = nextRequestId(team, 'plan');
-    const waiting = teammateChanged({ ...teammate, planRequestId: requestId });
-    send(team, me, THE_LEAD, { kind: 'plan_request', requestId }, plan, [waiting]);
-    return `Sent to the lead, as request ${requestId}. End your turn; the answer will wake you.`;
-  });
+  const submitPlan = teamTool(
+    'SubmitPlan',
+    'Sends the lead your plan, if you were told that you need one approved.',
+    lenientObject({ plan: someText }),
+    ({ plan }) => {
+      const teammate = myself();
+      if (!teammate.needsPlan) throw new ToolFailure('You need no approval. Go ahead.');
+      const requestId = nextRequestId(team, 'plan');
+      const waiting = teammateChanged({ ...teammate, planRequestId: requestId });
+      send(team, me, THE_LEAD, { kind: 'plan_request', requestId }, plan, [waiting]);
+      return `Sent to the lead, as request ${requestId}. End your turn; the answer will wake you.`;
+    },
+  );
 
   const answerShutdown = teamTool(
     'AnswerShutdown',
+    "Answers the lead's request to shut down. If you agree, a task that you hold goes back on the board. Decline, with the reason, if work would be left half done.",
     lenientObject({ ...answer, reason: text.default('') }),
     ({ requestId, approve, reason }) => {
       const teammate = myself();

@@ -2,13 +2,12 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { MAIL_SOURCE, type MailHead, TEAM_SOURCE } from '@/lib/protocol/team';
 import { asMaterial } from '@/lib/text/material';
-import type { Receipt } from '@/server/agent/agent';
+import type { Delivery, Receipt } from '@/server/agent/agent';
 import { systemReminder } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
 import { lastEventOf, lastProgress, mailEvents } from '@/server/db/team-events';
 import type { Entry, SessionLog } from '@/server/log/session-log';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Member } from './board';
 
@@ -39,7 +38,11 @@ export function requireProgress(database: Database, log: SessionLog, from: Membe
   const told = lastEventOf(database, log.sessionId, MAIN_AGENT, 'notice.posted');
   if (told?.text !== text || told.seq < after)
     log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
-  throw new Refusal(429, 'mail_limit', prompt('team/mail-limit', { name: other.name, count: MAX_EXCHANGE }));
+  throw new Refusal(
+    429,
+    'mail_limit',
+    `Not sent. You and ${other.name} have exchanged ${MAX_EXCHANGE} messages while no task was completed. Get on with the work or end your turn; mail between you is refused until a task is completed or a person writes.`,
+  );
 }
 
 /** Says who wrote a message, in a frame that its text cannot close. */
@@ -51,8 +54,25 @@ export function framed(receipt: Receipt): Receipt {
   });
   if (source === TEAM_SOURCE) return as(systemReminder(TEAM_SOURCE, text).text);
   if (!mail) return receipt;
-  const { from, to, kind, requestId = '', approved } = mail;
-  const outcome = approved === undefined ? '' : approved ? '-yes' : '-no';
-  const head = prompt(`team/mail/${kind.replace('_', '-')}${outcome}`, { from, to, requestId });
+  const head = headingOf(mail);
   return as(text.trim() ? `${head}\n${asMaterial(text)}` : head);
+}
+
+function headingOf({ from, to, kind, requestId = '', approved }: NonNullable<Delivery['mail']>): string {
+  switch (kind) {
+    case 'message':
+      return `Mail from ${from} to ${to}:`;
+    case 'plan_request':
+      return `${from} submits a plan. Answer request ${requestId} with AnswerPlan.`;
+    case 'plan_answer':
+      return approved
+        ? `The lead approved your plan (${requestId}). The session's mode and rules still hold.`
+        : `The lead sent your plan back (${requestId}). You stay read-only; submit a better one.`;
+    case 'shutdown_request':
+      return `The lead asks you to shut down. Answer request ${requestId} with AnswerShutdown.`;
+    case 'shutdown_answer':
+      return approved
+        ? `${from} agreed to request ${requestId} and has shut down.`
+        : `${from} declined request ${requestId} and goes on.`;
+  }
 }

@@ -1,18 +1,18 @@
 import type { z } from 'zod';
 import type { Promised } from '@/server/agent/agent';
-import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import { type Tool, ToolFailure } from '@/server/tools/tool';
 
 /** A tool that answers in text. What the board and the roster refuse, people get as errors and agents as failed calls. */
 export function teamTool<Input>(
   name: string,
+  description: string,
   input: z.ZodType<Input>,
   run: (input: Input) => Promised<string>,
 ): Tool<Input> {
   return {
     name,
-    description: prompt(`team/tools/${name.replaceAll(/\B[A-Z]/g, '-$&').toLowerCase()}`),
+    description,
     input,
     readOnly: false,
     touches: () => ({ reaches: 'session' }),

@@ -7,12 +7,11 @@ import { usageByAgent } from '@/server/db/model-calls';
 import { isPaused } from '@/server/db/team-events';
 import type { Entry } from '@/server/log/session-log';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import { archived } from '@/server/session/archived-workspace';
 import type { Session } from '@/server/session/session';
 import { Board, type Member } from './board';
 import { note } from './mail';
-import { Roster, THE_LEAD, teammateChanged } from './roster';
+import { Roster, teammateChanged, THE_LEAD } from './roster';
 import { Worktrees } from './worktrees';
 
 /** One session's team. All that it knows is in the log, so it is the same after a restart. */
@@ -132,7 +131,14 @@ export class Team {
       await this.finished(teammate);
       const now = this.roster.byId(teammate.id);
       if (!now || now.shutDown || this.session.closed) return;
-      const news = this.paused ? [] : [note(THE_LEAD, prompt('team/stopped', { name: now.name }))];
+      const news = this.paused
+        ? []
+        : [
+            note(
+              THE_LEAD,
+              `A person stopped ${now.name}. Any task that it held is back on the board. Do not replace it unless you are asked to.`,
+            ),
+          ];
       this.session.log.appendAll(this.shutdownOf(now, 'stopped'), person.id);
       this.post(news);
     } finally {

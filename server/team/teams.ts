@@ -98,6 +98,9 @@ function withStrayNote(team: Team, me: Member, result: ToolResult): ToolResult {
   if (!task?.branch || isInside(worktreeOf(task.id), details.path)) return result;
   return {
     ...result,
-    content: withNotes(content, prompt('team/stray-edit', { worktree: worktreeOf(task.id) })),
+    content: withNotes(
+      content,
+      `This file is outside your worktree, ${worktreeOf(task.id)}, so the change is no part of your task. If that was a slip, undo it and use a relative path.`,
+    ),
   };
 }

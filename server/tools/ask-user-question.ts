@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { question } from '@/lib/protocol/approvals';
-import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from './lenient';
 import { defineTool } from './tool';
 
 export const askUserQuestion = defineTool({
   name: 'AskUserQuestion',
-  description: prompt('tools/ask-user-question'),
+  description:
+    'Asks the user one to four multiple-choice questions and waits for the answers; they can also type their own. Use it when a decision is theirs and you cannot go on without it. Put the option that you recommend first.',
   input: lenientObject({ questions: z.array(question).min(1).max(4) }),
   readOnly: false,
   touches: () => ({ reaches: 'session' }),

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from './lenient';
 import { defineTool } from './tool';
 
 export const compact = defineTool({
   name: 'Compact',
-  description: prompt('tools/compact'),
+  description:
+    'Replace the conversation with a summary. This happens by itself when your context fills; call it sooner only between large, unrelated pieces of work. `focus` says what to keep.',
   input: lenientObject({ focus: z.string().max(10_000).optional() }),
   readOnly: false,
   touches: () => ({ reaches: 'session' }),

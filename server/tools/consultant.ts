@@ -35,11 +35,7 @@ export async function consult(
   signal: AbortSignal,
 ): Promise<Consultation> {
   const model = consultant.model();
-  const text = prompt('consult/question', {
-    source,
-    material: asMaterial(consultant.mask(document)),
-    question,
-  });
+  const text = `The document is ${source}.\n\n${asMaterial(consultant.mask(document))}\n\nQuestion: ${question}`;
   const late = AbortSignal.timeout(LIMIT_MS);
   const chore = { record: consultant.record, signal: AbortSignal.any([signal, late]), onRetry: failFast };
   const failed = (cause: string): Consultation => ({

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { prompt } from '@/server/platform/prompts';
 import { editFields, editFile, previewEdits } from './file-change';
 import { lenientObject } from './lenient';
 import { defineTool } from './tool';
 
 export const edit = defineTool({
   name: 'Edit',
-  description: prompt('tools/edit'),
+  description:
+    "Replace text in a file that you have opened with Read; a part of it is enough, but Grep does not count. old_string must match exactly, whitespace included, without Read's line numbers. It must occur once, so include just enough around it to be unique, or set replace_all. Both strings are literal. Encoding and line endings are kept for you. There is no need to read the file again afterwards.",
   input: lenientObject({ file_path: z.string(), ...editFields }),
   readOnly: false,
   touches: ({ file_path }) => ({ writes: file_path }),

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { OperationFailure } from '@/lib/executor/operation';
 import { findFiles } from '@/lib/executor/search';
 import { expanded, splitGlob } from '@/server/permissions/path-forms';
-import { prompt } from '@/server/platform/prompts';
 import { advised } from './advice';
 import { lenientObject } from './lenient';
 import { defineTool } from './tool';
@@ -20,7 +19,8 @@ const input = lenientObject({
 
 export const glob = defineTool({
   name: 'Glob',
-  description: prompt('tools/glob'),
+  description:
+    'Find files by name, such as `src/**/*.{ts,tsx}`. A pattern without `/` matches at any depth. Dot folders are included; `.git`, links and git-ignored files are not, unless the pattern or path starts inside an ignored folder.',
   input,
   readOnly: true,
   touches: ({ pattern, path }) => ({ reads: splitGlob(pattern, path).folder }),

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { type FileMatches, type SearchQuery, searchMode, searchText } from '@/lib/executor/search';
-import { prompt } from '@/server/platform/prompts';
+import { type FileMatches, searchMode, type SearchQuery, searchText } from '@/lib/executor/search';
 import { advised } from './advice';
 import { lenientObject } from './lenient';
 import { defineTool, type ToolContext } from './tool';
@@ -43,7 +42,8 @@ type Input = z.infer<typeof input>;
 
 export const grep = defineTool({
   name: 'Grep',
-  description: prompt('tools/grep'),
+  description:
+    'Search file contents with a ripgrep regular expression; escape literal `( ) [ ] { } .`. Skips `.git`, links, binary and git-ignored files; give an ignored folder as path to search it. By default it lists the files that match. Set output_mode to `content` for the lines themselves.',
   input,
   readOnly: true,
   touches: ({ path = '.' }) => ({ reads: path }),

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { listFolder } from '@/lib/executor/files';
 import { isHidden } from '@/lib/executor/hidden';
-import { prompt } from '@/server/platform/prompts';
 import { advised } from './advice';
 import { lenientObject } from './lenient';
 import { defineTool } from './tool';
@@ -11,7 +10,8 @@ const MAX_ENTRIES = 500;
 
 export const ls = defineTool({
   name: 'LS',
-  description: prompt('tools/ls'),
+  description:
+    'List one folder, ignored and hidden entries included. Folders end in `/` and links in `@`. To look deeper, use Glob.',
   input: lenientObject({ path: z.string().optional().describe('Default: the working directory') }),
   readOnly: true,
   touches: ({ path = '.' }) => ({ reads: path }),

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { type CellChange, cellEditMode, cellType, editNotebook } from '@/lib/executor/notebook';
-import { prompt } from '@/server/platform/prompts';
 import { advisedEdit } from './file-change';
 import { shifted } from './file-views';
 import { lenientObject } from './lenient';
@@ -20,7 +19,8 @@ type Input = z.infer<typeof input>;
 
 export const notebookEdit = defineTool({
   name: 'NotebookEdit',
-  description: prompt('tools/notebook-edit'),
+  description:
+    'Change one cell of a Jupyter notebook that you have read. `replace` (the default) sets the whole source of `cell_id` and clears its outputs. `insert` adds a cell after `cell_id`, or first without one. `delete` ignores `new_source`.',
   input,
   readOnly: false,
   touches: ({ notebook_path }) => ({ writes: notebook_path }),

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { OperationFailure } from '@/lib/executor/operation';
 import { readLines, readNotebook } from '@/lib/executor/text';
-import { prompt } from '@/server/platform/prompts';
 import { downloadFile } from '@/server/sandbox/download';
 import { advised, suggestFiles } from './advice';
 import { leftOut } from './file-views';
@@ -55,7 +54,8 @@ export const withRange: Adapter = (fields, take) => {
 
 export const read = defineTool({
   name: 'Read',
-  description: prompt('tools/read'),
+  description:
+    'Read a file. Text comes as `NUMBER<tab>line`, up to 2000 lines at a time. Images are shown, notebooks come as cells with their outputs, and PDFs as pages of text. Leave out offset and limit unless the file is long. Read several files in one reply when you can.',
   input: lenientObject(readFields, withRange),
   readOnly: true,
   maxChars: MAX_RESULT_CHARS,

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { todo } from '@/lib/protocol/todos';
-import { prompt } from '@/server/platform/prompts';
 import { lenientObject } from './lenient';
 import { defineTool } from './tool';
 
 export const todoWrite = defineTool({
   name: 'TodoWrite',
-  description: prompt('tools/todo-write'),
+  description:
+    'Replaces your todo list, which the user watches live. Send the whole list each time. Keep one item in_progress, and mark each completed as soon as it is done and checked. `content` is the task ("Fix the parser"); `activeForm` is shown while it runs ("Fixing the parser").',
   input: lenientObject({ todos: z.array(todo).max(100) }),
   readOnly: false,
   touches: () => ({ reaches: 'session' }),

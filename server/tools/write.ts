@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { type TextChange, writeText } from '@/lib/executor/text';
-import { prompt } from '@/server/platform/prompts';
 import { advised, unlessUnread } from './advice';
 import { CHANGE_ADVICE, changeResult } from './file-change';
 import { EVERYTHING } from './file-views';
@@ -11,7 +10,8 @@ const NAMED_RANGES = 10;
 
 export const write = defineTool({
   name: 'Write',
-  description: prompt('tools/write'),
+  description:
+    'Create a file, with its folders, or replace all of its text. An existing file must first be read in full, and keeps its encoding and line endings. To change a part, use Edit.',
   input: lenientObject({ file_path: z.string(), content: z.string() }),
   readOnly: false,
   touches: ({ file_path }) => ({ writes: file_path }),

@@ -51,7 +51,7 @@ export async function summarise(
   const words = Math.min(MAX_WORDS, Math.ceil((room * MAX_SUMMARY) / 300) * 100);
   const instruction = prompt('compaction/instruction', {
     words,
-    focus: focus ? prompt('compaction/focus', { focus }) : '',
+    focus: focus ? `Take special care to keep this: ${focus}` : '',
   });
   const withSummary = before + estimateTokens([instruction]) + words * TOKENS_PER_WORD;
   const commission = {
@@ -68,11 +68,27 @@ export async function summarise(
   const maxChars = charsIn(state, room * MAX_SUMMARY);
   const text = excerpt ? plainHistory(state.history.messages, maxChars) : written.text;
   const request = fitted(state, room * MAX_REQUEST);
+  const shown = cutMiddle(text, maxChars);
   const content = [
-    note(excerpt ? 'excerpt' : 'summary', { text: cutMiddle(text, maxChars) }),
-    ...(state.todos.length > 0 ? [note('todos', { todos: listTodos(state.todos) })] : []),
-    ...(request.content.length > 0 ? [note('request'), ...request.content] : []),
-    note(state.awaitsReply ? 'go-on' : 'wait'),
+    excerpt
+      ? note(
+          'excerpt',
+          `The conversation so far was too long and could not be summarised, so it was replaced by this excerpt. Check the state of the workspace before you repeat anything.\n\n${shown}`,
+        )
+      : note(
+          'summary',
+          `The conversation so far was replaced by this summary, which you wrote. Read a file again before you rely on its exact text.\n\n${shown}`,
+        ),
+    ...(state.todos.length > 0 ? [note('todos', `Your todo list:\n\n${listTodos(state.todos)}`)] : []),
+    ...(request.content.length > 0
+      ? [note('request', "The user's latest request follows, word for word."), ...request.content]
+      : []),
+    state.awaitsReply
+      ? note(
+          'go-on',
+          'Carry on from where you were, and do not repeat what is done. If everything is done, give your closing report.',
+        )
+      : note('wait', 'That is all in the past. Do not take it up again unless a later message calls for it.'),
   ];
   const tokens = { before, after: requestSize(state, [{ role: 'user', content }]) };
   agent.record(
@@ -81,8 +97,8 @@ export async function summarise(
   );
 }
 
-function note(name: string, values?: Record<string, string>): InputBlock {
-  return { type: 'text', text: systemReminder(name, prompt(`compaction/${name}`, values)).text };
+function note(kind: string, text: string): InputBlock {
+  return { type: 'text', text: systemReminder(kind, text).text };
 }
 
 /** How many characters like the history's make this many tokens. */

@@ -3,7 +3,6 @@ import { isToolCall, textOf } from '@/lib/protocol/content';
 import { cutMiddle } from '@/lib/text/cut';
 import type { ModelMessage, ToolResultBlock } from '@/server/model/model';
 import { estimateTokens } from '@/server/model/tokens';
-import { prompt } from '@/server/platform/prompts';
 
 /** A smaller result is not worth a placeholder. */
 const MIN_TOKENS = 100;
@@ -31,7 +30,7 @@ export function placeholders(messages: readonly ModelMessage[], keepTokens: numb
     newer += tokens;
     if (newer <= keepTokens || tokens < MIN_TOKENS || unread.includes(result) || LASTING.includes(name))
       continue;
-    cleared.push({ callId: result.tool_use_id, text: prompt('compaction/placeholder', { name }) });
+    cleared.push({ callId: result.tool_use_id, text: `[This old ${name} result was removed to make room.]` });
   }
   return cleared;
 }
@@ -48,6 +47,11 @@ export function shortened(messages: readonly ModelMessage[], maxTokens: number):
     if (tokens <= share) return [];
     const text = textOf(result.content);
     const kept = cutMiddle(text, Math.floor((text.length * share) / tokens));
-    return [{ callId: result.tool_use_id, text: `${kept}\n${prompt('compaction/shortened')}` }];
+    return [
+      {
+        callId: result.tool_use_id,
+        text: `${kept}\n${'[This result was cut to fit your context window. Ask for less at a time.]'}`,
+      },
+    ];
   });
 }

@@ -5,7 +5,6 @@ import { endingOf } from '@/server/agent/stop-reasons';
 import { holdsWrittenCall } from '@/server/agent/written-calls';
 import { metered, question } from '@/server/model/ask-once';
 import { type Model, ModelError, type ModelRequest } from '@/server/model/model';
-import { prompt } from '@/server/platform/prompts';
 import { plainHistory } from './plain-history';
 
 /** Faults that another form of the request may get past. */
@@ -59,6 +58,8 @@ function* requests(
   }
   for (const chars of [maxChars, maxChars / 4]) {
     const history = plainHistory(state.history.messages, chars);
-    yield question({ text: prompt('compaction/from-text', { history, instruction }) });
+    yield question({
+      text: `You are a coding agent. This is your conversation with a user, with long parts cut.\n\n<conversation>\n${history}\n</conversation>\n\n${instruction}`,
+    });
   }
 }

@@ -9,7 +9,6 @@ import { mentionsIn, type WrittenMention } from '@/lib/text/mentions';
 import { estimateTokens } from '@/server/model/tokens';
 import { expanded } from '@/server/permissions/path-forms';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import type { AgentPlace } from '@/server/session/extension';
 import { runSideCall } from '@/server/session/side-call';
 import { ls } from '@/server/tools/ls';
@@ -39,7 +38,7 @@ export async function attachMentions(
   for (const mention of await locate(mentionsIn(text).slice(0, MAX_CANDIDATES), place, signal)) {
     const refuse = (problem: string): Attached => ({
       mention: { ...mention, problem },
-      content: [note('missed', { path: mention.path, problem })],
+      content: [note(`The message mentions \`${mention.path}\`, which is not attached. ${problem}`)],
     });
     const problem = mention.problem ?? (attached.length < MAX_MENTIONS ? undefined : NO_ROOM);
     const result = problem === undefined ? await readAsAgent(mention, place, signal) : undefined;
@@ -48,10 +47,10 @@ export async function attachMentions(
     else if (result.isError) attached.push(refuse(textOf(result.content)));
     else {
       room -= tokens;
-      const opening = note(mention.kind, { path: absolute(mention.path) });
+      const opening = note(OPENINGS[mention.kind](absolute(mention.path)));
       attached.push({
         mention: { ...mention, seen: result.seen },
-        content: [opening, ...result.content, note('end')],
+        content: [opening, ...result.content, note('</attached>')],
       });
     }
   }
@@ -60,8 +59,15 @@ export async function attachMentions(
 
 const absolute = (path: string): string => posix.resolve(WORKSPACE, expanded(path));
 
-function note(name: string, values?: Record<string, string>): InputBlock {
-  return { type: 'text', text: prompt(`attachments/${name}`, values) };
+const OPENINGS = {
+  file: (path: string) =>
+    `The message mentions this file, so it has been read for you, as Read shows it.\n\n<attached path="${path}">`,
+  folder: (path: string) =>
+    `The message mentions this folder, so it has been listed for you.\n\n<attached path="${path}">`,
+};
+
+function note(text: string): InputBlock {
+  return { type: 'text', text };
 }
 
 /** Settles what each mention means. One that names nothing, and need not be a path, is only a word. */

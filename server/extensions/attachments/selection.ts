@@ -5,7 +5,6 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { describeLines } from '@/lib/text/mentions';
 import { judge } from '@/server/permissions/judge';
 import type { Rules } from '@/server/permissions/rules/compile';
-import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 
 /** A selection goes with a message by itself, so it must not carry off what a rule keeps from the agent. */
@@ -22,6 +21,8 @@ export function requireReadable({ path }: Selection, resolved: string, rules: Ru
 }
 
 export function selectionBlock({ path, lines, text }: Selection): TextBlock {
-  const values = { path: posix.resolve(WORKSPACE, path), lines: describeLines(lines), text };
-  return { type: 'text', text: prompt('attachments/selection', values) };
+  return {
+    type: 'text',
+    text: `The user had these lines selected in their editor. They may be unsaved, and may have nothing to do with the message.\n\n<selection path="${posix.resolve(WORKSPACE, path)}" lines="${describeLines(lines)}">\n${text}\n</selection>`,
+  };
 }

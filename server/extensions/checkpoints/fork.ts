@@ -12,7 +12,6 @@ import { findImage, insertImage, markSent } from '@/server/db/images';
 import { updateSession } from '@/server/db/sessions';
 import { envFilesForFork } from '@/server/extensions/sharing/workspace-secrets';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { findCommit } from '@/server/projects/mirror-contents';
@@ -102,7 +101,12 @@ export async function fork(
   const news: EventPayload[] = [
     { type: 'session.forked', sessionId: source.id, title },
     ...(events.some(({ type }) => type === 'model.replied')
-      ? [systemReminder('rewind', prompt('checkpoints/forked'))]
+      ? [
+          systemReminder(
+            'rewind',
+            'From here on this is a new session, forked from the conversation above, in a new sandbox on a branch of its own. It has the files as they were at this point, with all changes uncommitted. Ignored files, such as installed dependencies, were not copied. No job or kernel is running, and no approval given above, of a plan or anything else, holds here.',
+          ),
+        ]
       : []),
   ];
   const envelope = {

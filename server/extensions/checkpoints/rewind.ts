@@ -11,7 +11,7 @@ import { foldAgent, rewoundAmong } from '@/server/agent/state';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import type { Jobs } from '@/server/extensions/jobs/jobs';
-import { approvedPlanText } from '@/server/plans/plan';
+import { approvedPlanText, planReminder } from '@/server/plans/plan';
 import { logger } from '@/server/platform/logger';
 import { prompt } from '@/server/platform/prompts';
 import { notFound, Refusal } from '@/server/platform/refusal';
@@ -223,14 +223,18 @@ function newsFor(
   if (changes?.merge === 'closes') news.push('The merge that was open has been abandoned.');
   if (changes?.merge === 'reopens') news.push('The merge that was open at that point is open again.');
   if (scope === 'conversation' && kept.some(({ type }) => type === 'model.replied'))
-    news.push(prompt('checkpoints/conversation-rewound'));
+    news.push(
+      'The user has rewound the conversation to this point and left the files as they were, so they may hold work that you do not remember. Read a file again before you rely on it.',
+    );
   if (
     kept.some(
       (event) =>
         event.type === 'job.started' || (event.type === 'tool.started' && event.name === 'ExecuteCode'),
     )
   )
-    news.push(prompt('checkpoints/processes-ended'));
+    news.push(
+      'The user has rewound the session. No background job is running any more, and the kernel has lost its variables.',
+    );
   // People's approval of a plan outlasts the conversation that led to it.
   const plan = approvedPlanText(database, session.id);
   const lastApproval = (events: SessionEvent[]): number | undefined =>
@@ -240,6 +244,6 @@ function newsFor(
     scope !== 'files' &&
     lastApproval(kept) !== lastApproval(eventsOfTypes(database, session.id, ['plan.decided']))
   )
-    news.push(prompt('reminders/approved-plan', { text: plan }));
+    news.push(planReminder(plan));
   return news.map((text) => systemReminder('rewind', text));
 }

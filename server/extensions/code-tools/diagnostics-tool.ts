@@ -6,7 +6,6 @@ import { isHidden } from '@/lib/executor/hidden';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { DiagnosticsDetails, Language, Problem } from '@/lib/protocol/diagnostics';
 import { worktreeAround } from '@/lib/text/worktrees';
-import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import { lenientObject } from '@/server/tools/lenient';
 import { isInside } from '@/server/tools/locate';
@@ -24,7 +23,7 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
   return defineTool({
     name: 'Diagnostics',
     get description() {
-      return prompt('tools/diagnostics', { languages: languages() });
+      return `Reports type errors and warnings from a language server (${languages()}) for a file as it is on disk now. Without file_path it checks every file that changed in this session. Files that import those are checked too.`;
     },
     input: lenientObject({ file_path: z.string().min(1).optional() }),
     readOnly: true,
@@ -44,7 +43,9 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
         throw new ToolFailure(`Only files in ${context.root} are checked.`);
       if (servers.languageOf(context.path))
         return check(servers, { paths: [context.path], deleted: [], tree }, [], context);
-      throw new ToolFailure(prompt('code-tools/no-server', { path: file_path, languages: languages() }));
+      throw new ToolFailure(
+        `${file_path} is not a file that a language server here checks (${languages()}). Run the project's own compiler or linter with Bash.`,
+      );
     },
   });
 }

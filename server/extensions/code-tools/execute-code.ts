@@ -3,7 +3,6 @@ import { interruptCell, MAX_CELL_IMAGES, runCell } from '@/lib/executor/kernel';
 import type { InputBlock } from '@/lib/protocol/content';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import { prompt } from '@/server/platform/prompts';
 import { toModelImage } from '@/server/tools/image';
 import { lenientObject } from '@/server/tools/lenient';
 import { runStoppable, timeoutField, timeoutOf } from '@/server/tools/stoppable';
@@ -15,7 +14,8 @@ const SUBAGENT_IDLE_MS = 10 * 60_000;
 
 export const executeCode = defineTool({
   name: 'ExecuteCode',
-  description: prompt('tools/execute-code'),
+  description:
+    'Runs Python in a Jupyter kernel in the sandbox. Variables and imports last from call to call, so use it to explore data step by step; run scripts and tests with Bash. You get what is printed, the value of the last expression, and plots as images. `%pip install NAME` adds a package. A timeout interrupts the code and keeps the variables.',
   input: lenientObject({ code: z.string().min(1), timeout: timeoutField }),
   readOnly: false,
   touches: () => ({ reaches: 'sandbox' }),
@@ -46,9 +46,10 @@ export const executeCode = defineTool({
       output.trimEnd(),
       outcome === 'finished' && output.trim() === '' && 'No output.',
       timedOut && `Timed out after ${timeoutMs} ms.`,
-      outcome === 'interrupted' && prompt('code-tools/interrupted'),
-      death !== undefined && prompt('code-tools/died', { death }),
-      newKernel && outcome !== 'died' && prompt('code-tools/new-kernel'),
+      outcome === 'interrupted' && 'The code was interrupted. The kernel keeps its variables.',
+      death !== undefined &&
+        `The kernel ${death}. Its variables are lost, and the next call starts a new one.`,
+      newKernel && outcome !== 'died' && 'This ran in a new kernel, with no variables from earlier calls.',
       ...notes,
     );
     const content: InputBlock[] = [{ type: 'text', text }];

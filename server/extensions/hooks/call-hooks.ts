@@ -3,7 +3,6 @@ import { readLines } from '@/lib/executor/text';
 import type { HookEvent, HookRun } from '@/lib/protocol/hooks';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Opinion } from '@/server/permissions/opinion';
-import { prompt } from '@/server/platform/prompts';
 import type { Equipment, Turn } from '@/server/session/equipment';
 import { asJudged } from '@/server/tools/admit';
 import type { ToolResult } from '@/server/tools/tool';
@@ -68,7 +67,15 @@ export function callHooks(runner: HookRunner): Equipment {
       runner.record(...runs.map((run) => toEvent({ ...run, replacedResult: run === replacer || undefined })));
       const given = replacer ? { ...result, content: contentOf(replacer.result) } : result;
       const changed = runs.length > 0 && (await changedSince(result, runner, turn));
-      return changed ? { ...given, content: withNotes(textIn(given), prompt('hooks/changed-file')) } : given;
+      return changed
+        ? {
+            ...given,
+            content: withNotes(
+              textIn(given),
+              'A hook then changed this file, as a formatter does. Your next old_string must match what it holds now.',
+            ),
+          }
+        : given;
     },
   };
 }
@@ -98,10 +105,7 @@ function withRewrite({ context, input }: Run, { tool }: ValidCall): string {
   const fields = Object.entries(input ?? {}).map(
     ([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
   );
-  const told = prompt('hooks/rewritten', {
-    tool: tool.name,
-    input: cutMiddle(fields.join('\n'), MAX_TOLD_INPUT_CHARS),
-  });
+  const told = `The ${tool.name} call was changed to:\n\n${cutMiddle(fields.join('\n'), MAX_TOLD_INPUT_CHARS)}`;
   return context ? `${told}\n\n${context}` : told;
 }
 

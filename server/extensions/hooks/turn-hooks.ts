@@ -4,7 +4,6 @@ import { HOOK_SOURCE, type HookRun } from '@/lib/protocol/hooks';
 import { type Delivery, type Due, TurnFailure } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import { newId } from '@/server/platform/ids';
-import { prompt } from '@/server/platform/prompts';
 import type { Equipment } from '@/server/session/equipment';
 import type { Hook } from './hook';
 import { type HookRunner, type Run, toEvent } from './hook-runner';
@@ -78,7 +77,10 @@ export function turnHooks(runner: HookRunner): Equipment {
         return runner.record(...runs.map((run) => toEvent({ ...run, decision: undefined })), ...notices);
       }
       const text = objections
-        .map(({ hook, reason = NO_REASON }) => prompt('hooks/go-on', { event, hook, reason }))
+        .map(
+          ({ hook, reason = NO_REASON }) =>
+            `The repository's ${event} hook \`${hook}\` does not let you finish yet. Deal with what it says, or explain why you cannot:\n\n${reason}`,
+        )
         .join('\n\n');
       runner.record(...runs.map(toEvent), {
         type: 'message.queued',
@@ -118,7 +120,7 @@ function unreadRuns(runner: HookRunner): (state: AgentState) => Due[] {
       const kind = `hook ${seq}`;
       const text = saidToAgent(run);
       return text && !reminders.has(kind)
-        ? [{ kind, text: prompt('hooks/context', { event, hook, text }) }]
+        ? [{ kind, text: `From the repository's ${event} hook \`${hook}\`:\n\n${text}` }]
         : [];
     });
     // What is due counts as read only once its reminder is stored, which Stop may prevent.
@@ -129,6 +131,9 @@ function unreadRuns(runner: HookRunner): (state: AgentState) => Due[] {
 
 function saidToAgent(run: HookRun): string {
   const { event, context, reason = NO_REASON } = run;
-  const objection = event.startsWith('PostToolUse') && objects(run) && prompt('hooks/objection', { reason });
+  const objection =
+    event.startsWith('PostToolUse') &&
+    objects(run) &&
+    `It objects to what was done. The call did run, so deal with this before you go on:\n\n${reason}`;
   return [objection, context].filter(Boolean).join('\n\n');
 }

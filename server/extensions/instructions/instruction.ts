@@ -23,24 +23,37 @@ export const hashOf = (text: string): string => createHash('sha256').update(text
 export function worded(instructions: Instruction[], room: number): Worded[] {
   let left = room;
   return instructions.map(({ text: whole, ...origin }) => {
-    const { layer, path, importedBy } = origin;
+    const { path } = origin;
     const text = path === undefined ? whole : fitted(whole, path, Math.min(left, MAX_FILE_CHARS));
     if (path !== undefined) left -= text.length;
-    const source = prompt(`instructions/from-${importedBy ? 'import' : layer}`, {
-      path: path ?? '',
-      importedBy: importedBy ?? '',
-    });
+    const source = sourceOf(origin);
     const sizes = { hash: hashOf(whole), characters: text.length, cut: text !== whole };
     return {
-      text: prompt('instructions/text', { source, text }),
+      text: `${source}\n<instructions>\n${text}\n</instructions>`,
       note: { ...origin, ...sizes, text: path === undefined ? whole : undefined },
     };
   });
 }
 
+function sourceOf({ layer, path = '', importedBy }: Omit<Instruction, 'text'>): string {
+  if (importedBy) return `From \`${path}\`, which \`${importedBy}\` imports:`;
+  switch (layer) {
+    case 'organisation':
+      return 'From the organisation, for every project:';
+    case 'user':
+      return 'From the user who owns this session, for all their sessions:';
+    case 'project':
+      return `From \`${path}\`, for the whole repository:`;
+    case 'folder':
+      return `From \`${path}\`, for your work in that folder and below it:`;
+    case 'rule':
+      return `From \`${path}\`, a rule for files like the one that you touched:`;
+  }
+}
+
 function fitted(text: string, path: string, room: number): string {
   if (text.length <= room) return text;
-  const note = prompt('instructions/cut', { path });
+  const note = `Not all of it fits here. Read ${path} for the rest if it bears on your work.`;
   return room < MIN_EXCERPT_CHARS ? `[${note}]` : cutMiddle(text, room, note);
 }
 

@@ -10,7 +10,6 @@ import type { FileSource } from '@/server/extensions/files/file-source';
 import { warnOnce } from '@/server/extensions/files/warn-once';
 import { workspaceFiles } from '@/server/extensions/files/workspace-files';
 import { CHARACTERS_PER_TOKEN } from '@/server/model/tokens';
-import { prompt } from '@/server/platform/prompts';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import { isSmall } from '@/server/session/window';
@@ -97,9 +96,11 @@ class Briefing {
       const told = stillTold(state, kind);
       const frozen = this.#frozen.find(({ layer }) => layer === instruction.layer)?.text ?? '';
       if (!told && frozen === instruction.text) return [];
-      const news = instruction.text === '' ? 'removed' : 'changed';
       const [now] = worded([instruction], 0);
-      const text = prompt(`instructions/${news}`, { layer: instruction.layer, text: now?.text ?? '' });
+      const text =
+        instruction.text === ''
+          ? `The ${instruction.layer}'s instructions have been removed, and no longer apply.`
+          : `The ${instruction.layer}'s instructions have changed. These take the place of any earlier version.\n\n${now?.text ?? ''}`;
       if (told?.text === systemReminder(kind, text).text) return [];
       this.#load('reminder', [instruction]);
       return [{ kind, text }];

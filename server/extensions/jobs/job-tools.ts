@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { describeEnd } from '@/lib/protocol/jobs';
-import { prompt } from '@/server/platform/prompts';
 import { bash, bashFields, withFolder } from '@/server/tools/bash';
 import { lenientObject } from '@/server/tools/lenient';
 import { defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
@@ -26,7 +25,10 @@ export function backgroundBash(jobs: SessionJobs): Tool {
         return /\bsleep\s/.test(input.command) ? { ...result, polled: true } : result;
       }
       const jobId = await jobs.start({ command: input.command, description: input.description }, context);
-      return { content: prompt('calls/job-started', { jobId }), details: { kind: 'job', jobId } };
+      return {
+        content: `Started job ${jobId}. You will be told when it ends, so do not poll or sleep: do other work, or end your turn.`,
+        details: { kind: 'job', jobId },
+      };
     },
   });
 }
@@ -43,7 +45,7 @@ export function jobTools(jobs: SessionJobs): Tool[] {
   return [
     defineTool({
       name: 'BashOutput',
-      description: prompt('tools/bash-output'),
+      description: 'Get what a background job has printed since you last asked, and whether it still runs.',
       input: named,
       readOnly: true,
       touches: () => ({ reaches: 'session' }),
@@ -56,7 +58,7 @@ export function jobTools(jobs: SessionJobs): Tool[] {
     }),
     defineTool({
       name: 'KillShell',
-      description: prompt('tools/kill-shell'),
+      description: 'Stop a background job and all its processes.',
       input: named,
       readOnly: false,
       touches: () => ({ reaches: 'session' }),

@@ -10,7 +10,6 @@ import { findTeammate } from '@/server/db/team';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
-import { prompt } from '@/server/platform/prompts';
 import type { Sandbox } from '@/server/sandbox/sandbox';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Session } from '@/server/session/session';
@@ -154,14 +153,10 @@ export class SessionJobs {
 
   #record({ jobId, agentId, command }: Started, ending: Ending, notes: string[]): void {
     const { session, services } = this;
-    const notice = prompt('reminders/job-ended', {
-      jobId,
-      command: cutLine(command, 200),
-      end: describeEnd(ending),
-      output:
-        withNotes(tailOf(session.log.mask.secrets().mask(ending.output).trimEnd(), NOTICE_CHARS), ...notes) ||
-        '(none)',
-    });
+    const notice = `Job ${jobId} ${describeEnd(ending)}: ${cutLine(command, 200)}\n\nThe end of its output:\n\n${
+      withNotes(tailOf(session.log.mask.secrets().mask(ending.output).trimEnd(), NOTICE_CHARS), ...notes) ||
+      '(none)'
+    }`;
     const ended = { type: 'job.ended' as const, jobId, ...ending };
     const lasts =
       agentId === MAIN_AGENT || findTeammate(services.database, session.id, agentId)?.shutDown === null;

@@ -8,7 +8,6 @@ import { warnOnce } from '@/server/extensions/files/warn-once';
 import { callTo } from '@/server/permissions/host-decisions';
 import { judge } from '@/server/permissions/judge';
 import type { RuleBook } from '@/server/permissions/rule-book';
-import { prompt } from '@/server/platform/prompts';
 import { notFound } from '@/server/platform/refusal';
 import type { Destination } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
@@ -66,7 +65,7 @@ export class SessionServers {
     const sections = [...this.#servers].flatMap(([server, { list }]) => {
       const { instructions, tools = [] } = list.current ?? {};
       return instructions && tools.some(({ name }) => mayHave(name))
-        ? [prompt('mcp/instructions', { server, instructions })]
+        ? [`# MCP server ${server}\n\nThe server says this about using its tools:\n\n${instructions}`]
         : [];
     });
     return sections.join('\n\n');

@@ -19,7 +19,7 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
 import { githubClient } from '@/server/projects/forge/github';
 import { gitlabClient } from '@/server/projects/forge/gitlab';
-import { type ForgeServices, forgeOf } from '@/server/projects/forge/settings';
+import { forgeOf, type ForgeServices } from '@/server/projects/forge/settings';
 import { fastForwardDefault } from '@/server/projects/push';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import type { Outbound } from '@/server/sandbox/network/outbound';

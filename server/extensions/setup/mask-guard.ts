@@ -1,5 +1,4 @@
 // The model sees masks where a file holds secrets. These checks keep it from damaging what it cannot see.
-import { prompt } from '@/server/platform/prompts';
 import { MASK, type SecretMask } from '@/server/secrets/mask';
 import type { Extension } from '@/server/session/extension';
 import { edit } from '@/server/tools/edit';
@@ -25,7 +24,9 @@ export function maskGuard(): Extension {
           if (!writes && !runsCode(call)) return undefined;
           for (const [mask, name = ''] of JSON.stringify(call.input).matchAll(MASK))
             if (writes || secrets().has(name))
-              throw new ToolFailure(prompt('setup/mask-in-call', { mask, name }));
+              throw new ToolFailure(
+                `Nothing was done, because the call holds \`${mask}\`. That only stands in for a value that you are not shown, and writing it would destroy the value. Use Edit on the text beside it, or, if \`${name}\` is one of the project's variables, a command that reads \`\$${name}\`.`,
+              );
           return undefined;
         },
       };
@@ -49,7 +50,10 @@ function sparingSecrets<Input>(
       const masksOn = (side: string): number =>
         lines.filter((line) => line.startsWith(side)).flatMap((line) => secrets.mask(line).match(MASK) ?? [])
           .length;
-      if (masksOn('-') > masksOn('+')) throw new ToolFailure(prompt('setup/edit-in-secret'));
+      if (masksOn('-') > masksOn('+'))
+        throw new ToolFailure(
+          'Nothing was changed, because old_string also matches inside a masked secret, which the edit would damage. Add more of the text around each place that you mean.',
+        );
       return tool.run(input, context);
     },
   };

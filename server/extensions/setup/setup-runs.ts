@@ -49,7 +49,8 @@ export class SetupRuns implements Extension {
           .list(projectId)
           .map(({ name, secret }) => (secret ? `${name} (secret)` : name));
         const sections = [
-          command && prompt('setup/command', { command: cutMiddle(command, COMMAND_CHARS) }),
+          command &&
+            `# Set-up\n\nBerth runs the project's set-up command once in this workspace, so you need not. Your commands wait until it has ended, and you are told if it fails.\n\n<command>\n${cutMiddle(command, COMMAND_CHARS)}\n</command>`,
           names.length > 0 && prompt('setup/variables', { names: names.join(', ') }),
         ];
         return sections.filter(Boolean).join('\n\n');
@@ -70,8 +71,11 @@ function outcomeReminder(setup: WorkspaceSetup): Reminder {
     const { ended } = setup;
     const told = reminders.get(REMINDER);
     if (!ended || ended.seq < (told?.seq ?? 0)) return undefined;
-    if (ended.exitCode === 0) return told && { kind: REMINDER, text: prompt('setup/succeeded') };
-    const facts = { end: describeSetupEnd(ended), log: cutMiddle(ended.log.trim(), LOG_CHARS) || '(none)' };
-    return { kind: REMINDER, text: prompt('setup/failed', facts) };
+    if (ended.exitCode === 0)
+      return told && { kind: REMINDER, text: "The project's set-up command was run again, and succeeded." };
+    return {
+      kind: REMINDER,
+      text: `The project's set-up command ${describeSetupEnd(ended)}, so the workspace may lack packages or generated files. If your task needs them, mend what you can or tell the user. Its log:\n\n${cutMiddle(ended.log.trim(), LOG_CHARS) || '(none)'}`,
+    };
   };
 }

@@ -57,7 +57,8 @@ export function skillsSection(skills: Pick<Skill, 'name' | 'description'>[]): st
 function skillTool(skills: Skills, place: AgentPlace): Tool {
   return defineTool({
     name: 'Skill',
-    description: prompt('tools/skill'),
+    description:
+      'Loads the instructions of a skill that the system prompt lists. `skill` is its name; `args` is what it should work on, if it takes anything.',
     input,
     // Its commands may write, and its grants hold for the calls after it.
     readOnly: false,
@@ -68,9 +69,12 @@ function skillTool(skills: Skills, place: AgentPlace): Tool {
       const skill = all.find((known) => known.name === name);
       if (!skill) {
         const names = all.flatMap((known) => (known.forAgent ? [known.name] : [])).join(', ');
-        throw new ToolFailure(prompt('skills/unknown', { name, names }));
+        throw new ToolFailure(`There is no skill "${name}". You can load: ${names}.`);
       }
-      if (!skill.forAgent) throw new ToolFailure(prompt('skills/people-only', { name }));
+      if (!skill.forAgent)
+        throw new ToolFailure(
+          `Only a person can invoke "${name}". If the task needs it, ask them to send /${name}.`,
+        );
       const { text, events } = await skills.expand(skill, args, place, signal);
       return { content: text, events };
     },

@@ -11,7 +11,6 @@ import { warnOnce } from '@/server/extensions/files/warn-once';
 import { importsIn, looksLikeFile } from '@/server/extensions/instructions/markup';
 import type { Rule } from '@/server/permissions/rules/rule';
 import type { Offer, Trust } from '@/server/permissions/trust';
-import { prompt } from '@/server/platform/prompts';
 import type { AgentPlace } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import { ToolFailure } from '@/server/tools/tool';
@@ -133,10 +132,15 @@ export class Skills {
       }
       const { output, failed } = await runInlineCommand(piece.command, { ...place, gate }, signal);
       if (failed)
-        throw new ExpansionFailure(prompt('skills/failed', { path, command: piece.command, output }));
+        throw new ExpansionFailure(
+          `${path} was not loaded, because its command \`${piece.command}\` did not succeed:\n${output}`,
+        );
       body += output;
     }
-    const text = kind === 'skill' ? prompt('skills/loaded', { name, folder, body }) : body;
+    const text =
+      kind === 'skill'
+        ? `The skill \`${name}\` is loaded. Its files are in ${folder}, and its relative paths start there.\n\n${body}`
+        : body;
     return {
       text: cutMiddle(text, MAX_SKILL_CHARS, `the middle is cut; ${path} has it all`),
       events: [{ type: 'skill.invoked', name, path }],

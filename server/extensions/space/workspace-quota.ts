@@ -3,7 +3,6 @@ import { measureSpace } from '@/lib/executor/space';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
 import { logger } from '@/server/platform/logger';
-import { prompt } from '@/server/platform/prompts';
 import type { Equipment } from '@/server/session/equipment';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
@@ -49,7 +48,7 @@ export class WorkspaceQuota implements Extension {
         (state) => {
           const usedMb = this.#over.get(session.id);
           if (usedMb === undefined) return undefined;
-          const text = prompt('reminders/over-quota', { usedMb, quotaMb: this.quotaMb });
+          const text = `Berth stopped the sandbox and every program in it, because /workspace and the home folder together took ${usedMb} MB and their quota is ${this.quotaMb} MB. The files are intact. While they are over the quota, adding more stops the sandbox again. Find what is large with \`du\`, delete what can be made again, such as caches and build output, and ask before you delete anything else.`;
           const told = stillTold(state, REMINDER)?.text === systemReminder(REMINDER, text).text;
           return told ? undefined : { kind: REMINDER, text };
         },

@@ -48,7 +48,9 @@ export function agentTool(
       const type = findType(all, name);
       if (!type) {
         const names = types.map((known) => known.name).join(', ');
-        throw new ToolFailure(prompt('subagents/unknown-type', { name: cutLine(name, 100), names }));
+        throw new ToolFailure(
+          `There is no subagent type named "${cutLine(name, 100)}". The types are: ${names}.`,
+        );
       }
       const label = headOf((description.trim() || task.trim()).replace(/\s+/g, ' '), MAX_DESCRIPTION_CHARS);
       return rejoin(

@@ -7,7 +7,6 @@ import type { AgentFile, Reading } from '@/server/extensions/files/file-source';
 import { Frontmatter } from '@/server/extensions/files/frontmatter';
 import { compileRule } from '@/server/permissions/rules/compile';
 import { type Rule, RuleSyntaxError } from '@/server/permissions/rules/rule';
-import { prompt } from '@/server/platform/prompts';
 import { BUILT_IN_TYPES, findType, MAX_STEPS, type SubagentType } from './types';
 
 const MAX_BODY_CHARS = 60_000;
@@ -81,11 +80,7 @@ function readType({ path }: AgentFile, fields: Frontmatter): SubagentType | stri
   return {
     name,
     purpose,
-    instructions: prompt('subagents/defined', {
-      name,
-      path,
-      body: cutMiddle(body || purpose, MAX_BODY_CHARS),
-    }),
+    instructions: `# Your part: ${name}\n\nThe repository describes it in \`${path}\`. Where this differs from the general advice above, follow this.\n\n${cutMiddle(body || purpose, MAX_BODY_CHARS)}`,
     tools: tools?.map(({ tool }) => tool),
     deny: denied?.map(({ text }) => text) ?? [],
     readOnly: mode === 'plan',
