@@ -3,7 +3,6 @@ import type { Hono } from 'hono';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
 import type { DiskReserve } from '@/server/db/disk-reserve';
-import type { AgentFiles } from '@/server/extensions/files/agent-files';
 import type { Route } from '@/server/http/route';
 import type { OtherHosts } from '@/server/http/socket/upgrade';
 import type { Models } from '@/server/model/models';
@@ -17,6 +16,7 @@ import type { SecretSource } from '@/server/secrets/stored-secrets';
 import type { Extension } from '@/server/session/extension';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { Sessions } from '@/server/session/sessions';
+import type { AgentFiles } from './session/agent-files/agent-files';
 
 export interface Core {
   settings: Settings;

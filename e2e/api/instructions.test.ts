@@ -6,7 +6,7 @@ import { addPerson } from '@/e2e/support/people';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
-import { instructionsIn } from '@/server/extensions/instructions/instruction';
+import { instructionsIn } from '@/server/features/instructions/instruction';
 
 const { model, berth } = await sharedBerth();
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { Frontmatter } from '@/server/extensions/files/frontmatter';
+import { Frontmatter } from '@/server/session/agent-files/frontmatter';
 import { judge } from '@/server/permissions/judge';
 import { compileRules } from '@/server/permissions/rules/compile';
 import { RuleSyntaxError } from '@/server/permissions/rules/rule';

@@ -31,9 +31,9 @@ function serverBundle(name, entry) {
 const SERVER_BUNDLES = [
   serverBundle('serve', 'server/cli/serve.ts'),
   serverBundle('operate', 'server/cli/operate.ts'),
-  serverBundle('replay', 'server/permissions/replay/worker.ts'),
-  serverBundle('copy-database', 'server/operations/backup/copy-worker.ts'),
-  serverBundle('markdown', 'server/extensions/web/markdown-worker.ts'),
+  serverBundle('replay', 'server/features/rules/replay/worker.ts'),
+  serverBundle('copy-database', 'server/features/operations/backup/copy-worker.ts'),
+  serverBundle('markdown', 'server/features/web/markdown-worker.ts'),
 ];
 
 /** @type {Part[]} */

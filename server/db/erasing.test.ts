@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { IndexFile } from '@/server/extensions/search/index-file';
+import { IndexFile } from '@/server/features/search/index-file';
 import { openDatabase } from './database';
 import { eraseAtStart } from './erasing';
 import { insertEvent } from './events';

@@ -1,6 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import type { Database } from './database';
-import { formerSecrets, projectVariables } from './schema/setup';
+import { formerSecrets, projectVariables } from './schema/variables';
 
 export type VariableRow = typeof projectVariables.$inferSelect;
 

@@ -4,7 +4,7 @@ import { html, raw } from 'hono/html';
 import { z } from 'zod';
 import { pagePolicy } from './content-policy';
 import type { Access } from './guards';
-import type { Site } from './previews/hosts';
+import type { Site } from './preview-hosts';
 import { API_PREFIX } from './route';
 
 export const REFERENCE_PATH = '/api/docs';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { ownOrigins } from './origin';
-import { originUnder, type Site } from './previews/hosts';
+import { originUnder, type Site } from './preview-hosts';
 
 /** For API replies, which include workspace files: opened in a tab, one runs nothing and loads nothing. */
 export const API_POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox";

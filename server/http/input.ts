@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
 import { exceededLimit } from '@/server/platform/json-shape';
+import { inPlainWords } from '@/server/platform/plain-issues';
 import { Refusal } from '@/server/platform/refusal';
-import { inPlainWords } from './plain-issues';
 
 const MEGABYTE = 1024 * 1024;
 export const MAX_JSON_BYTES = 10 * MEGABYTE;

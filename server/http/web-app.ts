@@ -10,7 +10,7 @@ import { accepts } from 'hono/accepts';
 import { getMimeType } from 'hono/utils/mime';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import { pagePolicy } from './content-policy';
-import type { Site } from './previews/hosts';
+import type { Site } from './preview-hosts';
 
 const NOT_FOUND_PAGE = '/404.html';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { selectAudit } from '@/server/db/audit-search';
 import { openDatabase } from '@/server/db/database';
+import { selectAudit } from '@/server/features/audit/search';
 import { auditDecision } from './audit-entries';
 
 const KEY = `ghp_${'aB3dE6gH9'.repeat(4)}`;

@@ -1,6 +1,6 @@
 import type { Core, Feature } from '@/server/feature';
-import { ApprovalInbox } from '@/server/http/approval-inbox';
-import { approvalRoutes } from '@/server/http/routes/approvals';
+import { ApprovalInbox } from './inbox';
+import { approvalRoutes } from './routes';
 
 /** The inbox of what waits for a person, and their answers. */
 export function approvalsFeature(core: Core): Feature {

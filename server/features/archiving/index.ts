@@ -1,9 +1,9 @@
-import { archiveIntent, restoreIntent } from '@/server/extensions/publishing/archiving';
-import type { TranscriptSearch } from '@/server/extensions/search/transcript-search';
 import type { Core, Feature } from '@/server/feature';
-import { archivingRoutes } from '@/server/http/routes/archiving';
-import { deletionRoutes } from '@/server/http/routes/deletion';
-import { enforceRetention } from '@/server/operations/retention';
+import type { TranscriptSearch } from '@/server/features/search/transcript-search';
+import { archiveIntent, restoreIntent } from './archiving';
+import { deletionRoutes } from './deletion-routes';
+import { enforceRetention } from './retention';
+import { archivingRoutes } from './routes';
 
 /** Archives, restores and deletes sessions, by hand or once they are past their retention. */
 export function archivingFeature(services: Core & { search: TranscriptSearch }): Feature {

@@ -1,5 +1,5 @@
 import type { Core, Feature } from '@/server/feature';
-import { auditRoutes } from '@/server/http/routes/audit';
+import { auditRoutes } from './routes';
 
 /** Searches and exports the audit log, which the core writes. */
 export function auditFeature(core: Core): Feature {

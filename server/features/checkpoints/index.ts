@@ -1,10 +1,10 @@
-import { Checkpoints } from '@/server/extensions/checkpoints/checkpoints';
-import { forkIntent } from '@/server/extensions/checkpoints/fork';
-import { rewindIntent } from '@/server/extensions/checkpoints/rewind';
-import type { Jobs } from '@/server/extensions/jobs/jobs';
 import type { Core, SharedFeature } from '@/server/feature';
-import { checkpointRoutes } from '@/server/http/routes/checkpoints';
-import type { Teams } from '@/server/team/teams';
+import type { Jobs } from '@/server/features/jobs/jobs';
+import type { Teams } from '@/server/features/team/teams';
+import { Checkpoints } from './checkpoints';
+import { forkIntent } from './fork';
+import { rewindIntent } from './rewind';
+import { checkpointRoutes } from './routes';
 
 /** Saves the workspace at each message and turn, and rewinds or forks from there. */
 export function checkpointsFeature(given: Core & { jobs: Jobs; teams: Teams }): SharedFeature<Checkpoints> {

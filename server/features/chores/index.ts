@@ -1,6 +1,6 @@
-import { chores } from '@/server/extensions/chores/chores';
 import type { Core, Feature } from '@/server/feature';
-import { draftRoutes } from '@/server/http/routes/drafts';
+import { chores } from './chores';
+import { draftRoutes } from './routes';
 
 /** What the small model writes: titles, status lines and drafts. */
 export function choresFeature(core: Core): Feature {

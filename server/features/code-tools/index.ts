@@ -1,6 +1,6 @@
-import { codeTools } from '@/server/extensions/code-tools/code-tools';
 import type { Core, Feature } from '@/server/feature';
-import { diagnosticsRoutes } from '@/server/http/routes/diagnostics';
+import { codeTools } from './code-tools';
+import { diagnosticsRoutes } from './routes';
 
 /** A Python kernel and language servers, for agents and for the editor. */
 export function codeToolsFeature(core: Core): Feature {

@@ -1,10 +1,10 @@
-import { builtInCommands } from '@/server/extensions/commands/built-in';
-import { Commands } from '@/server/extensions/commands/commands';
-import { commandDelivery } from '@/server/extensions/commands/delivery';
-import type { Skills } from '@/server/extensions/skills/skills';
 import type { Core, SharedFeature } from '@/server/feature';
-import type { StancePolicy } from '@/server/plans/stance-policy';
-import { reviewCommand } from '@/server/review/review-command';
+import type { StancePolicy } from '@/server/features/plans/stance-policy';
+import { reviewCommand } from '@/server/features/review/review-command';
+import type { Skills } from '@/server/features/skills/skills';
+import { builtInCommands } from './built-in';
+import { Commands } from './commands';
+import { commandDelivery } from './delivery';
 
 /** Slash commands: Berth's own, and a repository's. */
 export function commandsFeature(

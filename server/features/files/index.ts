@@ -1,5 +1,5 @@
 import type { Core, Feature } from '@/server/feature';
-import { fileRoutes } from '@/server/http/routes/files';
+import { fileRoutes } from './routes';
 
 /** A workspace's files, for the editor and the explorer. */
 export function filesFeature({ sessions }: Core): Feature {

@@ -1,7 +1,7 @@
-import { findForge } from '@/server/db/publishing';
 import type { Core, Feature } from '@/server/feature';
-import { forgeRoutes } from '@/server/http/routes/forge';
 import { opened } from '@/server/secrets/stored-secrets';
+import { findForge } from './queries';
+import { forgeRoutes } from './routes';
 
 /** A project's GitHub or GitLab, which publishing and review speak to. */
 export function forgeFeature(core: Core): Feature {

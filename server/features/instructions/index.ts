@@ -1,7 +1,7 @@
-import { instructions } from '@/server/extensions/instructions/instructions';
-import type { Skills } from '@/server/extensions/skills/skills';
 import type { Core, Feature } from '@/server/feature';
-import { knowledgeRoutes } from '@/server/http/routes/knowledge';
+import type { Skills } from '@/server/features/skills/skills';
+import { instructions } from './instructions';
+import { knowledgeRoutes } from './routes';
 
 /** What the organisation, a user and a repository's files tell every agent. */
 export function instructionsFeature(services: Core & { skills: Skills }): Feature {

@@ -1,6 +1,6 @@
-import { Jobs } from '@/server/extensions/jobs/jobs';
 import type { Core, SharedFeature } from '@/server/feature';
-import { jobRoutes } from '@/server/http/routes/jobs';
+import { Jobs } from './jobs';
+import { jobRoutes } from './routes';
 
 /** Commands that run in the background. */
 export function jobsFeature(core: Core): SharedFeature<Jobs> {

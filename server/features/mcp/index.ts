@@ -1,6 +1,6 @@
-import { Mcp } from '@/server/extensions/mcp/mcp';
 import type { Core, SharedFeature } from '@/server/feature';
-import { mcpRoutes } from '@/server/http/routes/mcp';
+import { Mcp } from './mcp';
+import { mcpRoutes } from './routes';
 
 /** The tools of MCP servers. */
 export function mcpFeature(core: Core): SharedFeature<Mcp> {

@@ -1,8 +1,8 @@
 import type { Core, Feature } from '@/server/feature';
-import { serveMetrics } from '@/server/http/metrics';
-import { serveUpkeep } from '@/server/operations/control-socket';
-import { Metrics } from '@/server/operations/metrics';
-import { upkeepOf } from '@/server/operations/upkeep';
+import { serveUpkeep } from './control-socket';
+import { Metrics } from './metrics';
+import { serveMetrics } from './metrics-page';
+import { upkeepOf } from './upkeep';
 
 /** Metrics, and what the command line asks of a running server, such as a backup. */
 export function operationsFeature(core: Core): Feature {

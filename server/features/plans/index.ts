@@ -1,8 +1,8 @@
 import type { Core, SharedFeature } from '@/server/feature';
-import { modeRoutes } from '@/server/http/routes/modes';
-import { planRoutes } from '@/server/http/routes/plans';
-import { planning } from '@/server/plans/planning';
-import { StancePolicy } from '@/server/plans/stance-policy';
+import { modeRoutes } from './mode-routes';
+import { planning } from './planning';
+import { planRoutes } from './routes';
+import { StancePolicy } from './stance-policy';
 
 /** Plans and their review, and the modes that a session may be in. */
 export function plansFeature(core: Core): SharedFeature<StancePolicy> {

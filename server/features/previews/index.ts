@@ -1,7 +1,7 @@
 import type { Core, Feature } from '@/server/feature';
-import { servePreviewWatcher } from '@/server/http/preview-watcher';
-import { Previews } from '@/server/http/previews/previews';
-import { previewRoutes } from '@/server/http/routes/previews';
+import { Previews } from './previews';
+import { previewRoutes } from './routes';
+import { servePreviewWatcher } from './watcher';
 
 /** Shows the apps that run in a sandbox, each under a host of its own. */
 export function previewsFeature(core: Core): Feature {

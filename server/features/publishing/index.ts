@@ -1,6 +1,6 @@
-import { publishingIntents } from '@/server/extensions/publishing/intents';
 import type { Core, Feature } from '@/server/feature';
-import { publishingRoutes } from '@/server/http/routes/publishing';
+import { publishingIntents } from './intents';
+import { publishingRoutes } from './routes';
 
 /** Commits, updates and pushes a session's branch, and opens its pull request. */
 export function publishingFeature(core: Core): Feature {

@@ -1,9 +1,9 @@
-import { findReviewSettings } from '@/server/db/review';
 import type { Core, Feature } from '@/server/feature';
-import { reviewRoutes } from '@/server/http/routes/review';
-import { reviewer } from '@/server/review/reviewer';
-import { Reviews } from '@/server/review/reviews';
 import { opened } from '@/server/secrets/stored-secrets';
+import { findReviewSettings } from './queries';
+import { reviewer } from './reviewer';
+import { Reviews } from './reviews';
+import { reviewRoutes } from './routes';
 
 /** Reviews pull requests, and a session's own changes. */
 export function reviewFeature(core: Core): Feature {

@@ -1,9 +1,9 @@
-import type { Mcp } from '@/server/extensions/mcp/mcp';
 import type { Core, Feature } from '@/server/feature';
-import { replayRoutes } from '@/server/http/routes/replay';
-import { repositoryRoutes } from '@/server/http/routes/repository';
-import { ruleRoutes } from '@/server/http/routes/rules';
-import { Replays } from '@/server/permissions/replay/replays';
+import type { Mcp } from '@/server/features/mcp/mcp';
+import { replayRoutes } from './replay-routes';
+import { Replays } from './replay/replays';
+import { repositoryRoutes } from './repository-routes';
+import { ruleRoutes } from './routes';
 
 /** Edits, tries and replays the rules that the core applies, and trusts a repository's content. */
 export function rulesFeature(services: Core & { mcp: Mcp }): Feature {

@@ -1,6 +1,6 @@
-import { TranscriptSearch } from '@/server/extensions/search/transcript-search';
 import type { Core, SharedFeature } from '@/server/feature';
-import { searchRoutes } from '@/server/http/routes/search';
+import { searchRoutes } from './routes';
+import { TranscriptSearch } from './transcript-search';
 
 /** Searches transcripts. */
 export function searchFeature({ database, settings }: Core): SharedFeature<TranscriptSearch> {

@@ -1,10 +1,10 @@
-import type { Mcp } from '@/server/extensions/mcp/mcp';
-import { maskGuard } from '@/server/extensions/setup/mask-guard';
-import { ProjectSetups } from '@/server/extensions/setup/project-setups';
-import { SetupRuns } from '@/server/extensions/setup/setup-runs';
-import { Variables } from '@/server/extensions/setup/variables';
 import type { Core, SharedFeature } from '@/server/feature';
-import { setupRoutes } from '@/server/http/routes/setup';
+import type { Mcp } from '@/server/features/mcp/mcp';
+import { maskGuard } from './mask-guard';
+import { ProjectSetups } from './project-setups';
+import { setupRoutes } from './routes';
+import { SetupRuns } from './setup-runs';
+import { Variables } from './variables';
 
 /** A project's image, set-up command and variables. */
 export function setupFeature(

@@ -1,7 +1,7 @@
 import type { Core, Feature } from '@/server/feature';
-import { shareRoutes } from '@/server/http/routes/shares';
-import { transcriptRoutes } from '@/server/http/routes/transcripts';
-import { guardSharedLinks } from '@/server/http/shared-links';
+import { shareRoutes } from './routes';
+import { guardSharedLinks } from './shared-links';
+import { transcriptRoutes } from './transcript-routes';
 
 /** Shares and exports redacted transcripts. */
 export function sharingFeature(core: Core): Feature {

@@ -1,6 +1,6 @@
-import { skillUse } from '@/server/extensions/skills/skill-use';
-import { Skills } from '@/server/extensions/skills/skills';
 import type { Core, SharedFeature } from '@/server/feature';
+import { skillUse } from './skill-use';
+import { Skills } from './skills';
 
 /** A repository's skills and commands. */
 export function skillsFeature({ database, agentFiles, ruleBook }: Core): SharedFeature<Skills> {

@@ -1,6 +1,6 @@
 import type { Core, Feature } from '@/server/feature';
-import { spendingRoutes } from '@/server/http/routes/spending';
-import type { Teams } from '@/server/team/teams';
+import type { Teams } from '@/server/features/team/teams';
+import { spendingRoutes } from './routes';
 
 /** Reports what was spent, and sets the caps that the core enforces. */
 export function spendingFeature(services: Core & { teams: Teams }): Feature {

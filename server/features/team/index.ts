@@ -1,6 +1,6 @@
 import type { Core, SharedFeature } from '@/server/feature';
-import { teamRoutes } from '@/server/http/routes/team';
-import { Teams } from '@/server/team/teams';
+import { teamRoutes } from './routes';
+import { Teams } from './teams';
 
 /** A lead and its teammates, with a task board, mail and worktrees. */
 export function teamFeature(core: Core): SharedFeature<Teams> {

@@ -1,7 +1,7 @@
-import { TerminalEdits } from '@/server/extensions/terminals/terminal-edits';
-import { Terminals } from '@/server/extensions/terminals/terminals';
 import type { Core, Feature } from '@/server/feature';
-import { terminalRoutes } from '@/server/http/routes/terminals';
+import { terminalRoutes } from './routes';
+import { TerminalEdits } from './terminal-edits';
+import { Terminals } from './terminals';
 
 /** People's shells in a session's sandbox. */
 export function terminalsFeature(core: Core): Feature {

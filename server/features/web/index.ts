@@ -1,6 +1,6 @@
-import { web } from '@/server/extensions/web/web';
 import type { Core, Feature } from '@/server/feature';
-import { webSearchRoutes } from '@/server/http/routes/web-search';
+import { webSearchRoutes } from './routes';
+import { web } from './web';
 
 /** Lets agents fetch pages and search the web. */
 export function webFeature(core: Core): Feature {

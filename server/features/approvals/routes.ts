@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import {
+  type ApprovalAnswer,
+  approvalAnswer,
+  type ApprovalRequest,
+  inbox as inboxList,
+  inboxFrame,
+} from '@/lib/protocol/approvals';
+import { requireProject } from '@/server/auth/access';
+import type { Database } from '@/server/db/database';
+import { defineRoute, defineSocket, type Route } from '@/server/http/route';
+import type { RuleBook } from '@/server/permissions/rule-book';
+import { Refusal } from '@/server/platform/refusal';
+import type { Sessions } from '@/server/session/sessions';
+import { requireCovering } from './grant';
+import type { ApprovalInbox } from './inbox';
+import { streamInbox } from './inbox-stream';
+
+interface Dependencies {
+  database: Database;
+  sessions: Sessions;
+  ruleBook: RuleBook;
+  inbox: ApprovalInbox;
+}
+
+export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependencies): Route[] {
+  return [
+    defineRoute({
+      method: 'get',
+      path: '/approvals',
+      summary: 'What waits, in any session, for an answer that you can give',
+      access: 'user',
+      response: inboxList,
+      handle: ({ user }) => inbox.of(user),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/approvals/{id}',
+      summary: 'Answer a call, a connection or a question; 409 if it is already answered',
+      description:
+        'Allowing for the project takes a maintainer. Rules that would leave the call asking are refused, ' +
+        'and the request stays.',
+      access: 'approval:answer',
+      body: approvalAnswer,
+      // Not the session's state: a maintainer may answer without being able to see that.
+      response: z.object({ id: z.string() }),
+      async handle({ user, approval, session: row, body }) {
+        const standingRules = await ruleBook.rulesFor(row);
+        // Nothing is awaited from here on, so of two answers only the first grants anything.
+        const session = sessions.get(row.id);
+        const { request } = session.waits.requirePending(approval.id);
+        const rules = grantedRules(request, body);
+        if (rules && 'parts' in request) {
+          const layer = body.scope === 'project' ? 'project' : 'session';
+          if (layer === 'project') requireProject(database, user, row.projectId, 'manage');
+          if (body.rules) requireCovering(rules, request, standingRules, session.stance);
+          ruleBook.allow({ layer, id: layer === 'project' ? row.projectId : row.id }, rules, user.id);
+        }
+        session.waits.answer(approval.id, { ...body, rules }, user);
+        return { id: approval.id };
+      },
+    }),
+    defineSocket({
+      path: '/approvals/live',
+      summary: 'A WebSocket of your inbox, which is sent at the start and whenever it changes',
+      access: 'user',
+      frames: { server: inboxFrame },
+      accept:
+        ({ caller }) =>
+        (socket) =>
+          streamInbox(socket, inbox, caller),
+    }),
+  ];
+}
+
+/** The allow rules that the answer adds. Refuses an answer that does not fit its request. */
+function grantedRules(request: ApprovalRequest, answer: ApprovalAnswer): string[] | undefined {
+  const refuse = (message: string): Refusal => new Refusal(400, 'invalid_answer', message);
+  if (request.kind === 'plan') throw refuse('A plan is judged with POST /sessions/{id}/plan/reviews.');
+  if (request.kind === 'question') {
+    const { length } = request.questions;
+    if (answer.answers && answer.answers.length !== length)
+      throw refuse(`Give ${length} answers, one for each question.`);
+    return undefined;
+  }
+  if (answer.decision === 'deny' || (answer.scope ?? 'once') === 'once') return undefined;
+  if (request.suggestedRules.length === 0) {
+    throw refuse('No allow rule could stop this from asking, so it can only be allowed once.');
+  }
+  return answer.rules ?? request.suggestedRules;
+}

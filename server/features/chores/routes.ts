@@ -1,0 +1,23 @@
+import { draft, newDraft } from '@/lib/protocol/chores';
+import { defineRoute, type Route } from '@/server/http/route';
+import type { Sessions } from '@/server/session/sessions';
+import { type DraftServices, writeDraft } from './drafts';
+
+export function draftRoutes(services: DraftServices & { sessions: Sessions }): Route[] {
+  return [
+    defineRoute({
+      method: 'post',
+      path: '/sessions/{id}/drafts',
+      summary: "Have the small model write a recap or a commit message, at the session's expense",
+      description:
+        '`conversation-recap` reads the chat, `history-recap` the last 60 commits, and `commit-message` ' +
+        'the uncommitted diff, or only its file names if a rule denies reading any file.',
+      access: 'session:drive',
+      body: newDraft,
+      response: draft,
+      handle: async ({ params, body, request }) => ({
+        text: await writeDraft(services, services.sessions.get(params.id), body.kind, request.signal),
+      }),
+    }),
+  ];
+}

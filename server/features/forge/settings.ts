@@ -1,0 +1,119 @@
+// Which GitHub or GitLab a project is on, and the token for its API.
+import type { Author } from '@/lib/protocol/accounts';
+import { type ForgeChanges, type ForgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/publishing';
+import { recordAudit } from '@/server/db/audit';
+import type { Database } from '@/server/db/database';
+import { Refusal } from '@/server/platform/refusal';
+import type { Vault } from '@/server/platform/vault';
+import type { Projects } from '@/server/projects/projects';
+import { pathOf, type Remote } from '@/server/projects/remote';
+import { destinationOf } from '@/server/sandbox/network/destination';
+import { deleteForge, findForge, saveForge } from './queries';
+
+export interface Forge {
+  kind: ForgeKind;
+  /** Without a trailing slash. */
+  apiUrl: string;
+  /** Such as `team/app`. */
+  repository: string;
+  token?: string;
+}
+
+export interface ForgeServices {
+  database: Database;
+  vault: Vault;
+  projects: Projects;
+}
+
+type Hosted = Extract<Remote, { host: string }>;
+
+const KNOWN_HOSTS = new Map<string, ForgeKind>([
+  ['github.com', 'github'],
+  ['gitlab.com', 'gitlab'],
+]);
+
+function usualApiUrl(kind: ForgeKind, { protocol, host, url }: Hosted): string {
+  const { origin, hostname } = new URL(protocol.startsWith('http') ? url : `https://${host}`);
+  if (kind === 'gitlab') return `${origin}/api/v4`;
+  return hostname === 'github.com' || hostname.endsWith('.ghe.com')
+    ? `https://api.${hostname}`
+    : `${origin}/api/v3`;
+}
+
+/** A GitLab that is served under a folder has that folder in its HTTPS URLs, and not in its projects' paths. */
+function repositoryOf(remote: Hosted, apiUrl: string): string {
+  const folder = new URL(apiUrl).pathname.replace(/api\/v\d$/, '');
+  const path = pathOf(remote);
+  const inside = remote.protocol !== 'ssh' && path.startsWith(folder) ? path.slice(folder.length) : path;
+  return inside.replaceAll(/^\/+|(\.git)?\/*$/g, '');
+}
+
+export function forgeOf({ database, vault, projects }: ForgeServices, projectId: string): Forge | undefined {
+  const { remote, upstream } = projects.mirrorOf(projectId);
+  if (!remote || remote.protocol === 'file') return undefined;
+  const stored = findForge(database, projectId);
+  const kind = stored?.kind ?? KNOWN_HOSTS.get(remote.host.toLowerCase());
+  if (!kind) return undefined;
+  const usual = usualApiUrl(kind, remote);
+  const apiUrl = stored?.apiUrl ?? usual;
+  // Nobody may read the git token, so nobody may have it sent to another host either.
+  const secret = new URL(apiUrl).origin === new URL(usual).origin ? upstream.secretFor(remote) : undefined;
+  const gitToken = secret?.kind === 'token' ? secret.token : undefined;
+  const token = stored?.token ? vault.open(stored.token) : gitToken;
+  return { kind, apiUrl, repository: repositoryOf(remote, apiUrl), token };
+}
+
+export function forgeSettingsOf(services: ForgeServices, projectId: string): ForgeSettings {
+  const forge = forgeOf(services, projectId);
+  const token = findForge(services.database, projectId)?.token ? 'own' : forge?.token ? 'git' : 'none';
+  return { kind: forge?.kind ?? null, apiUrl: forge?.apiUrl ?? null, token };
+}
+
+function parseApiUrl(typed: string): string {
+  const url = URL.parse(typed);
+  if (!url || !destinationOf(url) || url.search || url.hash) {
+    const message =
+      'The API address must be like https://git.example.com/api/v4, with no login and no "?" part.';
+    throw new Refusal(400, 'invalid_request', message);
+  }
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}
+
+export function changeForge(
+  services: ForgeServices,
+  projectId: string,
+  changes: ForgeChanges,
+  person: Author,
+): void {
+  const { database, vault, projects } = services;
+  const { remote } = projects.mirrorOf(projectId);
+  if (!remote || remote.protocol === 'file') {
+    throw new Refusal(409, 'no_forge', 'Pull requests need a project with an HTTPS or SSH remote.');
+  }
+  const { kind } = changes;
+  const apiUrl = changes.apiUrl ? parseApiUrl(changes.apiUrl) : usualApiUrl(kind, remote);
+  const before = findForge(database, projectId);
+  const kept = before?.apiUrl === apiUrl ? before.token : null;
+  database.transaction(() => {
+    saveForge(database, { projectId, kind, apiUrl, token: changes.token ? vault.seal(changes.token) : kept });
+    const subject = `${FORGES[kind].name} at ${apiUrl}`;
+    const details = { newToken: changes.token !== undefined };
+    recordAudit(database, {
+      category: 'settings',
+      action: 'forge.changed',
+      subject,
+      person,
+      projectId,
+      details,
+    });
+  });
+}
+
+export function removeForge({ database }: ForgeServices, projectId: string, person: Author): void {
+  const subject = findForge(database, projectId)?.apiUrl;
+  if (!subject) return;
+  database.transaction(() => {
+    deleteForge(database, projectId);
+    recordAudit(database, { category: 'settings', action: 'forge.removed', subject, person, projectId });
+  });
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { authorOf } from '@/lib/protocol/accounts';
+import { allowedModes, modeChoices, startingModes } from '@/lib/protocol/modes';
+import { stance } from '@/lib/protocol/permissions';
+import { nextMode } from '@/lib/protocol/plans';
+import { sessionState } from '@/lib/protocol/sessions';
+import type { Database } from '@/server/db/database';
+import { defineRoute, type Route } from '@/server/http/route';
+import type { Sessions } from '@/server/session/sessions';
+import { readAllowedModes, saveAllowedModes } from './allowed-modes';
+import type { StancePolicy } from './stance-policy';
+
+interface Dependencies {
+  database: Database;
+  sessions: Sessions;
+  stances: StancePolicy;
+}
+
+export function modeRoutes({ database, sessions, stances }: Dependencies): Route[] {
+  return [
+    defineRoute({
+      method: 'get',
+      path: '/modes',
+      summary: 'The modes that sessions may use',
+      access: 'user',
+      response: allowedModes,
+      handle: () => ({ allowed: readAllowedModes(database) }),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/modes',
+      summary: 'Set the modes that sessions may use; a session in another moves to a stricter one',
+      access: 'admin',
+      body: allowedModes,
+      response: allowedModes,
+      handle({ user, body }) {
+        saveAllowedModes(database, body.allowed, user);
+        stances.enforce(sessions, user.id);
+        return { allowed: readAllowedModes(database) };
+      },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/projects/{id}/modes',
+      summary: 'The modes that a new session can ask for',
+      access: 'project:view',
+      response: startingModes,
+      handle: async ({ params }) => ({
+        defaultMode: await stances.defaultMode(params.id),
+        modes: stances.choices(),
+      }),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/modes',
+      summary: 'Every mode, with the reason if the session cannot change to it',
+      access: 'session:view',
+      response: modeChoices,
+      handle: ({ session }) => ({ modes: stances.choices(session) }),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/sessions/{id}/mode',
+      summary: "Change a session's mode or scope; what is left out stays",
+      description:
+        '403 `plan_required` while the plan lacks approvals, and `mode_forbidden` for a mode that admins ' +
+        'do not allow.',
+      access: 'session:drive',
+      body: stance.partial(),
+      response: sessionState,
+      handle({ user, params, body }) {
+        const session = sessions.get(params.id);
+        stances.change(session, body, user.id);
+        return session.state();
+      },
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/sessions/{id}/plan/next-mode',
+      summary:
+        "Choose the mode that the plan's approval moves the session to; during a review that makes a new version",
+      access: 'session:drive',
+      body: z.object({ mode: nextMode }),
+      handle: ({ user, params, body }) =>
+        stances.chooseNextMode(sessions.get(params.id), body.mode, authorOf(user)),
+    }),
+  ];
+}

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { type Author, authorOf, type User } from '@/lib/protocol/accounts';
+import {
+  baseEntry,
+  changedFiles,
+  newComment,
+  newReview,
+  planEdit,
+  type PlanState,
+  planState,
+  planVersion,
+} from '@/lib/protocol/plans';
+import type { Database } from '@/server/db/database';
+import { defineRoute, type Route } from '@/server/http/route';
+import { Refusal } from '@/server/platform/refusal';
+import type { Projects } from '@/server/projects/projects';
+import type { Sessions } from '@/server/session/sessions';
+import { readBase } from './base-files';
+import { changedFilesOf } from './changed-files';
+import { approvedTexts, readPlan } from './plan';
+import { Review } from './review';
+
+interface Dependencies {
+  database: Database;
+  sessions: Sessions;
+  projects: Projects;
+}
+
+export function planRoutes({ database, sessions, projects }: Dependencies): Route[] {
+  const reviewOf = (id: string): Review => new Review(database, sessions.get(id));
+  const act = (id: string, user: User, step: (review: Review, person: Author) => void): PlanState => {
+    step(reviewOf(id), authorOf(user));
+    return reviewOf(id).stateFor(user);
+  };
+
+  return [
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/plan',
+      summary: 'The newest version of the plan, and its review so far; 404 before the agent has sent one',
+      access: 'session:review',
+      response: planState,
+      handle: ({ user, params }) => reviewOf(params.id).stateFor(user),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/plan/versions/{version}',
+      summary: 'The text of one version of the plan',
+      access: 'session:review',
+      response: planVersion,
+      handle({ params }) {
+        const version = Number(params.version);
+        return { version, text: reviewOf(params.id).text(version) };
+      },
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/sessions/{id}/plan/versions',
+      summary: 'Edit the plan under review, which makes a new version; 409 for an old version',
+      access: 'session:review',
+      body: planEdit,
+      response: planState,
+      handle: ({ user, params, body }) => act(params.id, user, (review, person) => review.edit(body, person)),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/sessions/{id}/plan/comments',
+      summary: 'Comment on the plan or on some of its lines; the agent receives it',
+      description:
+        '409 once the plan is approved or plan mode has ended. A comment cannot be changed or deleted.',
+      access: 'session:review',
+      body: newComment,
+      response: planState,
+      handle: ({ user, params, body }) =>
+        act(params.id, user, (review, person) => review.comment(body, person)),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/sessions/{id}/plan/reviews',
+      summary: 'Approve the plan, request changes or reject it; 409 for an old version',
+      access: 'session:review',
+      body: newReview,
+      response: planState,
+      handle: ({ user, params, body }) =>
+        act(params.id, user, (review, person) => review.judge(body, person)),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/plan/base',
+      summary: "A folder or a file of the commit that the session started from, for the plan's reviewers",
+      description: "A file's text is given up to 1 MB.",
+      access: 'session:review',
+      query: z.object({ path: z.string().max(4096).default('') }),
+      response: baseEntry,
+      handle: ({ session, query }) =>
+        readBase(projects.objects(session.projectId), session.baseCommit, query.path),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/plan/changes',
+      summary: 'The files that the session has changed, and whether an approved plan names each',
+      description:
+        'At most 1,000. A plan names a file by its path, or by its name if no other file has that; `src/` ' +
+        'and `src/*.js` name its folder.',
+      access: 'session:view',
+      response: changedFiles,
+      handle({ session }) {
+        const approved = approvedTexts(readPlan(database, session.id));
+        if (approved.length === 0)
+          throw new Refusal(409, 'not_approved', 'No plan of this session is approved.');
+        return changedFilesOf(sessions.get(session.id).workspace, session.baseCommit, approved.join('\n'));
+      },
+    }),
+  ];
+}

@@ -1,0 +1,265 @@
+// What a person does with a session's work, from a commit to a pull request. Agents can do none of it that leaves the sandbox.
+import type { FileHandle } from 'node:fs/promises';
+import { type Author, authorOf } from '@/lib/protocol/accounts';
+import { MAIN_AGENT } from '@/lib/protocol/events';
+import {
+  type Decision,
+  type DownloadFormat,
+  FORGES,
+  type NewPullRequest,
+  type NewPush,
+  type Publication,
+  type UpdateSource,
+} from '@/lib/protocol/publishing';
+import type { SessionRow } from '@/server/db/sessions';
+import { githubClient } from '@/server/features/forge/github';
+import { gitlabClient } from '@/server/features/forge/gitlab';
+import { findPullRequest, savePullRequest } from '@/server/features/forge/queries';
+import { forgeOf, type ForgeServices } from '@/server/features/forge/settings';
+import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans/tally';
+import { prompt } from '@/server/platform/prompts';
+import { Refusal } from '@/server/platform/refusal';
+import type { Settings } from '@/server/platform/settings';
+import { fastForwardDefault } from '@/server/projects/push';
+import type { ProjectMirror } from '@/server/projects/upstream';
+import type { Outbound } from '@/server/sandbox/network/outbound';
+import { SandboxError } from '@/server/sandbox/sandbox';
+import { type Scanner, scannerFor } from '@/server/secrets/scanner';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
+import type { Intents } from '@/server/session/intents';
+import type { Session } from '@/server/session/session';
+import type { Sessions } from '@/server/session/sessions';
+import { plural } from '@/server/tools/wording';
+import { commitAll } from './commit';
+import { firstOf } from './conflicts';
+import { packWork } from './download';
+import type { Held } from './git-steps';
+import { Lister } from './listing';
+import { push } from './push';
+import { type Deed, recordDeed } from './record';
+import { requireAgentsAtRest, type Standing, standingOf } from './standing';
+import { abandonMerge, decideConflict, mergeFrom } from './update';
+
+export interface PublishingServices extends ForgeServices, SecretStores {
+  intents: Intents;
+  sessions: Sessions;
+  settings: Settings;
+  outbound: Outbound;
+}
+
+const CLIENTS = { github: githubClient, gitlab: gitlabClient };
+
+/** One session's, for the length of a request. */
+export class Publishing {
+  constructor(
+    private readonly services: PublishingServices,
+    private readonly row: SessionRow,
+    private readonly person: Author,
+  ) {}
+
+  async publication(warning?: string): Promise<Publication> {
+    const standing = await this.#standing();
+    const {
+      baseCommit: _tip,
+      shared: _shared,
+      sharedAside: _aside,
+      start: _start,
+      startedOnBase: _onBase,
+      ...shown
+    } = standing;
+    return {
+      ...shown,
+      ...(await this.#lister().list(standing)),
+      blocked: this.#obstacle(),
+      forge: forgeOf(this.services, this.row.projectId)?.kind ?? null,
+      pullRequest: findPullRequest(this.services.database, this.row.id),
+      warning: warning || undefined,
+    };
+  }
+
+  commit(message: string): Promise<Publication> {
+    this.#session.authority.requireOwner();
+    return this.#act('committing', () => this.#alone((held) => commitAll(held, message)));
+  }
+
+  async update(from: UpdateSource): Promise<Publication> {
+    const after = await this.#act('updating', async () => {
+      this.#session.authority.requireOwner();
+      requireAgentsAtRest(this.#session);
+      await this.services.projects.fetch(this.row.projectId);
+      return (await this.#aloneAtRest((held) => mergeFrom(held, from))).join('\n');
+    });
+    const { base, commits, dropped, warning } = after;
+    if (dropped.length === 0) return after;
+    const named = commits.flatMap(({ id, subject }) =>
+      dropped.includes(id) ? `${id.slice(0, 8)} ${subject}` : [],
+    );
+    const text = `${base} was force-pushed and dropped ${plural(named.length, 'commit')} that this session still has. A push would bring back:\n${firstOf(named)}`;
+    this.#session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+    return { ...after, warning: warning ? `${warning}\n${text}` : text };
+  }
+
+  abandonMerge(): Promise<Publication> {
+    return this.#act('abandoning a merge', () => this.#aloneAtRest(abandonMerge));
+  }
+
+  decide(decision: Decision): Promise<Publication> {
+    return this.#act('deciding a conflict', async () =>
+      (await this.#aloneAtRest((held) => decideConflict(held, decision))).join('\n'),
+    );
+  }
+
+  async handOverConflicts(): Promise<void> {
+    const { operation, conflicts } = await this.#standing();
+    if (operation !== 'merge' || conflicts.length === 0) {
+      throw new Refusal(409, 'no_merge', 'No merge has conflicts.');
+    }
+    this.services.sessions
+      .get(this.row.id)
+      .send({ text: prompt('publishing/conflicts') }, authorOf(this.person));
+  }
+
+  push(wanted: NewPush): Promise<Publication> {
+    return this.#act('pushing', () => {
+      this.#requireApprovals();
+      const { row, workspace } = this.#session;
+      const record = (deed: Deed): void => this.#record(deed);
+      return push({ ...this.services, row, workspace, lister: this.#lister(), record }, wanted);
+    });
+  }
+
+  /** Gives the one that is open already, if there is one. */
+  openPullRequest(wanted: NewPullRequest): Promise<Publication> {
+    return this.#act('opening a pull request', async () => {
+      this.#requireApprovals();
+      const { database, outbound } = this.services;
+      const forge = forgeOf(this.services, this.row.projectId);
+      if (!forge?.token) {
+        const lack = forge ? `a token for ${FORGES[forge.kind].name}` : 'whether it is on GitHub or GitLab';
+        throw new Refusal(
+          409,
+          'no_forge',
+          `A maintainer must first give, in the project's settings, ${lack}.`,
+        );
+      }
+      const { branch: head, base, pushedCommit } = await this.#standing();
+      if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${head} first.`);
+      await this.#requireNoSecrets(wanted);
+      const client = CLIENTS[forge.kind](forge, outbound);
+      const existing = await client.findOpen({ head, base });
+      const request = existing ?? (await client.open({ head, base }, wanted));
+      savePullRequest(database, this.row.id, request);
+      if (existing) return;
+      const told = `opened a ${FORGES[forge.kind].request}: ${request.url}`;
+      this.#record({ action: 'request.opened', subject: request.url, details: { head, base }, told });
+    });
+  }
+
+  /** In place of a pull request, where there is no remote. */
+  fastForward(commit: string): Promise<Publication> {
+    return this.#act('merging', async () => {
+      this.#requireApprovals();
+      const { projectId, branch } = this.row;
+      const { defaultBranch } = this.#mirror;
+      await fastForwardDefault(this.#mirror, branch, commit);
+      await this.services.projects.fetch(projectId);
+      const told = `merged ${branch} into ${defaultBranch}.`;
+      this.#record({
+        action: 'branch.merged',
+        subject: branch,
+        details: { into: defaultBranch, commit },
+        told,
+      });
+    });
+  }
+
+  async download(format: DownloadFormat): Promise<FileHandle> {
+    this.#requireApprovals();
+    const file = await packWork(this.#session.workspace, this.#mirror, await this.#standing(), format);
+    this.#record({ action: `${format}.downloaded`, subject: this.row.branch });
+    return file;
+  }
+
+  get #session(): Session {
+    return this.services.sessions.get(this.row.id);
+  }
+
+  /** A fetch may change its default branch. */
+  get #mirror(): ProjectMirror {
+    return this.services.projects.mirrorOf(this.row.projectId);
+  }
+
+  #scanner(): Scanner {
+    return scannerFor(this.services, this.row.projectId);
+  }
+
+  #lister(): Lister {
+    return new Lister(this.#session.workspace, this.#mirror, () => this.#scanner());
+  }
+
+  #standing(): Promise<Standing> {
+    const { workspace, row } = this.#session;
+    return standingOf(workspace, this.#mirror, row);
+  }
+
+  /** `work` may give a warning. */
+  #act(doing: string, work: () => Promise<string | void>): Promise<Publication> {
+    return this.#session.workspace.claim(doing, async () => this.publication((await work()) ?? undefined));
+  }
+
+  async #alone<Result>(work: (held: Held) => Promise<Result>): Promise<Result> {
+    const { intents, sessions } = this.services;
+    const session = this.#session;
+    const { id: sessionId, workspace, log } = session;
+    await workspace.ready();
+    const variables = await sessions.environmentOf(session);
+    try {
+      return await workspace.alone(async (holder) => {
+        const mirror = this.#mirror;
+        const standing = await standingOf(holder, mirror, session.row);
+        return work({ sessionId, holder, intents, mirror, standing, variables });
+      });
+    } catch (error) {
+      // It may quote a hook, which had the secret variables.
+      if (error instanceof Refusal || error instanceof SandboxError)
+        error.message = log.mask.secrets().mask(error.message);
+      throw error;
+    }
+  }
+
+  /** A turn that starts later waits for the lock. */
+  #aloneAtRest<Result>(work: (held: Held) => Promise<Result>): Promise<Result> {
+    return this.#alone((held) => {
+      requireAgentsAtRest(this.#session);
+      return work(held);
+    });
+  }
+
+  #record(deed: Deed): void {
+    recordDeed(this.services, this.row, this.person, deed);
+  }
+
+  #obstacle(): string | undefined {
+    const { database } = this.services;
+    if (hasRequiredApprovals(database, this.row)) return undefined;
+    const required = requiredApprovals(database, this.row.projectId);
+    return `This project publishes nothing until the session's plan has ${plural(required, 'approval')}.`;
+  }
+
+  #requireApprovals(): void {
+    const obstacle = this.#obstacle();
+    if (obstacle) throw new Refusal(409, 'plan_not_approved', obstacle);
+  }
+
+  async #requireNoSecrets({ title, description }: NewPullRequest): Promise<void> {
+    const scanner = this.#scanner();
+    const found = [
+      ...(await scanner.find(title)).map(({ kind }) => `The title (${kind})`),
+      ...(await scanner.find(description)).map(
+        ({ line, kind }) => `Line ${line} of the description (${kind})`,
+      ),
+    ];
+    if (found.length > 0)
+      throw new Refusal(409, 'findings', `Nothing was opened. Take the secret out of:\n${firstOf(found)}`);
+  }
+}

@@ -1,0 +1,93 @@
+// The session in which a pull request is reviewed.
+import { MAIN_AGENT } from '@/lib/protocol/events';
+import { cutMiddle, headOf } from '@/lib/text/cut';
+import { asMaterial } from '@/lib/text/material';
+import { STEP_LIMIT } from '@/server/agent/step-limit';
+import { statusOf } from '@/server/log/standing';
+import { orAbort } from '@/server/platform/abort';
+import { prompt } from '@/server/platform/prompts';
+import type { Projects } from '@/server/projects/projects';
+import type { AgentFiles } from '@/server/session/agent-files/agent-files';
+import type { Session } from '@/server/session/session';
+import { describeFile } from './changes';
+import { checkOutPull, trustedPaths } from './check-out-pull';
+import { commitChanges } from './commit-changes';
+import type { Pull } from './github';
+import type { PullCommits } from './pull-commits';
+import { MAX_STEPS, REVIEW_SOURCE } from './reviewer';
+import { submittedIn } from './submit-review';
+
+const TASK_ID = 'review-task';
+const LISTING_CHARS = 20_000;
+const DESCRIPTION_CHARS = 10_000;
+const LIMIT_MINUTES = 60;
+
+export const titleOf = ({ number, title }: Pull): string => headOf(`Review of #${number}: ${title}`, 200);
+export const isBriefed = (session: Session): boolean => session.log.hasMessage(TASK_ID);
+
+export function commitsOf({ row: { baseCommit, origin } }: Session): PullCommits {
+  if (!baseCommit || origin?.kind !== 'pull-request')
+    throw new Error('The session does not review a pull request.');
+  return { baseCommit, headCommit: origin.headCommit, rulesCommit: origin.rulesCommit };
+}
+
+/** Puts the pull request in the workspace, and gives the reviewer its task. */
+export async function brief(
+  { projects, agentFiles }: { projects: Projects; agentFiles: AgentFiles },
+  session: Session,
+  pull: Pull,
+  signal: AbortSignal,
+): Promise<void> {
+  const { projectId, ref } = session.row;
+  const { folder } = projects.mirrorOf(projectId);
+  const commits = commitsOf(session);
+  const { files } = await commitChanges(folder, commits.baseCommit, commits.headCommit).list();
+  const trusted = await trustedPaths(await agentFiles.ofDefaultBranch(projectId), files);
+  await checkOutPull(session.workspace, folder, commits, trusted);
+  signal.throwIfAborted();
+
+  const text = prompt('review/task', {
+    number: pull.number,
+    base: ref,
+    baseCommit: commits.baseCommit,
+    description: asMaterial(`${pull.title}\n\n${cutMiddle(pull.body ?? '', DESCRIPTION_CHARS)}`.trim()),
+    count: files.length,
+    lines: files.reduce((sum, { lines }) => sum + (lines ? lines.added + lines.removed : 0), 0),
+    files: asMaterial(cutMiddle(files.map(describeFile).join('\n'), LISTING_CHARS)),
+    trusted: trusted.join(', '),
+  });
+  session.log.append(MAIN_AGENT, [
+    { type: 'message.queued', messageId: TASK_ID, text, source: REVIEW_SOURCE },
+  ]);
+  session.wake();
+}
+
+/** Resolves when the reviewer has rested with a review to post, and otherwise says why there is none. */
+export async function untilReviewed(session: Session, signal: AbortSignal): Promise<void> {
+  const limit = AbortSignal.timeout(LIMIT_MINUTES * 60_000);
+  let unwatch: (() => void) | undefined;
+  const rested = new Promise<void>((resolve, reject) => {
+    const changed = (): void => {
+      if (['idle', 'error'].includes(statusOf(session.log.standing))) resolve();
+    };
+    unwatch = session.watch({ changed, closed: () => reject(new Error('Its session was closed.')) });
+    changed();
+  });
+  try {
+    await orAbort(orAbort(rested, limit), signal);
+  } catch (error) {
+    if (error !== limit.reason) throw error;
+    await session.stop();
+    throw new Error(`It was stopped after ${LIMIT_MINUTES} minutes.`, { cause: error });
+  } finally {
+    unwatch?.();
+  }
+
+  const events = session.log.eventsOf(MAIN_AGENT);
+  const end = events.findLast((event) => event.type === 'turn.ended');
+  if (end?.outcome === 'interrupted') throw new Error('It was stopped.');
+  if (submittedIn(events)) return;
+  const outOfSteps = events.some((event) => event.type === 'reminder.added' && event.kind === STEP_LIMIT);
+  const how = outOfSteps ? `used its ${MAX_STEPS} steps` : 'ended';
+  throw new Error(end?.error?.message ?? `The agent ${how} without submitting a review.`);
+}

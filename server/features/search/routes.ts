@@ -1,0 +1,21 @@
+import { transcriptHits, transcriptQuery } from '@/lib/protocol/transcript-search';
+import { defineRoute, type Route } from '@/server/http/route';
+import type { TranscriptSearch } from './transcript-search';
+
+export function searchRoutes(search: TranscriptSearch): Route[] {
+  return [
+    defineRoute({
+      method: 'get',
+      path: '/search',
+      summary: 'Search the transcripts that you may see',
+      description:
+        '30 hits at a time. All words must occur in one message or output, and one of three characters or ' +
+        'more also finds words that start with it. Of a text over 100,000 characters, the start and the ' +
+        'end are searched.',
+      access: 'user',
+      query: transcriptQuery,
+      response: transcriptHits,
+      handle: ({ user, query }) => search.search(user, query),
+    }),
+  ];
+}

@@ -1,0 +1,153 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { User } from '@/lib/protocol/accounts';
+import {
+  DEFAULT_LIMITS,
+  type ImageChoice,
+  type ProjectSetup,
+  type SandboxPolicy,
+  sandboxPolicy,
+  type SetupChoices,
+} from '@/lib/protocol/setup';
+import { recordAudit } from '@/server/db/audit';
+import type { Database } from '@/server/db/database';
+import { type PolicyTopic, readPolicy } from '@/server/db/policies';
+import { sessionsOfSandboxes } from '@/server/db/sandboxes';
+import type { RuleBook } from '@/server/permissions/rule-book';
+import { Refusal } from '@/server/platform/refusal';
+import { imageNameFault } from '@/server/sandbox/image-name';
+import type { WantedImage } from '@/server/sandbox/images';
+import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
+import type { AgentFiles } from '@/server/session/agent-files/agent-files';
+import { findChoices, saveChoices } from './queries';
+import { RepositorySetup } from './repository-setup';
+
+export const SANDBOX_POLICY: PolicyTopic<SandboxPolicy> = { topic: 'sandboxes', schema: sandboxPolicy };
+
+type Resolved = Omit<ProjectSetup, 'build'>;
+
+/** Joins what maintainers chose, what the repository asks for and what admins allow. */
+export class ProjectSetups {
+  readonly #repository: RepositorySetup;
+
+  constructor(
+    private readonly services: { database: Database; sandboxes: Sandboxes; ruleBook: RuleBook },
+    files: AgentFiles,
+  ) {
+    this.#repository = new RepositorySetup(files, services.ruleBook.trust);
+  }
+
+  async of(projectId: string): Promise<Resolved> {
+    const { database, sandboxes } = this.services;
+    const { waiting, warnings, ...written } = await this.#repository.of(projectId);
+    const choices = findChoices(database, projectId);
+    const policy = readPolicy(database, SANDBOX_POLICY);
+    const takesImages = sandboxes.images !== undefined;
+    const trusted = waiting ? undefined : written;
+    const named: ImageChoice | undefined = trusted?.image ? { kind: 'name', name: trusted.image } : undefined;
+    const image = choices.image ?? named;
+    const limits = {
+      memoryMb: Math.min(choices.memoryMb ?? DEFAULT_LIMITS.memoryMb, policy.ceiling.memoryMb),
+      cpus: Math.min(choices.cpus ?? DEFAULT_LIMITS.cpus, policy.ceiling.cpus),
+    };
+    const missed = (written.image && !choices.image) || (written.command && !choices.command);
+    const unheeded = !takesImages && (image ?? choices.memoryMb ?? choices.cpus) !== undefined;
+    const more = [
+      waiting &&
+        missed &&
+        `${waiting} is not used until a maintainer trusts it, on the project’s Set-up tab.`,
+      unheeded &&
+        `The project’s image and limits are not used: ${sandboxes.status.name} runs the server’s own programs, without limits.`,
+    ];
+    return {
+      choices,
+      policy,
+      takesImages,
+      inForce: { image, limits, command: choices.command ?? trusted?.command },
+      warnings: [...warnings, ...more.filter((warning) => typeof warning === 'string')],
+    };
+  }
+
+  async describe(projectId: string): Promise<ProjectSetup> {
+    const setup = await this.of(projectId);
+    const wanted = wantedImage(projectId, setup);
+    return { ...setup, build: wanted && (await this.services.sandboxes.images?.buildOf(wanted)) };
+  }
+
+  async specOfSandbox(sandboxId: string): Promise<WantedSpec> {
+    const projectId = sessionsOfSandboxes(this.services.database, [sandboxId]).get(sandboxId)?.project.id;
+    return projectId === undefined ? { limits: DEFAULT_LIMITS } : this.specOf(projectId);
+  }
+
+  async specOf(projectId: string): Promise<WantedSpec> {
+    const setup = await this.of(projectId);
+    return { image: wantedImage(projectId, setup), limits: setup.inForce.limits };
+  }
+
+  /** A new image starts to be pulled or built at once, so that its faults show before a session needs it. */
+  async save(projectId: string, given: SetupChoices, person: User): Promise<void> {
+    const { database, sandboxes } = this.services;
+    const choices = withPlainLines(given);
+    const before = findChoices(database, projectId);
+    const newImage = !isDeepStrictEqual(choices.image, before.image);
+    const policy = readPolicy(database, SANDBOX_POLICY);
+    if (newImage && choices.image) checkImage(choices.image, policy, person);
+    checkLimits(choices, before, policy);
+    database.transaction(() => {
+      saveChoices(database, projectId, choices);
+      const entry = { action: 'setup.changed', subject: 'Project set-up', details: choices };
+      recordAudit(database, { category: 'settings', ...entry, person, projectId });
+    });
+    if (!newImage) return;
+    sandboxes.images?.abandon(projectId);
+    const wanted = wantedImage(projectId, await this.of(projectId));
+    if (wanted) sandboxes.images?.start(wanted, { fresh: false });
+  }
+
+  async rebuild(projectId: string): Promise<void> {
+    const { images, status } = this.services.sandboxes;
+    if (!images) throw new Refusal(409, 'no_images', `This server uses ${status.name}, which has no images.`);
+    const wanted = wantedImage(projectId, await this.of(projectId));
+    if (!wanted) throw new Refusal(409, 'no_image', 'This project has no image of its own.');
+    images.start(wanted, { fresh: true });
+  }
+}
+
+function wantedImage(projectId: string, { inForce: { image }, policy }: Resolved): WantedImage | undefined {
+  if (!image) return undefined;
+  if (image.kind === 'name') return { projectId, source: { name: image.name } };
+  const source = { dockerfile: image.dockerfile, network: policy.buildNetwork, limits: policy.ceiling };
+  return { projectId, source };
+}
+
+/** bash takes the CR of a file from Windows for a part of the last word. */
+function withPlainLines({ image, command, ...limits }: SetupChoices): SetupChoices {
+  const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  return {
+    image: image?.kind === 'dockerfile' ? { ...image, dockerfile: plain(image.dockerfile) } : image,
+    ...limits,
+    command: command && plain(command),
+  };
+}
+
+function checkImage(image: ImageChoice, { dockerfiles }: SandboxPolicy, person: User): void {
+  if (image.kind === 'name') {
+    const fault = imageNameFault(image.name);
+    if (fault) throw new Refusal(400, 'invalid_image', `The image ${JSON.stringify(image.name)} ${fault}.`);
+  } else if (dockerfiles === 'admins' && person.role !== 'admin') {
+    const why =
+      'A Dockerfile builds as root, outside the network rules, so only an admin may write one here.';
+    throw new Refusal(403, 'admins_only', why);
+  }
+}
+
+/** A limit that was chosen before the ceiling came down may stay. It is capped when it is used. */
+function checkLimits(choices: SetupChoices, before: SetupChoices, { ceiling }: SandboxPolicy): void {
+  for (const [limit, unit] of [
+    ['memoryMb', 'MiB of memory'],
+    ['cpus', 'CPUs'],
+  ] as const) {
+    if (choices[limit] === before[limit] || (choices[limit] ?? 0) <= ceiling[limit]) continue;
+    throw new Refusal(400, 'over_ceiling', `Admins allow a sandbox at most ${ceiling[limit]} ${unit}.`);
+  }
+}

@@ -1,0 +1,119 @@
+import { projectSetup, sandboxPolicy, sessionSetup, setupChoices } from '@/lib/protocol/setup';
+import { variableDraft, variableList } from '@/lib/protocol/variables';
+import { recordAudit } from '@/server/db/audit';
+import type { Database } from '@/server/db/database';
+import { readPolicy, savePolicy } from '@/server/db/policies';
+import { defineRoute, type Route } from '@/server/http/route';
+import type { Sessions } from '@/server/session/sessions';
+import { type ProjectSetups, SANDBOX_POLICY } from './project-setups';
+import type { SetupRuns } from './setup-runs';
+import type { Variables } from './variables';
+
+export interface SetupServices {
+  database: Database;
+  sessions: Sessions;
+  setups: ProjectSetups;
+  setupRuns: SetupRuns;
+  variables: Variables;
+}
+
+export function setupRoutes({ database, sessions, setups, setupRuns, variables }: SetupServices): Route[] {
+  return [
+    defineRoute({
+      method: 'get',
+      path: '/installation/sandboxes',
+      summary: "Get the ceiling on projects' limits, and the terms for their Dockerfiles",
+      access: 'admin',
+      response: sandboxPolicy,
+      handle: () => readPolicy(database, SANDBOX_POLICY),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/installation/sandboxes',
+      summary: "Set the ceiling on projects' limits, and the terms for their Dockerfiles",
+      access: 'admin',
+      body: sandboxPolicy,
+      response: sandboxPolicy,
+      handle({ body, user }) {
+        database.transaction(() => {
+          savePolicy(database, SANDBOX_POLICY, body);
+          const entry = { action: 'sandbox-policy.changed', subject: 'Limits and images', details: body };
+          recordAudit(database, { category: 'settings', ...entry, person: user });
+        });
+        return body;
+      },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/projects/{id}/setup',
+      summary: "Get a project's image, limits and set-up command, and the log of the image's build",
+      access: 'project:view',
+      response: projectSetup,
+      handle: ({ params }) => setups.describe(params.id),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/projects/{id}/setup',
+      summary: "Replace a project's image, limits and set-up command. A sandbox takes them at its next start",
+      access: 'project:manage',
+      body: setupChoices,
+      response: projectSetup,
+      handle: ({ params, body, user }) =>
+        setups.save(params.id, body, user).then(() => setups.describe(params.id)),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/projects/{id}/setup/build',
+      summary: "Pull or build the project's image anew",
+      access: 'project:manage',
+      status: 202,
+      handle: ({ params }) => setups.rebuild(params.id),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/projects/{id}/variables',
+      summary: "List a project's environment variables, without the values of secret ones",
+      access: 'project:view',
+      response: variableList,
+      handle: ({ params }) => ({ variables: variables.list(params.id) }),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/projects/{id}/variables/{name}',
+      summary: 'Set an environment variable, for every command from now on',
+      access: 'project:manage',
+      body: variableDraft,
+      handle: ({ params, body, user }) => variables.save(params.id, params.name, body, user),
+    }),
+    defineRoute({
+      method: 'delete',
+      path: '/projects/{id}/variables/{name}',
+      summary: 'Remove an environment variable',
+      access: 'project:manage',
+      handle: ({ params, user }) => variables.remove(params.id, params.name, user),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/setup',
+      summary: "Get the latest run of a session's set-up command, with its log so far",
+      access: 'session:view',
+      response: sessionSetup,
+      handle: ({ params }) => setupRuns.of(sessions.get(params.id)).describe(),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/sessions/{id}/setup/run',
+      summary: "Run the project's set-up command again; 409 while it runs",
+      access: 'session:drive',
+      status: 202,
+      handle: ({ params, user }) => setupRuns.of(sessions.get(params.id)).runAgain(user.id),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/sessions/{id}/setup/stop',
+      summary: 'Stop the set-up command; the answer comes once it has ended',
+      access: 'session:drive',
+      handle: ({ params }) => setupRuns.of(sessions.get(params.id)).stop(),
+    }),
+  ];
+}

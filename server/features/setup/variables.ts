@@ -1,0 +1,118 @@
+import type { Author } from '@/lib/protocol/accounts';
+import { MIN_SECRET_CHARS, type Variable, type VariableDraft } from '@/lib/protocol/variables';
+import { cutLine } from '@/lib/text/cut';
+import { recordAudit } from '@/server/db/audit';
+import type { Database } from '@/server/db/database';
+import { deleteVariable, saveVariable } from '@/server/db/project-variables';
+import { warnOnce } from '@/server/log/warn-once';
+import { notFound, Refusal } from '@/server/platform/refusal';
+import type { Vault } from '@/server/platform/vault';
+import { SecretMask } from '@/server/secrets/mask';
+import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/secrets/stored-secrets';
+import type { Equipment } from '@/server/session/equipment';
+import type { AgentPlace, Extension } from '@/server/session/extension';
+import type { Session } from '@/server/session/session';
+
+const MAX_VARIABLES = 100;
+/** Linux refuses to start a program whose environment is much larger. */
+const MAX_TOTAL_BYTES = 256 * 1024;
+/** Without their own values, commands would not start or would not reach the proxy. */
+const RESERVED = /^(PATH|HOME|PWD|BERTH_.*|(HTTPS?|NO)_PROXY|(https?|no)_proxy)$/;
+
+interface Opened {
+  variables: Variable[];
+  secrets: SecretMask;
+}
+
+/** A project's environment variables. It sets them for commands, and has the secret ones masked, with local MCP servers' secrets. */
+export class Variables implements Extension {
+  readonly name = 'variables';
+  readonly stage = 'secrets';
+  readonly needsTrust = true;
+  readonly #opened = new Map<string, Opened>();
+
+  constructor(private readonly stores: { database: Database; vault: Vault }) {}
+
+  list(projectId: string): Variable[] {
+    return this.#of(projectId).variables.map((one) => (one.secret ? { ...one, value: undefined } : one));
+  }
+
+  save(projectId: string, name: string, { value, secret }: VariableDraft, person: Author): void {
+    const others = this.#of(projectId).variables.filter((other) => other.name !== name);
+    const fault = faultOf(name, { value, secret }, others);
+    if (fault) throw new Refusal(400, 'invalid_variable', fault);
+    const { database, vault } = this.stores;
+    this.#change('variable.set', projectId, name, person, () =>
+      saveVariable(database, { projectId, name, secret, value: secret ? vault.seal(value) : value }),
+    );
+  }
+
+  remove(projectId: string, name: string, person: Author): void {
+    this.#change('variable.removed', projectId, name, person, () => {
+      if (!deleteVariable(this.stores.database, projectId, name)) throw notFound('variable');
+    });
+  }
+
+  /** Call it when an admin has changed an MCP server. */
+  reopen(): void {
+    this.#opened.clear();
+  }
+
+  attach({ row: { projectId }, log }: Session): undefined {
+    log.mask.secrets = () => this.#of(projectId).secrets;
+  }
+
+  environment({ row, log }: Session): Record<string, string> {
+    const { variables } = this.#of(row.projectId);
+    const faults = variables.flatMap(({ name, fault }) => (fault ? [`${name} is not set. ${fault}`] : []));
+    warnOnce(this.stores.database, log, faults);
+    return Object.fromEntries(valuesOf(variables));
+  }
+
+  equip({ session }: AgentPlace): Equipment {
+    return {
+      // The log would mask it too, but only after it has been cut.
+      afterCall(_call, result) {
+        const { content } = result;
+        if (typeof content !== 'string') return result;
+        return { ...result, content: session.log.mask.secrets().mask(content) };
+      },
+    };
+  }
+
+  #of(projectId: string): Opened {
+    const known = this.#opened.get(projectId);
+    if (known) return known;
+    const variables = openVariables(this.stores, projectId);
+    const secrets = new SecretMask(secretsToMask(this.stores, projectId));
+    this.#opened.set(projectId, { variables, secrets });
+    return { variables, secrets };
+  }
+
+  #change(action: string, projectId: string, subject: string, person: Author, write: () => void): void {
+    const { database } = this.stores;
+    keepingFormerSecrets(this.stores, [projectId], () => {
+      write();
+      recordAudit(database, { category: 'settings', action, subject, person, projectId });
+    });
+    this.#opened.delete(projectId);
+  }
+}
+
+function valuesOf(variables: Pick<Variable, 'name' | 'value'>[]): [string, string][] {
+  return variables.flatMap(({ name, value }): [string, string][] =>
+    value === undefined ? [] : [[name, value]],
+  );
+}
+
+function faultOf(name: string, { value, secret }: VariableDraft, others: Variable[]): string | undefined {
+  if (!/^[A-Za-z_]\w{0,99}$/.test(name))
+    return `${JSON.stringify(cutLine(name, 100))} cannot name a variable. Use up to 100 letters, digits and underscores, and no digit first.`;
+  if (RESERVED.test(name)) return `Berth sets ${name} itself.`;
+  if (value.includes('\0')) return `The value of ${name} cannot hold a NUL character.`;
+  if (secret && value.trim().length < MIN_SECRET_CHARS)
+    return `A secret needs at least ${MIN_SECRET_CHARS} characters. Masking a shorter one would hide ordinary text. If ${name} is no secret, save it with \`secret\` off.`;
+  if (others.length >= MAX_VARIABLES) return `A project can have ${MAX_VARIABLES} variables at most.`;
+  const bytes = Buffer.byteLength(value + others.map((other) => other.value).join(''));
+  return bytes > MAX_TOTAL_BYTES ? "A project's variables can hold 256 KB in all." : undefined;
+}

@@ -1,0 +1,67 @@
+// What a team needs to know of its session's log.
+import { and, desc, eq, gt, isNotNull, lt, max, type SQL, sql } from 'drizzle-orm';
+import type { EventOf, EventType } from '@/lib/protocol/events';
+import type { Database } from '@/server/db/database';
+import { toEvent } from '@/server/db/events';
+import { events } from '@/server/db/schema/sessions';
+
+const ofType = (sessionId: string, type: EventType, ...more: (SQL | undefined)[]): SQL | undefined =>
+  and(eq(events.sessionId, sessionId), eq(events.type, type), ...more);
+
+function lastSeq(database: Database, where: SQL | undefined): number {
+  const query = database.select({ seq: max(events.seq) }).from(events);
+  return query.where(where).get()?.seq ?? 0;
+}
+
+function lastWordOfPeople(database: Database, sessionId: string): number {
+  return lastSeq(database, ofType(sessionId, 'message.queued', isNotNull(events.userId)));
+}
+
+export function isPaused(database: Database, sessionId: string): boolean {
+  return lastSeq(database, ofType(sessionId, 'team.paused')) > lastWordOfPeople(database, sessionId);
+}
+
+/** The seq at which a person last wrote, or a task was last completed. */
+export function lastProgress(database: Database, sessionId: string): number {
+  const completed = sql`${events.payload} ->> '$.task.status' = 'completed'`;
+  return Math.max(
+    lastWordOfPeople(database, sessionId),
+    lastSeq(database, ofType(sessionId, 'task.changed', completed)),
+  );
+}
+
+/** Newest first, with an event for each recipient. */
+export function mailEvents(
+  database: Database,
+  sessionId: string,
+  { after = 0, before }: { after?: number; before?: number },
+  limit: number,
+): EventOf<'message.queued'>[] {
+  const where = ofType(
+    sessionId,
+    'message.queued',
+    gt(events.seq, after),
+    before === undefined ? undefined : lt(events.seq, before),
+    sql`${events.payload} -> 'mail' is not null`,
+  );
+  // The plus keeps SQLite on the index of types.
+  const rows = database
+    .select()
+    .from(events)
+    .where(where)
+    .orderBy(sql`+${events.seq} desc`)
+    .limit(limit)
+    .all();
+  return rows.map(toEvent).filter((event) => event.type === 'message.queued');
+}
+
+export function lastEventOf<Type extends EventType>(
+  database: Database,
+  sessionId: string,
+  agentId: string,
+  type: Type,
+): EventOf<Type> | undefined {
+  const where = ofType(sessionId, type, eq(events.agentId, agentId));
+  const rows = database.select().from(events).where(where).orderBy(desc(events.seq)).limit(1).all();
+  return rows.map(toEvent).find((event): event is EventOf<Type> => event.type === type);
+}
