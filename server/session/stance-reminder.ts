@@ -15,7 +15,7 @@ const MODES: Record<Mode, string> = {
     'The mode is now `default`: reading runs at once, while edits and other commands may wait for approval. Make the calls as usual; Berth does the asking.',
   acceptEdits:
     'The mode is now `acceptEdits`: reading and editing run at once, while other commands may wait for approval. Make the calls as usual; Berth does the asking.',
-  plan: prompt('modes/plan'),
+  plan: prompt('plan-mode'),
   dontAsk:
     'The mode is now `dontAsk`: this session runs unattended. Whatever no rule allows, apart from reading, is refused, and nobody can answer questions. Do what you can, and report what you could not.',
   bypassPermissions:

@@ -32,7 +32,7 @@ export const withFolder: Adapter = (fields, take) => {
 
 export const bash = defineTool({
   name: 'Bash',
-  description: prompt('tools/bash'),
+  description: prompt('bash-tool'),
   input: lenientObject(bashFields, withFolder),
   readOnly: false,
   touches: ({ command }) => ({ command }),

@@ -42,7 +42,7 @@ export async function consult(
     failure: `The small model could not answer, so this is the text itself. ${cause.replace(/\s+/g, ' ')}`,
   });
   try {
-    const { content, stopReason } = await askOnce(model, { system: prompt('consult/system'), text }, chore);
+    const { content, stopReason } = await askOnce(model, { system: prompt('consultant'), text }, chore);
     const answer = textOf(content).trim();
     if (stopReason !== 'end_turn') return failed(`Its reply ended with ${stopReason}.`);
     return answer ? { answer, model: model.name } : failed('Its reply was empty.');

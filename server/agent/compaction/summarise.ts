@@ -49,7 +49,7 @@ export async function summarise(
   const fits = before < window * MAX_SENDABLE;
 
   const words = Math.min(MAX_WORDS, Math.ceil((room * MAX_SUMMARY) / 300) * 100);
-  const instruction = prompt('compaction/instruction', {
+  const instruction = prompt('summary', {
     words,
     focus: focus ? `Take special care to keep this: ${focus}` : '',
   });

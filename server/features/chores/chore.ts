@@ -12,7 +12,7 @@ import type { Session } from '@/server/session/session';
 const MAX_MATERIAL_CHARS = 120_000;
 const TIME_LIMIT_MS = 60_000;
 
-/** Has the session's small model do what `server/prompts/chores/NAME.md` says. Rejects with the cause. */
+/** Has the session's small model do what `prompts/NAME.md` says. Rejects with the cause. */
 export async function doChore(
   models: Models,
   session: Session,

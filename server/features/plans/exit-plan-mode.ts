@@ -11,7 +11,7 @@ import { readPlan } from './plan';
 export function exitPlanMode(database: Database): Tool<{ plan: string }> {
   return {
     name: 'ExitPlanMode',
-    description: prompt('tools/exit-plan-mode'),
+    description: prompt('plans/exit-plan-mode-tool'),
     input: lenientObject({ plan: planText.describe('The whole plan, in Markdown') }),
     readOnly: false,
     touches: () => ({ reaches: 'session' }),

@@ -18,5 +18,5 @@ export const reviewCommand: Command = {
     const { total } = await workspaceChanges(session.workspace, baseCommit).list();
     return total === 0 ? say('refused', 'Nothing has changed since this session began.') : undefined;
   },
-  deliver: (wishes) => ({ text: prompt('commands/review', { type: REVIEW_TYPE.name, wishes }).trimEnd() }),
+  deliver: (wishes) => ({ text: prompt('review/command', { type: REVIEW_TYPE.name, wishes }).trimEnd() }),
 };

@@ -31,7 +31,7 @@ export function agentTool(
 
   return defineTool({
     name: 'Agent',
-    description: prompt('tools/agent', { types: listing(types) }),
+    description: prompt('subagents/agent-tool', { types: listing(types) }),
     input: lenientObject({
       description: z.string().describe('3 to 6 words, shown to the user'),
       prompt: z.string().refine((text) => text.trim() !== '', 'say what the subagent should do'),
