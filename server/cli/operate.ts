@@ -4,14 +4,17 @@ import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { messageOf } from '@/lib/protocol/errors';
 import { requireSoundSqlite } from '@/server/db/sqlite-addon';
-import { saveBackup, sendBackup } from '@/server/features/operations/backup/backup-file';
-import type { Manifest } from '@/server/features/operations/backup/format';
-import { BadBackup } from '@/server/features/operations/backup/reader';
-import { restore as restoreInto } from '@/server/features/operations/backup/restore';
-import { upkeepOfServer } from '@/server/features/operations/control-socket';
-import { examine } from '@/server/features/operations/doctor/examine';
-import { upkeepWithoutServer } from '@/server/features/operations/stopped-installation';
-import type { Upkeep } from '@/server/features/operations/upkeep';
+import {
+  BadBackup,
+  examine,
+  type Manifest,
+  restore as restoreInto,
+  saveBackup,
+  sendBackup,
+  type Upkeep,
+  upkeepOfServer,
+  upkeepWithoutServer,
+} from '@/server/features/operations';
 import { readSettings, type Settings } from '@/server/platform/settings';
 import { EXIT, Failure } from './exit';
 import { print, printable, tell } from './terminal';

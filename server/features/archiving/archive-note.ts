@@ -1,7 +1,7 @@
 import { saveArchiveNote } from '@/server/db/archive-notes';
 import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow } from '@/server/db/sessions';
-import { readEnvFiles } from '@/server/features/sharing/workspace-secrets';
+import { readEnvFiles } from '@/server/features/sharing';
 import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
 import type { Executor } from '@/server/sandbox/sandbox';

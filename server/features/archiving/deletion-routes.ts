@@ -1,5 +1,5 @@
 import { ignoredPaths } from '@/lib/protocol/sessions';
-import type { TranscriptSearch } from '@/server/features/search/transcript-search';
+import type { TranscriptSearch } from '@/server/features/search';
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Sessions } from '@/server/session/sessions';
 import { findIgnored } from './losses';

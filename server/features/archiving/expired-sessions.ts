@@ -1,7 +1,7 @@
 import { and, eq, inArray, lt, notInArray, sql } from 'drizzle-orm';
 import type { Database } from '@/server/db/database';
 import { events, sessions } from '@/server/db/schema/sessions';
-import { terminals } from '@/server/features/terminals/tables';
+import { terminals } from '@/server/features/terminals';
 
 /** The sessions with no turn or terminal, in which nothing has happened since that time. With `id`, at most that one. */
 export function sessionsQuietSince(database: Database, time: string, id?: string): string[] {

@@ -1,5 +1,5 @@
 import type { Core, Feature } from '@/server/feature';
-import type { TranscriptSearch } from '@/server/features/search/transcript-search';
+import type { TranscriptSearch } from '@/server/features/search';
 import { archiveIntent, restoreIntent } from './archiving';
 import { deletionRoutes } from './deletion-routes';
 import { enforceRetention } from './retention';

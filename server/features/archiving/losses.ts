@@ -1,8 +1,7 @@
 // What would go with a session's workspace.
 import type { IgnoredPaths } from '@/lib/protocol/sessions';
 import type { SessionRow } from '@/server/db/sessions';
-import { walk } from '@/server/features/publishing/commit-files';
-import { standingOf } from '@/server/features/publishing/standing';
+import { standingOf, walk } from '@/server/features/publishing';
 import { knownCommits, listTips } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
 import { readScript } from '@/server/projects/workspace-script';

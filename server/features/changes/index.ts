@@ -1,5 +1,5 @@
 import type { Core, Feature } from '@/server/feature';
-import type { Checkpoints } from '@/server/features/checkpoints/checkpoints';
+import type { Checkpoints } from '@/server/features/checkpoints';
 import { changeRoutes } from './routes';
 
 /** Lists and reverts what has changed in a session's workspace. */

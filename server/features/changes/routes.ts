@@ -13,8 +13,7 @@ import {
 import type { Checkpoint } from '@/lib/protocol/checkpoints';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Database } from '@/server/db/database';
-import { listCheckpoints, requireFiles } from '@/server/features/checkpoints/checkpoint-log';
-import type { Checkpoints } from '@/server/features/checkpoints/checkpoints';
+import { type Checkpoints, listCheckpoints, requireFiles } from '@/server/features/checkpoints';
 import { defineRoute, type Route } from '@/server/http/route';
 import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';

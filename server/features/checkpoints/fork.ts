@@ -9,7 +9,7 @@ import type { Database } from '@/server/db/database';
 import { eventsBetween, insertEvent } from '@/server/db/events';
 import { findImage, insertImage, markSent } from '@/server/db/images';
 import { updateSession } from '@/server/db/sessions';
-import { envFilesForFork } from '@/server/features/sharing/workspace-secrets';
+import { envFilesForFork } from '@/server/features/sharing';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';

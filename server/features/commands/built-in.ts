@@ -1,7 +1,7 @@
 import type { Database } from '@/server/db/database';
 import { usageByModel } from '@/server/db/model-calls';
-import { rewindCommand } from '@/server/features/checkpoints/rewind-command';
-import type { StancePolicy } from '@/server/features/plans/stance-policy';
+import { rewindCommand } from '@/server/features/checkpoints';
+import type { StancePolicy } from '@/server/features/plans';
 import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import type { Command } from '@/server/session/command';

@@ -6,7 +6,7 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { bestMatches } from '@/lib/text/best-matches';
 import { looksLikeCommand, slashCommandIn } from '@/lib/text/slash-command';
 import type { SessionRow } from '@/server/db/sessions';
-import type { Skills } from '@/server/features/skills/skills';
+import type { Skills } from '@/server/features/skills';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import { type Answer, type Command, type Invocation, say } from '@/server/session/command';

@@ -1,10 +1,12 @@
 import type { Core, SharedFeature } from '@/server/feature';
-import type { StancePolicy } from '@/server/features/plans/stance-policy';
-import { reviewCommand } from '@/server/features/review/review-command';
-import type { Skills } from '@/server/features/skills/skills';
+import type { StancePolicy } from '@/server/features/plans';
+import { reviewCommand } from '@/server/features/review';
+import type { Skills } from '@/server/features/skills';
 import { builtInCommands } from './built-in';
 import { Commands } from './commands';
 import { commandDelivery } from './delivery';
+
+export type { Commands } from './commands';
 
 /** Slash commands: Berth's own, and a repository's. */
 export function commandsFeature(

@@ -1,7 +1,5 @@
 import type { Database } from '@/server/db/database';
-import { nearestAllowed } from '@/server/features/plans/allowed-modes';
-import { readPlan } from '@/server/features/plans/plan';
-import type { StancePolicy } from '@/server/features/plans/stance-policy';
+import { nearestAllowed, readPlan, type StancePolicy } from '@/server/features/plans';
 import { type Command, say } from '@/server/session/command';
 
 export function plan(stances: StancePolicy): Command {

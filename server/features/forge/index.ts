@@ -3,6 +3,12 @@ import { opened } from '@/server/secrets/stored-secrets';
 import { findForge } from './queries';
 import { forgeRoutes } from './routes';
 
+export { understood } from './client';
+export { githubClient, githubFailure, octokitFor } from './github';
+export { gitlabClient } from './gitlab';
+export { findPullRequest, savePullRequest } from './queries';
+export { type Forge, forgeOf, type ForgeServices } from './settings';
+
 /** A project's GitHub or GitLab, which publishing and review speak to. */
 export function forgeFeature(core: Core): Feature {
   return {

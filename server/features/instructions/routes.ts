@@ -1,7 +1,7 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { instructionsChange, sessionKnowledge, writtenInstructions } from '@/lib/protocol/knowledge';
 import type { Database } from '@/server/db/database';
-import type { Skills } from '@/server/features/skills/skills';
+import type { Skills } from '@/server/features/skills';
 import { defineRoute, type Route } from '@/server/http/route';
 import { loadedInstructions } from './loaded';
 import { changeWritten, readWritten } from './written';

@@ -2,6 +2,8 @@ import type { Core, SharedFeature } from '@/server/feature';
 import { Jobs } from './jobs';
 import { jobRoutes } from './routes';
 
+export type { Jobs } from './jobs';
+
 /** Commands that run in the background. */
 export function jobsFeature(core: Core): SharedFeature<Jobs> {
   const jobs = new Jobs(core);

@@ -1,5 +1,5 @@
 import type { Core, Feature } from '@/server/feature';
-import type { Commands } from '@/server/features/commands/commands';
+import type { Commands } from '@/server/features/commands';
 import { attaching } from './attachments';
 import { messageRoutes } from './routes';
 

@@ -9,7 +9,7 @@ import { pathMatches } from '@/lib/protocol/files';
 import { newMessage } from '@/lib/protocol/sessions';
 import type { Database } from '@/server/db/database';
 import { findImage } from '@/server/db/images';
-import type { Commands } from '@/server/features/commands/commands';
+import type { Commands } from '@/server/features/commands';
 import { requireMessageSize } from '@/server/http/input';
 import { defineRoute, type Route } from '@/server/http/route';
 import { targetPath } from '@/server/http/workspace-path';

@@ -4,6 +4,15 @@ import { Metrics } from './metrics';
 import { serveMetrics } from './metrics-page';
 import { upkeepOf } from './upkeep';
 
+export { saveBackup, sendBackup } from './backup/backup-file';
+export type { Manifest } from './backup/format';
+export { BadBackup } from './backup/reader';
+export { restore } from './backup/restore';
+export { upkeepOfServer } from './control-socket';
+export { examine } from './doctor/examine';
+export { upkeepWithoutServer } from './stopped-installation';
+export type { Upkeep } from './upkeep';
+
 /** Metrics, and what the command line asks of a running server, such as a backup. */
 export function operationsFeature(core: Core): Feature {
   const { settings, auth } = core;

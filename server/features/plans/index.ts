@@ -4,6 +4,12 @@ import { planning } from './planning';
 import { planRoutes } from './routes';
 import { StancePolicy } from './stance-policy';
 
+export { nearestAllowed } from './allowed-modes';
+export { requirePlanApprovals } from './plan-requirement';
+export { approvedPlanText, planReminder, readPlan } from './plan';
+export type { StancePolicy } from './stance-policy';
+export { approvers, discount, hasRequiredApprovals, quorumOf, requiredApprovals } from './tally';
+
 /** Plans and their review, and the modes that a session may be in. */
 export function plansFeature(core: Core): SharedFeature<StancePolicy> {
   const stances = new StancePolicy(core.database, core.ruleBook);

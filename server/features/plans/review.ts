@@ -12,7 +12,7 @@ import type {
 } from '@/lib/protocol/plans';
 import { findRights } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
-import { Origins } from '@/server/features/audit/origin';
+import { Origins } from '@/server/features/audit';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
 import { nearestAllowed } from './allowed-modes';

@@ -2,6 +2,10 @@ import type { Core, Feature } from '@/server/feature';
 import { publishingIntents } from './intents';
 import { publishingRoutes } from './routes';
 
+export { walk } from './commit-files';
+export { recordDeed } from './record';
+export { requireAgentsAtRest, standingOf } from './standing';
+
 /** Commits, updates and pushes a session's branch, and opens its pull request. */
 export function publishingFeature(core: Core): Feature {
   return { routes: publishingRoutes(core), intents: publishingIntents(core) };

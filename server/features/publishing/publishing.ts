@@ -12,11 +12,15 @@ import {
   type UpdateSource,
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
-import { githubClient } from '@/server/features/forge/github';
-import { gitlabClient } from '@/server/features/forge/gitlab';
-import { findPullRequest, savePullRequest } from '@/server/features/forge/queries';
-import { forgeOf, type ForgeServices } from '@/server/features/forge/settings';
-import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans/tally';
+import {
+  findPullRequest,
+  forgeOf,
+  type ForgeServices,
+  githubClient,
+  gitlabClient,
+  savePullRequest,
+} from '@/server/features/forge';
+import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';

@@ -1,5 +1,5 @@
 // Puts a pull request in its session's workspace, but for the files that steer the reviewer.
-import { readHookSettings } from '@/server/features/hooks/hook-settings';
+import { readHookSettings } from '@/server/features/hooks';
 import { SETTINGS_FILES } from '@/server/permissions/repository-layer';
 import { sendCommits } from '@/server/projects/send-commits';
 import { runScript } from '@/server/projects/workspace-script';

@@ -2,9 +2,7 @@
 import { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
 import { commitId, pullRequest } from '@/lib/protocol/publishing';
-import { understood } from '@/server/features/forge/client';
-import { githubFailure, octokitFor } from '@/server/features/forge/github';
-import type { Forge } from '@/server/features/forge/settings';
+import { type Forge, githubFailure, octokitFor, understood } from '@/server/features/forge';
 import { Refusal } from '@/server/platform/refusal';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 

@@ -5,6 +5,9 @@ import { reviewer } from './reviewer';
 import { Reviews } from './reviews';
 import { reviewRoutes } from './routes';
 
+export { reviewCommand } from './review-command';
+export { REVIEW_TYPE } from './reviewer';
+
 /** Reviews pull requests, and a session's own changes. */
 export function reviewFeature(core: Core): Feature {
   const reviews = new Reviews(core);

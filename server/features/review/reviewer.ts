@@ -4,7 +4,7 @@ import { placeOf, type ReviewDetails } from '@/lib/protocol/review';
 import type { Reminder } from '@/server/agent/agent';
 import type { Database } from '@/server/db/database';
 import type { SessionRow } from '@/server/db/sessions';
-import type { SubagentType } from '@/server/features/subagents/types';
+import type { SubagentType } from '@/server/features/subagents';
 import { warnOnce } from '@/server/log/warn-once';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';

@@ -9,7 +9,7 @@ import {
   webhookReceipt,
 } from '@/lib/protocol/review';
 import { findUser } from '@/server/db/users';
-import { forgeOf, type ForgeServices } from '@/server/features/forge/settings';
+import { forgeOf, type ForgeServices } from '@/server/features/forge';
 import { API_PREFIX, defineRoute, type Route } from '@/server/http/route';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';

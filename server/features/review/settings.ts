@@ -4,7 +4,7 @@ import type { ReviewOptions } from '@/lib/protocol/review';
 import { roleIn, roleMay } from '@/server/auth/access';
 import { recordAudit } from '@/server/db/audit';
 import { findUser, isDisabled } from '@/server/db/users';
-import { type Forge, forgeOf, type ForgeServices } from '@/server/features/forge/settings';
+import { type Forge, forgeOf, type ForgeServices } from '@/server/features/forge';
 import { Refusal } from '@/server/platform/refusal';
 import { deleteReviewSettings, findReviewSettings, saveReviewSettings } from './queries';
 

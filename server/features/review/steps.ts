@@ -1,7 +1,7 @@
 // What takes a delivery from each status to the next. Every step can be repeated after a restart.
 import type { DeliveryStatus } from '@/lib/protocol/review';
 import { updateSession } from '@/server/db/sessions';
-import { nearestAllowed } from '@/server/features/plans/allowed-modes';
+import { nearestAllowed } from '@/server/features/plans';
 import type { Projects } from '@/server/projects/projects';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';

@@ -1,5 +1,5 @@
 import type { Core, Feature } from '@/server/feature';
-import type { Mcp } from '@/server/features/mcp/mcp';
+import type { Mcp } from '@/server/features/mcp';
 import { replayRoutes } from './replay-routes';
 import { Replays } from './replay/replays';
 import { repositoryRoutes } from './repository-routes';

@@ -14,7 +14,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Database } from '@/server/db/database';
 import type { RuleOwner } from '@/server/db/rule-sets';
 import { findSession } from '@/server/db/sessions';
-import type { Mcp } from '@/server/features/mcp/mcp';
+import type { Mcp } from '@/server/features/mcp';
 import { defineRoute, type Route } from '@/server/http/route';
 import { judge } from '@/server/permissions/judge';
 import { requireParsable, type RuleBook } from '@/server/permissions/rule-book';

@@ -3,7 +3,7 @@ import { type ErrorBody, messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { MAX_SCRIPT_ARCHIVE_BYTES, type ScriptEnd, scriptQuery } from '@/lib/protocol/scripts';
 import { tailOf } from '@/lib/text/cut';
-import type { SetupRuns } from '@/server/features/setup/setup-runs';
+import type { SetupRuns } from '@/server/features/setup';
 import { defineRoute, type Route } from '@/server/http/route';
 import { archived } from '@/server/session/archived-workspace';
 import { runScript, type ScriptServices } from './run-script';

@@ -2,6 +2,8 @@ import type { Core, SharedFeature } from '@/server/feature';
 import { searchRoutes } from './routes';
 import { TranscriptSearch } from './transcript-search';
 
+export type { TranscriptSearch } from './transcript-search';
+
 /** Searches transcripts. */
 export function searchFeature({ database, settings }: Core): SharedFeature<TranscriptSearch> {
   const search = new TranscriptSearch(database, settings.dataDir);

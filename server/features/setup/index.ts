@@ -1,10 +1,12 @@
 import type { Core, SharedFeature } from '@/server/feature';
-import type { Mcp } from '@/server/features/mcp/mcp';
+import type { Mcp } from '@/server/features/mcp';
 import { maskGuard } from './mask-guard';
 import { ProjectSetups } from './project-setups';
 import { setupRoutes } from './routes';
 import { SetupRuns } from './setup-runs';
 import { Variables } from './variables';
+
+export type { SetupRuns } from './setup-runs';
 
 /** A project's image, set-up command and variables. */
 export function setupFeature(

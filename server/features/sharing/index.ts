@@ -3,6 +3,8 @@ import { shareRoutes } from './routes';
 import { guardSharedLinks } from './shared-links';
 import { transcriptRoutes } from './transcript-routes';
 
+export { envFilesForFork, readEnvFiles } from './workspace-secrets';
+
 /** Shares and exports redacted transcripts. */
 export function sharingFeature(core: Core): Feature {
   return {

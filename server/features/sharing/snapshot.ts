@@ -11,7 +11,7 @@ import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import type { SessionRow } from '@/server/db/sessions';
 import { listTeammates } from '@/server/db/team';
-import { readPlan } from '@/server/features/plans/plan';
+import { readPlan } from '@/server/features/plans';
 import { pageBefore } from '@/server/log/pages';
 import { Refusal } from '@/server/platform/refusal';
 import { learnAssignments, learnEnvFile, namesEnvFile } from '@/server/secrets/env-files';

@@ -15,7 +15,7 @@ import {
 import { requireAccount, requireSession } from '@/server/auth/access';
 import { reportSpending } from '@/server/db/daily-spending';
 import type { Database } from '@/server/db/database';
-import type { Teams } from '@/server/features/team/teams';
+import type { Teams } from '@/server/features/team';
 import { defineRoute, type Route } from '@/server/http/route';
 import { changeMeter, listCaps, metersOf, saveCaps } from '@/server/model/budget';
 import type { Models } from '@/server/model/models';

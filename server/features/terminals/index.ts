@@ -3,6 +3,8 @@ import { terminalRoutes } from './routes';
 import { TerminalEdits } from './terminal-edits';
 import { Terminals } from './terminals';
 
+export { terminals } from './tables';
+
 /** People's shells in a session's sandbox. */
 export function terminalsFeature(core: Core): Feature {
   const terminalEdits = new TerminalEdits();
