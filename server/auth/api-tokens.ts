@@ -1,7 +1,7 @@
 import { type CreatedApiToken, type NewApiToken, TOKEN_DAYS, type User } from '@/lib/protocol/accounts';
 import {
-  type ApiTokenRow,
   apiTokenLookup,
+  type ApiTokenRow,
   deleteApiToken,
   deleteApiTokensOf,
   insertApiToken,
@@ -13,7 +13,7 @@ import { findUser, isDisabled, saveUser, updateUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
-import { hashOf, newSecret, sameSecret } from './secrets';
+import { hashOf, newSecret, sameSecret } from './random-secrets';
 
 /** Who `BERTH_ADMIN_TOKEN` acts as. It has no password. */
 export const BUILT_IN_ADMIN: User = {

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { parse, serialize } from 'hono/utils/cookie';
-import { sameSecret } from './secrets';
+import { sameSecret } from './random-secrets';
 
 const LASTS_SECONDS = 365 * 24 * 60 * 60;
 

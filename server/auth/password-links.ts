@@ -8,7 +8,7 @@ import { findUser, isDisabled } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { AccessChanges } from './access-changes';
 import { resetPassword } from './passwords';
-import { hashOf, newSecret } from './secrets';
+import { hashOf, newSecret } from './random-secrets';
 import { requireUnreservedEmail } from './users';
 
 const DAY_MS = 24 * 60 * 60_000;

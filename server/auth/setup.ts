@@ -7,8 +7,8 @@ import { anAdminCanSignIn, findUserByEmail, saveUser, updateUser } from '@/serve
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import { resetPassword } from './passwords';
+import { newSecret, sameSecret } from './random-secrets';
 import { requireUnreservedEmail } from './users';
-import { newSecret, sameSecret } from './secrets';
 
 export interface Setup {
   /** The link that creates the first admin, until it has been used. Each start makes a new one. */

@@ -4,11 +4,11 @@ import type { Database } from '@/server/db/database';
 import { eventsOfAgent, insertEvent, lastSeq, latestEvents, toEvent } from '@/server/db/events';
 import { hasMessage } from '@/server/db/inbox';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
+import { advance, AT_START, type Standing, STANDING_TYPES, statusOf } from './activity';
 import { commitsOf, type Write } from './commits';
 import { InProgress, type ProgressFrame } from './in-progress';
 import { LogMask } from './log-mask';
 import { project } from './projections';
-import { AT_START, advance, STANDING_TYPES, type Standing, statusOf } from './standing';
 
 const PAYLOAD_VERSION = 1;
 

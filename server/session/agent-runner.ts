@@ -11,8 +11,8 @@ import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { runCalls } from '@/server/tools/pipeline';
 import type { AgentSandbox } from '@/server/tools/tool';
-import type { Workbench } from '@/server/tools/workbench';
-import { abilitiesOf, callPointsOf, type Equipment, toolsOf } from './equipment';
+import type { Workbench } from '@/server/tools/tool-runner';
+import { abilitiesOf, callPointsOf, type Equipment, toolsOf } from './contribution';
 import { turnstile } from './turnstile';
 import { withFittedResults } from './window';
 

@@ -12,10 +12,10 @@ import type { Projects } from '@/server/projects/projects';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
-import { callPointsOf, type Equipment } from './equipment';
+import { callPointsOf, type Equipment } from './contribution';
 import { type AgentPlace, equipmentOf, type Extension, extensionsFor } from './extension';
+import { stanceReminder } from './policy-reminder';
 import type { Session } from './session';
-import { stanceReminder } from './stance-reminder';
 import { systemPrompt } from './system-prompt';
 
 const MAX_NAMES = 1000;

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Model } from '@/server/model/model';
 import { orAbort } from '@/server/platform/abort';
-import type { Equipment } from './equipment';
+import type { Equipment } from './contribution';
 import type { Extension } from './extension';
 import type { Session } from './session';
 

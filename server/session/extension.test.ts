@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toolsOf } from './equipment';
+import { toolsOf } from './contribution';
 import { byStage, equipmentOf, extensionsFor } from './extension';
 
 const giving = (...names) => ({ tools: () => names.map((name) => ({ name })) });

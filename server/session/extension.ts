@@ -7,8 +7,8 @@ import type { Model } from '@/server/model/model';
 import type { Gate } from '@/server/permissions/gate';
 import { type DeclaredTool, nameOf } from '@/server/permissions/tool-catalogue';
 import type { AgentSandbox } from '@/server/tools/tool';
-import type { Review, ValidCall } from '@/server/tools/workbench';
-import { type Equipment, repeated } from './equipment';
+import type { Review, ValidCall } from '@/server/tools/tool-runner';
+import { type Equipment, repeated } from './contribution';
 import type { Session } from './session';
 
 /** Extensions take their turns by stage, wherever several see one message, call, result or model. */

@@ -3,7 +3,7 @@ import type { EventPayload, PayloadOf } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { runCalls } from '@/server/tools/pipeline';
 import type { Tool } from '@/server/tools/tool';
-import type { Workbench } from '@/server/tools/workbench';
+import type { Workbench } from '@/server/tools/tool-runner';
 import type { AgentPlace } from './extension';
 
 /**

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { resolvePaths } from '@/lib/executor/files';
 import type { Decision, JudgedCall } from '@/lib/protocol/permissions';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
-import { readAsked, readDenied } from '@/server/permissions/judge';
 import { touchesOf } from '@/server/permissions/call-touches';
+import { readAsked, readDenied } from '@/server/permissions/judge';
 import { trustsGitToRead } from '@/server/permissions/verdict';
 import { EVERYTHING } from './file-views';
-import { closedAround, type Location, locate } from './locate';
+import { closedAround, locate, type Location } from './locate';
 import { type AgentSandbox, type ToolContext, ToolFailure } from './tool';
-import type { Review, ValidCall, Workbench } from './workbench';
+import type { Review, ValidCall, Workbench } from './tool-runner';
 
 const MAX_STORED_FIELD_CHARS = 2000;
 

@@ -5,7 +5,7 @@ import { spelledOut } from '@/lib/text/lookalikes';
 import { fitsPath, type PathPattern, segmentsOf } from '@/lib/text/wildcards';
 import { PATH_FIELDS, type Reading, readingsOf, slipIn } from '@/server/permissions/path-forms';
 import { ToolFailure } from './tool';
-import type { ValidCall, Workbench } from './workbench';
+import type { ValidCall, Workbench } from './tool-runner';
 
 const MAX_PATH_CHARS = 4096;
 const BERTHS_OWN = [`${STATE_FOLDER}/**`, `${SCRATCH}/berth-*/**`].map(segmentsOf);

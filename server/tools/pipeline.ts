@@ -9,9 +9,9 @@ import { admit, type ReviewedCall } from './admit';
 import { ignoredFields } from './lenient';
 import { locate } from './locate';
 import { type Tool, ToolFailure, type ToolResult } from './tool';
+import type { ValidCall, Workbench } from './tool-runner';
 import { validateCall } from './validate';
 import { noted } from './wording';
-import type { ValidCall, Workbench } from './workbench';
 
 export const MAX_RESULT_CHARS = 40_000;
 const MAX_CALLS_AT_ONCE = 10;

@@ -8,7 +8,7 @@ import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';

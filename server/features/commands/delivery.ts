@@ -7,7 +7,7 @@ import type { Database } from '@/server/db/database';
 import { eventsBetween, lastSeqOfTypes } from '@/server/db/events';
 import { INLINE_CALL, type Skills } from '@/server/features/skills';
 import type { Effect } from '@/server/session/command';
-import type { Turn } from '@/server/session/equipment';
+import type { Turn } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Commands } from './commands';
 

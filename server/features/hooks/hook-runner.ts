@@ -7,7 +7,7 @@ import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
 import { warnOnce } from '@/server/log/warn-once';
 import { logger } from '@/server/platform/logger';
-import type { Turn } from '@/server/session/equipment';
+import type { Turn } from '@/server/session/contribution';
 import type { AgentPlace } from '@/server/session/extension';
 import { execute } from './execute';
 import { type Hook, hooksFor, isGuard, nameOf, type Occasion } from './hook';

@@ -2,7 +2,7 @@
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { AgentState } from '@/server/agent/state';
 import { newId } from '@/server/platform/ids';
-import type { Turn } from '@/server/session/equipment';
+import type { Turn } from '@/server/session/contribution';
 import { execute } from './execute';
 import { type Hook, hooksFor } from './hook';
 import { type HookRunner, toEvent } from './hook-runner';

@@ -4,7 +4,7 @@ import { HOOK_SOURCE, type HookRun } from '@/lib/protocol/hooks';
 import { type Delivery, type Due, TurnFailure } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import { newId } from '@/server/platform/ids';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { Hook } from './hook';
 import { type HookRunner, type Run, toEvent } from './hook-runner';
 import { sessionStart } from './session-start';

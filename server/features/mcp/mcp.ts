@@ -5,7 +5,7 @@ import type { Touches } from '@/lib/protocol/permissions';
 import type { Repositories } from '@/server/permissions/repository-layer';
 import { logger } from '@/server/platform/logger';
 import type { Vault } from '@/server/platform/vault';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { AgentSandbox } from '@/server/tools/tool';

@@ -1,7 +1,7 @@
 import type { Hono } from 'hono';
 import type { Auth } from '@/server/auth/auth';
 import { bearerToken } from '@/server/auth/callers';
-import { sameSecret } from '@/server/auth/secrets';
+import { sameSecret } from '@/server/auth/random-secrets';
 import { Refusal } from '@/server/platform/refusal';
 import type { Metrics } from './metrics';
 

@@ -2,12 +2,12 @@ import type { Core, SharedFeature } from '@/server/feature';
 import { modeRoutes } from './mode-routes';
 import { planning } from './planning';
 import { planRoutes } from './routes';
-import { StancePolicy } from './stance-policy';
+import { StancePolicy } from './session-policies';
 
 export { nearestAllowed } from './allowed-modes';
 export { requirePlanApprovals } from './plan-requirement';
 export { approvedPlanText, planReminder, readPlan } from './plan';
-export type { StancePolicy } from './stance-policy';
+export type { StancePolicy } from './session-policies';
 export { approvers, discount, hasRequiredApprovals, quorumOf, requiredApprovals } from './tally';
 
 /** Plans and their review, and the modes that a session may be in. */

@@ -8,7 +8,7 @@ import type { Database } from '@/server/db/database';
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Sessions } from '@/server/session/sessions';
 import { readAllowedModes, saveAllowedModes } from './allowed-modes';
-import type { StancePolicy } from './stance-policy';
+import type { StancePolicy } from './session-policies';
 
 interface Dependencies {
   database: Database;

@@ -6,7 +6,7 @@ import { findProject, setPlanApprovals } from '@/server/db/projects';
 import { findSession, sessionIdsWithStatus } from '@/server/db/sessions';
 import type { Sessions } from '@/server/session/sessions';
 import { Review } from './review';
-import type { StancePolicy } from './stance-policy';
+import type { StancePolicy } from './session-policies';
 
 interface Dependencies {
   database: Database;

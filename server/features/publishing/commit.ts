@@ -3,9 +3,9 @@ import { commitId } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
 import { readScript, runScript } from '@/server/projects/workspace-script';
 import type { Intent } from '@/server/session/intents';
+import { requireSettled } from './branch-status';
 import { requireDecided } from './conflicts';
 import { AFTER_A_KILL, carryOut, type Held } from './git-steps';
-import { requireSettled } from './standing';
 
 const SCRIPT = `
 git add --all

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { DownloadFormat } from '@/lib/protocol/publishing';
 import { newId } from '@/server/platform/ids';
 import type { Mirror } from '@/server/projects/upstream';
-import { MEGABYTE, SNAPSHOT, saveScript } from '@/server/projects/workspace-script';
+import { MEGABYTE, saveScript, SNAPSHOT } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
+import type { Standing } from './branch-status';
 import { EMPTY_TREE } from './commit-files';
-import type { Standing } from './standing';
 
 const MAX_BYTES = 500 * MEGABYTE;
 

@@ -3,7 +3,7 @@ import type { ProjectMirror } from '@/server/projects/upstream';
 import { REMOVE_LOCKS, ScriptKilled } from '@/server/projects/workspace-script';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import type { Intent, Intents } from '@/server/session/intents';
-import type { Standing } from './standing';
+import type { Standing } from './branch-status';
 
 /** What the holder of a workspace's lock works with. */
 export interface Held {

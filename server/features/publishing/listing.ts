@@ -9,9 +9,9 @@ import { knownCommits, listTips } from '@/server/projects/mirror-contents';
 import type { Mirror } from '@/server/projects/upstream';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Scanner } from '@/server/secrets/scanner';
-import { EMPTY_TREE, type FileVersion, filesBetween, filesOfCommits, walk } from './commit-files';
+import type { Standing } from './branch-status';
+import { EMPTY_TREE, filesBetween, filesOfCommits, type FileVersion, walk } from './commit-files';
 import { findingsIn, type Means } from './findings';
-import type { Standing } from './standing';
 
 /** All but the commit come from the server's own records. */
 interface Question {

@@ -34,6 +34,7 @@ import type { Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import { plural } from '@/server/tools/wording';
+import { requireAgentsAtRest, type Standing, standingOf } from './branch-status';
 import { commitAll } from './commit';
 import { firstOf } from './conflicts';
 import { packWork } from './download';
@@ -41,7 +42,6 @@ import type { Held } from './git-steps';
 import { Lister } from './listing';
 import { push } from './push';
 import { type Deed, recordDeed } from './record';
-import { requireAgentsAtRest, type Standing, standingOf } from './standing';
 import { abandonMerge, decideConflict, mergeFrom } from './update';
 
 export interface PublishingServices extends ForgeServices, SecretStores {

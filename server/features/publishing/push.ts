@@ -10,10 +10,10 @@ import { MAY_NOT_WRITE, pushBranch } from '@/server/projects/push';
 import { runScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { plural } from '@/server/tools/wording';
+import { requireSettled, type Standing, standingOf } from './branch-status';
 import { firstOf } from './conflicts';
 import type { Lister } from './listing';
 import type { Deed } from './record';
-import { requireSettled, type Standing, standingOf } from './standing';
 
 export interface Pusher {
   database: Database;

@@ -11,8 +11,8 @@ import { UPDATED_BASE_REF } from '@/server/projects/work-base';
 import { readScript, runScript, SNAPSHOT } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Intent } from '@/server/session/intents';
+import { requireSettled } from './branch-status';
 import { AFTER_A_KILL, carryOut, type Held } from './git-steps';
-import { requireSettled } from './standing';
 
 const KEPT_REF = 'refs/berth/abandoned';
 const FAILED = 'git failed in the workspace.';

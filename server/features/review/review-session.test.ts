@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { AT_START } from '@/server/log/standing';
+import { AT_START } from '@/server/log/activity';
 import { untilReviewed } from './review-session';
 
 test('a reviewer that is still at work after an hour is stopped', async () => {

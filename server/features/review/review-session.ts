@@ -3,7 +3,7 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { cutMiddle, headOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { STEP_LIMIT } from '@/server/agent/step-limit';
-import { statusOf } from '@/server/log/standing';
+import { statusOf } from '@/server/log/activity';
 import { orAbort } from '@/server/platform/abort';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';

@@ -10,7 +10,7 @@ import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Changes } from './changes';
 import { commitChanges } from './commit-changes';

@@ -1,4 +1,4 @@
-import type { ValidCall } from '@/server/tools/workbench';
+import type { ValidCall } from '@/server/tools/tool-runner';
 
 /** A local MCP server is a program of its own, and gets no code from the call. */
 export function runsCode({ tool, input }: ValidCall): boolean {

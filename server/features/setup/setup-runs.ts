@@ -4,7 +4,7 @@ import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import { warnOnce } from '@/server/log/warn-once';
 import { prompt } from '@/server/platform/prompts';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import { runsCode } from './runs-code';

@@ -9,7 +9,7 @@ import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { SecretMask } from '@/server/secrets/mask';
 import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/secrets/stored-secrets';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Share } from '@/lib/protocol/shares';
-import { hashOf } from '@/server/auth/secrets';
+import { hashOf } from '@/server/auth/random-secrets';
 import type { Database } from '@/server/db/database';
 import { readPolicy } from '@/server/db/policies';
 import { findShareByToken, type ShareRow } from './queries';

@@ -10,7 +10,7 @@ import {
 } from '@/lib/protocol/shares';
 import { itemKey } from '@/lib/transcript/items';
 import { requireSession } from '@/server/auth/access';
-import { hashOf } from '@/server/auth/secrets';
+import { hashOf } from '@/server/auth/random-secrets';
 import { recordAudit } from '@/server/db/audit';
 import { lastSeq } from '@/server/db/events';
 import { readPolicy } from '@/server/db/policies';

@@ -6,7 +6,7 @@ import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';

@@ -2,7 +2,7 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { readLines } from '@/lib/executor/text';
 import type { Reminder } from '@/server/agent/agent';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import type { Equipment } from '@/server/session/equipment';
+import type { Equipment } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 
 const MAX_FILES = 200;

@@ -4,7 +4,7 @@ import type { AgentState } from '@/server/agent/state';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import type { Tool, ToolResult } from '@/server/tools/tool';
-import type { Review, ValidCall, Workbench } from '@/server/tools/workbench';
+import type { Review, ValidCall, Workbench } from '@/server/tools/tool-runner';
 import { type Fit, fitTools } from './window';
 
 /** What a feature gives one agent. Where several give the same thing, they take turns by stage. */
