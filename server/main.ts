@@ -116,7 +116,7 @@ export async function startServer(
   const sessions: Sessions = new Sessions({
     ...base,
     setups: { specOf: (projectId) => setup.service.setups.specOf(projectId) },
-    stances: { opening: (projectId, wanted) => plans.service.opening(projectId, wanted) },
+    policies: { opening: (projectId, wanted) => plans.service.opening(projectId, wanted) },
   });
   const intents = new Intents(database, sessions);
   const secretSources: SecretSource[] = [];
@@ -130,7 +130,7 @@ export async function startServer(
   const skills = skillsFeature(core);
   const team = teamFeature(core);
   const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
-  const commands = commandsFeature({ ...core, skills: skills.service, stances: plans.service });
+  const commands = commandsFeature({ ...core, skills: skills.service, policies: plans.service });
   const setup = setupFeature({ ...core, mcp: mcp.service });
 
   // Their order here decides nothing.
@@ -178,7 +178,7 @@ export async function startServer(
       ...core,
       removeSessions: (id) => sessions.removeAllOf(id).then(() => search.service.forgetDeleted()),
       requirePlanApprovals: (...change) =>
-        requirePlanApprovals({ ...core, stances: plans.service }, ...change),
+        requirePlanApprovals({ ...core, policies: plans.service }, ...change),
     }),
     ...features.flatMap((feature) => feature.routes ?? []),
   ].map((route) => mindingTheDisk(route, disk));

@@ -1,5 +1,5 @@
 import { MODE_NAMES } from '@/lib/protocol/modes';
-import { type Mode, mode as modeId, type Stance } from '@/lib/protocol/permissions';
+import { type Mode, mode as modeId, type SessionPolicy } from '@/lib/protocol/permissions';
 
 /** How each mode is named and explained, wherever one is chosen or shown. */
 export const MODES: Record<Mode, { label: string; meaning: string }> = {
@@ -15,7 +15,7 @@ export const MODES: Record<Mode, { label: string; meaning: string }> = {
 };
 
 /** Such as "Sandbox · offline". */
-export function stanceLabel({ mode, readOnly, offline }: Stance): string {
+export function stanceLabel({ mode, readOnly, offline }: SessionPolicy): string {
   const scopes = [readOnly && mode !== 'plan' && 'read-only', offline && 'offline'];
   return [MODES[mode].label, ...scopes.filter(Boolean)].join(' · ');
 }

@@ -79,7 +79,7 @@ async function open(projectId, options) {
         .at(-1)
         .body.tools.map(({ name }) => name),
     warnings: async () => (await events('notice.posted')).map(({ text }) => text).join('\n'),
-    setStance: (stance) => api.request('PUT', `/sessions/${id}/mode`, { mode: 'sandbox', ...stance }),
+    setPolicy: (stance) => api.request('PUT', `/sessions/${id}/mode`, { mode: 'sandbox', ...stance }),
   };
 }
 
@@ -214,10 +214,10 @@ describe('in the sandbox', () => {
   test('plan mode ends a server, and it comes back unable to write', async () => {
     const session = await open(oddProject);
     const pid = await session.use('odd__pid');
-    await session.setStance({ mode: 'plan' });
+    await session.setPolicy({ mode: 'plan' });
     expect(await session.servers()).toMatchObject([{ state: 'idle' }]);
     expect(await session.use('odd__files_write')).toContain('EROFS');
-    await session.setStance({});
+    await session.setPolicy({});
     expect(await session.use('odd__files_write')).toBe('written');
     expect(await session.run(`grep -c odd /proc/${pid}/cmdline`)).toContain('No such file');
     expect(await session.warnings()).not.toMatch(/ended|exited/);
@@ -231,7 +231,7 @@ describe('in the sandbox', () => {
     expect(model.requestsFor(session.id)).toEqual([]);
     await session.answer({ decision: 'allow' });
     expect(await fetched).toContain('hello from');
-    await session.setStance({ offline: true });
+    await session.setPolicy({ offline: true });
     expect(await session.use('odd__fetch', { url: site.url })).toContain('network is switched off');
   });
 
@@ -306,10 +306,10 @@ describe('remote', () => {
     expect(await session.warnings()).toContain('"locked": It answered HTTP 400. Bad key Bearer [secret]');
 
     const seen = remote.headers.length;
-    await session.setStance({ offline: true });
+    await session.setPolicy({ offline: true });
     expect(await session.use('docs__echo', { message: 'hi' })).toContain('network is switched off');
     await (await open(projectId, { offline: true })).turn();
-    await session.setStance({});
+    await session.setPolicy({});
     await api.request('PUT', `/projects/${projectId}/rules`, { deny: [`WebFetch(domain:${HOST})`] });
     expect(await session.use('docs__echo', { message: 'hi' })).toContain('WebFetch(domain:');
     expect(remote.headers).toHaveLength(seen);

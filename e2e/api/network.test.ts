@@ -37,7 +37,7 @@ afterAll(async () => {
 const open = async (options, project = projectId) =>
   agentShell(api, model, await api.createSession(project, options));
 const eventsOf = async ({ id }, wanted) => (await api.events(id)).filter(({ type }) => type === wanted);
-const setStance = async ({ id }, stance) =>
+const setPolicy = async ({ id }, stance) =>
   expect((await api.request('PUT', `/sessions/${id}/mode`, { mode: 'sandbox', ...stance })).status).toBe(200);
 const awaitFile = (name) => `until test -e ${name}; do sleep 0.05; done`;
 const makeFile = ({ id }, name) => api.request('PUT', `/sessions/${id}/file?path=${name}`, new Uint8Array());
@@ -82,7 +82,7 @@ test('a grant for the session or the project covers later commands, and no other
   const next = await open({}, project);
   const again = next.run(`curl -s ${other.url} ${site.url}`);
   expect((await next.card()).request.host).toBe(site.host);
-  await setStance(next, { mode: 'dontAsk' });
+  await setPolicy(next, { mode: 'dontAsk' });
   expect(await again).toMatch(/^hello from 127\.0\.0\.3.*dontAsk mode asks nobody/s);
 });
 
@@ -161,7 +161,7 @@ const denySite = ({ id }) =>
   api.request('PUT', `/sessions/${id}/rules`, { deny: [`WebFetch(domain:${site.host})`] });
 
 test.each([
-  ['going offline', (shell) => setStance(shell, { offline: true }), 'the network is switched off'],
+  ['going offline', (shell) => setPolicy(shell, { offline: true }), 'the network is switched off'],
   ['a new deny rule', denySite, 'forbids this host'],
 ])('%s cuts open connections and refuses new ones, whatever was granted', async (_name, forbid, cause) => {
   const shell = await open();
@@ -202,7 +202,7 @@ test("plan mode ends the agent's processes and its writing, while a person can s
   await shell.run('setsid tail -f /dev/null > /dev/null 2>&1 &');
   const running = shell.run('touch begun; sleep 4242');
   await fileMade(shell, 'begun');
-  await setStance(shell, { mode: 'plan' });
+  await setPolicy(shell, { mode: 'plan' });
   expect(await running).toContain('has become read-only');
 
   expect((await api.request('PUT', `/sessions/${shell.id}/file?path=a.txt`, Buffer.from('mine\n'))).ok).toBe(
@@ -211,7 +211,7 @@ test("plan mode ends the agent's processes and its writing, while a person can s
   expect(await shell.run(`echo x > a.txt; cat a.txt; curl -s ${site.url}`)).toMatch(
     /Read-only file system\nmine\n\[Exit code 7/,
   );
-  await setStance(shell, {});
+  await setPolicy(shell, {});
   expect(await shell.run('echo x > a.txt && pgrep -cx tail')).toMatch(/^0\s/);
 });
 

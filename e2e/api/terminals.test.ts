@@ -127,8 +127,8 @@ test("it goes on in plan mode, and reaches the network only by the session's rul
   const terminal = await TerminalSocket.open(api, agent.id);
   await terminal.run('sleep 300 & echo started $?', 'started 0');
   await agent.run('sleep 301 >/dev/null 2>&1 &');
-  const setStance = (stance) => api.request('PUT', `/sessions/${agent.id}/mode`, stance);
-  await setStance({ mode: 'plan' });
+  const setPolicy = (stance) => api.request('PUT', `/sessions/${agent.id}/mode`, stance);
+  await setPolicy({ mode: 'plan' });
   await terminal.run(
     'while pgrep -fx "sleep 301"; do sleep .1; done; echo mine > b.txt; echo left $(pgrep -c sleep)',
     'left 1',
@@ -139,7 +139,7 @@ test("it goes on in plan mode, and reaches the network only by the session's rul
   expect((await agent.card()).request).toMatchObject({ kind: 'network', host: site.host });
   await agent.answer({ decision: 'allow' });
   await terminal.shows('hello from');
-  await setStance({ mode: 'sandbox', offline: true });
+  await setPolicy({ mode: 'sandbox', offline: true });
   await terminal.run(`curl -s ${site.url}`, 'This host is refused');
   expect(await agent.run('echo quiet')).not.toContain(site.host);
   await api.request('DELETE', terminal.path);

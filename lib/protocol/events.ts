@@ -11,7 +11,7 @@ import { hookEvents } from './hooks';
 import { jobEvents } from './jobs';
 import { knowledgeEvents } from './knowledge';
 import { modelChoice } from './models';
-import { decision, judgedCall, stance } from './permissions';
+import { decision, judgedCall, sessionPolicy } from './permissions';
 import { planEvents } from './plans';
 import { resetEvents } from './resets';
 import { setupEvents } from './setup';
@@ -134,7 +134,7 @@ export const eventPayload = z.discriminatedUnion('type', [
   /** A process in the sandbox asked the proxy for this host. */
   z.object({ type: z.literal('network.decided'), host: z.string(), port: z.number(), decision }),
   z.object({ type: z.literal('todos.updated'), todos: z.array(todo) }),
-  z.object({ type: z.literal('stance.changed'), ...stance.shape, person: author.optional() }),
+  z.object({ type: z.literal('stance.changed'), ...sessionPolicy.shape, person: author.optional() }),
   z.object({
     type: z.literal('approval.requested'),
     approvalId: z.string(),

@@ -5,14 +5,14 @@ export const mode = z.enum(['sandbox', 'default', 'acceptEdits', 'plan', 'dontAs
 export type Mode = z.infer<typeof mode>;
 
 /** When a person is asked, and what the sandbox lets happen whatever they answer. */
-export const stance = z.object({
+export const sessionPolicy = z.object({
   mode,
   readOnly: z.boolean().describe('The agent works in the read-only scope, as it always does in `plan`'),
   offline: z.boolean().describe('No host can be reached, or asked for'),
 });
-export type Stance = z.infer<typeof stance>;
+export type SessionPolicy = z.infer<typeof sessionPolicy>;
 
-export function isReadOnly(current: Stance): boolean {
+export function isReadOnly(current: SessionPolicy): boolean {
   return current.readOnly || current.mode === 'plan';
 }
 

@@ -4,7 +4,7 @@ import { pendingApproval } from './approvals';
 import { attachments, MAX_IMAGES, selection } from './attachments';
 import { usage } from './content';
 import { modelChoice } from './models';
-import { mode, stance } from './permissions';
+import { mode, sessionPolicy } from './permissions';
 import { sandboxState } from './sandbox';
 import { mailHead } from './team';
 import { todo } from './todos';
@@ -43,7 +43,7 @@ const queuedMessage = attachments.extend({
 export const sessionState = sessionSummary.extend({
   seq: z.number(),
   todos: z.array(todo),
-  ...stance.shape,
+  ...sessionPolicy.shape,
   pending: z.array(pendingApproval),
   queued: z.array(queuedMessage).describe("In the main agent's inbox"),
   queuedForTeammates: z.array(queuedMessage.extend({ agentId: z.string() })).describe("People's messages"),
@@ -59,7 +59,7 @@ export type SessionState = z.infer<typeof sessionState>;
 export const newSession = z.object({
   projectId: z.string(),
   ref: z.string().min(1).max(255).optional().describe('A branch, tag or commit; else the default branch'),
-  ...stance.partial().shape,
+  ...sessionPolicy.partial().shape,
   team: z
     .boolean()
     .optional()

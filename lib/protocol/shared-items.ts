@@ -8,7 +8,7 @@ import { lineRange, mention } from './attachments';
 import { imageBlock, textBlock, usage } from './content';
 import { turnOutcome } from './events';
 import { hookRun } from './hooks';
-import { decision as fullDecision, stance } from './permissions';
+import { decision as fullDecision, sessionPolicy } from './permissions';
 import { summaryTrigger } from './resets';
 import { mailHead } from './team';
 import { toolDetails } from './tool-details';
@@ -70,7 +70,7 @@ const otherRows = [
   }),
   row('hook', { run: hookRun.omit({ callId: true, input: true, halt: true }), deeds: z.array(z.string()) }),
   row('network', { host: z.string(), port: z.number(), decision, laterSeqs: seqs }),
-  row('stance', { stance, person: author.optional() }),
+  row('stance', { stance: sessionPolicy, person: author.optional() }),
   row('notice', { level: z.enum(['info', 'warning']), text: z.string() }),
   row('recovered', {}),
   row('interrupted', {}),

@@ -4,7 +4,7 @@ import type { Author } from '@/lib/protocol/accounts';
 import type { ApprovalAnswer, Question } from '@/lib/protocol/approvals';
 import type { Attachments, Mention } from '@/lib/protocol/attachments';
 import type { TurnOutcome } from '@/lib/protocol/events';
-import type { Decision, Stance } from '@/lib/protocol/permissions';
+import type { Decision, SessionPolicy } from '@/lib/protocol/permissions';
 import type { MailHead } from '@/lib/protocol/team';
 import type { ToolDetails } from '@/lib/protocol/tool-details';
 import type { CommandItem, CompactionItem } from './conversation-items';
@@ -79,7 +79,7 @@ export type NetworkItem = {
   laterSeqs: readonly number[];
 };
 
-export type StanceItem = { kind: 'stance'; key: string; stance: Stance; person?: Author };
+export type StanceItem = { kind: 'stance'; key: string; stance: SessionPolicy; person?: Author };
 
 export type NoticeItem = { kind: 'notice'; key: string; level: 'info' | 'warning'; text: string };
 export type RecoveredItem = { kind: 'recovered'; key: string };

@@ -38,7 +38,7 @@ export function createApp({
   webFolder = packageFile('dist', 'web'),
 }: Dependencies): Hono {
   const app = new Hono();
-  const gate = { database, auth, publicUrl, countRequest: requestLimit() };
+  const checks = { database, auth, publicUrl, countRequest: requestLimit() };
 
   for (const feature of features) feature.wrapApp?.(app);
   app.use(
@@ -66,7 +66,7 @@ export function createApp({
       const { raw } = context.req;
       const address = (): string =>
         clientAddress(getConnInfo(context).remote.address ?? '', raw.headers, proxyHops);
-      return serveRoute(gate, route, raw, context.req.param(), address);
+      return serveRoute(checks, route, raw, context.req.param(), address);
     });
   }
 

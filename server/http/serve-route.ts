@@ -8,7 +8,7 @@ import { MAX_JSON_BYTES, readBytes, readJson, validate } from './input';
 import { requireOwnOrigin } from './origin';
 import { type Route, statusOf } from './route';
 
-export interface Gate {
+export interface RequestChecks {
   database: Database;
   auth: Auth;
   publicUrl: string;
@@ -18,14 +18,20 @@ export interface Gate {
 type Params = Record<string, string>;
 
 /** Gives the route's access check for this caller. */
-async function admit(gate: Gate, route: Route, { headers }: Request, params: Params): Promise<() => object> {
+async function admit(
+  checks: RequestChecks,
+  route: Route,
+  { headers }: Request,
+  params: Params,
+): Promise<() => object> {
   // A browser attaches cookies by itself, whichever page asks; it never attaches a token.
-  if (route.method !== 'get' && bearerToken(headers) === undefined) requireOwnOrigin(gate.publicUrl, headers);
+  if (route.method !== 'get' && bearerToken(headers) === undefined)
+    requireOwnOrigin(checks.publicUrl, headers);
   if (route.access === 'public') return () => ({});
   const guard = guards[route.access];
-  const caller = await gate.auth.callerOf(headers);
-  await gate.countRequest(caller.user().id);
-  return () => guard(gate.database, caller.user(), params.id ?? '');
+  const caller = await checks.auth.callerOf(headers);
+  await checks.countRequest(caller.user().id);
+  return () => guard(checks.database, caller.user(), params.id ?? '');
 }
 
 async function bodyOf(route: Route, request: Request): Promise<unknown> {
@@ -49,13 +55,13 @@ function replyOf(route: Route, result: unknown, headers: Headers): Response {
 }
 
 export async function serveRoute(
-  gate: Gate,
+  checks: RequestChecks,
   route: Route,
   request: Request,
   params: Params,
   clientAddress: () => string,
 ): Promise<Response> {
-  const checkAccess = await admit(gate, route, request, params);
+  const checkAccess = await admit(checks, route, request, params);
   let granted = checkAccess();
   const query =
     route.query && validate(route.query, Object.fromEntries(new URL(request.url).searchParams), 'The query');

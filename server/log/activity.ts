@@ -4,7 +4,7 @@ import type { SessionStatus } from '@/lib/protocol/sessions';
 import type { Todo } from '@/lib/protocol/todos';
 
 /** Where a session stands. It follows from a handful of events, so a long log is not read to open one. */
-export interface Standing {
+export interface Activity {
   queued: readonly EventOf<'message.queued'>[];
   pending: readonly EventOf<'approval.requested'>[];
   agentsInTurn: readonly string[];
@@ -13,7 +13,7 @@ export interface Standing {
   contextTokens: number;
 }
 
-export const AT_START: Standing = {
+export const AT_START: Activity = {
   queued: [],
   pending: [],
   agentsInTurn: [],
@@ -23,7 +23,7 @@ export const AT_START: Standing = {
 };
 
 /** Of these, only each agent's latest matters. */
-export const STANDING_TYPES: EventType[] = [
+export const ACTIVITY_TYPES: EventType[] = [
   'turn.started',
   'turn.ended',
   'todos.updated',
@@ -32,47 +32,47 @@ export const STANDING_TYPES: EventType[] = [
   'session.rewound',
 ];
 
-export function advance(standing: Standing, event: SessionEvent): Standing {
+export function advance(activity: Activity, event: SessionEvent): Activity {
   const main = event.agentId === MAIN_AGENT;
   switch (event.type) {
     case 'message.queued':
-      return { ...standing, queued: [...standing.queued, event] };
+      return { ...activity, queued: [...activity.queued, event] };
     case 'message.delivered':
       return {
-        ...standing,
-        queued: standing.queued.filter(({ messageId }) => messageId !== event.messageId),
+        ...activity,
+        queued: activity.queued.filter(({ messageId }) => messageId !== event.messageId),
       };
     case 'approval.requested':
-      return { ...standing, pending: [...standing.pending, event] };
+      return { ...activity, pending: [...activity.pending, event] };
     case 'approval.answered':
     case 'approval.withdrawn':
       return {
-        ...standing,
-        pending: standing.pending.filter(({ approvalId }) => approvalId !== event.approvalId),
+        ...activity,
+        pending: activity.pending.filter(({ approvalId }) => approvalId !== event.approvalId),
       };
     case 'turn.started':
-      return { ...standing, agentsInTurn: [...standing.agentsInTurn, event.agentId] };
+      return { ...activity, agentsInTurn: [...activity.agentsInTurn, event.agentId] };
     case 'turn.ended':
       return {
-        ...standing,
-        agentsInTurn: standing.agentsInTurn.filter((id) => id !== event.agentId),
-        failed: main ? event.outcome === 'error' : standing.failed,
+        ...activity,
+        agentsInTurn: activity.agentsInTurn.filter((id) => id !== event.agentId),
+        failed: main ? event.outcome === 'error' : activity.failed,
       };
     case 'todos.updated':
-      return main ? { ...standing, todos: event.todos } : standing;
+      return main ? { ...activity, todos: event.todos } : activity;
     case 'model.replied':
-      return main ? { ...standing, contextTokens: totalTokens(event.usage) } : standing;
+      return main ? { ...activity, contextTokens: totalTokens(event.usage) } : activity;
     case 'history.reset':
-      return main && event.tokens ? { ...standing, contextTokens: event.tokens.after } : standing;
+      return main && event.tokens ? { ...activity, contextTokens: event.tokens.after } : activity;
     case 'session.rewound':
-      return { ...standing, failed: false, contextTokens: event.contextTokens ?? standing.contextTokens };
+      return { ...activity, failed: false, contextTokens: event.contextTokens ?? activity.contextTokens };
     default:
-      return standing;
+      return activity;
   }
 }
 
-export function statusOf(standing: Standing): SessionStatus {
-  if (standing.pending.length > 0) return 'waiting';
-  if (standing.agentsInTurn.length > 0 || standing.queued.length > 0) return 'running';
-  return standing.failed ? 'error' : 'idle';
+export function statusOf(activity: Activity): SessionStatus {
+  if (activity.pending.length > 0) return 'waiting';
+  if (activity.agentsInTurn.length > 0 || activity.queued.length > 0) return 'running';
+  return activity.failed ? 'error' : 'idle';
 }

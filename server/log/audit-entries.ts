@@ -46,16 +46,16 @@ export function auditDecision(database: Database, session: SessionRow, event: Ev
   });
 }
 
-/** Comes before the session's row is updated, since that holds the stance until now. */
-export function auditStance(database: Database, session: SessionRow, event: EventOf<'stance.changed'>): void {
+/** Comes before the session's row is updated, since that holds the policy until now. */
+export function auditPolicy(database: Database, session: SessionRow, event: EventOf<'stance.changed'>): void {
   const before = findSession(database, session.id) ?? session;
-  if (stanceInWords(before) === stanceInWords(event)) return;
+  if (policyInWords(before) === policyInWords(event)) return;
   recordAudit(database, {
     ...placeOf(session, event),
     action: before.mode === event.mode ? 'switches.changed' : 'mode.changed',
-    subject: stanceInWords(event),
+    subject: policyInWords(event),
     person: event.person,
-    details: { before: stanceInWords(before) },
+    details: { before: policyInWords(before) },
   });
 }
 
@@ -76,7 +76,7 @@ function personOf(database: Database, { userId }: { userId?: string }): Author |
   return userId === undefined ? undefined : findUser(database, userId);
 }
 
-function stanceInWords({
+function policyInWords({
   mode,
   readOnly,
   offline,

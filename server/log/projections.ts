@@ -6,7 +6,7 @@ import { insertMessage, markDelivered } from '@/server/db/inbox';
 import { insertModelCall } from '@/server/db/model-calls';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
 import { saveTask, saveTeammate } from '@/server/db/team';
-import { auditDecision, auditNextMode, auditStance } from './audit-entries';
+import { auditDecision, auditNextMode, auditPolicy } from './audit-entries';
 import { projectPlanEvent } from './plan-projection';
 
 /** Keeps the tables that exist to be queried in step with the log. Runs in the event's transaction. */
@@ -28,7 +28,7 @@ export function project(database: Database, session: SessionRow, event: SessionE
       return settleApproval(database, event.approvalId, 'withdrawn', event.seq);
     case 'stance.changed': {
       const { mode, readOnly, offline } = event;
-      auditStance(database, session, event);
+      auditPolicy(database, session, event);
       return updateSession(database, session.id, { mode, readOnly, offline });
     }
     case 'task.changed':

@@ -4,7 +4,7 @@ import type { Database } from '@/server/db/database';
 import { eventsOfAgent, insertEvent, lastSeq, latestEvents, toEvent } from '@/server/db/events';
 import { hasMessage } from '@/server/db/inbox';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
-import { advance, AT_START, type Standing, STANDING_TYPES, statusOf } from './activity';
+import { type Activity, ACTIVITY_TYPES, advance, AT_START, statusOf } from './activity';
 import { commitsOf, type Write } from './commits';
 import { InProgress, type ProgressFrame } from './in-progress';
 import { LogMask } from './log-mask';
@@ -22,14 +22,14 @@ export class SessionLog {
   readonly #listeners = new Set<LogListener>();
   readonly #inProgress = new InProgress();
   #seq: number;
-  #standing: Standing;
+  #activity: Activity;
 
   constructor(
     private readonly database: Database,
     private session: SessionRow,
   ) {
     this.#seq = lastSeq(database, session.id);
-    this.#standing = latestEvents(database, session.id, STANDING_TYPES).reduce(advance, AT_START);
+    this.#activity = latestEvents(database, session.id, ACTIVITY_TYPES).reduce(advance, AT_START);
   }
 
   get sessionId(): string {
@@ -40,8 +40,8 @@ export class SessionLog {
     return this.#seq;
   }
 
-  get standing(): Standing {
-    return this.#standing;
+  get activity(): Activity {
+    return this.#activity;
   }
 
   /** Stores the events in one transaction. */
@@ -120,16 +120,16 @@ export class SessionLog {
     }));
     // Listeners get what a later read would give, so a running fold cannot drift from a fresh one.
     const events = rows.map(toEvent);
-    const standing = events.reduce(advance, this.#standing);
+    const activity = events.reduce(advance, this.#activity);
     const store = (): void => {
       for (const row of rows) insertEvent(database, row);
       for (const event of events) project(database, session, event);
-      const status = statusOf(standing);
-      if (status !== statusOf(this.#standing)) updateSession(database, session.id, { status, updatedAt: at });
+      const status = statusOf(activity);
+      if (status !== statusOf(this.#activity)) updateSession(database, session.id, { status, updatedAt: at });
     };
     const publish = (): void => {
       this.#seq += events.length;
-      this.#standing = standing;
+      this.#activity = activity;
       for (const event of events) {
         if (event.type === 'owner.changed') this.session = { ...session, ownerId: event.to.id };
         this.#inProgress.settle(event);

@@ -56,7 +56,7 @@ export class Waits {
   }
 
   pending(approvalId: string): EventOf<'approval.requested'> | undefined {
-    return this.log.standing.pending.find((event) => event.approvalId === approvalId);
+    return this.log.activity.pending.find((event) => event.approvalId === approvalId);
   }
 
   /** Refuses with 409 unless it still waits. */
@@ -102,7 +102,7 @@ export class Waits {
   }
 
   withdrawAll(kind: ApprovalKind): void {
-    for (const { approvalId, request } of this.log.standing.pending) {
+    for (const { approvalId, request } of this.log.activity.pending) {
       if (request.kind === kind) this.withdraw(approvalId);
     }
   }

@@ -1,5 +1,5 @@
 import type { ApprovalRequest } from '@/lib/protocol/approvals';
-import type { Decision, JudgedCall, RuleList, Stance } from '@/lib/protocol/permissions';
+import type { Decision, JudgedCall, RuleList, SessionPolicy } from '@/lib/protocol/permissions';
 import type { SessionLog } from '@/server/log/session-log';
 import type { Answered, Asking, Waits } from '@/server/log/waits';
 import { Refusal } from '@/server/platform/refusal';
@@ -11,25 +11,25 @@ import type { Rule } from './rules/rule';
 import { verdictOf } from './verdict';
 
 /** What one agent's calls are judged by. Each is read anew, since people change them during a turn. */
-export interface Policy {
+export interface GateOptions {
   agentId: string;
   log: SessionLog;
   waits: Waits;
-  stance(): Stance;
+  policy(): SessionPolicy;
   rules(): Promise<Rules>;
   onRulesChange(listener: () => void): () => void;
   /** With it, what would ask a person is refused, for this reason. */
   whyNotAsk?: string;
 }
 
-export interface Petition {
+export interface PermissionRequest {
   /** Asked again after each wait, since a symlink may have changed meanwhile. */
   call(rules: Rules): Promise<JudgedCall>;
   request(card: Card): Promise<ApprovalRequest>;
   opinion?: Opinion;
-  /** Lets the petition find its approval again after a restart. */
+  /** Lets the request find its approval again after a restart. */
   callId?: string;
-  /** An earlier approval whose answer covers this petition too. */
+  /** An earlier approval whose answer covers this request too. */
   approvalId?: string;
   /** Told of each card that is put up. */
   onAsk?(approvalId: string): void;
@@ -47,7 +47,7 @@ export interface Permit {
 export class Gate {
   readonly #lenders: (() => Promise<Rule[]>)[] = [];
 
-  constructor(private readonly policy: Policy) {}
+  constructor(private readonly options: GateOptions) {}
 
   /** Adds rules that hold for a while, such as a skill's. `lender` is asked at each call. */
   borrow(lender: () => Promise<Rule[]>): void {
@@ -56,11 +56,11 @@ export class Gate {
 
   /** A gate with the same rules that refuses, for this reason, whatever would ask a person. */
   withoutAsking(whyNotAsk: string): Gate {
-    return new Gate({ ...this.policy, rules: () => this.rules(), whyNotAsk });
+    return new Gate({ ...this.options, rules: () => this.rules(), whyNotAsk });
   }
 
   async rules(): Promise<Rules> {
-    const rules = await this.policy.rules();
+    const rules = await this.options.rules();
     const lent = (await Promise.all(this.#lenders.map((lender) => lender()))).flat();
     if (lent.length === 0) return rules;
     const joined = (list: RuleList): Rule[] => [...rules[list], ...lent.filter((rule) => rule.list === list)];
@@ -68,27 +68,27 @@ export class Gate {
   }
 
   get agentId(): string {
-    return this.policy.agentId;
+    return this.options.agentId;
   }
 
-  get stance(): Stance {
-    return this.policy.stance();
+  get policy(): SessionPolicy {
+    return this.options.policy();
   }
 
   /** If the signal aborts, a request that waits stays in the log. */
-  async permit(petition: Petition, signal: AbortSignal): Promise<Permit> {
-    const { agentId, waits } = this.policy;
-    let approvalId = petition.callId ? waits.ofCall(agentId, petition.callId, 'tool') : petition.approvalId;
+  async permit(wanted: PermissionRequest, signal: AbortSignal): Promise<Permit> {
+    const { agentId, waits } = this.options;
+    let approvalId = wanted.callId ? waits.ofCall(agentId, wanted.callId, 'tool') : wanted.approvalId;
     for (;;) {
       const change = this.#watchForChange();
       try {
         const rules = await this.rules();
-        const call = await petition.call(rules);
+        const call = await wanted.call(rules);
         signal.throwIfAborted();
         if (change.signal.aborted) continue;
-        const { stance } = this;
+        const { policy } = this;
         const judgement = judge(call, rules);
-        const { verdict, heeded } = weigh(judgement, stance, petition.opinion);
+        const { verdict, heeded } = weigh(judgement, policy, wanted.opinion);
         const permit = (made: Decision): Permit => {
           const decision = heeded ? withHook(made, heeded) : made;
           if (approvalId) waits.withdraw(approvalId);
@@ -103,16 +103,16 @@ export class Gate {
         // A person's answer stands, unless the call has been forbidden since they were asked.
         const answered = approvalId ? waits.answerTo(approvalId) : undefined;
         if (answered && verdict.outcome !== 'deny')
-          return permit(personsDecision(answered, verdict, stance.mode));
-        if (verdict.outcome !== 'ask') return permit(decisionOf(verdict, stance.mode));
-        const reason = this.policy.whyNotAsk;
-        if (reason) return permit(decisionOf({ ...verdict, outcome: 'deny', reason }, stance.mode));
+          return permit(personsDecision(answered, verdict, policy.mode));
+        if (verdict.outcome !== 'ask') return permit(decisionOf(verdict, policy.mode));
+        const reason = this.options.whyNotAsk;
+        if (reason) return permit(decisionOf({ ...verdict, outcome: 'deny', reason }, policy.mode));
 
         const card = cardOf(verdict.parts, heeded && { ...heeded, text: wholeCall(call, judgement) });
-        approvalId = await this.#showCard(card, petition, approvalId, signal);
+        approvalId = await this.#showCard(card, wanted, approvalId, signal);
         const answer = await waits.settled(approvalId, AbortSignal.any([signal, change.signal]));
         // Stop withdraws the card of a background job's connection, which no turn's signal reaches.
-        if (!answer && !petition.callId)
+        if (!answer && !wanted.callId)
           throw new Refusal(403, 'withdrawn', 'The request for approval was withdrawn.');
       } catch (error) {
         if (signal.aborted) throw error;
@@ -127,19 +127,19 @@ export class Gate {
 
   /** The call's latest card, which may be from before a restart. */
   cardShownFor(callId: string): Extract<ApprovalRequest, { kind: 'tool' }> | undefined {
-    const { agentId, waits } = this.policy;
+    const { agentId, waits } = this.options;
     const approvalId = waits.ofCall(agentId, callId, 'tool');
     const request = approvalId ? waits.requestOf(approvalId) : undefined;
     return request?.kind === 'tool' ? request : undefined;
   }
 
   hasAsked({ request }: Asking): boolean {
-    return this.policy.waits.ofCall(this.policy.agentId, request.callId, request.kind) !== undefined;
+    return this.options.waits.ofCall(this.options.agentId, request.callId, request.kind) !== undefined;
   }
 
   /** Puts a tool's own question to a person. Gives nothing if it is withdrawn. */
   ask({ request, events }: Asking, signal: AbortSignal): Promise<Answered | undefined> {
-    const { agentId, waits } = this.policy;
+    const { agentId, waits } = this.options;
     signal.throwIfAborted();
     const earlier = waits.ofCall(agentId, request.callId, request.kind);
     return waits.settled(earlier ?? waits.request(agentId, request, events?.()), signal);
@@ -148,8 +148,8 @@ export class Gate {
   /** For what goes on after it was permitted. Returns the function that stops watching. */
   onForbidden(call: JudgedCall, listener: () => void): () => void {
     const judgeAgain = async (): Promise<void> => {
-      const rules = await this.policy.rules();
-      if (verdictOf(judge(call, rules), this.stance).outcome === 'deny') listener();
+      const rules = await this.options.rules();
+      if (verdictOf(judge(call, rules), this.policy).outcome === 'deny') listener();
     };
     return this.#onChange(() => void judgeAgain().catch(listener));
   }
@@ -157,18 +157,18 @@ export class Gate {
   /** Keeps the card that is up if it still says the right thing, and replaces it otherwise. */
   async #showCard(
     card: Card,
-    petition: Petition,
+    wanted: PermissionRequest,
     shownId: string | undefined,
     signal: AbortSignal,
   ): Promise<string> {
-    const { agentId, waits } = this.policy;
+    const { agentId, waits } = this.options;
     const shown = shownId ? waits.pending(shownId)?.request : undefined;
     if (shownId && shown && JSON.stringify({ ...shown, ...card }) === JSON.stringify(shown)) return shownId;
     if (shownId) waits.withdraw(shownId);
-    const request = await petition.request(card);
+    const request = await wanted.request(card);
     signal.throwIfAborted();
     const approvalId = waits.request(agentId, request);
-    petition.onAsk?.(approvalId);
+    wanted.onAsk?.(approvalId);
     return approvalId;
   }
 
@@ -179,8 +179,8 @@ export class Gate {
 
   #onChange(listener: () => void): () => void {
     const stops = [
-      this.policy.onRulesChange(listener),
-      this.policy.log.subscribe(({ type }) => type === 'stance.changed' && listener()),
+      this.options.onRulesChange(listener),
+      this.options.log.subscribe(({ type }) => type === 'stance.changed' && listener()),
     ];
     return () => stops.forEach((stop) => stop());
   }

@@ -8,7 +8,7 @@ import { orAbort } from '@/server/platform/abort';
 import { Refusal } from '@/server/platform/refusal';
 import { authorityOf, type Destination } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
-import type { Gate, Petition } from './gate';
+import type { Gate, PermissionRequest } from './gate';
 
 /** Clients such as pip drop a connection that waits, and try again. Their card stays up in between. */
 const RETRY_MS = 5000;
@@ -86,7 +86,8 @@ export class HostDecisions {
   async decide(destination: Destination, asker: Asker, gone: AbortSignal): Promise<Decision> {
     const approvalId = asker.answers.get(destination.host);
     const decision = approvalId
-      ? (await asker.gate.permit({ ...petitionFor(destination, this.outbound), approvalId }, gone)).decision
+      ? (await asker.gate.permit({ ...permissionRequestFor(destination, this.outbound), approvalId }, gone))
+          .decision
       : await this.#join(destination, asker, gone);
     this.record(destination, asker, decision);
     return decision;
@@ -133,11 +134,11 @@ export class HostDecisions {
     const asked = new Promise<void>((resolve) => (onAsked = resolve));
     const finish = (): boolean => this.#inquiries.get(host) === inquiry && this.#inquiries.delete(host);
 
-    const plain = petitionFor(destination, this.outbound);
-    const petition: Petition = {
+    const plain = permissionRequestFor(destination, this.outbound);
+    const wanted: PermissionRequest = {
       ...plain,
       request: (card) => {
-        if (this.log.standing.pending.length < MAX_CARDS) return plain.request(card);
+        if (this.log.activity.pending.length < MAX_CARDS) return plain.request(card);
         throw new Refusal(429, 'too_many_hosts', `${MAX_CARDS} requests are waiting for an answer already.`);
       },
       onAsk(id) {
@@ -146,7 +147,7 @@ export class HostDecisions {
       },
     };
     const decided = gate
-      .permit(petition, control.signal)
+      .permit(wanted, control.signal)
       .then(({ decision }) => {
         for (const asker of askers) {
           if (approvalId && decision.by === 'person') asker.answers.set(host, approvalId);
@@ -172,7 +173,7 @@ async function abandonUnlessRetried(inquiry: Inquiry, connection: symbol, asker:
   if (inquiry.connections.size === 0 && inquiry.latest === connection) inquiry.abandon();
 }
 
-function petitionFor(destination: Destination, outbound: Outbound): Petition {
+function permissionRequestFor(destination: Destination, outbound: Outbound): PermissionRequest {
   return {
     call: async () => callTo(destination),
     request: async (card) => ({

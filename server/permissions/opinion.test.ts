@@ -25,8 +25,8 @@ test.each([
   ['deny', 'default', bash('mv a b'), 'deny by the hook'],
 ])('a hook’s %s in the mode %s, of %j, comes to %s', (outcome, mode, [tool, input], expected) => {
   const call = { tool, input, cwd: '/workspace' };
-  const stance = { mode, readOnly: false, offline: false };
-  const { verdict, heeded } = weigh(judge(call, rules), stance, { outcome, hook: 'guard' });
+  const policy = { mode, readOnly: false, offline: false };
+  const { verdict, heeded } = weigh(judge(call, rules), policy, { outcome, hook: 'guard' });
   expect(verdict.outcome + (heeded ? ' by the hook' : '')).toBe(expected);
 });
 

@@ -1,7 +1,7 @@
 // What a hook's word on a call adds to the rules and the mode. Pure, like the evaluator.
-import { isReadOnly, type JudgedCall, type Stance } from '@/lib/protocol/permissions';
-import type { JudgedNeed, Judgement } from './judge';
+import { isReadOnly, type JudgedCall, type SessionPolicy } from '@/lib/protocol/permissions';
 import { inputField } from './call-touches';
+import type { JudgedNeed, Judgement } from './judge';
 import { isProtected } from './protected-paths';
 import { type Verdict, verdictOf } from './verdict';
 
@@ -17,16 +17,16 @@ export interface Opinion {
 /** The verdict on a call, and the opinion if that had a part in it. */
 export function weigh(
   judgement: Judgement,
-  stance: Stance,
+  policy: SessionPolicy,
   opinion?: Opinion,
 ): { verdict: Verdict; heeded?: Opinion } {
-  const verdict = verdictOf(judgement, stance);
+  const verdict = verdictOf(judgement, policy);
   if (!opinion) return { verdict };
   // What the call would meet in the mode that asks least inside the sandbox: rules, the scope, and leaving it.
   const lenient = verdictOf(judgement, {
-    ...stance,
+    ...policy,
     mode: 'sandbox',
-    readOnly: isReadOnly(stance),
+    readOnly: isReadOnly(policy),
   });
   if (lenient.outcome === 'deny') return { verdict };
 
@@ -40,7 +40,7 @@ export function weigh(
       return spared ? { verdict: { outcome: 'allow' }, heeded: opinion } : { verdict };
     }
     case 'ask': {
-      const { mode } = stance;
+      const { mode } = policy;
       const { hook, failure } = opinion;
       // A hook that failed might have denied the call, and that holds in every mode.
       if ((mode === 'bypassPermissions' && !failure) || verdict.outcome === 'deny') return { verdict };

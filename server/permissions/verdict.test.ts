@@ -4,10 +4,10 @@ import { judge } from './judge';
 import { compileRules } from './rules/compile';
 import { suggestedRules, verdictOf } from './verdict';
 
-function verdict([tool, input], stance, rules = {}) {
+function verdict([tool, input], policy, rules = {}) {
   const compiled = compileRules({ project: { allow: [], ask: [], deny: [], ...rules } });
   const judgement = judge({ tool, input, cwd: '/workspace' }, compiled);
-  return verdictOf(judgement, { readOnly: false, offline: false, ...stance });
+  return verdictOf(judgement, { readOnly: false, offline: false, ...policy });
 }
 
 const run = (command) => ['Bash', { command }];
@@ -116,9 +116,9 @@ test.each(['env -iCsub', 'env -u A --chdir sub', 'sudo -D sub', 'sudo --chdir=su
 );
 
 test('the scope holds even where nothing asks', () => {
-  const stance = { mode: 'bypassPermissions', readOnly: true, offline: true };
-  expect(verdict(write('a'), stance, { allow: ['Edit'] }).reason).toContain('read-only');
-  expect(verdict(fetchPage, stance, { allow: ['WebFetch'] }).reason).toContain('network');
+  const policy = { mode: 'bypassPermissions', readOnly: true, offline: true };
+  expect(verdict(write('a'), policy, { allow: ['Edit'] }).reason).toContain('read-only');
+  expect(verdict(fetchPage, policy, { allow: ['WebFetch'] }).reason).toContain('network');
 });
 
 test.each([

@@ -1,7 +1,7 @@
-// What a session's stance makes of the rules' judgement. Pure, like the evaluator.
+// What a session's policy makes of the rules' judgement. Pure, like the evaluator.
 import { posix } from 'node:path';
 import { SCRATCH } from '@/lib/executor/operation';
-import { isReadOnly, type Mode, type Stance } from '@/lib/protocol/permissions';
+import { isReadOnly, type Mode, type SessionPolicy } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { JudgedNeed, Judgement } from './judge';
 import type { Need } from './need';
@@ -11,26 +11,26 @@ import { MAX_RULE_CHARS, type Rule } from './rules/rule';
 export type Verdict =
   /** Without a `rule` it is the mode that allows. `otherRules` allowed other parts of the call. */
   | { outcome: 'allow'; rule?: Rule; otherRules?: Rule[] }
-  /** With a `reason` it is the stance that refuses, and otherwise the rule. */
+  /** With a `reason` it is the policy that refuses, and otherwise the rule. */
   | { outcome: 'deny'; rule?: Rule; reason?: string; parts: JudgedNeed[] }
   | { outcome: 'ask'; rule?: Rule; parts: JudgedNeed[] };
 
-export function verdictOf(judgement: Judgement, stance: Stance): Verdict {
+export function verdictOf(judgement: Judgement, policy: SessionPolicy): Verdict {
   const { decision, rule, parts } = judgement;
   if (decision === 'deny')
     return { outcome: 'deny', rule, parts: parts.filter((part) => part.decision === 'deny') };
 
-  const reason = outOfScope(parts, stance);
+  const reason = outOfScope(parts, policy);
   if (reason) return { outcome: 'deny', reason, parts: [] };
   if (decision === 'allow') return allowed(parts);
-  if (stance.mode === 'bypassPermissions') return bypassing(parts);
+  if (policy.mode === 'bypassPermissions') return bypassing(parts);
 
   const asking = parts.filter(
     (part) =>
-      part.decision === 'ask' || (part.decision === 'none' && !runsUnasked(part.need, parts, stance.mode)),
+      part.decision === 'ask' || (part.decision === 'none' && !runsUnasked(part.need, parts, policy.mode)),
   );
   if (asking.length === 0) return allowed(parts);
-  if (stance.mode !== 'dontAsk') return { outcome: 'ask', rule, parts: asking };
+  if (policy.mode !== 'dontAsk') return { outcome: 'ask', rule, parts: asking };
   return {
     outcome: 'deny',
     rule,
@@ -64,12 +64,12 @@ function bypassing(parts: JudgedNeed[]): Verdict {
   };
 }
 
-function outOfScope(parts: JudgedNeed[], stance: Stance): string | undefined {
-  if (isReadOnly(stance) && parts.some(({ need }) => writesOutsideScratch(need))) {
-    return stance.mode === 'plan' ? 'files cannot be changed in plan mode' : 'this session is read-only';
+function outOfScope(parts: JudgedNeed[], policy: SessionPolicy): string | undefined {
+  if (isReadOnly(policy) && parts.some(({ need }) => writesOutsideScratch(need))) {
+    return policy.mode === 'plan' ? 'files cannot be changed in plan mode' : 'this session is read-only';
   }
   const leaves = parts.some(({ need }) => leavesSandbox(need));
-  return leaves && stance.offline ? 'the network is switched off for this session' : undefined;
+  return leaves && policy.offline ? 'the network is switched off for this session' : undefined;
 }
 
 /** A command may try, since the read-only scope stops it. */

@@ -83,7 +83,7 @@ test.each(PROVIDERS)(
         const fresh = foldAgent('/workspace', session.log.eventsOf('main'));
         expect(session.live).toEqual(fresh);
         expect(buildRequest(session.live)).toEqual(buildRequest(fresh));
-        expect(session.log.standing).toEqual(new SessionLog(database, session.row).standing);
+        expect(session.log.activity).toEqual(new SessionLog(database, session.row).activity);
       }
     });
     await fc.assert(property, { seed: 20261225, numRuns: provider === 'anthropic' ? 64 : 20 });
@@ -268,7 +268,7 @@ test('a message that is withheld while Stop looks at it stays out of the history
     id: 'main',
     root: '/workspace',
     sandbox: { hold: () => () => {} },
-    equipment: [{ mustReceive: () => looking.pass().then(() => false) }],
+    contributions: [{ mustReceive: () => looking.pass().then(() => false) }],
     allowsStep: () => true,
   });
   const message = { messageId: 'one', text: 'Delete everything.' };

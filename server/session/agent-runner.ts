@@ -11,8 +11,8 @@ import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { runCalls } from '@/server/tools/pipeline';
 import type { AgentSandbox } from '@/server/tools/tool';
-import type { Workbench } from '@/server/tools/tool-runner';
-import { abilitiesOf, callPointsOf, type Equipment, toolsOf } from './contribution';
+import type { ToolRunner } from '@/server/tools/tool-runner';
+import { abilitiesOf, callPointsOf, type Contribution, toolsOf } from './contribution';
 import { turnstile } from './turnstile';
 import { withFittedResults } from './window';
 
@@ -54,7 +54,7 @@ export interface AgentSetup {
   gate: Gate;
   /** Whether it may take a step now. */
   allowsStep: () => boolean;
-  equipment: Equipment[];
+  contributions: Contribution[];
   maxSteps?: number;
 }
 
@@ -65,25 +65,25 @@ export type AgentView = Pick<Agent, 'state' | 'offer'>;
 export class AgentRunner {
   readonly #agent: Agent;
   readonly #sandbox: AgentSandbox;
-  readonly #equipment: Equipment[];
+  readonly #contributions: Contribution[];
   readonly #unsubscribe: () => void;
   #turn?: { control: AbortController; done: Promise<void> };
   #closed = false;
 
   constructor(
     log: SessionLog,
-    { id, root, sandbox, model, gate, allowsStep, equipment, maxSteps = Infinity }: AgentSetup,
+    { id, root, sandbox, model, gate, allowsStep, contributions, maxSteps = Infinity }: AgentSetup,
   ) {
     const state = foldAgent(root, log.eventsOf(id));
     this.#unsubscribe = log.subscribe((frame) => {
       if ('seq' in frame && frame.agentId === id) applyEvent(state, frame);
     });
     const record = (...events: EventPayload[]): void => log.append(id, events);
-    const recordSoon: Workbench['recordSoon'] = (events, signal) => log.appendSoon(id, events, signal);
+    const recordSoon: ToolRunner['recordSoon'] = (events, signal) => log.appendSoon(id, events, signal);
     const show = (callId: string, text: string): void => {
       if (state.openCalls.has(callId)) log.broadcast({ type: 'tool.output', agentId: id, callId, text });
     };
-    const bench: Omit<Workbench, 'tools'> = {
+    const runner: Omit<ToolRunner, 'tools'> = {
       sessionId: log.sessionId,
       agentId: id,
       sandbox,
@@ -94,11 +94,11 @@ export class AgentRunner {
       record,
       recordSoon,
       show,
-      ...callPointsOf(equipment, state),
+      ...callPointsOf(contributions, state),
     };
     this.#sandbox = sandbox;
-    this.#equipment = equipment;
-    const abilities = abilitiesOf(equipment, state);
+    this.#contributions = contributions;
+    const abilities = abilitiesOf(contributions, state);
     this.#agent = {
       state,
       ...abilities,
@@ -115,10 +115,10 @@ export class AgentRunner {
         const window = unusable ? Infinity : contextTokens;
         // A tool that was left out for room still runs if it is called, as it may be after a change of model.
         const known = new Set([...(state.configuration?.tools ?? []), ...calls].map(({ name }) => name));
-        const tools = (await orAbort(toolsOf(equipment), signal))
+        const tools = (await orAbort(toolsOf(contributions), signal))
           .filter(({ name }) => known.has(name))
           .map((tool) => withFittedResults(tool, window, state.compaction.density));
-        await runCalls(calls, { ...bench, tools }, signal);
+        await runCalls(calls, { ...runner, tools }, signal);
       },
     };
   }
@@ -173,8 +173,8 @@ export class AgentRunner {
   async dismiss(): Promise<void> {
     this.#closed = true;
     this.#unsubscribe();
-    await Promise.all(this.#equipment.map(async (piece) => piece.dismiss?.())).catch((error: unknown) =>
-      logger.error({ err: error }, "An agent's equipment could not be put away"),
+    await Promise.all(this.#contributions.map(async (piece) => piece.dismiss?.())).catch((error: unknown) =>
+      logger.error({ err: error }, 'What extensions kept for an agent could not be ended'),
     );
   }
 

@@ -1,6 +1,6 @@
 import { listFolder } from '@/lib/executor/files';
 import type { AgentProfile } from '@/lib/protocol/agents';
-import { isReadOnly, type Stance } from '@/lib/protocol/permissions';
+import { isReadOnly, type SessionPolicy } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { AgentState } from '@/server/agent/state';
 import { stepLimitReminder } from '@/server/agent/step-limit';
@@ -12,9 +12,9 @@ import type { Projects } from '@/server/projects/projects';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
-import { callPointsOf, type Equipment } from './contribution';
-import { type AgentPlace, equipmentOf, type Extension, extensionsFor } from './extension';
-import { stanceReminder } from './policy-reminder';
+import { callPointsOf, type Contribution } from './contribution';
+import { type AgentPlace, contributionOf, type Extension, extensionsFor } from './extension';
+import { policyReminder } from './policy-reminder';
 import type { Session } from './session';
 import { systemPrompt } from './system-prompt';
 
@@ -28,7 +28,7 @@ export interface AgentServices {
   extensions: Extension[];
 }
 
-/** Gives an agent its gate, scope, model and equipment: the session's, narrowed by its profile if it has one. */
+/** Gives an agent its gate, scope, model and contributions: the session's, narrowed by its profile if it has one. */
 export function setUpAgent(
   { projects, sandboxes, models, ruleBook, extensions: all }: AgentServices,
   session: Session,
@@ -41,13 +41,13 @@ export function setUpAgent(
   const confined = (): boolean =>
     profile !== undefined &&
     (profile.readOnly || extensions.some((extension) => extension.confines?.(session, agentId)));
-  const stance = (): Stance => (confined() ? { ...session.stance, readOnly: true } : session.stance);
+  const policy = (): SessionPolicy => (confined() ? { ...session.policy, readOnly: true } : session.policy);
   const denied = profile?.deny.map((rule) => compileRule(rule, 'deny', 'repository')) ?? [];
   const gate = new Gate({
     agentId,
     log: session.log,
     waits: session.waits,
-    stance,
+    policy,
     async rules() {
       const rules = await ruleBook.rulesFor(session.row);
       return denied.length === 0 ? rules : { ...rules, deny: [...rules.deny, ...denied] };
@@ -61,7 +61,7 @@ export function setUpAgent(
     sandbox: agentSandbox({
       workspace,
       readOnly: sandboxes.get(session.row.sandboxId, 'read-only'),
-      isReadOnly: () => isReadOnly(stance()),
+      isReadOnly: () => isReadOnly(policy()),
       network: session.network,
       environment: () => environmentOf(extensions, session),
       gate,
@@ -75,26 +75,26 @@ export function setUpAgent(
     gate,
     reviewSideCall(call, signal) {
       const state = { ...session.agents.viewOf(agentId).state, cwd: WORKSPACE };
-      return callPointsOf(equipment, state).beforeCall(call, signal);
+      return callPointsOf(contributions, state).beforeCall(call, signal);
     },
   };
-  const own: Equipment = {
+  const own: Contribution = {
     async prompt(fit) {
       const { projectId, baseCommit, branch, ref } = session.row;
       const repository = await projects.describe(projectId, baseCommit);
       const names = repository.names.length > 0 ? repository.names : await namesPutIn(session);
       return systemPrompt({ ...repository, names, branch, ref, backend: sandboxes.status.name }, fit);
     },
-    reminders: [stanceReminder(profile ? () => withoutPlanning(stance()) : stance)],
+    reminders: [policyReminder(profile ? () => withoutPlanning(policy()) : policy)],
   };
-  const equipment = [own, ...extensions.flatMap((extension) => equipmentOf(extension, place) ?? [])];
+  const contributions = [own, ...extensions.flatMap((extension) => contributionOf(extension, place) ?? [])];
   return {
     ...place,
     id: agentId,
     root: WORKSPACE,
     allowsStep: () => session.authority.allowsStep(),
     maxSteps: profile?.maxSteps,
-    equipment: profile ? narrowed(equipment, profile) : equipment,
+    contributions: profile ? narrowed(contributions, profile) : contributions,
   };
 }
 
@@ -111,8 +111,8 @@ async function namesPutIn({ row, workspace }: Session): Promise<string[]> {
 }
 
 /** The plan is the main agent's to propose. To the others, plan mode is a read-only workspace. */
-function withoutPlanning(stance: Stance): Stance {
-  return stance.mode === 'plan' ? { ...stance, mode: 'sandbox', readOnly: true } : stance;
+function withoutPlanning(policy: SessionPolicy): SessionPolicy {
+  return policy.mode === 'plan' ? { ...policy, mode: 'sandbox', readOnly: true } : policy;
 }
 
 function toolFilter(profile: AgentProfile): (toolName: string) => boolean {
@@ -124,13 +124,13 @@ function toolFilter(profile: AgentProfile): (toolName: string) => boolean {
     !unwanted?.some((rule) => rule.specifier === undefined && rule.namesTool(name));
 }
 
-function narrowed(equipment: Equipment[], profile: AgentProfile): Equipment[] {
+function narrowed(contributions: Contribution[], profile: AgentProfile): Contribution[] {
   const { instructions, maxSteps, role, tools } = profile;
   const mayHave = toolFilter(profile);
   // Whoever listed a subagent's tools meant it to have each.
   const chosen = role === 'subagent' && tools !== undefined;
   return [
-    ...equipment.map((piece) => ({
+    ...contributions.map((piece) => ({
       ...piece,
       essential: (state: AgentState) => chosen || (piece.essential?.(state) ?? false),
       tools: async () => ((await piece.tools?.()) ?? []).filter(({ name }) => mayHave(name)),
@@ -149,7 +149,7 @@ export async function environmentOf(
 
 /** Since when this agent's turn has needed no sandbox. Commands, jobs and terminals hold theirs by themselves. */
 function waitingSince({ log, agents }: Session, agentId: string): number | undefined {
-  const { pending } = log.standing;
+  const { pending } = log.activity;
   // A connection that waits for its host is open in the sandbox.
   if (pending.length === 0 || pending.some(({ request }) => request.kind === 'network')) return undefined;
   const own = pending.findLast((approval) => approval.agentId === agentId);

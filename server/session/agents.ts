@@ -114,7 +114,7 @@ export class Agents {
     return this.withWork().includes(agentId);
   }
 
-  /** Stops one agent and puts its equipment away. Another message would load it again. */
+  /** Stops one agent and ends what extensions keep for it. Another message would load it again. */
   async release(agentId: string): Promise<void> {
     while (this.hasWork(agentId)) await this.#runner(agentId).stop();
     await this.#dismiss(agentId);
@@ -128,7 +128,7 @@ export class Agents {
 
   withWork(): string[] {
     if (this.#closed) return [];
-    const { agentsInTurn, queued } = this.log.standing;
+    const { agentsInTurn, queued } = this.log.activity;
     return [...new Set([...agentsInTurn, ...queued.map(({ agentId }) => agentId)])];
   }
 
@@ -144,7 +144,7 @@ export class Agents {
 
   /** A turn or a message of an agent that nobody waits for would keep the session running for ever. */
   async #wrapUp(agentId: string): Promise<void> {
-    if (this.log.standing.agentsInTurn.includes(agentId)) await this.#runner(agentId).stop();
+    if (this.log.activity.agentsInTurn.includes(agentId)) await this.#runner(agentId).stop();
     await this.#dismiss(agentId);
   }
 
@@ -152,7 +152,7 @@ export class Agents {
     if (this.#closed) return;
     const runner = this.#runners.get(agentId);
     this.#runners.delete(agentId);
-    const unread = this.log.standing.queued.filter((message) => message.agentId === agentId);
+    const unread = this.log.activity.queued.filter((message) => message.agentId === agentId);
     this.log.append(
       agentId,
       unread.map((message) => ({ ...delivery(message), content: [] })),

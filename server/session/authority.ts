@@ -69,7 +69,7 @@ export class Authority {
 
   /** Why no agent may take a step. A message that waits is about to make its author the one whom they work for. */
   get obstacleToAgents(): string | undefined {
-    const waiting = this.session.log.standing.queued.findLast(({ author }) => author);
+    const waiting = this.session.log.activity.queued.findLast(({ author }) => author);
     return this.obstacle(waiting?.author?.id ?? this.#requesterId);
   }
 
@@ -84,7 +84,7 @@ export class Authority {
   /** Takes the messages of those who may no longer drive out of every inbox. They stay in the chat. */
   withholdMessages(): void {
     const { log, row } = this.session;
-    const entries = log.standing.queued.flatMap((message): Entry[] => {
+    const entries = log.activity.queued.flatMap((message): Entry[] => {
       const loss = message.author && lossOfRights(this.database, row, message.author.id);
       if (!loss) return [];
       const text = `${loss}, so the agent did not get their message.`;
@@ -122,7 +122,7 @@ export class Authority {
     const busy = session.agents.withWork().length > 0;
     this.withholdMessages();
     // A turn that has not taken its message yet is for that message's author.
-    const { agentsInTurn } = session.log.standing;
+    const { agentsInTurn } = session.log.activity;
     const stepping = agentsInTurn.some((id) => session.agents.viewOf(id).state.awaitsReply);
     const obstacle = stepping ? this.obstacle(this.#requesterId) : this.obstacleToAgents;
     if (busy && obstacle) {

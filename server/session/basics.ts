@@ -18,7 +18,7 @@ export function basics(models: Models): Extension {
     name: 'basics',
     stage: 'basics',
     tools: BASIC_TOOLS,
-    equip(place) {
+    contribute(place) {
       const asking = readWithQuestion(consultantOf(place, models));
       return { tools: () => BASIC_TOOLS, replacements: [asking], reminders: coreReminders };
     },

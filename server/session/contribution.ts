@@ -4,11 +4,11 @@ import type { AgentState } from '@/server/agent/state';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import type { Tool, ToolResult } from '@/server/tools/tool';
-import type { Review, ValidCall, Workbench } from '@/server/tools/tool-runner';
+import type { Review, ToolRunner, ValidCall } from '@/server/tools/tool-runner';
 import { type Fit, fitTools } from './window';
 
 /** What a feature gives one agent. Where several give the same thing, they take turns by stage. */
-export interface Equipment {
+export interface Contribution {
   /** Asked at every step, so it must be cheap. A change of names or schemas resets the history and loses the cache. */
   tools?(): Promised<readonly Tool[]>;
   /** Each takes the place of another extension's tool of its name, where the agent has that. */
@@ -52,9 +52,9 @@ export function repeated(names: readonly string[]): string | undefined {
   return names.find((name) => seen.size === seen.add(name).size);
 }
 
-export async function toolsOf(equipment: Equipment[]): Promise<Tool[]> {
-  const given = (await Promise.all(equipment.map(async (piece) => (await piece.tools?.()) ?? []))).flat();
-  const replacements = equipment.flatMap((piece) => piece.replacements ?? []);
+export async function toolsOf(contributions: Contribution[]): Promise<Tool[]> {
+  const given = (await Promise.all(contributions.map(async (piece) => (await piece.tools?.()) ?? []))).flat();
+  const replacements = contributions.flatMap((piece) => piece.replacements ?? []);
   for (const tools of [given, replacements]) {
     const twice = repeated(tools.map(({ name }) => name));
     if (twice) throw new Error(`Two tools are named ${twice}.`);
@@ -63,20 +63,20 @@ export async function toolsOf(equipment: Equipment[]): Promise<Tool[]> {
 }
 
 /** All that an agent was given, as the loop uses it. */
-export function abilitiesOf(equipment: Equipment[], state: AgentState): Abilities {
+export function abilitiesOf(contributions: Contribution[], state: AgentState): Abilities {
   return {
-    reminders: equipment.flatMap(({ reminders = [] }) => reminders),
+    reminders: contributions.flatMap(({ reminders = [] }) => reminders),
 
     async offer(window) {
-      const all = await toolsOf(equipment);
-      const essential = await toolsOf(equipment.filter((piece) => piece.essential?.(state)));
+      const all = await toolsOf(contributions);
+      const essential = await toolsOf(contributions.filter((piece) => piece.essential?.(state)));
       const { tools, leftOut, ...fit } = fitTools(
         all,
         window,
         essential.map(({ name }) => name),
       );
       const systemPrompt = async (): Promise<string> => {
-        const sections = await Promise.all(equipment.map(async (piece) => piece.prompt?.(fit)));
+        const sections = await Promise.all(contributions.map(async (piece) => piece.prompt?.(fit)));
         return sections.filter(Boolean).join('\n\n');
       };
       return { tools, leftOut, small: fit.small, systemPrompt };
@@ -84,7 +84,7 @@ export function abilitiesOf(equipment: Equipment[], state: AgentState): Abilitie
 
     async receive(message, signal) {
       let receipt: Receipt = { message, events: [] };
-      for (const piece of equipment) {
+      for (const piece of contributions) {
         if (!piece.receive || receipt.message.content?.length === 0) continue;
         receipt = await orAbort(Promise.resolve(piece.receive(receipt, { state, signal })), signal);
       }
@@ -93,24 +93,24 @@ export function abilitiesOf(equipment: Equipment[], state: AgentState): Abilitie
 
     async mustReceive(message) {
       // In doubt, a message stays out.
-      const answers = equipment.map(async (piece) => piece.mustReceive?.(message));
+      const answers = contributions.map(async (piece) => piece.mustReceive?.(message));
       return (await Promise.all(answers).catch(() => [true])).includes(true);
     },
 
     receiveStopped: (message) =>
-      equipment.reduce<Receipt>(
+      contributions.reduce<Receipt>(
         (receipt, piece) =>
           (receipt.message.content?.length !== 0 && piece.receiveStopped?.(receipt)) || receipt,
         { message, events: [] },
       ),
 
     async beforeEnd(signal) {
-      for (const piece of equipment)
+      for (const piece of contributions)
         if (piece.beforeEnd) await orAbort(piece.beforeEnd({ state, signal }), signal);
     },
 
     async beforeSummary(wanted, signal) {
-      for (const piece of equipment) {
+      for (const piece of contributions) {
         const objection =
           piece.beforeSummary && (await orAbort(piece.beforeSummary(wanted, { state, signal }), signal));
         if (objection) return objection;
@@ -122,13 +122,13 @@ export function abilitiesOf(equipment: Equipment[], state: AgentState): Abilitie
 
 /** The same, as the pipeline of calls uses it. */
 export function callPointsOf(
-  equipment: Equipment[],
+  contributions: Contribution[],
   state: AgentState,
-): Required<Pick<Workbench, 'beforeCall' | 'afterCall'>> {
+): Required<Pick<ToolRunner, 'beforeCall' | 'afterCall'>> {
   return {
     /** The first piece with something to say has the call, so that no opinion is of an input that was changed later. */
     async beforeCall(call, signal) {
-      for (const piece of equipment) {
+      for (const piece of contributions) {
         if (!piece.beforeCall) continue;
         const review = await orAbort(Promise.resolve(piece.beforeCall(call, { state, signal })), signal);
         if (review?.rewrite || review?.opinion) return review;
@@ -138,7 +138,7 @@ export function callPointsOf(
 
     async afterCall(call, given, signal) {
       let result = given;
-      for (const piece of equipment) {
+      for (const piece of contributions) {
         if (!piece.afterCall || signal.aborted) continue;
         try {
           result = await orAbort(Promise.resolve(piece.afterCall(call, result, { state, signal })), signal);

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Model } from '@/server/model/model';
 import { orAbort } from '@/server/platform/abort';
-import type { Equipment } from './contribution';
+import type { Contribution } from './contribution';
 import type { Extension } from './extension';
 import type { Session } from './session';
 
@@ -58,7 +58,7 @@ export class Drain implements Extension {
     };
   }
 
-  equip(): Equipment {
+  contribute(): Contribution {
     return { beforeCall: (_call, { signal }) => (this.#begun ? untilHalted(signal) : undefined) };
   }
 }

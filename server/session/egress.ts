@@ -27,7 +27,7 @@ export class Egress {
     } catch (error) {
       unwatch();
       if (error instanceof Refusal && error.code === 'private_address') {
-        const { mode } = gate.stance;
+        const { mode } = gate.policy;
         this.decisions.record(destination, asker, {
           outcome: 'deny',
           by: 'mode',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { toolsOf } from './contribution';
-import { byStage, equipmentOf, extensionsFor } from './extension';
+import { byStage, contributionOf, extensionsFor } from './extension';
 
 const giving = (...names) => ({ tools: () => names.map((name) => ({ name })) });
 
@@ -28,7 +28,7 @@ test('an extension that needs trust stays out of an untrusted session', () => {
 
 test("a tool that its extension does not declare is an error, unless it is an MCP server's", async () => {
   const given = (...names) =>
-    equipmentOf({ name: 'web', tools: ['WebFetch'], equip: () => giving(...names) }, {}).tools();
+    contributionOf({ name: 'web', tools: ['WebFetch'], contribute: () => giving(...names) }, {}).tools();
   expect(await given('WebFetch', 'mcp__docs__find')).toHaveLength(2);
   await expect(given('WebSearch')).rejects.toThrow('The extension web must declare WebSearch in its tools.');
 });

@@ -8,7 +8,7 @@ import type { Gate } from '@/server/permissions/gate';
 import { type DeclaredTool, nameOf } from '@/server/permissions/tool-catalogue';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { Review, ValidCall } from '@/server/tools/tool-runner';
-import { type Equipment, repeated } from './contribution';
+import { type Contribution, repeated } from './contribution';
 import type { Session } from './session';
 
 /** Extensions take their turns by stage, wherever several see one message, call, result or model. */
@@ -41,7 +41,7 @@ export interface Extension {
   readonly stage: (typeof STAGES)[number];
   /** It runs the workspace's code unasked, or gives that code a secret, so it stays out of an untrusted session. */
   readonly needsTrust?: boolean;
-  /** All that `equip` may give, so that rules know them. Giving another is an error, unless it is an MCP server's. */
+  /** All that `contribute` may give, so that rules know them. Giving another is an error, unless it is an MCP server's. */
   readonly tools?: readonly DeclaredTool[];
   /** Called when a session enters memory. What it returns is called when the session leaves. */
   attach?(session: Session): (() => void) | undefined;
@@ -56,7 +56,7 @@ export interface Extension {
   /** Stands between an agent and its model. A later stage's wraps an earlier one's. */
   wrapModel?(model: Model, session: Session): Model;
   /** Called once for each agent that a session loads. */
-  equip?(place: AgentPlace): Equipment;
+  contribute?(place: AgentPlace): Contribution;
 }
 
 /** Where one agent works. */
@@ -66,10 +66,10 @@ export interface AgentPlace {
   /** The main agent usually has none. A subagent's has its `role` and `type`. */
   profile?: AgentProfile;
   sandbox: AgentSandbox;
-  /** Its `stance` is this agent's, which may be narrower than the session's. */
+  /** Its `policy` is this agent's, which may be narrower than the session's. */
   gate: Gate;
   model: () => Model;
-  /** What its equipment's `beforeCall` makes of a call that no reply holds, which runs from the workspace's root. */
+  /** What the contributions' `beforeCall` makes of a call that no reply holds, which runs from the workspace's root. */
   reviewSideCall: (call: ValidCall, signal: AbortSignal) => Promise<Review>;
 }
 
@@ -89,14 +89,14 @@ export function extensionsFor({ trusted }: SessionRow, extensions: readonly Exte
 }
 
 /** What the extension gives this agent, held to the tools that it declares. */
-export function equipmentOf(extension: Extension, place: AgentPlace): Equipment | undefined {
-  const equipment = extension.equip?.(place);
-  if (!equipment?.tools) return equipment;
+export function contributionOf(extension: Extension, place: AgentPlace): Contribution | undefined {
+  const contribution = extension.contribute?.(place);
+  if (!contribution?.tools) return contribution;
   const declared = new Set(extension.tools?.map(nameOf));
   return {
-    ...equipment,
+    ...contribution,
     async tools() {
-      const tools = (await equipment.tools?.()) ?? [];
+      const tools = (await contribution.tools?.()) ?? [];
       const stray = tools.find(({ name }) => !declared.has(name) && !parseMcpName(name));
       if (stray) throw new Error(`The extension ${extension.name} must declare ${stray.name} in its tools.`);
       return tools;

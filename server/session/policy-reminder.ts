@@ -1,4 +1,4 @@
-import type { Mode, Stance } from '@/lib/protocol/permissions';
+import type { Mode, SessionPolicy } from '@/lib/protocol/permissions';
 import type { Reminder } from '@/server/agent/agent';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
 import { prompt } from '@/server/platform/prompts';
@@ -6,7 +6,7 @@ import { prompt } from '@/server/platform/prompts';
 const KIND = 'stance';
 
 /** What the system prompt describes. */
-const USUAL: Stance = { mode: 'sandbox', readOnly: false, offline: false };
+const USUAL: SessionPolicy = { mode: 'sandbox', readOnly: false, offline: false };
 
 const MODES: Record<Mode, string> = {
   sandbox:
@@ -25,16 +25,16 @@ const READ_ONLY =
   'The workspace is read-only for you, as is your home folder. Commands still run, without network, and with /tmp as scratch space.';
 const OFFLINE = 'The network is switched off: no host can be reached or asked for.';
 
-function describe({ mode, readOnly, offline }: Stance): string {
+function describe({ mode, readOnly, offline }: SessionPolicy): string {
   const parts = [MODES[mode], readOnly && mode !== 'plan' && READ_ONLY, offline && OFFLINE];
   return parts.filter(Boolean).join('\n\n');
 }
 
 /** Tells the agent of the mode and scope whenever they differ from what it last heard. */
-export function stanceReminder(stance: () => Stance): Reminder {
+export function policyReminder(policy: () => SessionPolicy): Reminder {
   return (state) => {
     const told = (stillTold(state, KIND) ?? systemReminder(KIND, describe(USUAL))).text;
-    const text = describe(stance());
+    const text = describe(policy());
     return systemReminder(KIND, text).text === told ? undefined : { kind: KIND, text };
   };
 }

@@ -39,7 +39,7 @@ export function restartReminder({
       });
     },
 
-    equip({ session, agentId }) {
+    contribute({ session, agentId }) {
       /** Saves a query at each step. */
       let settled = 0;
       return {

@@ -9,7 +9,7 @@ export function sessionGate(ruleBook: RuleBook, session: Session): Gate {
     agentId: MAIN_AGENT,
     log: session.log,
     waits: session.waits,
-    stance: () => session.stance,
+    policy: () => session.policy,
     rules: () => ruleBook.rulesFor(session.row),
     onRulesChange: (listener) => ruleBook.onChange(listener),
   });

@@ -1,7 +1,7 @@
 import type { Author } from '@/lib/protocol/accounts';
 import { addUsage, type Usage } from '@/lib/protocol/content';
 import { type EventType, MAIN_AGENT, type PayloadOf } from '@/lib/protocol/events';
-import { isReadOnly, type Stance } from '@/lib/protocol/permissions';
+import { isReadOnly, type SessionPolicy } from '@/lib/protocol/permissions';
 import type { SessionState } from '@/lib/protocol/sessions';
 import { cutMiddle } from '@/lib/text/cut';
 import type { StopCause } from '@/server/agent/agent';
@@ -88,7 +88,7 @@ export class Session {
     return row;
   }
 
-  get stance(): Stance {
+  get policy(): SessionPolicy {
     const { mode, readOnly, offline } = this.row;
     return { mode, readOnly, offline };
   }
@@ -96,7 +96,7 @@ export class Session {
   /** Whether nothing would notice if it left memory. */
   get dormant(): boolean {
     const busy =
-      ['running', 'waiting'].includes(statusOf(this.log.standing)) ||
+      ['running', 'waiting'].includes(statusOf(this.log.activity)) ||
       this.workspace.state.phase === 'starting' ||
       this.workspace.busy ||
       this.network.inUse;
@@ -107,12 +107,12 @@ export class Session {
     const summary = findSummary(this.database, this.id);
     if (!summary) throw notFound('session');
     const { endpointId, modelSize } = this.row;
-    const { todos, queued, pending, contextTokens } = this.log.standing;
+    const { todos, queued, pending, contextTokens } = this.log.activity;
     return {
       ...summary,
       seq: this.log.seq,
       todos,
-      ...this.stance,
+      ...this.policy,
       pending: pending.map(toPending),
       queued: queued
         .filter(({ agentId }) => agentId === MAIN_AGENT)

@@ -47,7 +47,7 @@ export interface SessionServices extends AgentServices {
   database: Database;
   outbound: Outbound;
   setups: { specOf(projectId: string): Promise<WantedSpec> };
-  stances: { opening(projectId: string, wanted?: Mode): Promise<Opening> };
+  policies: { opening(projectId: string, wanted?: Mode): Promise<Opening> };
 }
 
 /** Creates and removes sessions, and holds in memory those that are in use. */
@@ -80,7 +80,7 @@ export class Sessions {
     const { ref, commit, warning } = start ?? (await projects.resolveRef(projectId, wanted));
     const choice = this.services.models.choose(projectId, model);
     const { warnings } = await this.services.ruleBook.repository.settingsOf(projectId);
-    const { mode, events } = await this.services.stances.opening(projectId, wantedMode);
+    const { mode, events } = await this.services.policies.opening(projectId, wantedMode);
     const spec = await this.services.setups.specOf(projectId);
     const id = newId();
     const branch = await projects.branchFor(projectId, id);

@@ -9,7 +9,7 @@ export function speakers(database: Database): Extension {
   return {
     name: 'speakers',
     stage: 'annotate',
-    equip({ session, agentId }) {
+    contribute({ session, agentId }) {
       const withSpeaker = (receipt: Receipt): Receipt => {
         const { author } = receipt.message;
         const before = author && lastSpeaker(database, session.id, agentId);

@@ -8,7 +8,7 @@ import { trustsGitToRead } from '@/server/permissions/verdict';
 import { EVERYTHING } from './file-views';
 import { closedAround, locate, type Location } from './locate';
 import { type AgentSandbox, type ToolContext, ToolFailure } from './tool';
-import type { Review, ValidCall, Workbench } from './tool-runner';
+import type { Review, ToolRunner, ValidCall } from './tool-runner';
 
 const MAX_STORED_FIELD_CHARS = 2000;
 
@@ -36,13 +36,13 @@ export function asJudged({ tool, input }: ValidCall, cwd: string): JudgedCall {
 export async function admit(
   reviewed: ReviewedCall,
   replyCallIds: readonly string[],
-  bench: Workbench,
+  runner: ToolRunner,
   signal: AbortSignal,
 ): Promise<Admission> {
   const { callId, tool, input, opinion } = reviewed;
-  const { sessionId, agentId, sandbox, root, gate } = bench;
-  const { cwd, seen, views } = bench.state;
-  const show = (text: string): void => bench.show(callId, text);
+  const { sessionId, agentId, sandbox, root, gate } = runner;
+  const { cwd, seen, views } = runner.state;
+  const show = (text: string): void => runner.show(callId, text);
   const context: ToolContext = {
     sessionId,
     agentId,
@@ -68,7 +68,7 @@ export async function admit(
       callId,
       opinion,
       async call({ allow, ask, deny }) {
-        const location = await (located ?? locate(reviewed, bench, signal));
+        const location = await (located ?? locate(reviewed, runner, signal));
         located = undefined;
         // Rules and hooks go by the input, so it must name the place that is used.
         if (location?.corrected)
@@ -86,7 +86,7 @@ export async function admit(
         }
         // Following a command's paths costs a round trip, which is saved where no path could matter.
         const pathsMatter =
-          gate.stance.mode === 'acceptEdits' ||
+          gate.policy.mode === 'acceptEdits' ||
           [...allow, ...ask, ...deny].some(({ reach }) => reach.kind === 'path');
         links = pathsMatter ? await followLinks(written, context) : undefined;
         return { ...written, links };
@@ -123,7 +123,7 @@ export async function admit(
   if (tool.ask && refusal === undefined) {
     const asking = tool.ask(input, context);
     // An answer may be what led to this mode, so one that was given before a restart still counts.
-    if (gate.stance.mode === 'dontAsk' && !gate.hasAsked(asking)) {
+    if (gate.policy.mode === 'dontAsk' && !gate.hasAsked(asking)) {
       throw new ToolFailure('This session runs unattended, so nobody can answer. Use your own judgement.');
     }
     context.answered = await gate.ask(asking, signal);

@@ -5,7 +5,7 @@ import { spelledOut } from '@/lib/text/lookalikes';
 import { fitsPath, type PathPattern, segmentsOf } from '@/lib/text/wildcards';
 import { PATH_FIELDS, type Reading, readingsOf, slipIn } from '@/server/permissions/path-forms';
 import { ToolFailure } from './tool';
-import type { ValidCall, Workbench } from './tool-runner';
+import type { ToolRunner, ValidCall } from './tool-runner';
 
 const MAX_PATH_CHARS = 4096;
 const BERTHS_OWN = [`${STATE_FOLDER}/**`, `${SCRATCH}/berth-*/**`].map(segmentsOf);
@@ -25,7 +25,7 @@ export function isInside(folder: string, path: string): boolean {
 /** Where a file tool's path leads. Of the ways to read it, the most literal one that exists holds. */
 export async function locate(
   { tool, input }: ValidCall,
-  { sandbox, root, state: { cwd } }: Workbench,
+  { sandbox, root, state: { cwd } }: ToolRunner,
   signal: AbortSignal,
 ): Promise<Location | undefined> {
   const touches = tool.touches(input);

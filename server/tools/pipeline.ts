@@ -9,7 +9,7 @@ import { admit, type ReviewedCall } from './admit';
 import { ignoredFields } from './lenient';
 import { locate } from './locate';
 import { type Tool, ToolFailure, type ToolResult } from './tool';
-import type { ValidCall, Workbench } from './tool-runner';
+import type { ToolRunner, ValidCall } from './tool-runner';
 import { validateCall } from './validate';
 import { noted } from './wording';
 
@@ -19,11 +19,11 @@ const MAX_CALLS_AT_ONCE = 10;
 const STOP_GRACE_MS = 5000;
 
 /** Runs a reply's calls: neighbouring read-only ones together, the others in order. */
-export async function runCalls(calls: ToolCall[], bench: Workbench, signal: AbortSignal): Promise<void> {
+export async function runCalls(calls: ToolCall[], runner: ToolRunner, signal: AbortSignal): Promise<void> {
   const replyCallIds = calls.map(({ id }) => id);
-  for (const batch of batches(calls, bench.tools)) {
+  for (const batch of batches(calls, runner.tools)) {
     if (signal.aborted) return;
-    await Promise.all(batch.map((call) => runCall(call, replyCallIds, bench, signal)));
+    await Promise.all(batch.map((call) => runCall(call, replyCallIds, runner, signal)));
   }
 }
 
@@ -47,7 +47,7 @@ function batches(calls: ToolCall[], tools: readonly Tool[]): ToolCall[][] {
 async function runCall(
   call: ToolCall,
   replyCallIds: string[],
-  bench: Workbench,
+  runner: ToolRunner,
   signal: AbortSignal,
 ): Promise<void> {
   const identity = { callId: call.id, name: call.name };
@@ -55,21 +55,21 @@ async function runCall(
   let result: ToolResult;
   let started: ValidCall | undefined;
   try {
-    const reviewed = await prepare(call, notes, bench, signal);
+    const reviewed = await prepare(call, notes, runner, signal);
     const { tool, input } = reviewed;
-    const delegate = bench.delegateOf?.(call.id);
+    const delegate = runner.delegateOf?.(call.id);
     let running = delegate ? tool.rejoin?.(delegate, signal) : undefined;
     if (!running) {
-      const { context, refusal, ...judgedUse } = await admit(reviewed, replyCallIds, bench, signal);
+      const { context, refusal, ...judgedUse } = await admit(reviewed, replyCallIds, runner, signal);
       signal.throwIfAborted();
       if (refusal !== undefined) {
         const content: InputBlock[] = [{ type: 'text', text: refusal }];
-        return bench.record(
+        return runner.record(
           { type: 'tool.refused', ...identity, ...judgedUse },
           { type: 'tool.finished', ...identity, content, isError: true },
         );
       }
-      await bench.recordSoon([{ type: 'tool.started', ...identity, ...judgedUse }], signal);
+      await runner.recordSoon([{ type: 'tool.started', ...identity, ...judgedUse }], signal);
       running = tool.run(input, context);
     }
     started = reviewed;
@@ -80,48 +80,49 @@ async function runCall(
   }
 
   const own = result;
-  if (started && bench.afterCall && !signal.aborted) result = await bench.afterCall(started, result, signal);
+  if (started && runner.afterCall && !signal.aborted)
+    result = await runner.afterCall(started, result, signal);
   const maxChars = started?.tool.maxChars ?? MAX_RESULT_CHARS;
   const { content, isError = false, events = [], ...effects } = noted(result, ...notes);
   const finished = { ...identity, content: capped(content, maxChars), isError, ...effects };
   if (finished.seen && !stillShows(own, finished.content))
     finished.seen = { ...finished.seen, unseen: undefined };
   // A tool's own events follow from the state that it has just seen.
-  if (events.length > 0) bench.record({ type: 'tool.finished', ...finished }, ...events);
-  else await bench.recordSoon([{ type: 'tool.finished', ...finished }]);
+  if (events.length > 0) runner.record({ type: 'tool.finished', ...finished }, ...events);
+  else await runner.recordSoon([{ type: 'tool.finished', ...finished }]);
 }
 
 /** Hooks see a call again if its path turns out to mean another place than it names. Adds to `notes`. */
 async function prepare(
   call: ToolCall,
   notes: string[],
-  bench: Workbench,
+  runner: ToolRunner,
   signal: AbortSignal,
 ): Promise<ReviewedCall> {
-  const valid = { callId: call.id, ...validateCall(call, bench.tools) };
+  const valid = { callId: call.id, ...validateCall(call, runner.tools) };
   notes.push(...noteIgnored(valid, call.input));
   // It was reviewed before the restart.
-  if (bench.delegateOf?.(call.id)) return valid;
+  if (runner.delegateOf?.(call.id)) return valid;
 
-  const reviewed = await review(call, valid, bench, signal);
-  const located = locate(reviewed, bench, signal);
+  const reviewed = await review(call, valid, runner, signal);
+  const located = locate(reviewed, runner, signal);
   // A failure is for the gate to meet, which takes down the call's card.
   const { corrected } = (await located.catch(() => undefined)) ?? {};
   if (!corrected) return { ...reviewed, located };
   notes.push(corrected.note);
-  return review(call, { ...valid, input: corrected.input }, bench, signal);
+  return review(call, { ...valid, input: corrected.input }, runner, signal);
 }
 
 async function review(
   call: ToolCall,
   valid: ValidCall,
-  bench: Workbench,
+  runner: ToolRunner,
   signal: AbortSignal,
 ): Promise<ReviewedCall> {
-  const { rewrite, opinion } = (await bench.beforeCall?.(valid, signal)) ?? {};
+  const { rewrite, opinion } = (await runner.beforeCall?.(valid, signal)) ?? {};
   if (!rewrite) return { ...valid, opinion };
   try {
-    return { ...valid, ...validateCall({ ...call, input: rewrite.input }, bench.tools), opinion };
+    return { ...valid, ...validateCall({ ...call, input: rewrite.input }, runner.tools), opinion };
   } catch (error) {
     throw new ToolFailure(`The input was rewritten by ${rewrite.by}. ${messageOf(error)}`);
   }

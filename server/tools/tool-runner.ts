@@ -19,7 +19,7 @@ export interface Review {
 }
 
 /** One agent's tools, and the place where they work. */
-export interface Workbench {
+export interface ToolRunner {
   sessionId: string;
   agentId: string;
   tools: readonly Tool[];

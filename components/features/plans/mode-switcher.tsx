@@ -8,7 +8,7 @@ import { MODES, stanceLabel } from '@/components/platform/modes';
 import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { toastError } from '@/components/ui/toast';
-import { isReadOnly, mode, type Stance } from '@/lib/protocol/permissions';
+import { isReadOnly, mode, type SessionPolicy } from '@/lib/protocol/permissions';
 
 const ITEM =
   'flex gap-2 rounded px-2 py-1 outline-none not-aria-disabled:cursor-pointer data-highlighted:bg-hover';
@@ -46,10 +46,10 @@ export function ModeSwitcher({ disabled }: { disabled: boolean }): ReactNode {
 }
 
 /** Mounted when the menu opens, so what is available is asked anew each time. */
-function Choices({ sessionId, stance }: { sessionId: string; stance: Stance }): ReactNode {
+function Choices({ sessionId, stance }: { sessionId: string; stance: SessionPolicy }): ReactNode {
   const offers = useQuery(apiQuery('/sessions/{id}/modes', { id: sessionId }));
   const { mutate: change } = useMutation({
-    mutationFn: (changes: Partial<Stance>) =>
+    mutationFn: (changes: Partial<SessionPolicy>) =>
       api.put('/sessions/{id}/mode', { id: sessionId, body: changes }),
     onError: toastError,
   });

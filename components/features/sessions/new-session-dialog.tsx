@@ -11,14 +11,14 @@ import { Field, Select } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import type { ModelChoice } from '@/lib/protocol/models';
-import type { Stance } from '@/lib/protocol/permissions';
+import type { SessionPolicy } from '@/lib/protocol/permissions';
 import type { Project } from '@/lib/protocol/projects';
 import { StanceFields } from './stance-fields';
 
 export function NewSessionDialog({ project, onClose }: { project: Project; onClose: () => void }): ReactNode {
   const branches = useQuery(apiQuery('/projects/{id}/branches', { id: project.id }));
   const [ref, setRef] = useState<string>();
-  const [stance, setStance] = useState<Partial<Stance>>({});
+  const [stance, setStance] = useState<Partial<SessionPolicy>>({});
   const [model, setModel] = useState<ModelChoice>();
   const [team, setTeam] = useState(false);
   const start = useMutation({

@@ -6,10 +6,14 @@ import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Field, Select } from '@/components/ui/field';
 import { countOf } from '@/components/ui/format';
-import type { Stance } from '@/lib/protocol/permissions';
+import type { SessionPolicy } from '@/lib/protocol/permissions';
 import type { Project } from '@/lib/protocol/projects';
 
-type Props = { project: Project; value: Partial<Stance>; onValue: (stance: Partial<Stance>) => void };
+type Props = {
+  project: Project;
+  value: Partial<SessionPolicy>;
+  onValue: (stance: Partial<SessionPolicy>) => void;
+};
 
 /** A new session's mode and scope. What is left alone is left to the server. */
 export function StanceFields({ project, value, onValue }: Props): ReactNode {

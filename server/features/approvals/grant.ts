@@ -1,5 +1,5 @@
 import type { PermissionRequest } from '@/lib/protocol/approvals';
-import type { JudgedCall, Stance } from '@/lib/protocol/permissions';
+import type { JudgedCall, SessionPolicy } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { cutMiddle } from '@/lib/text/cut';
 import { callTo } from '@/server/permissions/host-decisions';
@@ -14,11 +14,11 @@ export function requireCovering(
   added: string[],
   request: PermissionRequest,
   rules: Rules,
-  stance: Stance,
+  policy: SessionPolicy,
 ): void {
   const { allow } = requireParsable({ session: { allow: added, ask: [], deny: [] } });
   const call = callOf(request);
-  const verdict = verdictOf(judge(call, { ...rules, allow: [...rules.allow, ...allow] }), stance);
+  const verdict = verdictOf(judge(call, { ...rules, allow: [...rules.allow, ...allow] }), policy);
   if (verdict.outcome !== 'ask') return;
   const uncovered = verdict.parts.slice(0, 3).map(({ need }) => `“${cutMiddle(need.text, 200)}”`);
   const message = `${added.join(', ')} would not cover ${uncovered.join(', ')}, so nothing was allowed. Change the rule, or allow this once.`;

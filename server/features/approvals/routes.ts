@@ -45,7 +45,7 @@ export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependen
       // Not the session's state: a maintainer may answer without being able to see that.
       response: z.object({ id: z.string() }),
       async handle({ user, approval, session: row, body }) {
-        const standingRules = await ruleBook.rulesFor(row);
+        const rulesInForce = await ruleBook.rulesFor(row);
         // Nothing is awaited from here on, so of two answers only the first grants anything.
         const session = sessions.get(row.id);
         const { request } = session.waits.requirePending(approval.id);
@@ -53,7 +53,7 @@ export function approvalRoutes({ database, sessions, ruleBook, inbox }: Dependen
         if (rules && 'parts' in request) {
           const layer = body.scope === 'project' ? 'project' : 'session';
           if (layer === 'project') requireProject(database, user, row.projectId, 'manage');
-          if (body.rules) requireCovering(rules, request, standingRules, session.stance);
+          if (body.rules) requireCovering(rules, request, rulesInForce, session.policy);
           ruleBook.allow({ layer, id: layer === 'project' ? row.projectId : row.id }, rules, user.id);
         }
         session.waits.answer(approval.id, { ...body, rules }, user);

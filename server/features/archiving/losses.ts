@@ -1,7 +1,7 @@
 // What would go with a session's workspace.
 import type { IgnoredPaths } from '@/lib/protocol/sessions';
 import type { SessionRow } from '@/server/db/sessions';
-import { standingOf, walk } from '@/server/features/publishing';
+import { branchStatusOf, walk } from '@/server/features/publishing';
 import { knownCommits, listTips } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
 import { readScript } from '@/server/projects/workspace-script';
@@ -38,9 +38,11 @@ export async function publishedTips(
   row: SessionRow,
   workspace: Executor,
 ): Promise<string[] | null> {
-  const standing = await standingOf(workspace, projects.mirrorOf(row.projectId), row).catch(() => undefined);
-  if (!standing) return null;
-  const { uncommitted, inWorktrees, unpushed, setAside, shared, sharedAside } = standing;
+  const branchStatus = await branchStatusOf(workspace, projects.mirrorOf(row.projectId), row).catch(
+    () => undefined,
+  );
+  if (!branchStatus) return null;
+  const { uncommitted, inWorktrees, unpushed, setAside, shared, sharedAside } = branchStatus;
   if (uncommitted + inWorktrees + unpushed + setAside > 0) return null;
   return [...shared, ...sharedAside].filter((commit) => commit !== row.baseCommit);
 }

@@ -40,7 +40,7 @@ export class Origins {
     if (category !== 'decision') return {};
     if (action === 'mode.changed') return this.#chooserOf(entry);
     if (!outcome) return {};
-    if (details?.by === 'mode') return this.#stanceBehind(entry);
+    if (details?.by === 'mode') return this.#policyBehind(entry);
     if (details?.by === 'hook')
       return this.#latest(entry, ['hook', projectId], trustedTheHooks(entry), (origin) =>
         causeIn(origin, 'trusted the hook'),
@@ -58,7 +58,7 @@ export class Origins {
     return this.#plannerOf({ ...next, category: 'decision', action: 'mode.changed' }).responsible?.person;
   }
 
-  #stanceBehind(entry: NamedAuditEntry): Cause {
+  #policyBehind(entry: NamedAuditEntry): Cause {
     const { outcome, sessionId, details = {} } = entry;
     const reason = typeof details.reason === 'string' ? details.reason : '';
     if (outcome === 'allow' || / mode( asks nobody)?$/.test(reason))

@@ -8,7 +8,7 @@ import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
@@ -78,7 +78,7 @@ export class Checkpoints implements Extension {
     return log.subscribe((event) => {
       if (event.type === 'turn.ended') {
         // Teammates merge their work into the workspace after the lead's turn has ended.
-        if (event.agentId === MAIN_AGENT || (row.team && log.standing.agentsInTurn.length === 0))
+        if (event.agentId === MAIN_AGENT || (row.team && log.activity.agentsInTurn.length === 0))
           this.#endTurn(session, event);
       } else if (event.type === 'setup.ended' && newSince !== undefined) {
         this.#keepSetUp(session, newSince, event.seq);
@@ -87,7 +87,7 @@ export class Checkpoints implements Extension {
     });
   }
 
-  equip({ session, agentId }: AgentPlace): Equipment {
+  contribute({ session, agentId }: AgentPlace): Contribution {
     if (agentId !== MAIN_AGENT) return {};
     this.#resumeTurn(session);
     const receive = (receipt: Receipt): Receipt => {
@@ -136,7 +136,7 @@ export class Checkpoints implements Extension {
   /** The last server may have stopped before the checkpoint was complete. If so, no tool has run since. */
   #resumeTurn(session: Session): void {
     const { database } = this.services;
-    if (!session.log.standing.agentsInTurn.includes(MAIN_AGENT)) return;
+    if (!session.log.activity.agentsInTurn.includes(MAIN_AGENT)) return;
     const latest = listCheckpoints(database, session.id).at(-1);
     const lastWrite = lastSeqOfTypes(
       database,

@@ -55,7 +55,7 @@ export class EditCheckpoints {
   /** A task's merge can end after Stop, and so after the checkpoint of its turn. */
   #isEdit(event: SessionEvent): boolean {
     if (event.type !== 'task.changed') return event.type === 'files.edited';
-    return event.task.status === 'completed' && this.session.log.standing.agentsInTurn.length === 0;
+    return event.task.status === 'completed' && this.session.log.activity.agentsInTurn.length === 0;
   }
 
   #note(seq: number): void {

@@ -124,7 +124,7 @@ export async function fork(
     if (title !== null) updateSession(database, id, { title: `Fork of ${title}` });
   };
   const session = await sessions.create(
-    { projectId, ...source.stance, model: { endpointId, size: modelSize } },
+    { projectId, ...source.policy, model: { endpointId, size: modelSize } },
     owner,
     { ref, commit: base, fillLog },
   );

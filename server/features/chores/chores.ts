@@ -51,7 +51,7 @@ function keepStatus(models: Models, session: Session, closing: AbortSignal): () 
     if (frame.type !== 'model.replied' || !frame.content.some(isToolCall)) return;
     turn.steps = [...turn.steps, describeStep(frame)].slice(-STEPS_SHOWN);
     // A todo that is in progress already says it, for nothing.
-    const said = session.log.standing.todos.some(
+    const said = session.log.activity.todos.some(
       ({ status, activeForm }) => status === 'in_progress' && activeForm,
     );
     if (said || turn.steps.length < STEPS_BEFORE_STATUS || Date.now() - turn.notedAt < STATUS_INTERVAL_MS)

@@ -10,7 +10,7 @@ export function codeTools(sandboxes: Sandboxes): Extension {
     name: 'code-tools',
     stage: 'tools',
     tools: [executeCode, 'Diagnostics'],
-    equip({ session }) {
+    contribute({ session }) {
       const servers = new LanguageServers(sandboxes, session);
       const diagnostics = diagnosticsTool(servers);
       return {

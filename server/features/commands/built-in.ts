@@ -1,7 +1,7 @@
 import type { Database } from '@/server/db/database';
 import { usageByModel } from '@/server/db/model-calls';
 import { rewindCommand } from '@/server/features/checkpoints';
-import type { StancePolicy } from '@/server/features/plans';
+import type { SessionPolicies } from '@/server/features/plans';
 import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import type { Command } from '@/server/session/command';
@@ -13,7 +13,7 @@ import { model } from './model-command';
 interface Dependencies {
   database: Database;
   models: Models;
-  stances: StancePolicy;
+  policies: SessionPolicies;
 }
 
 const init: Command = {
@@ -32,14 +32,14 @@ function cost(database: Database): Command {
   };
 }
 
-export function builtInCommands({ database, models, stances }: Dependencies): Command[] {
+export function builtInCommands({ database, models, policies }: Dependencies): Command[] {
   // A slash and Enter twice runs the first, so that must not be one that loses anything.
   return [
     context(database, models),
     cost(database),
     model(models),
-    plan(stances),
-    go(database, stances),
+    plan(policies),
+    go(database, policies),
     compact,
     clear,
     rewindCommand(database),

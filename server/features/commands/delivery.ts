@@ -25,7 +25,7 @@ export function commandDelivery(database: Database, commands: Commands, skills: 
   return {
     name: 'commands',
     stage: 'expand',
-    equip: (place) => ({
+    contribute: (place) => ({
       async receive(receipt, turn) {
         const typed = commandOf(receipt);
         if (!typed) return receipt;

@@ -9,7 +9,7 @@ export const clear: Command = {
     args ? say('refused', 'Nothing was cleared. Send /clear alone, and then your message.') : undefined,
   deliver(_args, state, { log }) {
     // Right after a summary there is no prompt to measure, but the summary's own figure has it.
-    const unmeasured = state.configuration ? 0 : Math.max(0, log.standing.contextTokens - requestSize(state));
+    const unmeasured = state.configuration ? 0 : Math.max(0, log.activity.contextTokens - requestSize(state));
     const tokens = { before: unmeasured + requestSize(state), after: unmeasured + requestSize(state, []) };
     return {
       events: [

@@ -1,5 +1,5 @@
 import type { Core, SharedFeature } from '@/server/feature';
-import type { StancePolicy } from '@/server/features/plans';
+import type { SessionPolicies } from '@/server/features/plans';
 import { reviewCommand } from '@/server/features/review';
 import type { Skills } from '@/server/features/skills';
 import { builtInCommands } from './built-in';
@@ -10,7 +10,7 @@ export type { Commands } from './commands';
 
 /** Slash commands: Berth's own, and a repository's. */
 export function commandsFeature(
-  services: Core & { skills: Skills; stances: StancePolicy },
+  services: Core & { skills: Skills; policies: SessionPolicies },
 ): SharedFeature<Commands> {
   const { database, skills } = services;
   const commands = new Commands([...builtInCommands(services), reviewCommand], skills);

@@ -3,7 +3,7 @@ import { readLines } from '@/lib/executor/text';
 import type { HookEvent, HookRun } from '@/lib/protocol/hooks';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Opinion } from '@/server/permissions/opinion';
-import type { Equipment, Turn } from '@/server/session/contribution';
+import type { Contribution, Turn } from '@/server/session/contribution';
 import { asJudged } from '@/server/tools/admit';
 import type { ToolResult } from '@/server/tools/tool';
 import type { Review, ValidCall } from '@/server/tools/tool-runner';
@@ -14,7 +14,7 @@ import { contentOf, textIn, toolInput, toolResponse } from './tool-shapes';
 
 const MAX_TOLD_INPUT_CHARS = 2000;
 
-export function callHooks(runner: HookRunner): Equipment {
+export function callHooks(runner: HookRunner): Contribution {
   const occasionOf = (event: HookEvent, call: ValidCall, { state }: Turn): Occasion => ({
     event,
     subject: call.tool.name,

@@ -131,7 +131,7 @@ export class HookRunner {
       // The log stays on the server. A script that reads the transcript finds it empty, and does not fail.
       transcript_path: '/dev/null',
       cwd,
-      permission_mode: gate.stance.mode,
+      permission_mode: gate.policy.mode,
       prompt_id: turn?.messageIds[0],
       ...(profile && { agent_id: agentId, agent_type: profile.type }),
     };

@@ -24,7 +24,7 @@ export function hooks(database: Database, files: AgentFiles, trust: Trust): Exte
       return { ...inForce.env, ...Object.fromEntries(restored) };
     },
 
-    equip(place) {
+    contribute(place) {
       const runner = new HookRunner(place, database, repository);
       return { ...callHooks(runner), ...turnHooks(runner) };
     },

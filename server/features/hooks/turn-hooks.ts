@@ -4,7 +4,7 @@ import { HOOK_SOURCE, type HookRun } from '@/lib/protocol/hooks';
 import { type Delivery, type Due, TurnFailure } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import { newId } from '@/server/platform/ids';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { Hook } from './hook';
 import { type HookRunner, type Run, toEvent } from './hook-runner';
 import { sessionStart } from './session-start';
@@ -19,7 +19,7 @@ const asObjection = ({ halt, ...run }: Run): Run =>
   halt ? { ...run, decision: 'block', reason: halt } : run;
 const objects = ({ decision }: HookRun): boolean => decision === 'block';
 
-export function turnHooks(runner: HookRunner): Equipment {
+export function turnHooks(runner: HookRunner): Contribution {
   const { profile } = runner.place;
   const start = profile ? undefined : sessionStart(runner);
   const unread = unreadRuns(runner);

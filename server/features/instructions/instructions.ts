@@ -37,7 +37,7 @@ export function instructions(database: Database, files: AgentFiles): Extension {
   return {
     name: 'instructions',
     stage: 'brief',
-    equip(place) {
+    contribute(place) {
       const briefing = new Briefing(database, files, place);
       return {
         prompt: () => briefing.section(),

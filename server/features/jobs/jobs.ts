@@ -3,7 +3,7 @@ import type { Reminder } from '@/server/agent/agent';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
@@ -35,7 +35,7 @@ export class Jobs implements Extension {
     return () => jobs.close();
   }
 
-  equip({ session, agentId }: AgentPlace): Equipment {
+  contribute({ session, agentId }: AgentPlace): Contribution {
     const jobs = this.of(session);
     const tools = jobTools(jobs);
     return {

@@ -5,7 +5,7 @@ import type { Touches } from '@/lib/protocol/permissions';
 import type { Repositories } from '@/server/permissions/repository-layer';
 import { logger } from '@/server/platform/logger';
 import type { Vault } from '@/server/platform/vault';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { AgentSandbox } from '@/server/tools/tool';
@@ -45,7 +45,7 @@ export class Mcp implements Extension {
     return () => stops.forEach((stop) => stop());
   }
 
-  equip({ session, agentId, sandbox }: AgentPlace): Equipment {
+  contribute({ session, agentId, sandbox }: AgentPlace): Contribution {
     if (agentId === MAIN_AGENT) this.#mainSandboxes.set(session, sandbox);
     const servers = this.#of(session);
     return { tools: () => servers.tools(sandbox), prompt: ({ has }) => servers.instructions(has) };

@@ -1,6 +1,6 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import type { SessionMcp } from '@/lib/protocol/mcp';
-import { isReadOnly, type Stance } from '@/lib/protocol/permissions';
+import { isReadOnly, type SessionPolicy } from '@/lib/protocol/permissions';
 import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
 import { findProject } from '@/server/db/projects';
@@ -26,11 +26,11 @@ export interface Services {
   configured(projectId: string): Promise<Configured>;
 }
 
-/** A session's servers, kept in step with their configuration and with the session's stance. */
+/** A session's servers, kept in step with their configuration and with the session's policy. */
 export class SessionServers {
   readonly #servers = new Map<string, SessionServer>();
   readonly #projectId: string;
-  #stance: Stance;
+  #policy: SessionPolicy;
   #closed = false;
 
   constructor(
@@ -38,9 +38,9 @@ export class SessionServers {
     private readonly services: Services,
   ) {
     this.#projectId = session.row.projectId;
-    this.#stance = session.stance;
+    this.#policy = session.policy;
     session.log.subscribe((frame) => {
-      if (frame.type === 'stance.changed') this.#takeStance(frame);
+      if (frame.type === 'stance.changed') this.#takePolicy(frame);
       if (frame.type === 'history.reset' && frame.content && frame.agentId === MAIN_AGENT)
         for (const server of this.#servers.values()) server.list.adoptNewer();
     });
@@ -53,7 +53,7 @@ export class SessionServers {
       waiting.length === 1 ? `server ${waiting[0]} waits` : `servers ${waiting.join(', ')} wait`;
     this.#warn([...warnings, ...(waiting.length > 0 ? [`MCP ${subject} for a maintainer's trust.`] : [])]);
     const servers = [...this.#servers.values()];
-    const reachable = servers.filter(({ definition }) => !(this.#stance.offline && hostOf(definition)));
+    const reachable = servers.filter(({ definition }) => !(this.#policy.offline && hostOf(definition)));
     await Promise.all(reachable.map((server) => server.discover(sandbox)));
     for (const { definition, list } of servers)
       this.#warn(list.current?.skipped.map((text) => `MCP server "${definition.name}": ${text}`) ?? []);
@@ -145,7 +145,7 @@ export class SessionServers {
 
   /** An admin or a maintainer chose the host, so connecting asks nobody. Each call is judged by itself. */
   async #admit(destination: Destination): Promise<void> {
-    if (this.#stance.offline) throw new Error('The network is switched off for this session.');
+    if (this.#policy.offline) throw new Error('The network is switched off for this session.');
     const { decision, rule } = judge(
       callTo(destination),
       await this.services.ruleBook.rulesFor(this.session.row),
@@ -153,9 +153,9 @@ export class SessionServers {
     if (decision === 'deny') throw new Error(`The ${rule.layer} rule ${rule.text} forbids its host.`);
   }
 
-  #takeStance(next: Stance): void {
-    const before = this.#stance;
-    this.#stance = next;
+  #takePolicy(next: SessionPolicy): void {
+    const before = this.#policy;
+    this.#policy = next;
     for (const server of this.#servers.values()) {
       const remote = hostOf(server.definition) !== undefined;
       if (!remote && isReadOnly(before) !== isReadOnly(next)) server.stop("The session's scope changed.");

@@ -12,7 +12,7 @@ export function attaching(database: Database): Extension {
   return {
     name: 'attachments',
     stage: 'annotate',
-    equip(place) {
+    contribute(place) {
       const withCarried = (receipt: Receipt): Receipt => {
         const { images = [], selection } = receipt.message;
         const carried = [

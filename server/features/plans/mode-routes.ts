@@ -1,22 +1,22 @@
 import { z } from 'zod';
 import { authorOf } from '@/lib/protocol/accounts';
 import { allowedModes, modeChoices, startingModes } from '@/lib/protocol/modes';
-import { stance } from '@/lib/protocol/permissions';
+import { sessionPolicy } from '@/lib/protocol/permissions';
 import { nextMode } from '@/lib/protocol/plans';
 import { sessionState } from '@/lib/protocol/sessions';
 import type { Database } from '@/server/db/database';
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Sessions } from '@/server/session/sessions';
 import { readAllowedModes, saveAllowedModes } from './allowed-modes';
-import type { StancePolicy } from './session-policies';
+import type { SessionPolicies } from './session-policies';
 
 interface Dependencies {
   database: Database;
   sessions: Sessions;
-  stances: StancePolicy;
+  policies: SessionPolicies;
 }
 
-export function modeRoutes({ database, sessions, stances }: Dependencies): Route[] {
+export function modeRoutes({ database, sessions, policies }: Dependencies): Route[] {
   return [
     defineRoute({
       method: 'get',
@@ -35,7 +35,7 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
       response: allowedModes,
       handle({ user, body }) {
         saveAllowedModes(database, body.allowed, user);
-        stances.enforce(sessions, user.id);
+        policies.enforce(sessions, user.id);
         return { allowed: readAllowedModes(database) };
       },
     }),
@@ -46,8 +46,8 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
       access: 'project:view',
       response: startingModes,
       handle: async ({ params }) => ({
-        defaultMode: await stances.defaultMode(params.id),
-        modes: stances.choices(),
+        defaultMode: await policies.defaultMode(params.id),
+        modes: policies.choices(),
       }),
     }),
     defineRoute({
@@ -56,7 +56,7 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
       summary: 'Every mode, with the reason if the session cannot change to it',
       access: 'session:view',
       response: modeChoices,
-      handle: ({ session }) => ({ modes: stances.choices(session) }),
+      handle: ({ session }) => ({ modes: policies.choices(session) }),
     }),
     defineRoute({
       method: 'put',
@@ -66,11 +66,11 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
         '403 `plan_required` while the plan lacks approvals, and `mode_forbidden` for a mode that admins ' +
         'do not allow.',
       access: 'session:drive',
-      body: stance.partial(),
+      body: sessionPolicy.partial(),
       response: sessionState,
       handle({ user, params, body }) {
         const session = sessions.get(params.id);
-        stances.change(session, body, user.id);
+        policies.change(session, body, user.id);
         return session.state();
       },
     }),
@@ -82,7 +82,7 @@ export function modeRoutes({ database, sessions, stances }: Dependencies): Route
       access: 'session:drive',
       body: z.object({ mode: nextMode }),
       handle: ({ user, params, body }) =>
-        stances.chooseNextMode(sessions.get(params.id), body.mode, authorOf(user)),
+        policies.chooseNextMode(sessions.get(params.id), body.mode, authorOf(user)),
     }),
   ];
 }

@@ -6,17 +6,17 @@ import { findProject, setPlanApprovals } from '@/server/db/projects';
 import { findSession, sessionIdsWithStatus } from '@/server/db/sessions';
 import type { Sessions } from '@/server/session/sessions';
 import { Review } from './review';
-import type { StancePolicy } from './session-policies';
+import type { SessionPolicies } from './session-policies';
 
 interface Dependencies {
   database: Database;
   sessions: Sessions;
-  stances: StancePolicy;
+  policies: SessionPolicies;
 }
 
 /** Sets how many approvals a project's plans need. It holds at once, for the sessions that exist too. */
 export function requirePlanApprovals(
-  { database, sessions, stances }: Dependencies,
+  { database, sessions, policies }: Dependencies,
   projectId: string,
   required: number,
   person: Author,
@@ -34,11 +34,11 @@ export function requirePlanApprovals(
       details: { before: project.planApprovals, after: required },
     });
   });
-  stances.enforce(sessions, person.id);
+  policies.enforce(sessions, person.id);
 
   for (const id of sessionIdsWithStatus(database, ['waiting'])) {
     const session = findSession(database, id)?.projectId === projectId ? sessions.find(id) : undefined;
-    if (!session?.log.standing.pending.some(({ request }) => request.kind === 'plan')) continue;
+    if (!session?.log.activity.pending.some(({ request }) => request.kind === 'plan')) continue;
     const text = `${person.name} changed the number of approvals that a plan needs to ${required}.`;
     session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
     new Review(database, session).recount();

@@ -15,12 +15,12 @@ export function planning(database: Database): Extension {
     name: 'plans',
     stage: 'brief',
     tools,
-    equip: ({ session, profile }) =>
+    contribute: ({ session, profile }) =>
       profile
         ? {}
         : {
             tools: () => tools,
-            essential: () => session.stance.mode === 'plan',
+            essential: () => session.policy.mode === 'plan',
             reminders: [feedbackReminder(database, session.id), approvedPlanReminder(database, session.id)],
           },
   };

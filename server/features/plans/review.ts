@@ -139,7 +139,7 @@ export class Review {
   }
 
   get #approvalId(): string | undefined {
-    return this.session.log.standing.pending.find(({ request }) => request.kind === 'plan')?.approvalId;
+    return this.session.log.activity.pending.find(({ request }) => request.kind === 'plan')?.approvalId;
   }
 
   get #status(): PlanStatus {
@@ -148,7 +148,7 @@ export class Review {
 
   /** Comments reach the agent, and a reviewer has no say over an agent that is at work. */
   get #takesComments(): boolean {
-    return this.session.stance.mode === 'plan' && this.#status !== 'approved';
+    return this.session.policy.mode === 'plan' && this.#status !== 'approved';
   }
 
   #decidingApprover(next?: Author): Author | undefined {
@@ -182,7 +182,7 @@ export class Review {
 
   /** The review, the change of mode and the answer to the agent's call are one transaction. */
   #decide(outcome: PlanOutcome, person: Author, before: EventPayload[]): void {
-    const { stance, waits } = this.session;
+    const { policy, waits } = this.session;
     const events: EventPayload[] = [
       ...before,
       { type: 'plan.decided', planVersion: this.#version, outcome, person },
@@ -190,7 +190,7 @@ export class Review {
     if (outcome === 'approved') {
       const mode = this.#modeOf(this.#version);
       const chooser = new Origins(this.database).chooserAfterPlan(this.session.id, mode);
-      events.push({ type: 'stance.changed', ...stance, mode, person: chooser });
+      events.push({ type: 'stance.changed', ...policy, mode, person: chooser });
     }
     waits.answer(
       this.#approvalId ?? '',

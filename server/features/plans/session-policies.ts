@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Author, authorOf } from '@/lib/protocol/accounts';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import { MODE_NAMES, type ModeChoice } from '@/lib/protocol/modes';
-import { type Mode, mode as modeSchema, type Stance } from '@/lib/protocol/permissions';
+import { type Mode, mode as modeSchema, type SessionPolicy } from '@/lib/protocol/permissions';
 import type { NextMode } from '@/lib/protocol/plans';
 import type { Database } from '@/server/db/database';
 import { type SessionRow, sessionsOutsidePlanMode } from '@/server/db/sessions';
@@ -16,7 +16,7 @@ import { nearestAllowed, readAllowedModes } from './allowed-modes';
 import { Review } from './review';
 import { hasRequiredApprovals, requiredApprovals } from './tally';
 
-export class StancePolicy {
+export class SessionPolicies {
   constructor(
     private readonly database: Database,
     private readonly repository: Pick<RuleBook, 'defaultModeOf'>,
@@ -42,18 +42,18 @@ export class StancePolicy {
   }
 
   /** It holds from the next call on, and a call that waits for approval is judged again. */
-  change(session: Session, changes: Partial<Stance>, userId: string): void {
-    const stance = { ...session.stance, ...changes };
-    this.#require(stance.mode, session.row);
-    if (isDeepStrictEqual(stance, session.stance)) return;
+  change(session: Session, changes: Partial<SessionPolicy>, userId: string): void {
+    const policy = { ...session.policy, ...changes };
+    this.#require(policy.mode, session.row);
+    if (isDeepStrictEqual(policy, session.policy)) return;
     const person = this.#person(userId);
-    session.log.append(MAIN_AGENT, [{ type: 'stance.changed', ...stance, person }], userId);
-    if (stance.mode !== 'plan') session.waits.withdrawAll('plan');
+    session.log.append(MAIN_AGENT, [{ type: 'stance.changed', ...policy, person }], userId);
+    if (policy.mode !== 'plan') session.waits.withdrawAll('plan');
   }
 
   chooseNextMode(session: Session, nextMode: NextMode, person: Author): void {
     this.#require(nextMode);
-    const underReview = session.log.standing.pending.some(({ request }) => request.kind === 'plan');
+    const underReview = session.log.activity.pending.some(({ request }) => request.kind === 'plan');
     const version = underReview ? new Review(this.database, session).versionForMode(nextMode, person) : [];
     session.log.append(MAIN_AGENT, [{ type: 'plan.configured', nextMode }, ...version], person.id);
   }

@@ -2,8 +2,8 @@
 import {
   commitId,
   type Publication,
-  type PushListing,
   publication,
+  type PushListing,
   type UncommittedFile,
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
@@ -17,7 +17,7 @@ import type { Session } from '@/server/session/session';
 import { walk } from './commit-files';
 import { conflictsIn, LIST_CONFLICTS } from './conflicts';
 
-export interface Standing
+export interface BranchStatus
   extends Omit<Publication, 'blocked' | 'forge' | 'pullRequest' | 'warning' | keyof PushListing> {
   /** The session's commits that the remote lacks, counted without a bundle. */
   unpushed: number;
@@ -74,7 +74,7 @@ const isConflicted = ({ change }: UncommittedFile): boolean => change === 'confl
 const isCommit = (id: string): boolean => commitId.safeParse(id).success;
 
 /** Berth finishes only merges. Anything else is the business of whoever began it. */
-export function requireSettled({ operation }: Standing, allowed?: 'merge'): void {
+export function requireSettled({ operation }: BranchStatus, allowed?: 'merge'): void {
   if (operation === undefined || operation === allowed) return;
   throw new Refusal(
     409,
@@ -114,11 +114,11 @@ async function countLost(folder: string, base: string, shared: string[], sure: s
   return lost.length + doubtful.length - known.length;
 }
 
-export async function standingOf(
+export async function branchStatusOf(
   workspace: Executor,
   mirror: ProjectMirror,
   row: SessionRow,
-): Promise<Standing> {
+): Promise<BranchStatus> {
   const { folder, defaultBranch, remote } = mirror;
   const { ref } = row;
   const branch = await freeBranch(folder, row.branch);

@@ -27,15 +27,16 @@ export const COMMIT: Intent<{ head: string | null }> = {
 
 /** Commits every change as the session's owner. The repository's git hooks run, in the sandbox. */
 export async function commitAll(held: Held, message: string): Promise<void> {
-  const { holder, standing, variables } = held;
-  requireSettled(standing, 'merge');
-  requireDecided(standing.conflicts);
-  if (standing.uncommitted === 0 && !standing.operation) {
+  const { holder, branchStatus, variables } = held;
+  requireSettled(branchStatus, 'merge');
+  requireDecided(branchStatus.conflicts);
+  if (branchStatus.uncommitted === 0 && !branchStatus.operation) {
     throw new Refusal(409, 'nothing_to_commit', 'There are no changes to commit.');
   }
-  if (!message && !standing.operation) throw new Refusal(400, 'invalid_request', 'A commit needs a message.');
+  if (!message && !branchStatus.operation)
+    throw new Refusal(400, 'invalid_request', 'A commit needs a message.');
   const env = { ...variables, BERTH_MESSAGE: message };
-  await carryOut(held, COMMIT, { head: standing.head }, () =>
+  await carryOut(held, COMMIT, { head: branchStatus.head }, () =>
     runScript(holder, { text: SCRIPT, env, failure: 'Nothing was committed.' }),
   );
 }

@@ -5,7 +5,7 @@ import { newId } from '@/server/platform/ids';
 import type { Mirror } from '@/server/projects/upstream';
 import { MEGABYTE, saveScript, SNAPSHOT } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
-import type { Standing } from './branch-status';
+import type { BranchStatus } from './branch-status';
 import { EMPTY_TREE } from './commit-files';
 
 const MAX_BYTES = 500 * MEGABYTE;
@@ -38,7 +38,7 @@ GIT_DIR=$lent git archive --format=zip "$tree"`,
 export async function packWork(
   workspace: Executor,
   { upstream }: Mirror,
-  { base, start }: Standing,
+  { base, start }: BranchStatus,
   format: DownloadFormat,
 ): Promise<FileHandle> {
   const file = join(upstream.scratchFolder, `download-${newId()}`);

@@ -3,7 +3,7 @@ import type { ProjectMirror } from '@/server/projects/upstream';
 import { REMOVE_LOCKS, ScriptKilled } from '@/server/projects/workspace-script';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import type { Intent, Intents } from '@/server/session/intents';
-import type { Standing } from './branch-status';
+import type { BranchStatus } from './branch-status';
 
 /** What the holder of a workspace's lock works with. */
 export interface Held {
@@ -12,7 +12,7 @@ export interface Held {
   intents: Intents;
   mirror: ProjectMirror;
   /** Read with the lock held. */
-  standing: Standing;
+  branchStatus: BranchStatus;
   /** The session's variables, for the repository's git hooks. The scripts' own begin with `BERTH_`, which none can. */
   variables: Record<string, string>;
 }

@@ -4,7 +4,7 @@ import { publishingRoutes } from './routes';
 
 export { walk } from './commit-files';
 export { recordDeed } from './record';
-export { requireAgentsAtRest, standingOf } from './branch-status';
+export { requireAgentsAtRest, branchStatusOf } from './branch-status';
 
 /** Commits, updates and pushes a session's branch, and opens its pull request. */
 export function publishingFeature(core: Core): Feature {

@@ -9,7 +9,7 @@ import { knownCommits, listTips } from '@/server/projects/mirror-contents';
 import type { Mirror } from '@/server/projects/upstream';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Scanner } from '@/server/secrets/scanner';
-import type { Standing } from './branch-status';
+import type { BranchStatus } from './branch-status';
 import { EMPTY_TREE, filesBetween, filesOfCommits, type FileVersion, walk } from './commit-files';
 import { findingsIn, type Means } from './findings';
 
@@ -124,10 +124,10 @@ export class Lister {
   ) {}
 
   /** For showing. Commits that cannot leave are no reason to show nothing else. */
-  async list(standing: Standing): Promise<PushListing> {
-    const { head: commit, shared, baseCommit, unpushed } = standing;
+  async list(branchStatus: BranchStatus): Promise<PushListing> {
+    const { head: commit, shared, baseCommit, unpushed } = branchStatus;
     if (!commit || commit === baseCommit) return NOTHING;
-    const { question, key } = await this.#ask(standing, commit);
+    const { question, key } = await this.#ask(branchStatus, commit);
     const unlisted = (error: unknown): PushListing => {
       if (error instanceof Refusal) return { ...NOTHING, unpushed, unlisted: error.message };
       throw error;
@@ -147,8 +147,8 @@ export class Lister {
   }
 
   /** For pushing from `folder`. It is read anew, since the project's secrets may have changed. */
-  async listIn(folder: string, standing: Standing, commit: string): Promise<PushListing> {
-    const { question, key } = await this.#ask(standing, commit);
+  async listIn(folder: string, branchStatus: BranchStatus, commit: string): Promise<PushListing> {
+    const { question, key } = await this.#ask(branchStatus, commit);
     const listing = await this.#read(folder, question);
     known.set(key, Promise.resolve(listing));
     return listing;
@@ -158,8 +158,8 @@ export class Lister {
     return read(folder, question, { scanner: this.scanner(), workspace: this.workspace });
   }
 
-  async #ask(standing: Standing, commit: string): Promise<{ question: Question; key: string }> {
-    const { branch, base, baseCommit, pushedCommit, start, startedOnBase } = standing;
+  async #ask(branchStatus: BranchStatus, commit: string): Promise<{ question: Question; key: string }> {
+    const { branch, base, baseCommit, pushedCommit, start, startedOnBase } = branchStatus;
     const { folder } = this.mirror;
     const { published, merged } = await listTips(folder, base);
     const question = {

@@ -34,7 +34,7 @@ import type { Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
 import { plural } from '@/server/tools/wording';
-import { requireAgentsAtRest, type Standing, standingOf } from './branch-status';
+import { type BranchStatus, branchStatusOf, requireAgentsAtRest } from './branch-status';
 import { commitAll } from './commit';
 import { firstOf } from './conflicts';
 import { packWork } from './download';
@@ -62,7 +62,7 @@ export class Publishing {
   ) {}
 
   async publication(warning?: string): Promise<Publication> {
-    const standing = await this.#standing();
+    const branchStatus = await this.#branchStatus();
     const {
       baseCommit: _tip,
       shared: _shared,
@@ -70,10 +70,10 @@ export class Publishing {
       start: _start,
       startedOnBase: _onBase,
       ...shown
-    } = standing;
+    } = branchStatus;
     return {
       ...shown,
-      ...(await this.#lister().list(standing)),
+      ...(await this.#lister().list(branchStatus)),
       blocked: this.#obstacle(),
       forge: forgeOf(this.services, this.row.projectId)?.kind ?? null,
       pullRequest: findPullRequest(this.services.database, this.row.id),
@@ -114,7 +114,7 @@ export class Publishing {
   }
 
   async handOverConflicts(): Promise<void> {
-    const { operation, conflicts } = await this.#standing();
+    const { operation, conflicts } = await this.#branchStatus();
     if (operation !== 'merge' || conflicts.length === 0) {
       throw new Refusal(409, 'no_merge', 'No merge has conflicts.');
     }
@@ -146,7 +146,7 @@ export class Publishing {
           `A maintainer must first give, in the project's settings, ${lack}.`,
         );
       }
-      const { branch: head, base, pushedCommit } = await this.#standing();
+      const { branch: head, base, pushedCommit } = await this.#branchStatus();
       if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${head} first.`);
       await this.#requireNoSecrets(wanted);
       const client = CLIENTS[forge.kind](forge, outbound);
@@ -179,7 +179,7 @@ export class Publishing {
 
   async download(format: DownloadFormat): Promise<FileHandle> {
     this.#requireApprovals();
-    const file = await packWork(this.#session.workspace, this.#mirror, await this.#standing(), format);
+    const file = await packWork(this.#session.workspace, this.#mirror, await this.#branchStatus(), format);
     this.#record({ action: `${format}.downloaded`, subject: this.row.branch });
     return file;
   }
@@ -201,9 +201,9 @@ export class Publishing {
     return new Lister(this.#session.workspace, this.#mirror, () => this.#scanner());
   }
 
-  #standing(): Promise<Standing> {
+  #branchStatus(): Promise<BranchStatus> {
     const { workspace, row } = this.#session;
-    return standingOf(workspace, this.#mirror, row);
+    return branchStatusOf(workspace, this.#mirror, row);
   }
 
   /** `work` may give a warning. */
@@ -220,8 +220,8 @@ export class Publishing {
     try {
       return await workspace.alone(async (holder) => {
         const mirror = this.#mirror;
-        const standing = await standingOf(holder, mirror, session.row);
-        return work({ sessionId, holder, intents, mirror, standing, variables });
+        const branchStatus = await branchStatusOf(holder, mirror, session.row);
+        return work({ sessionId, holder, intents, mirror, branchStatus, variables });
       });
     } catch (error) {
       // It may quote a hook, which had the secret variables.

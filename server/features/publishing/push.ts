@@ -10,7 +10,7 @@ import { MAY_NOT_WRITE, pushBranch } from '@/server/projects/push';
 import { runScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { plural } from '@/server/tools/wording';
-import { requireSettled, type Standing, standingOf } from './branch-status';
+import { type BranchStatus, branchStatusOf, requireSettled } from './branch-status';
 import { firstOf } from './conflicts';
 import type { Lister } from './listing';
 import type { Deed } from './record';
@@ -33,7 +33,7 @@ git for-each-ref --format='%(refname:lstrip=2)' "refs/heads/$OLD" "refs/heads/$O
 const notListed = (cause: string): Refusal =>
   new Refusal(409, 'not_listed', `Nothing was pushed. ${cause} Look at the list again, then push.`);
 
-function requireHead({ head }: Standing, commit: string | undefined): void {
+function requireHead({ head }: BranchStatus, commit: string | undefined): void {
   if (commit !== undefined && head !== commit) throw notListed('The workspace is at another commit now.');
 }
 
@@ -73,30 +73,30 @@ async function takeName({ database, row, workspace, record }: Pusher, branch: st
 export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
   const { projects, row, workspace, lister, record } = pusher;
   const { replacing, overrule } = wanted;
-  const look = (): Promise<Standing> => standingOf(workspace, projects.mirrorOf(row.projectId), row);
-  let standing = await look();
-  requireSettled(standing);
-  requireHead(standing, wanted.commit);
-  const { head: commit } = standing;
-  const before = await lister.list(standing);
-  if (!commit || (before.totalCommits === 0 && !before.unlisted && !standing.pushedCommit)) {
+  const look = (): Promise<BranchStatus> => branchStatusOf(workspace, projects.mirrorOf(row.projectId), row);
+  let branchStatus = await look();
+  requireSettled(branchStatus);
+  requireHead(branchStatus, wanted.commit);
+  const { head: commit } = branchStatus;
+  const before = await lister.list(branchStatus);
+  if (!commit || (before.totalCommits === 0 && !before.unlisted && !branchStatus.pushedCommit)) {
     throw new Refusal(409, 'nothing_to_push', 'There are no commits to push. Commit your changes first.');
   }
   const details = (): Deed['details'] => ({
-    remote: standing.remote ?? undefined,
+    remote: branchStatus.remote ?? undefined,
     commit,
-    before: standing.pushedCommit ?? undefined,
+    before: branchStatus.pushedCommit ?? undefined,
     overwrites: replacing,
   });
 
   try {
     await fetchFirst(pusher);
-    standing = await look();
-    requireHead(standing, commit);
-    const { branch, base, shared } = standing;
+    branchStatus = await look();
+    requireHead(branchStatus, commit);
+    const { branch, base, shared } = branchStatus;
     const mirror = projects.mirrorOf(row.projectId);
     await withBundle(workspace, mirror, { commit, shared }, async (folder) => {
-      const listing = await lister.listIn(folder, standing, commit);
+      const listing = await lister.listIn(folder, branchStatus, commit);
       const { findings, dropped, unpushed } = listing;
       requireListed(listing, wanted.listed ?? before.commits.map(({ id }) => id));
       requireOverruled(findings, overrule);
@@ -122,14 +122,14 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
   } catch (error) {
     record({
       action: 'push.failed',
-      subject: standing.branch,
+      subject: branchStatus.branch,
       details: { ...details(), cause: messageOf(error) },
     });
     throw error;
   }
   await runScript(workspace, {
     text: 'git update-ref "refs/remotes/origin/$BRANCH" "$COMMIT"',
-    env: { BRANCH: standing.branch, COMMIT: commit },
+    env: { BRANCH: branchStatus.branch, COMMIT: commit },
     failure: 'The branch was pushed, but git in the workspace could not note that.',
   });
 }

@@ -115,12 +115,12 @@ export const decisionIntent = (mirrorOf: MirrorOf): Intent<Decision> => ({
 
 /** Gives a line for each submodule, or for the large files, that could not be had. */
 export async function mergeFrom(held: Held, from: UpdateSource): Promise<string[]> {
-  const { holder, mirror, standing, variables } = held;
+  const { holder, mirror, branchStatus, variables } = held;
   const { base, baseCommit, branch, pushedCommit, behindBase, behindBranch, shared, uncommitted, head } =
-    standing;
+    branchStatus;
   const [name, commit, behind] =
     from === 'base' ? [base, baseCommit, behindBase] : [branch, pushedCommit, behindBranch];
-  requireSettled(standing);
+  requireSettled(branchStatus);
   if (!commit) throw new Refusal(409, 'no_branch', `The repository has no branch ${name} to update from.`);
   // Otherwise abandoning the merge could not tell them from its own changes.
   if (behind > 0 && uncommitted > 0) {
@@ -148,8 +148,8 @@ export async function mergeFrom(held: Held, from: UpdateSource): Promise<string[
 
 /** Goes back to before the merge. The files as they were stay in `refs/berth/abandoned`. */
 export async function abandonMerge(held: Held): Promise<void> {
-  const { holder, standing } = held;
-  if (standing.operation !== 'merge') throw new Refusal(409, 'no_merge', 'No merge is under way.');
+  const { holder, branchStatus } = held;
+  if (branchStatus.operation !== 'merge') throw new Refusal(409, 'no_merge', 'No merge is under way.');
   const failure = 'The merge could not be abandoned.';
   await runScript(holder, { text: KEEP_FILES, failure });
   await carryOut(held, ABANDONING, {}, () => runScript(holder, { text: ABANDON, failure }));
@@ -157,9 +157,9 @@ export async function abandonMerge(held: Held): Promise<void> {
 
 /** Only where nobody has touched the file, so that no edit is lost. Gives a line for each submodule that could not follow. */
 export async function decideConflict(held: Held, decision: Decision): Promise<string[]> {
-  const { holder, mirror, standing } = held;
-  requireSettled(standing, 'merge');
-  const kind = standing.conflicts.find(({ path }) => path === decision.path)?.kind;
+  const { holder, mirror, branchStatus } = held;
+  requireSettled(branchStatus, 'merge');
+  const kind = branchStatus.conflicts.find(({ path }) => path === decision.path)?.kind;
   if (!kind) throw new Refusal(409, 'no_conflict', `${decision.path} has no conflict to decide.`);
   if (kind === 'lines')
     throw new Refusal(409, 'conflicts', `${decision.path} has marked lines. Settle them in the file.`);

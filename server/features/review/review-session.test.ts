@@ -6,7 +6,7 @@ test('a reviewer that is still at work after an hour is stopped', async () => {
   const hour = new AbortController();
   const timeout = vi.spyOn(AbortSignal, 'timeout').mockReturnValue(hour.signal);
   onTestFinished(() => timeout.mockRestore());
-  const log = { standing: { ...AT_START, agentsInTurn: ['main'] } };
+  const log = { activity: { ...AT_START, agentsInTurn: ['main'] } };
   const session = { log, watch: () => () => {}, stop: vi.fn() };
 
   const waiting = untilReviewed(session, new AbortController().signal);

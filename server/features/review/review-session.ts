@@ -68,7 +68,7 @@ export async function untilReviewed(session: Session, signal: AbortSignal): Prom
   let unwatch: (() => void) | undefined;
   const rested = new Promise<void>((resolve, reject) => {
     const changed = (): void => {
-      if (['idle', 'error'].includes(statusOf(session.log.standing))) resolve();
+      if (['idle', 'error'].includes(statusOf(session.log.activity))) resolve();
     };
     unwatch = session.watch({ changed, closed: () => reject(new Error('Its session was closed.')) });
     changed();

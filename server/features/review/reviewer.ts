@@ -10,7 +10,7 @@ import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Changes } from './changes';
 import { commitChanges } from './commit-changes';
@@ -64,7 +64,7 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
     return commitChanges(projects.mirrorOf(row.projectId).folder, row.baseCommit, row.origin.headCommit);
   }
 
-  function reviewing(place: AgentPlace): Equipment {
+  function reviewing(place: AgentPlace): Contribution {
     const { session, agentId } = place;
     const changes = changesOf(place);
     const rules = (): Promise<ReviewRules> => reviewRulesIn(files.ofSession(session.row));
@@ -97,7 +97,7 @@ export function reviewer({ database, projects }: Dependencies, files: AgentFiles
     stage: 'project',
     tools: ['ReadDiff', 'SubmitReview'],
     profileOfMain: ({ row }) => (reviewsPull(row) ? OF_PULL_REQUEST : undefined),
-    equip(place) {
+    contribute(place) {
       if (place.profile?.type === REVIEW_TYPE.name) return reviewing(place);
       if (!reviewsPull(place.session.row)) return receiving(place);
       const tools = [readDiff(changesOf(place))];
@@ -116,7 +116,7 @@ const lastSteps: Reminder = ({ steps }) =>
     : undefined;
 
 /** A reviewer's findings take the place of its closing words, for its starter and for the chat. */
-function receiving({ session }: AgentPlace): Equipment {
+function receiving({ session }: AgentPlace): Contribution {
   return {
     afterCall({ callId }, result, { state }) {
       const delegate = state.openCalls.get(callId)?.delegate;

@@ -101,8 +101,8 @@ export class Steps {
     const { id, projectId } = this.delivery;
     const { baseCommit, ...commits } = await fetchPull(projects, projectId, pull);
     this.signal.throwIfAborted();
-    const stance = { mode: nearestAllowed(database, 'dontAsk'), readOnly: true, offline: true };
-    return sessions.create({ projectId, ...stance }, this.#setup.owner, {
+    const policy = { mode: nearestAllowed(database, 'dontAsk'), readOnly: true, offline: true };
+    return sessions.create({ projectId, ...policy }, this.#setup.owner, {
       ref: pull.base.ref,
       commit: baseCommit,
       fillLog: (sessionId) =>

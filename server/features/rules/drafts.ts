@@ -5,7 +5,7 @@ import {
   type RuleList,
   ruleList,
   type RuleSet,
-  type Stance,
+  type SessionPolicy,
   type Touches,
 } from '@/lib/protocol/permissions';
 import type { RuleNote, RuleTrial, TrialResult } from '@/lib/protocol/rules';
@@ -67,7 +67,11 @@ function obstacleOf(rule: Rule, all: Rules): string | undefined {
 export function tryCall(
   { tool, input, mode }: RuleTrial,
   rules: Rules,
-  { touches, readOnly = false, offline = false }: Partial<Omit<Stance, 'mode'>> & { touches?: Touches },
+  {
+    touches,
+    readOnly = false,
+    offline = false,
+  }: Partial<Omit<SessionPolicy, 'mode'>> & { touches?: Touches },
 ): TrialResult {
   const judgement = judge({ tool, input, cwd: WORKSPACE, touches }, rules);
   const verdict = verdictOf(judgement, { mode, readOnly, offline });

@@ -10,7 +10,7 @@ export function maskGuard(): Extension {
   return {
     name: 'mask-guard',
     stage: 'project',
-    equip({ session: { log } }) {
+    contribute({ session: { log } }) {
       const secrets = (): SecretMask => log.mask.secrets();
       const replacements = [
         sparingSecrets(edit, secrets, (input) => [input]),

@@ -4,7 +4,7 @@ import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import { warnOnce } from '@/server/log/warn-once';
 import { prompt } from '@/server/platform/prompts';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import { runsCode } from './runs-code';
@@ -34,7 +34,7 @@ export class SetupRuns implements Extension {
     return session.workspace.onState(({ phase }) => phase === 'running' && void setup.ensure());
   }
 
-  equip({ session, agentId }: AgentPlace): Equipment {
+  contribute({ session, agentId }: AgentPlace): Contribution {
     const { database, setups, variables } = this.services;
     const { projectId } = session.row;
     const setup = this.of(session);

@@ -9,7 +9,7 @@ import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
 import { SecretMask } from '@/server/secrets/mask';
 import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/secrets/stored-secrets';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
@@ -69,7 +69,7 @@ export class Variables implements Extension {
     return Object.fromEntries(valuesOf(variables));
   }
 
-  equip({ session }: AgentPlace): Equipment {
+  contribute({ session }: AgentPlace): Contribution {
     return {
       // The log would mask it too, but only after it has been cut.
       afterCall(_call, result) {

@@ -22,7 +22,7 @@ export function skillUse(skills: Skills): Extension {
     name: 'skills',
     stage: 'brief',
     tools: ['Skill'],
-    equip(place) {
+    contribute(place) {
       const tools = [skillTool(skills, place)];
       let offered: Skill[] | undefined;
       const forAgent = async (): Promise<Skill[]> =>

@@ -42,7 +42,7 @@ export function fullDisk(disk: DiskReserve): Extension {
       },
     }),
 
-    equip: ({ session }) => ({
+    contribute: ({ session }) => ({
       beforeCall: (_call, { signal }) => untilRoom(session, signal),
       afterCall(_call, result) {
         disk.makeRoom();

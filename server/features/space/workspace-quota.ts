@@ -3,7 +3,7 @@ import { measureSpace } from '@/lib/executor/space';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
 import { logger } from '@/server/platform/logger';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 
@@ -42,7 +42,7 @@ export class WorkspaceQuota implements Extension {
     };
   }
 
-  equip({ session }: AgentPlace): Equipment {
+  contribute({ session }: AgentPlace): Contribution {
     return {
       reminders: [
         (state) => {

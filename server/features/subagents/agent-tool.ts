@@ -25,7 +25,7 @@ export function agentTool(
   const rejoin = async (agentId: string, signal: AbortSignal): Promise<ToolResult> => {
     await agents.runToEnd(agentId);
     // The server is stopping. The call stays open, and is taken up at the next start.
-    if (log.standing.agentsInTurn.includes(agentId)) signal.throwIfAborted();
+    if (log.activity.agentsInTurn.includes(agentId)) signal.throwIfAborted();
     return reportOf(log.eventsOf(agentId), findAgentStart(database, session.id, agentId)?.profile.maxSteps);
   };
 

@@ -20,7 +20,7 @@ export function subagents(database: Database, files: AgentFiles, unlisted: Subag
     name: 'subagents',
     stage: 'brief',
     tools: ['Agent'],
-    equip({ session, agentId }) {
+    contribute({ session, agentId }) {
       let tools: Tool[] | undefined;
       if (agentId !== MAIN_AGENT) return {};
       return {

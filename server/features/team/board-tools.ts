@@ -50,7 +50,7 @@ export function boardTools(team: Team, me: Member): Tool[] {
       const before = board.get(id);
       // After a restart, its owner cannot know whether the last attempt got through.
       if (status === 'completed' && before.status === status) {
-        if (before.branch && !isReadOnly(team.session.stance)) await team.worktrees.close(before);
+        if (before.branch && !isReadOnly(team.session.policy)) await team.worktrees.close(before);
         return `Task #${id} is already completed.`;
       }
       if (status === 'cancelled' || (status === 'pending' && (before.status !== status || !edit.owner)))
@@ -92,7 +92,7 @@ export function boardTools(team: Team, me: Member): Tool[] {
 }
 
 function requireMayWork(team: Team, me: Member): void {
-  if (team.session.stance.mode === 'plan')
+  if (team.session.policy.mode === 'plan')
     throw new ToolFailure(
       'No task can be started or completed in plan mode. A person has to approve the plan first.',
     );
@@ -102,7 +102,7 @@ function requireMayWork(team: Team, me: Member): void {
 async function claim(team: Team, me: Member, id: string): Promise<string> {
   requireMayWork(team, me);
   const task = team.claim(id, me);
-  if (!task.branch || isReadOnly(team.session.stance)) return `You hold task #${id}.`;
+  if (!task.branch || isReadOnly(team.session.policy)) return `You hold task #${id}.`;
   await team.enter(task, me);
   return `You hold task #${id}. Your working directory is now its worktree, ${worktreeOf(id)}.`;
 }
@@ -113,7 +113,7 @@ async function complete(team: Team, me: Member, id: string): Promise<string> {
   requireMayWork(team, me);
   let task = board.requireFinishable(id, me);
   if (task.branch) {
-    if (isReadOnly(session.stance))
+    if (isReadOnly(session.policy))
       throw new ToolFailure('Nothing can be merged while the session is read-only.');
     // Nobody else may take it during the merge.
     task = team.claim(id, me);

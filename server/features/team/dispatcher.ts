@@ -35,8 +35,8 @@ function untilNextMonthMs(): number {
 
 export class Dispatcher {
   readonly #unsubscribe: () => void;
-  /** Those whose equipment, such as jobs, is yet to be put away. */
-  readonly #equipped = new Set<string>();
+  /** Those whose jobs and the like are yet to be ended. */
+  readonly #inService = new Set<string>();
   #due = false;
   #timer?: NodeJS.Timeout;
   #letGo?: () => void;
@@ -85,7 +85,7 @@ export class Dispatcher {
       return team.post(capped.map((member) => note(member, CAP_RAISED)));
     }
     for (const teammate of team.roster.all()) {
-      if (!teammate.shutDown) this.#equipped.add(teammate.id);
+      if (!teammate.shutDown) this.#inService.add(teammate.id);
       if (team.session.agents.hasWork(teammate.id) || team.stopping.has(teammate.id)) continue;
       if (teammate.shutDown) this.#putAway(teammate);
       else if (capped.length === 0) this.#occupy(teammate, paused);
@@ -142,7 +142,7 @@ export class Dispatcher {
     const drafting = (): boolean =>
       session.agents.hasWork(MAIN_AGENT) &&
       [...session.agents.main.state.openCalls.values()].some(({ call }) => BOARD_TOOLS.includes(call.name));
-    return !needsPlan && session.stance.mode !== 'plan' && !board.heldBy(name) && !drafting();
+    return !needsPlan && session.policy.mode !== 'plan' && !board.heldBy(name) && !drafting();
   }
 
   /** The lead is woken once when all have come to rest, and not for each task. */
@@ -189,7 +189,7 @@ export class Dispatcher {
   }
 
   #putAway({ id }: Teammate): void {
-    if (!this.#equipped.delete(id)) return;
+    if (!this.#inService.delete(id)) return;
     this.team.session.agents
       .release(id)
       .catch((error: unknown) => logger.error({ err: error }, 'A teammate could not be put away'));

@@ -58,7 +58,7 @@ export class Team {
 
   statusOf({ id, shutDown }: Teammate): TeammateStatus {
     if (shutDown) return 'shut_down';
-    if (this.session.log.standing.pending.some(({ agentId }) => agentId === id)) return 'waiting';
+    if (this.session.log.activity.pending.some(({ agentId }) => agentId === id)) return 'waiting';
     return this.session.agents.hasWork(id) ? 'working' : 'idle';
   }
 
@@ -70,7 +70,7 @@ export class Team {
 
   /** In a read-only session nothing can be changed, so a task needs no worktree. */
   claim(taskId: string, member: Member, more?: Entry[]): Task {
-    const branch = isReadOnly(this.session.stance) ? null : this.worktrees.branchFor(taskId);
+    const branch = isReadOnly(this.session.policy) ? null : this.worktrees.branchFor(taskId);
     return this.board.claim(taskId, member, branch, more);
   }
 
@@ -86,7 +86,7 @@ export class Team {
 
   /** Makes sure of the worktree. A task that can have none goes back, or its holder could take no further step. */
   async enter(task: Task, member: Member): Promise<void> {
-    if (!task.branch || isReadOnly(this.session.stance)) return;
+    if (!task.branch || isReadOnly(this.session.policy)) return;
     try {
       await this.worktrees.open(task);
     } catch (error) {

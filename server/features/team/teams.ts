@@ -6,7 +6,7 @@ import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Sessions } from '@/server/session/sessions';
@@ -22,7 +22,7 @@ import { leadTools, MAIL_TOOLS, sendMessage, teammateTools } from './mail-tools'
 import { THE_LEAD } from './roster';
 import { Team } from './team';
 
-/** Equips the agents of team sessions. Other sessions get nothing from it. */
+/** Serves the agents of team sessions. Other sessions get nothing from it. */
 export class Teams implements Extension {
   readonly name = 'team';
   readonly stage = 'annotate';
@@ -57,7 +57,7 @@ export class Teams implements Extension {
     return this.#bySession.get(session)?.roster.byId(agentId)?.needsPlan ?? false;
   }
 
-  equip({ session, agentId, profile }: AgentPlace): Equipment {
+  contribute({ session, agentId, profile }: AgentPlace): Contribution {
     const team = this.#bySession.get(session);
     if (!team || profile?.role === 'subagent') return {};
     const me = profile ? { id: agentId, name: profile.type } : THE_LEAD;

@@ -2,7 +2,7 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { readLines } from '@/lib/executor/text';
 import type { Reminder } from '@/server/agent/agent';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import type { Equipment } from '@/server/session/contribution';
+import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 
 const MAX_FILES = 200;
@@ -19,7 +19,7 @@ export class TerminalEdits implements Extension {
     this.#activity.set(sessionId, (this.#activity.get(sessionId) ?? 0) + 1);
   }
 
-  equip({ session, sandbox }: AgentPlace): Equipment {
+  contribute({ session, sandbox }: AgentPlace): Contribution {
     const told = new Map<string, string>();
     let compared: number | undefined;
     const reminder: Reminder = async ({ seen, editedByPeople }, signal) => {

@@ -28,7 +28,7 @@ export function web({ database, models, outbound, settings }: Services): Extensi
     name: 'web',
     stage: 'tools',
     tools: ['WebFetch', 'WebSearch'],
-    equip(place) {
+    contribute(place) {
       const consultant = consultantOf(place, models);
       const currentSearch = (): Search | undefined => {
         const { searxngUrl, modelEndpoints } = readPolicy(database, WEB_SEARCH_POLICY);

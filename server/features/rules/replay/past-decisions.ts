@@ -8,7 +8,7 @@ const TYPES: EventType[] = ['tool.started', 'tool.refused', 'network.decided', '
 
 export type PastEvent = EventPayload & { seq: number; at: string };
 
-/** Gives a reader of one session's decisions and changes of stance, oldest first. */
+/** Gives a reader of one session's decisions and changes of policy, oldest first. */
 export function pastDecisions(database: BetterSQLite3Database): (sessionId: string) => PastEvent[] {
   const query = database
     .select({ seq: events.seq, at: events.at, payload: events.payload })

@@ -1,5 +1,5 @@
 // Judges past calls twice: by today's rules, and with one layer replaced. Pure, like the evaluator.
-import type { JudgedCall, RuleSet, Stance } from '@/lib/protocol/permissions';
+import type { JudgedCall, RuleSet, SessionPolicy } from '@/lib/protocol/permissions';
 import type { ReplayOutcome, ReplayResult } from '@/lib/protocol/replay';
 import { cutLine } from '@/lib/text/cut';
 import { type Decided, subjectOf } from '@/server/log/audit-entries';
@@ -20,7 +20,7 @@ export interface Proposal {
   rules: RuleSet;
 }
 
-export interface PastSession extends Pick<Stance, 'readOnly' | 'offline'> {
+export interface PastSession extends Pick<SessionPolicy, 'readOnly' | 'offline'> {
   id: string;
   title: string | null;
   isVisible: boolean;
@@ -44,13 +44,13 @@ export function replay(
     const proposed = compileRules({ ...layers, [proposal.layer]: proposal.rules });
     const changed = differing(today, proposed);
     for (const session of sessions) {
-      for (const { event, stance } of decisionsIn(session, eventsOf(session.id))) {
+      for (const { event, policy } of decisionsIn(session, eventsOf(session.id))) {
         judged += 1;
         const call = callOf(event);
         const needs = needsOf(call);
         if (!bearsOn(changed, call, needs)) continue;
-        const before = verdictOf(judge(call, today, needs), stance);
-        const after = verdictOf(judge(call, proposed, needs), stance);
+        const before = verdictOf(judge(call, today, needs), policy);
+        const after = verdictOf(judge(call, proposed, needs), policy);
         const [from, to] = [outcomeOf(before), outcomeOf(after)];
         if (from === to) continue;
         const listed = {
@@ -72,10 +72,10 @@ export function replay(
 function* decisionsIn(
   session: PastSession,
   events: PastEvent[],
-): Generator<{ event: Decided & PastEvent; stance: Stance }> {
+): Generator<{ event: Decided & PastEvent; policy: SessionPolicy }> {
   // A session's row holds its latest switches, which tell nothing about the time before a change.
   const wasChanged = events.some(({ type }) => type === 'stance.changed');
-  let switches: Omit<Stance, 'mode'> | undefined = wasChanged ? undefined : session;
+  let switches: Omit<SessionPolicy, 'mode'> | undefined = wasChanged ? undefined : session;
   for (const event of events) {
     if (event.type === 'stance.changed') switches = event;
     if (event.type !== 'tool.started' && event.type !== 'tool.refused' && event.type !== 'network.decided')
@@ -84,7 +84,7 @@ function* decisionsIn(
     // Apart from dontAsk, a mode refuses only what a switch forbids.
     const confined = by === 'mode' && outcome === 'deny' && mode !== 'dontAsk';
     const { readOnly, offline } = switches ?? { readOnly: confined, offline: confined };
-    yield { event, stance: { mode, readOnly, offline } };
+    yield { event, policy: { mode, readOnly, offline } };
   }
 }
 
