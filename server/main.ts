@@ -57,12 +57,10 @@ import { NETWORK_POLICY } from './sandbox/network/private-hosts';
 import { openSandboxes, type Sandboxes } from './sandbox/sandboxes';
 import type { SecretSource } from './secrets/stored-secrets';
 import { AgentFiles } from './session/agent-files/agent-files';
-import { basics } from './session/basics';
+import { basics, restartReminder, speakers } from './session/basics';
 import { Drain } from './session/drain';
 import { Intents } from './session/intents';
-import { restartReminder } from './session/restart-reminder';
 import { Sessions } from './session/sessions';
-import { speakers } from './session/speakers';
 
 export interface RunningServer {
   /** Present until the first admin exists. */

@@ -1,5 +1,6 @@
-import type { SessionEvent } from '@/lib/protocol/events';
+import type { EventOf, SessionEvent } from '@/lib/protocol/events';
 import { insertApproval, settleApproval } from '@/server/db/approvals';
+import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { markSent } from '@/server/db/images';
 import { insertMessage, markDelivered } from '@/server/db/inbox';
@@ -7,7 +8,6 @@ import { insertModelCall } from '@/server/db/model-calls';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
 import { saveTask, saveTeammate } from '@/server/db/team';
 import { auditDecision, auditNextMode, auditPolicy } from './audit-entries';
-import { projectPlanEvent } from './plan-projection';
 
 /** Keeps the tables that exist to be queried in step with the log. Runs in the event's transaction. */
 export function project(database: Database, session: SessionRow, event: SessionEvent): void {
@@ -64,5 +64,35 @@ export function project(database: Database, session: SessionRow, event: SessionE
       });
     default:
       return;
+  }
+}
+
+type PlanEvent = EventOf<'plan.proposed' | 'plan.edited' | 'plan.reviewed' | 'plan.decided'>;
+
+/** Audits a review's steps. An entry outlives its session, so it leaves out the title. */
+function projectPlanEvent(database: Database, session: SessionRow, event: PlanEvent): void {
+  const { at, seq, planVersion: version } = event;
+  const audit = (entry: Partial<NewAuditEntry> & { action: string }): void =>
+    recordAudit(database, {
+      category: 'plan',
+      subject: `Version ${version} of the plan`,
+      at,
+      seq,
+      projectId: session.projectId,
+      sessionId: session.id,
+      ...entry,
+    });
+
+  switch (event.type) {
+    case 'plan.proposed':
+      return audit({ action: 'plan.proposed', details: { version } });
+    case 'plan.edited':
+      return audit({ action: 'plan.edited', person: event.person, details: { version } });
+    case 'plan.reviewed': {
+      const { person, decision, comment } = event;
+      return audit({ action: 'plan.reviewed', person, details: { version, decision, comment } });
+    }
+    case 'plan.decided':
+      return audit({ action: `plan.${event.outcome}`, person: event.person, details: { version } });
   }
 }

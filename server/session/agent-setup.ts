@@ -1,20 +1,22 @@
 import { listFolder } from '@/lib/executor/files';
 import type { AgentProfile } from '@/lib/protocol/agents';
-import { isReadOnly, type SessionPolicy } from '@/lib/protocol/permissions';
+import { isReadOnly, type Mode, type SessionPolicy } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import type { Reminder } from '@/server/agent/agent';
+import { stillTold, systemReminder } from '@/server/agent/reminders';
 import type { AgentState } from '@/server/agent/state';
 import { stepLimitReminder } from '@/server/agent/step-limit';
 import type { Models } from '@/server/model/models';
 import { Gate } from '@/server/permissions/gate';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { compileRule } from '@/server/permissions/rules/compile';
+import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
 import { callPointsOf, type Contribution } from './contribution';
 import { type AgentPlace, contributionOf, type Extension, extensionsFor } from './extension';
-import { policyReminder } from './policy-reminder';
 import type { Session } from './session';
 import { systemPrompt } from './system-prompt';
 
@@ -158,4 +160,40 @@ function waitingSince({ log, agents }: Session, agentId: string): number | undef
   return [...agents.viewOf(agentId).state.openCalls.values()].some(({ delegate }) => delegate)
     ? 0
     : undefined;
+}
+
+const KIND = 'stance';
+
+/** What the system prompt describes. */
+const USUAL: SessionPolicy = { mode: 'sandbox', readOnly: false, offline: false };
+
+const MODES: Record<Mode, string> = {
+  sandbox:
+    'The mode is now `sandbox`: you may edit files and run commands. Reaching a new host waits for approval.',
+  default:
+    'The mode is now `default`: reading runs at once, while edits and other commands may wait for approval. Make the calls as usual; Berth does the asking.',
+  acceptEdits:
+    'The mode is now `acceptEdits`: reading and editing run at once, while other commands may wait for approval. Make the calls as usual; Berth does the asking.',
+  plan: prompt('plan-mode'),
+  dontAsk:
+    'The mode is now `dontAsk`: this session runs unattended. Whatever no rule allows, apart from reading, is refused, and nobody can answer questions. Do what you can, and report what you could not.',
+  bypassPermissions:
+    'The mode is now `bypassPermissions`: nothing waits for approval, so take the care yourself that a person would.',
+};
+const READ_ONLY =
+  'The workspace is read-only for you, as is your home folder. Commands still run, without network, and with /tmp as scratch space.';
+const OFFLINE = 'The network is switched off: no host can be reached or asked for.';
+
+function describe({ mode, readOnly, offline }: SessionPolicy): string {
+  const parts = [MODES[mode], readOnly && mode !== 'plan' && READ_ONLY, offline && OFFLINE];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** Tells the agent of the mode and scope whenever they differ from what it last heard. */
+function policyReminder(policy: () => SessionPolicy): Reminder {
+  return (state) => {
+    const told = (stillTold(state, KIND) ?? systemReminder(KIND, describe(USUAL))).text;
+    const text = describe(policy());
+    return systemReminder(KIND, text).text === told ? undefined : { kind: KIND, text };
+  };
 }

@@ -1,5 +1,10 @@
-import { coreReminders } from '@/server/agent/reminders';
+import type { Receipt } from '@/server/agent/agent';
+import { coreReminders, systemReminder } from '@/server/agent/reminders';
+import type { Database } from '@/server/db/database';
+import { lastSeqOfTypes } from '@/server/db/events';
+import { lastSpeaker } from '@/server/db/speakers';
 import type { Models } from '@/server/model/models';
+import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import { askUserQuestion } from '@/server/tools/ask-user-question';
 import { compact } from '@/server/tools/compact';
 import { read } from '@/server/tools/read';
@@ -9,6 +14,7 @@ import type { Tool } from '@/server/tools/tool';
 import { workspaceTools } from '@/server/tools/workspace-tools';
 import { consultantOf } from './consultant-of';
 import type { Extension } from './extension';
+import type { Session } from './session';
 
 export const BASIC_TOOLS: Tool[] = [read, ...workspaceTools, todoWrite, askUserQuestion, compact];
 
@@ -21,6 +27,84 @@ export function basics(models: Models): Extension {
     contribute(place) {
       const asking = readWithQuestion(consultantOf(place, models));
       return { tools: () => BASIC_TOOLS, replacements: [asking], reminders: coreReminders };
+    },
+  };
+}
+
+/** Tells the agent when another person takes the word. A session with one person pays nothing. */
+export function speakers(database: Database): Extension {
+  return {
+    name: 'speakers',
+    stage: 'annotate',
+    contribute({ session, agentId }) {
+      const withSpeaker = (receipt: Receipt): Receipt => {
+        const { author } = receipt.message;
+        const before = author && lastSpeaker(database, session.id, agentId);
+        if (!author || !before || before.id === author.id) return receipt;
+        const reminder = systemReminder(
+          'speaker',
+          `The message above is from ${JSON.stringify(author.name)}. The one before it was from ${JSON.stringify(before.name)}, who also works in this session.`.replaceAll(
+            '<',
+            '&lt;',
+          ),
+        );
+        return { ...receipt, events: [...receipt.events, reminder] };
+      };
+      return { receive: withSpeaker, receiveStopped: withSpeaker };
+    },
+  };
+}
+
+const KIND = 'sandbox-restarted';
+const TEXT =
+  'The sandbox has been stopped since you last used it. Your changes in the workspace are kept. Programs that were running have ended, and /tmp is empty.';
+
+/** Tells an agent when the sandbox that it has worked in has stopped. */
+export function restartReminder({
+  database,
+  sandboxes,
+}: {
+  database: Database;
+  sandboxes: Sandboxes;
+}): Extension {
+  /** When the sandbox stopped or was found stopped. Right after a boot, one that runs looks stopped too. */
+  const stops = new WeakMap<Session, { seq: number; certain: boolean }>();
+  const stoppedAt = (session: Session): number => {
+    const stop = stops.get(session);
+    return stop && (stop.certain || sandboxes.survivors?.has(session.row.sandboxId) === false) ? stop.seq : 0;
+  };
+  return {
+    name: 'restart-reminder',
+    stage: 'basics',
+    attach(session) {
+      const { workspace, log } = session;
+      let wasRunning = workspace.state.phase === 'running';
+      if (!wasRunning) stops.set(session, { seq: log.seq, certain: sandboxes.survivors !== undefined });
+      return workspace.onState(({ phase }) => {
+        if (phase === 'running') wasRunning = true;
+        // A reconnection to a container that still runs passes through `starting`.
+        else if (phase !== 'starting' && wasRunning) {
+          stops.set(session, { seq: log.seq, certain: true });
+          wasRunning = false;
+        }
+      });
+    },
+
+    contribute({ session, agentId }) {
+      /** Saves a query at each step. */
+      let settled = 0;
+      return {
+        reminders: [
+          ({ reminders }) => {
+            const stop = stoppedAt(session);
+            if (stop === settled) return undefined;
+            const used = lastSeqOfTypes(database, session.id, agentId, ['tool.started'], stop) ?? 0;
+            if (used > (reminders.get(KIND)?.seq ?? 0)) return { kind: KIND, text: TEXT };
+            settled = stop;
+            return undefined;
+          },
+        ],
+      };
     },
   };
 }

@@ -1,13 +1,19 @@
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { OperationFailure } from '@/lib/executor/operation';
-import { readLines, readNotebook } from '@/lib/executor/text';
-import { downloadFile } from '@/server/sandbox/download';
+import { pdfReply, type PdfRequest } from '@/lib/executor/pdf';
+import { runProgram } from '@/lib/executor/programs';
+import { NODE_PATH } from '@/lib/executor/runtime';
+import { type NotebookCell, readLines, readNotebook } from '@/lib/executor/text';
+import type { InputBlock } from '@/lib/protocol/content';
+import { messageOf } from '@/lib/protocol/errors';
+import { cutLine } from '@/lib/text/cut';
+import { downloadFile, limited } from '@/server/sandbox/download';
+import { readProgram } from '@/server/sandbox/runtime-files';
 import { advised, suggestFiles } from './advice';
 import { leftOut } from './file-views';
 import { isImage, toModelImage } from './image';
 import { type Adapter, lenientObject } from './lenient';
-import { notebookBlocks } from './notebook';
-import { pdfPages } from './pdf';
 import { defineTool, type ToolContext, ToolFailure, type ToolResult } from './tool';
 import { plural, withNotes } from './wording';
 
@@ -193,4 +199,64 @@ async function showNotebook(range: Range, context: ToolContext): Promise<Excerpt
     seen: { path, hash, unseen: leftOut(range.first, cells.length, totalCells, cut) },
   };
   return { result, next };
+}
+
+/** Cells as text, with each image in its place among the outputs. */
+async function notebookBlocks(cells: NotebookCell[], firstCell: number, note: string): Promise<InputBlock[]> {
+  const blocks: InputBlock[] = [];
+  const say = (text: string): void => {
+    const last = blocks.at(-1);
+    if (last?.type === 'text') last.text += `\n${text}`;
+    else blocks.push({ type: 'text', text });
+  };
+
+  for (const [index, { id, type, source, outputs }] of cells.entries()) {
+    say(`--- Cell ${firstCell + index} (${type}${id ? `, id ${id}` : ''}) ---\n${source}`);
+    for (const { text, image } of outputs) {
+      say(`--- Output ---\n${text}`);
+      try {
+        if (image) blocks.push((await toModelImage(Buffer.from(image, 'base64'), 'This output')).block);
+      } catch (error) {
+        say(`[${messageOf(error)}]`);
+      }
+    }
+  }
+  say(`[${note}]`);
+  return blocks;
+}
+
+const TIME_LIMIT_SECONDS = 60;
+const NODE_OPTIONS = ['--max-old-space-size=512', '--input-type=module'];
+/** As an escape in JSON. */
+const MAX_BYTES_PER_CHARACTER = 6;
+
+/** The text of some pages, as many as fit in `maxChars`. The file is parsed in the sandbox. */
+async function pdfPages(
+  request: PdfRequest,
+  { sandbox, signal }: ToolContext,
+): Promise<{ pages: string[]; totalPages: number }> {
+  const { path, maxChars } = request;
+  const chunks: Uint8Array[] = [];
+  const onBytes = limited((maxChars + 1000) * MAX_BYTES_PER_CHARACTER, path, (chunk) => chunks.push(chunk));
+  const timeout = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
+  const args = [...NODE_OPTIONS, '-', JSON.stringify(request)];
+  const options = { body: await readProgram('pdf.mjs'), onBytes, signal: AbortSignal.any([signal, timeout]) };
+  const { exitCode } = await sandbox
+    .call(runProgram, { id: randomUUID(), command: NODE_PATH, args, cwd: '/' }, options)
+    .catch((error: unknown) => {
+      if (!timeout.aborted) throw error;
+      throw new ToolFailure(`Reading ${path} took over ${TIME_LIMIT_SECONDS} seconds. Ask for fewer pages.`);
+    });
+  if (exitCode !== 0)
+    throw new ToolFailure(
+      `The PDF reader ended on ${path}, perhaps for lack of memory. Ask for fewer pages.`,
+    );
+
+  const reply = pdfReply.parse(JSON.parse(Buffer.concat(chunks).toString()));
+  if ('pages' in reply) return reply;
+  throw new ToolFailure(
+    reply.failure === 'encrypted'
+      ? `${path} is an encrypted PDF, which needs a password. Ask for a copy without one.`
+      : `${path} is a damaged PDF and cannot be read: ${cutLine(reply.detail, 200)}`,
+  );
 }

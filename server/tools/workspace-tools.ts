@@ -1,9 +1,8 @@
 import { bash } from './bash';
-import { edit } from './edit';
+import { edit, multiEdit } from './edit';
 import { glob } from './glob';
 import { grep } from './grep';
 import { ls } from './ls';
-import { multiEdit } from './multi-edit';
 import { notebookEdit } from './notebook-edit';
 import type { Tool } from './tool';
 import { write } from './write';

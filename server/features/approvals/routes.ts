@@ -1,20 +1,30 @@
+import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import {
   type ApprovalAnswer,
   approvalAnswer,
   type ApprovalRequest,
   inbox as inboxList,
+  type InboxFrame,
   inboxFrame,
+  type PermissionRequest,
 } from '@/lib/protocol/approvals';
+import type { JudgedCall, SessionPolicy } from '@/lib/protocol/permissions';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { cutMiddle } from '@/lib/text/cut';
 import { requireProject } from '@/server/auth/access';
+import type { Caller } from '@/server/auth/callers';
 import type { Database } from '@/server/db/database';
 import { defineRoute, defineSocket, type Route } from '@/server/http/route';
-import type { RuleBook } from '@/server/permissions/rule-book';
+import { closingFor, keepBeating } from '@/server/http/socket/connection';
+import { callTo } from '@/server/permissions/host-decisions';
+import { judge } from '@/server/permissions/judge';
+import { requireParsable, type RuleBook } from '@/server/permissions/rule-book';
+import type { Rules } from '@/server/permissions/rules/compile';
+import { verdictOf } from '@/server/permissions/verdict';
 import { Refusal } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
-import { requireCovering } from './grant';
 import type { ApprovalInbox } from './inbox';
-import { streamInbox } from './inbox-stream';
 
 interface Dependencies {
   database: Database;
@@ -88,4 +98,55 @@ function grantedRules(request: ApprovalRequest, answer: ApprovalAnswer): string[
     throw refuse('No allow rule could stop this from asking, so it can only be allowed once.');
   }
   return answer.rules ?? request.suggestedRules;
+}
+
+/** Sends one person their inbox, and again whenever it changes. They are identified anew each time. */
+function streamInbox(socket: WebSocket, inbox: ApprovalInbox, caller: Caller): void {
+  const send = (frame: InboxFrame): void => socket.send(JSON.stringify(frame));
+  let sent: string | undefined;
+
+  const refresh = (): void => {
+    try {
+      const { approvals, handovers } = inbox.of(caller.user());
+      // A request can be large, and never changes under its id.
+      const outline = JSON.stringify([
+        approvals.map((entry) => ({ ...entry, request: undefined })),
+        handovers,
+      ]);
+      if (outline !== sent) send({ type: 'approvals', approvals, handovers });
+      sent = outline;
+    } catch (error) {
+      socket.close(...closingFor(error));
+    }
+  };
+
+  keepBeating(socket, () => {
+    send({ type: 'heartbeat' });
+    refresh();
+  });
+  const unsubscribe = inbox.onChange(refresh);
+  socket.on('error', () => socket.terminate());
+  socket.on('close', unsubscribe);
+  refresh();
+}
+
+/** Refuses rules that would leave the request asking, since their author would believe that it no longer does. */
+function requireCovering(
+  added: string[],
+  request: PermissionRequest,
+  rules: Rules,
+  policy: SessionPolicy,
+): void {
+  const { allow } = requireParsable({ session: { allow: added, ask: [], deny: [] } });
+  const call = callOf(request);
+  const verdict = verdictOf(judge(call, { ...rules, allow: [...rules.allow, ...allow] }), policy);
+  if (verdict.outcome !== 'ask') return;
+  const uncovered = verdict.parts.slice(0, 3).map(({ need }) => `“${cutMiddle(need.text, 200)}”`);
+  const message = `${added.join(', ')} would not cover ${uncovered.join(', ')}, so nothing was allowed. Change the rule, or allow this once.`;
+  throw new Refusal(400, 'rule_does_not_cover', message);
+}
+
+function callOf(request: PermissionRequest): JudgedCall {
+  if (request.kind === 'tool') return { ...request, cwd: request.cwd ?? WORKSPACE };
+  return callTo(request);
 }

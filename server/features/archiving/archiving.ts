@@ -3,17 +3,19 @@
 import { z } from 'zod';
 import { checkVolume } from '@/lib/executor/checkpoints';
 import type { Author } from '@/lib/protocol/accounts';
+import { saveArchiveNote } from '@/server/db/archive-notes';
 import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow, updateSession } from '@/server/db/sessions';
 import { recordDeed, requireAgentsAtRest } from '@/server/features/publishing';
+import { readEnvFiles } from '@/server/features/sharing';
 import { logger } from '@/server/platform/logger';
 import type { Vault } from '@/server/platform/vault';
 import type { Projects } from '@/server/projects/projects';
-import type { Sandbox } from '@/server/sandbox/sandbox';
+import type { Executor, Sandbox } from '@/server/sandbox/sandbox';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { Sessions } from '@/server/session/sessions';
-import { noteArchive } from './archive-note';
+import { publishedTips } from './losses';
 
 export interface ArchivingServices {
   database: Database;
@@ -155,4 +157,16 @@ export function restoreSession(
         logger.warn({ err: error, session: id }, 'A session could not be restored yet'),
       );
   });
+}
+
+/** Keeps what retention and redaction will need to know of a workspace that is being archived. */
+async function noteArchive(
+  { database, vault, projects }: { database: Database; vault: Vault; projects: Projects },
+  row: SessionRow,
+  workspace: Executor,
+): Promise<void> {
+  const tips = await publishedTips(projects, row, workspace);
+  const envFiles = vault.seal(JSON.stringify(await readEnvFiles(workspace)));
+  if (findSession(database, row.id))
+    saveArchiveNote(database, { sessionId: row.id, publishedTips: tips, envFiles });
 }

@@ -1,14 +1,41 @@
+import { requestSize } from '@/server/agent/compaction/compaction';
 import type { Database } from '@/server/db/database';
 import { usageByModel } from '@/server/db/model-calls';
 import { rewindCommand } from '@/server/features/checkpoints';
-import type { SessionPolicies } from '@/server/features/plans';
+import { nearestAllowed, readPlan, type SessionPolicies } from '@/server/features/plans';
 import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
-import type { Command } from '@/server/session/command';
+import { type Command, say } from '@/server/session/command';
 import { context } from './context-command';
-import { clear, compact } from './history-commands';
-import { go, plan } from './mode-commands';
 import { model } from './model-command';
+
+export const clear: Command = {
+  name: 'clear',
+  description: 'Start afresh: the agent forgets the conversation and its todos',
+  afterWork: true,
+  answer: ({ args }) =>
+    args ? say('refused', 'Nothing was cleared. Send /clear alone, and then your message.') : undefined,
+  deliver(_args, state, { log }) {
+    // Right after a summary there is no prompt to measure, but the summary's own figure has it.
+    const unmeasured = state.configuration ? 0 : Math.max(0, log.activity.contextTokens - requestSize(state));
+    const tokens = { before: unmeasured + requestSize(state), after: unmeasured + requestSize(state, []) };
+    return {
+      events: [
+        { type: 'history.reset', reason: 'cleared', content: [], tokens },
+        { type: 'todos.updated', todos: [] },
+      ],
+    };
+  },
+};
+
+export const compact: Command = {
+  name: 'compact',
+  argumentHint: '[what to keep]',
+  description: 'Replace the conversation with a summary',
+  deliver: (args) => ({
+    events: [{ type: 'summary.requested', trigger: 'person', focus: args || undefined }],
+  }),
+};
 
 interface Dependencies {
   database: Database;
@@ -45,4 +72,41 @@ export function builtInCommands({ database, models, policies }: Dependencies): C
     rewindCommand(database),
     init,
   ];
+}
+
+export function plan(policies: SessionPolicies): Command {
+  return {
+    name: 'plan',
+    argumentHint: '[task]',
+    description: 'Switch to plan mode, and plan the task',
+    takesImages: Boolean,
+    answer({ session, person, args }) {
+      const { mode } = session.policy;
+      if (mode !== 'plan') {
+        // Leaving plan mode must not land the session in a freer mode than it came from.
+        policies.chooseNextMode(session, mode, person);
+        policies.change(session, { mode: 'plan' }, person.id);
+      }
+      return args ? undefined : say('done', 'In plan mode. The agent changes nothing until it leaves it.');
+    },
+  };
+}
+
+export function go(database: Database, policies: SessionPolicies): Command {
+  return {
+    name: 'go',
+    argumentHint: '[message]',
+    description: 'Leave plan mode, where the project allows it',
+    takesImages: Boolean,
+    answer({ session, person, args }) {
+      const planning = session.policy.mode === 'plan';
+      if (planning) {
+        const mode = nearestAllowed(database, readPlan(database, session.id).nextMode);
+        policies.change(session, { mode }, person.id);
+      }
+      return args
+        ? undefined
+        : say('done', planning ? 'Left plan mode.' : 'The session is not in plan mode.');
+    },
+  };
 }

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { listFolder, makeFolder, movePath, removePath, writeFile } from '@/lib/executor/files';
+import { ANY_HASH, listFolder, makeFolder, movePath, removePath, writeFile } from '@/lib/executor/files';
 import { findText } from '@/lib/executor/find-text';
+import { OperationFailure } from '@/lib/executor/operation';
 import { readText, writeText } from '@/lib/executor/text';
 import {
   editorSave,
@@ -14,9 +15,9 @@ import {
 import { foundText, textSearch } from '@/lib/protocol/text-search';
 import { defineRoute, type Route } from '@/server/http/route';
 import { entryPath, targetPath } from '@/server/http/workspace-path';
+import { Refusal } from '@/server/platform/refusal';
 import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
-import { asStale, entityTag, expectedHash, hashesIn } from './entity-tags';
 
 /** Its save must fit in a JSON body. */
 const MAX_EDITOR_BYTES = 5 * 1024 * 1024;
@@ -24,7 +25,7 @@ const MAX_FOLDER_ENTRIES = 10_000;
 
 const pathQuery = z.object({ path: z.string().min(1).describe('Relative to the workspace') });
 
-export interface FileRouteOptions {
+interface FileRouteOptions {
   workspace: (sessionId: string) => Executor;
   /** Told the absolute paths that a person saved, moved or deleted. */
   onEdited?: (sessionId: string, userId: string, paths: string[]) => void;
@@ -205,4 +206,30 @@ function asDownload(path: string, size: number): Record<string, string> {
 
 function percentEncoded(byte: string): string {
   return `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+}
+
+// A file's ETag is the hash of its content.
+
+function entityTag(hash: string): string {
+  return `"${encodeURIComponent(hash.toWellFormed())}"`;
+}
+
+/** A proxy that compresses a reply marks its tag as weak; the content is still the same. */
+function hashesIn(header: string | null): string[] {
+  return header === null ? [] : header.split(',').map((tag) => tag.trim().replace(/^(W\/)?"|"$/g, ''));
+}
+
+/** What a write's headers demand of the file: a hash, null for "must be new", or nothing. */
+export function expectedHash(headers: Headers): string | null | undefined {
+  const [hash, ...others] = hashesIn(headers.get('if-match'));
+  if (others.length > 0) throw new Refusal(400, 'invalid_request', 'If-Match takes one ETag.');
+  if (hash !== undefined) return hash === '*' ? ANY_HASH : hash;
+  return headers.get('if-none-match') === '*' ? null : undefined;
+}
+
+/** For a write that expected no file, finding one is a failed precondition like any other. */
+function asStale(error: unknown): never {
+  throw error instanceof OperationFailure && error.code === 'exists'
+    ? new Refusal(412, 'exists', error.message)
+    : error;
 }

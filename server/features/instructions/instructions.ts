@@ -7,14 +7,13 @@ import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
 import { warnOnce } from '@/server/log/warn-once';
 import { CHARACTERS_PER_TOKEN } from '@/server/model/tokens';
-import { SandboxError } from '@/server/sandbox/sandbox';
+import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import type { FileSource } from '@/server/session/agent-files/file-source';
-import { workspaceFiles } from '@/server/session/agent-files/workspace-files';
+import { kindsOf, workspaceFiles } from '@/server/session/agent-files/workspace-files';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import { isSmall } from '@/server/session/window';
-import { bareFolders } from './bare-folders';
-import { Gathering } from './gathering';
+import { filesOfFolder, Gathering } from './gathering';
 import { type Instruction, instructionsSection, type Worded, worded } from './instruction';
 import { inPrompt, inReminders } from './loaded';
 import { appliesTo, type PathRule, readPathRules } from './path-rules';
@@ -186,4 +185,12 @@ class Briefing {
   #warn(warnings: string[]): void {
     warnOnce(this.database, this.place.session.log, warnings);
   }
+}
+
+/** Those of the folders that are known to hold no instruction file. It never starts the sandbox, and never fails. */
+async function bareFolders(sandbox: Executor, folders: string[]): Promise<string[]> {
+  const files = folders.flatMap(filesOfFolder);
+  const kinds = await kindsOf(sandbox, files, { passive: true }).catch(() => undefined);
+  const absent = new Set(files.filter((_path, index) => kinds?.[index] === null));
+  return folders.filter((folder) => filesOfFolder(folder).every((path) => absent.has(path)));
 }

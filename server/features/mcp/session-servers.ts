@@ -1,5 +1,6 @@
+import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import type { SessionMcp } from '@/lib/protocol/mcp';
+import type { McpTool, SessionMcp } from '@/lib/protocol/mcp';
 import { isReadOnly, type SessionPolicy } from '@/lib/protocol/permissions';
 import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes } from '@/server/db/events';
@@ -8,15 +9,17 @@ import { warnOnce } from '@/server/log/warn-once';
 import { callTo } from '@/server/permissions/host-decisions';
 import { judge } from '@/server/permissions/judge';
 import type { RuleBook } from '@/server/permissions/rule-book';
+import { prompt } from '@/server/platform/prompts';
 import { notFound } from '@/server/platform/refusal';
 import type { Destination } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import type { Session } from '@/server/session/session';
-import type { AgentSandbox, Tool } from '@/server/tools/tool';
-import { type Definition, hostOf } from './definition';
+import { type AgentSandbox, defineTool, type Tool, ToolFailure } from '@/server/tools/tool';
+import { type Definition, hostOf, touchesOfServer } from './definition';
+import { exactInput, markArguments } from './exact-numbers';
 import { KeptList } from './kept-list';
-import { toolsOf } from './mcp-tool';
 import type { Configured } from './repository-servers';
+import { toToolResult } from './results';
 import { SessionServer } from './session-server';
 
 export interface Services {
@@ -167,4 +170,34 @@ export class SessionServers {
   #warn(warnings: string[]): void {
     if (!this.#closed) warnOnce(this.services.database, this.session.log, warnings);
   }
+}
+
+const made = new WeakMap<McpTool, Tool>();
+
+export function toolsOf(server: SessionServer): Tool[] {
+  return (server.list.current?.tools ?? []).map((listed) => {
+    const tool = made.get(listed) ?? mcpTool(server, listed);
+    made.set(listed, tool);
+    return tool;
+  });
+}
+
+function mcpTool(server: SessionServer, { original, input_schema: inputSchema, ...listed }: McpTool): Tool {
+  return defineTool({
+    ...listed,
+    // The server checks the rest. A validator compiled from its schema would run its patterns on Berth's host.
+    input: exactInput,
+    inputSchema,
+    touches: () => touchesOfServer(server.definition),
+    async run(input, context) {
+      const marked = markArguments(input, inputSchema);
+      const { result, notes } = await server.call(original, marked, context).catch((error: unknown) => {
+        if (context.signal.aborted) throw error;
+        throw new ToolFailure(
+          prompt('mcp/failed', { server: server.definition.name, cause: messageOf(error) }),
+        );
+      });
+      return toToolResult(result, notes, context);
+    },
+  });
 }

@@ -16,8 +16,8 @@ import { targetPath } from '@/server/http/workspace-path';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { notFound } from '@/server/platform/refusal';
 import type { Sessions } from '@/server/session/sessions';
+import { requireReadable } from './attachments';
 import { namedImages, storeImage } from './images';
-import { requireReadable } from './selection';
 
 interface Dependencies {
   database: Database;

@@ -1,7 +1,6 @@
 import type { Core, Feature } from '@/server/feature';
 import { serveUpkeep } from './control-socket';
-import { Metrics } from './metrics';
-import { serveMetrics } from './metrics-page';
+import { Metrics, serveMetrics } from './metrics';
 import { upkeepOf } from './upkeep';
 
 export { saveBackup, sendBackup } from './backup/backup-file';

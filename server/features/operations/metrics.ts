@@ -1,17 +1,23 @@
 // No label holds a name, an id or anything else that a person or a model chose, but for the model's own name.
 import { statfsSync, statSync } from 'node:fs';
+import { count } from 'drizzle-orm';
+import type { Hono } from 'hono';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Usage } from '@/lib/protocol/content';
 import { type SessionEvent, turnOutcome } from '@/lib/protocol/events';
-import { sessionStatus } from '@/lib/protocol/sessions';
+import { type SessionStatus, sessionStatus } from '@/lib/protocol/sessions';
+import type { Auth } from '@/server/auth/auth';
+import { bearerToken } from '@/server/auth/callers';
+import { sameSecret } from '@/server/auth/random-secrets';
 import type { Database } from '@/server/db/database';
+import { sessions } from '@/server/db/schema/sessions';
 import type { Model } from '@/server/model/model';
 import { packageVersion } from '@/server/platform/package-files';
+import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-import { countSessions } from './session-counts';
 
 interface Services {
   settings: Pick<Settings, 'dataDir'>;
@@ -133,4 +139,30 @@ export class Metrics implements Extension {
       collect: () => measure(gauge),
     });
   }
+}
+
+function countSessions(database: Database): Map<SessionStatus, number> {
+  const { status } = sessions;
+  const rows = database.select({ status, number: count() }).from(sessions).groupBy(status).all();
+  return new Map(rows.map((row) => [row.status, row.number]));
+}
+
+/** Times API requests, and serves `/metrics` to admins and to the token that opens nothing else. */
+export function serveMetrics(app: Hono, metrics: Metrics, auth: Auth, metricsToken?: string): void {
+  app.use('/api/*', async (context, next) => {
+    const stop = metrics.timeRequest();
+    await next();
+    stop(context.res.status);
+  });
+  app.get('/metrics', async (context) => {
+    const { headers } = context.req.raw;
+    const isScraper = metricsToken !== undefined && sameSecret(bearerToken(headers) ?? '', metricsToken);
+    if (!isScraper && (await auth.identify(headers)).role !== 'admin')
+      throw new Refusal(403, 'forbidden', 'Metrics are for admins, and for BERTH_METRICS_TOKEN.');
+    const { registry } = metrics;
+    return context.body(await registry.metrics(), 200, {
+      'content-type': registry.contentType,
+      'cache-control': 'no-store',
+    });
+  });
 }

@@ -5,7 +5,7 @@ import { planRoutes } from './routes';
 import { SessionPolicies } from './session-policies';
 
 export { nearestAllowed } from './allowed-modes';
-export { requirePlanApprovals } from './plan-requirement';
+export { requirePlanApprovals } from './session-policies';
 export { approvedPlanText, planReminder, readPlan } from './plan';
 export type { SessionPolicies } from './session-policies';
 export { approvers, discount, hasRequiredApprovals, quorumOf, requiredApprovals } from './tally';

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { type Author, authorOf, type User } from '@/lib/protocol/accounts';
 import {
+  type BaseEntry,
   baseEntry,
   changedFiles,
+  MAX_BASE_FILE_BYTES,
   newComment,
   newReview,
   planEdit,
@@ -12,10 +14,11 @@ import {
 } from '@/lib/protocol/plans';
 import type { Database } from '@/server/db/database';
 import { defineRoute, type Route } from '@/server/http/route';
-import { Refusal } from '@/server/platform/refusal';
+import { detectEncoding } from '@/server/platform/encoding';
+import { notFound, Refusal } from '@/server/platform/refusal';
+import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
 import type { Projects } from '@/server/projects/projects';
 import type { Sessions } from '@/server/session/sessions';
-import { readBase } from './base-files';
 import { changedFilesOf } from './changed-files';
 import { approvedTexts, readPlan } from './plan';
 import { Review } from './review';
@@ -112,4 +115,27 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       },
     }),
   ];
+}
+
+// What a plan's reviewers may read of a private session's code. It comes from the mirror, never from the workspace.
+
+/** A link is not followed: it reads as the path that it names. */
+async function readBase(objects: MirrorObjects, commit: string | null, path: string): Promise<BaseEntry> {
+  if (commit === null) return { kind: 'folder', entries: [] };
+  let at: TreeEntry = { path: '', kind: 'folder', id: commit, bytes: 0 };
+  for (const name of path.split('/').filter(Boolean)) {
+    const inside: TreeEntry[] = at.kind === 'folder' ? await objects.list(at.id) : [];
+    const next = inside.find((entry) => entry.path === name);
+    if (!next) throw notFound('file');
+    at = next;
+  }
+  if (at.kind === 'folder') {
+    const entries = (await objects.list(at.id)).map(({ path: name, kind }) => ({
+      name,
+      folder: kind === 'folder',
+    }));
+    return { kind: 'folder', entries: entries.sort((a, b) => Number(b.folder) - Number(a.folder)) };
+  }
+  const [bytes] = at.bytes > MAX_BASE_FILE_BYTES ? [] : await objects.read([at.id]);
+  return { kind: 'file', text: (bytes && detectEncoding(bytes)?.decode(bytes)) ?? null };
 }

@@ -5,8 +5,15 @@ import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import { MODE_NAMES, type ModeChoice } from '@/lib/protocol/modes';
 import { type Mode, mode as modeSchema, type SessionPolicy } from '@/lib/protocol/permissions';
 import type { NextMode } from '@/lib/protocol/plans';
+import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { type SessionRow, sessionsOutsidePlanMode } from '@/server/db/sessions';
+import { findProject, setPlanApprovals } from '@/server/db/projects';
+import {
+  findSession,
+  sessionIdsWithStatus,
+  type SessionRow,
+  sessionsOutsidePlanMode,
+} from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { Refusal } from '@/server/platform/refusal';
@@ -116,5 +123,42 @@ export class SessionPolicies {
     const required = requiredApprovals(this.database, projectId);
     const people = required === 1 ? 'someone' : `${required} people`;
     return `This project needs a plan approved by ${people} other than the session's owner.`;
+  }
+}
+
+interface Dependencies {
+  database: Database;
+  sessions: Sessions;
+  policies: SessionPolicies;
+}
+
+/** Sets how many approvals a project's plans need. It holds at once, for the sessions that exist too. */
+export function requirePlanApprovals(
+  { database, sessions, policies }: Dependencies,
+  projectId: string,
+  required: number,
+  person: Author,
+): void {
+  const project = findProject(database, projectId);
+  if (!project || project.planApprovals === required) return;
+  database.transaction(() => {
+    setPlanApprovals(database, projectId, required);
+    recordAudit(database, {
+      category: 'settings',
+      action: 'plan-approvals.changed',
+      subject: `Approvals that a plan needs: ${required}`,
+      person,
+      projectId,
+      details: { before: project.planApprovals, after: required },
+    });
+  });
+  policies.enforce(sessions, person.id);
+
+  for (const id of sessionIdsWithStatus(database, ['waiting'])) {
+    const session = findSession(database, id)?.projectId === projectId ? sessions.find(id) : undefined;
+    if (!session?.log.activity.pending.some(({ request }) => request.kind === 'plan')) continue;
+    const text = `${person.name} changed the number of approvals that a plan needs to ${required}.`;
+    session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
+    new Review(database, session).recount();
   }
 }

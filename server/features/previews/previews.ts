@@ -9,12 +9,14 @@ import {
 } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { html } from 'hono/html';
 import { splice } from '@/lib/executor/tunnels';
 import { HEARTBEAT_MS } from '@/lib/protocol/frames';
 import type { PreviewTicket } from '@/lib/protocol/previews';
 import { requirePort } from '@/server/auth/access';
 import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
+import { errorReply } from '@/server/http/errors';
 import {
   isSecure,
   originOf,
@@ -28,8 +30,7 @@ import type { Vault } from '@/server/platform/vault';
 import { PROXY_PORT } from '@/server/sandbox/network/proxy-environment';
 import type { Sessions } from '@/server/session/sessions';
 import { AppConnections } from './app-connections';
-import { showError } from './error-page';
-import { passCookie, passIn, towardsApp, towardsBrowser } from './headers';
+import { framingPolicy, passCookie, passIn, towardsApp, towardsBrowser } from './headers';
 import { Passes } from './passes';
 
 const ENTRANCE = '/.berth/enter?ticket=';
@@ -183,4 +184,28 @@ async function replyTo(asking: ClientRequest, event: string, target: Target): Pr
   const [reply] = await Promise.race([once(asking, event), closed]).catch(() => []);
   if (!reply) throw unreadable(target);
   return reply;
+}
+
+/** Answers with a page, since a person sees it in the preview's frame. */
+async function showError(site: Site, response: ServerResponse, error: unknown): Promise<void> {
+  if (response.headersSent || response.destroyed) return void response.destroy();
+  const { status, body } = errorReply(error);
+  response.writeHead(status, {
+    'content-type': 'text/html; charset=utf-8',
+    'content-security-policy': `default-src 'none'; style-src 'unsafe-inline'; ${framingPolicy(site)}`,
+    'cache-control': 'no-store',
+  });
+  response.end(String(await errorPage(body.error.message)));
+}
+
+function errorPage(message: string): ReturnType<typeof html> {
+  return html`<!doctype html>
+    <html lang="en">
+      <meta name="color-scheme" content="light dark" />
+      <meta name="viewport" content="width=device-width" />
+      <title>Berth preview</title>
+      <main style="margin: 30vh auto 0; padding: 0 24px; max-width: 24rem; font: 14px/1.5 system-ui; text-align: center">
+        ${message}
+      </main>
+    </html>`;
 }

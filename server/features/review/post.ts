@@ -1,7 +1,12 @@
+import { MAIN_AGENT } from '@/lib/protocol/events';
 import type { Finding } from '@/lib/protocol/review';
-import { hunksIn, isCommentable } from './changes';
+import { eventsOfTypes } from '@/server/db/events';
+import { redactorFor } from '@/server/secrets/scanner';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
+import { type Changes, hunksIn, isCommentable } from './changes';
 import { compose, type Draft, markOf } from './compose';
 import { type PullClient, Setback, Unprocessable } from './github';
+import { submittedIn } from './submit-review';
 
 /** GitHub can give up on the answer to a large review, and go on to store it. */
 const SETTLE_MS = 30_000;
@@ -45,4 +50,36 @@ async function shownByGithub(github: PullClient, findings: Finding[]): Promise<F
     if (unseen.size === 0) break;
   }
   return shown;
+}
+
+interface Source {
+  sessionId: string;
+  projectId: string;
+  changes: Changes;
+}
+
+/** What the session's reviewer submitted, with secrets taken out as they are for a shared transcript. */
+export async function draftOf(
+  stores: SecretStores,
+  { sessionId, projectId, changes }: Source,
+): Promise<Draft> {
+  const events = eventsOfTypes(stores.database, sessionId, ['tool.finished']);
+  const review = submittedIn(events.filter(({ agentId }) => agentId === MAIN_AGENT));
+  if (!review) throw new Error('The session no longer holds a review.');
+  const read = events.flatMap((event) =>
+    event.type === 'tool.finished' && event.details?.kind === 'diff-page' ? event.details.finished : [],
+  );
+
+  const redactor = redactorFor(stores, projectId);
+  await redactor.learn([review.summary, ...review.findings.map(({ comment }) => comment)].join('\n'));
+  return {
+    review: {
+      ...review,
+      summary: redactor.redact(review.summary),
+      findings: review.findings.map((one) => ({ ...one, comment: redactor.redact(one.comment) })),
+    },
+    sessionId,
+    link: `${stores.settings.publicUrl}/sessions/${sessionId}`,
+    coverage: { read: new Set(read).size, total: (await changes.list()).total },
+  };
 }

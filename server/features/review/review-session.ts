@@ -3,14 +3,19 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { cutMiddle, headOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { STEP_LIMIT } from '@/server/agent/step-limit';
+import { readHookSettings } from '@/server/features/hooks';
 import { statusOf } from '@/server/log/activity';
+import { SETTINGS_FILES } from '@/server/permissions/repository-layer';
 import { orAbort } from '@/server/platform/abort';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
+import { sendCommits } from '@/server/projects/send-commits';
+import { runScript } from '@/server/projects/workspace-script';
+import type { Executor } from '@/server/sandbox/sandbox';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';
+import type { FileSource } from '@/server/session/agent-files/file-source';
 import type { Session } from '@/server/session/session';
-import { describeFile } from './changes';
-import { checkOutPull, trustedPaths } from './check-out-pull';
+import { type ChangedFile, describeFile } from './changes';
 import { commitChanges } from './commit-changes';
 import type { Pull } from './github';
 import type { PullCommits } from './pull-commits';
@@ -90,4 +95,45 @@ export async function untilReviewed(session: Session, signal: AbortSignal): Prom
   const outOfSteps = events.some((event) => event.type === 'reminder.added' && event.kind === STEP_LIMIT);
   const how = outOfSteps ? `used its ${MAX_STEPS} steps` : 'ended';
   throw new Error(end?.error?.message ?? `The agent ${how} without submitting a review.`);
+}
+
+// Puts a pull request in its session's workspace, but for the files that steer the reviewer.
+
+/** What hooks and skills read from the workspace, and so must not be the pull request's. */
+async function trustedPaths(defaultBranch: FileSource, changed: ChangedFile[]): Promise<string[]> {
+  const { hooks } = readHookSettings((await defaultBranch.read(SETTINGS_FILES)).files);
+  const words = hooks.flatMap(
+    ({ command, args = [] }) => [command, ...args].join(' ').match(/[^\s"'`;&|<>()=]+/g) ?? [],
+  );
+  const paths = changed.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : [path]));
+  const named = paths.filter((path) => words.some((word) => `/${word}`.endsWith(`/${path}`)));
+  return ['.claude', ...named];
+}
+
+const SCRIPT = `
+set -f
+export GIT_LFS_SKIP_SMUDGE=1 GIT_LITERAL_PATHSPECS=1
+git reset --quiet --hard "$HEAD_COMMIT" --
+for path in $TRUSTED; do
+  git rm --quiet -rf --ignore-unmatch -- "$path"
+  if git rev-parse --quiet --verify "$RULES_COMMIT:$path" >/dev/null; then git checkout --quiet "$RULES_COMMIT" -- "$path"; fi
+done`;
+
+/**
+ * Moves a workspace from the base to the pull request. Since the session began at the base, the server has
+ * followed only the base's submodules and large-file settings.
+ */
+async function checkOutPull(
+  workspace: Executor,
+  folder: string,
+  { baseCommit, rulesCommit, headCommit }: PullCommits,
+  trusted: string[],
+): Promise<void> {
+  for (const commit of [rulesCommit, headCommit])
+    await sendCommits(workspace, { folder, commit, has: [baseCommit] });
+  await runScript(workspace, {
+    text: SCRIPT,
+    env: { HEAD_COMMIT: headCommit, RULES_COMMIT: rulesCommit, TRUSTED: trusted.join(' ') },
+    failure: 'The pull request could not be checked out.',
+  });
 }

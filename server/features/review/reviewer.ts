@@ -1,6 +1,7 @@
 // The reviewer is the main agent of a pull request's session, or the subagent that /review asks for.
 import type { AgentProfile } from '@/lib/protocol/agents';
 import { placeOf, type ReviewDetails } from '@/lib/protocol/review';
+import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import type { Database } from '@/server/db/database';
 import type { SessionRow } from '@/server/db/sessions';
@@ -9,13 +10,13 @@ import { warnOnce } from '@/server/log/warn-once';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
-import type { AgentFiles } from '@/server/session/agent-files/agent-files';
+import { type AgentFiles, perCommit } from '@/server/session/agent-files/agent-files';
+import { Frontmatter } from '@/server/session/agent-files/frontmatter';
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Changes } from './changes';
 import { commitChanges } from './commit-changes';
 import { readDiff } from './read-diff';
-import { type ReviewRules, reviewRulesIn } from './rules';
 import { submitReview, submittedIn } from './submit-review';
 import { workspaceChanges } from './workspace-changes';
 
@@ -132,3 +133,23 @@ function reportOf({ summary, findings }: ReviewDetails): string {
   );
   return [summary, ...listed].join('\n\n');
 }
+
+const RULES_FILE = 'REVIEW.md';
+const MAX_RULES_CHARS = 40_000;
+const USUAL_LABELS = ['high-risk', 'needs-refactor', 'needs-tests'];
+
+interface ReviewRules {
+  text: string;
+  labels: string[];
+  warnings: string[];
+}
+
+const reviewRulesIn = perCommit(async (repository): Promise<ReviewRules> => {
+  const { files, warnings } = await repository.read([RULES_FILE]);
+  const fields = new Frontmatter(files[0]?.text ?? '');
+  return {
+    text: cutMiddle(fields.body, MAX_RULES_CHARS),
+    labels: fields.list('labels') ?? USUAL_LABELS,
+    warnings: [...warnings, ...fields.problems.map((problem) => `${RULES_FILE}: ${problem}.`)],
+  };
+});

@@ -1,9 +1,8 @@
 import type { Core, Feature } from '@/server/feature';
 import type { Mcp } from '@/server/features/mcp';
-import { replayRoutes } from './replay-routes';
 import { Replays } from './replay/replays';
 import { repositoryRoutes } from './repository-routes';
-import { ruleRoutes } from './routes';
+import { replayRoutes, ruleRoutes } from './routes';
 
 /** Edits, tries and replays the rules that the core applies, and trusts a repository's content. */
 export function rulesFeature(services: Core & { mcp: Mcp }): Feature {

@@ -1,4 +1,5 @@
 import { buffer } from 'node:stream/consumers';
+import { replayRequest, replayResult } from '@/lib/protocol/replay';
 import {
   parsedSettings,
   ruleCheck,
@@ -20,6 +21,7 @@ import { judge } from '@/server/permissions/judge';
 import { requireParsable, type RuleBook } from '@/server/permissions/rule-book';
 import { MAX_SETTINGS_BYTES, readSettingsFile } from '@/server/permissions/settings-file';
 import { reviewDraft, tryCall } from './drafts';
+import type { Replays } from './replay/replays';
 
 const LAYERS = [
   { layer: 'organisation', path: '/organisation/rules', read: 'user', write: 'admin' },
@@ -129,6 +131,35 @@ function layerRoutes(
           offline: session?.offline,
         });
       },
+    }),
+  ];
+}
+
+export function replayRoutes({ replays }: { replays: Replays }): Route[] {
+  const shapes = { body: replayRequest, response: replayResult };
+  return [
+    defineRoute({
+      method: 'post',
+      path: '/organisation/rules/replay',
+      summary: 'Which past calls these organisation rules would decide differently; saves nothing',
+      description:
+        "Each call is judged by today's rules and by these, in the mode that it ran in. One replay runs " +
+        'at a time and eight may wait; the next gets 429.',
+      access: 'admin',
+      ...shapes,
+      handle: ({ user, body, request }) => replays.run({ user, rules: body.rules }, request.signal),
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/projects/{id}/rules/replay',
+      summary: "Which of the project's past calls these rules would decide differently; saves nothing",
+      description:
+        'Calls in sessions that you may not see are only counted. One replay runs at a time and eight may ' +
+        'wait; the next gets 429.',
+      access: 'project:manage',
+      ...shapes,
+      handle: ({ user, project, body, request }) =>
+        replays.run({ user, projectId: project.id, rules: body.rules }, request.signal),
     }),
   ];
 }

@@ -1,6 +1,10 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { User } from '@/lib/protocol/accounts';
+import { isText, isThinking, isToolCall, type ReplyBlock, textOf } from '@/lib/protocol/content';
+import type { SessionEvent } from '@/lib/protocol/events';
 import type { TranscriptHit, TranscriptHits, TranscriptQuery } from '@/lib/protocol/transcript-search';
+import { cutMiddle, headOf, tailOf } from '@/lib/text/cut';
+import { stringsIn } from '@/lib/text/strings-in';
 import { sessionsVisibleTo } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import { eventsBetween, lastSeq } from '@/server/db/events';
@@ -10,10 +14,8 @@ import { pageAfter } from '@/server/log/pages';
 import { logger } from '@/server/platform/logger';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-import { entryOf } from './entries';
 import { IndexFile, type Place } from './index-file';
 import { logLengths, searchableSessionIds } from './searchable-sessions';
-import { excerptOf, matchExpression, phrasesOf, tokensOf } from './words';
 
 const HITS_PER_PAGE = 30;
 const BATCH_EVENTS = 20;
@@ -137,4 +139,73 @@ export class TranscriptSearch implements Extension {
     if (!more) this.#behind.delete(id);
     return more;
   }
+}
+
+const MAX_ENTRY_CHARS = 100_000;
+
+/** What can be found of an event: messages, replies with their calls, and the calls' output. */
+function entryOf(event: SessionEvent): { from: string; text: string } | undefined {
+  const entry = (from: string, text: string): { from: string; text: string } => ({
+    from,
+    text: cutMiddle(text, MAX_ENTRY_CHARS, '…'),
+  });
+  switch (event.type) {
+    case 'message.delivered':
+      return entry(event.author?.name ?? 'Automatic message', event.text);
+    case 'model.replied':
+      return entry('Agent', event.content.flatMap(textsOf).join('\n'));
+    case 'tool.finished':
+      return entry(event.name, textOf(event.content));
+    default:
+      return undefined;
+  }
+}
+
+function textsOf(block: ReplyBlock): string[] {
+  if (isToolCall(block)) return stringsIn(block.input);
+  if (isThinking(block)) return [block.thinking];
+  return isText(block) ? [block.text] : [];
+}
+
+// How text becomes tokens, for the index and for a query alike.
+
+/** These scripts put no spaces between words, so each character is a token and a word is a phrase of them. */
+const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]/gu;
+const TOKEN = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
+/** A shorter start would match, and have to be merged from, a large part of all words. */
+const MIN_PREFIX_CHARS = 3;
+const BEFORE_MATCH = 50;
+const EXCERPT_CHARS = 240;
+
+export function tokensOf(text: string): string[] {
+  return text.normalize('NFKC').replaceAll(UNSPACED, ' $& ').match(TOKEN) ?? [];
+}
+
+/** The tokens of each word that was typed. */
+function phrasesOf(query: string): string[][] {
+  const phrases = query.split(/\s+/).map(tokensOf);
+  return phrases.filter((tokens) => tokens.length > 0);
+}
+
+/** Tokens hold only letters and digits and are quoted, so nothing typed is read as FTS5's syntax. */
+function matchExpression(phrases: string[][]): string {
+  const isLong = (token = ''): boolean => token.length >= MIN_PREFIX_CHARS;
+  return phrases.map((tokens) => `"${tokens.join(' ')}"${isLong(tokens.at(-1)) ? '*' : ''}`).join(' ');
+}
+
+/** The text around the first match, in parts that match and parts that do not. */
+export function excerptOf(text: string, phrases: string[][]): TranscriptHit['excerpt'] {
+  const sources = phrases.map((tokens) => tokens.join(String.raw`[^\p{L}\p{N}]{0,20}`));
+  const pattern = new RegExp(`(${sources.map((source) => startOfWord(source) + source).join('|')})`, 'iu');
+  const flat = text.normalize('NFKC').replaceAll(/\s+/g, ' ');
+  const at = Math.max(0, flat.search(pattern));
+  const [before, after] = [tailOf(flat.slice(0, at), BEFORE_MATCH), headOf(flat.slice(at), EXCERPT_CHARS)];
+  const shown =
+    (before.length < at ? '…' : '') + before + after + (at + after.length < flat.length ? '…' : '');
+  const parts = shown.split(pattern).map((part, index) => ({ text: part, matches: index % 2 === 1 }));
+  return parts.filter((part) => part.text !== '');
+}
+
+function startOfWord(source: string): string {
+  return /^[a-z\d]/i.test(source) ? String.raw`(?<![a-z\d])` : '';
 }

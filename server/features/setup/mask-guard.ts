@@ -1,8 +1,7 @@
 // The model sees masks where a file holds secrets. These checks keep it from damaging what it cannot see.
 import { MASK, type SecretMask } from '@/server/secrets/mask';
 import type { Extension } from '@/server/session/extension';
-import { edit } from '@/server/tools/edit';
-import { multiEdit } from '@/server/tools/multi-edit';
+import { edit, multiEdit } from '@/server/tools/edit';
 import { type Tool, ToolFailure } from '@/server/tools/tool';
 import { runsCode } from './runs-code';
 

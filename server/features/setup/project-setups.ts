@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { User } from '@/lib/protocol/accounts';
 import {
   DEFAULT_LIMITS,
+  DEVCONTAINER_TRUST,
   type ImageChoice,
   type ProjectSetup,
   type SandboxPolicy,
@@ -13,14 +14,60 @@ import type { Database } from '@/server/db/database';
 import { type PolicyTopic, readPolicy } from '@/server/db/policies';
 import { sessionsOfSandboxes } from '@/server/db/sandboxes';
 import type { RuleBook } from '@/server/permissions/rule-book';
+import type { Offer, Trust } from '@/server/permissions/trust';
 import { Refusal } from '@/server/platform/refusal';
 import { imageNameFault } from '@/server/sandbox/image-name';
 import type { WantedImage } from '@/server/sandbox/images';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
-import type { AgentFiles } from '@/server/session/agent-files/agent-files';
+import { type AgentFiles, perCommit } from '@/server/session/agent-files/agent-files';
+import { type Devcontainer, readDevcontainer } from './devcontainer-file';
 import { findChoices, saveChoices } from './queries';
-import { RepositorySetup } from './repository-setup';
+
+// A repository's devcontainer.json. It comes from the default branch, and waits for a maintainer's trust.
+
+/** The first that is there counts. */
+const FILES = ['.devcontainer/devcontainer.json', '.devcontainer.json'];
+
+const devcontainerIn = perCommit(async (repository): Promise<Devcontainer & { offer?: Offer }> => {
+  const { files, warnings: unread } = await repository.read(FILES);
+  const [file, other] = files;
+  if (!file) return { warnings: unread };
+  const { image, command, warnings } = readDevcontainer(file.text);
+  const grants = [
+    ...(image ? [{ kind: 'Image', text: image }] : []),
+    ...(command ? [{ kind: 'Run', text: command }] : []),
+  ];
+  const offer = { name: DEVCONTAINER_TRUST, title: 'Dev container', source: file.path, grants };
+  return {
+    image,
+    command,
+    offer: grants.length > 0 ? offer : undefined,
+    warnings: [
+      ...unread,
+      ...warnings.map((warning) => `${file.path}: ${warning}`),
+      ...(other ? [`${other.path} is ignored, because there is ${file.path}.`] : []),
+    ],
+  };
+});
+
+class RepositorySetup {
+  constructor(
+    private readonly files: AgentFiles,
+    private readonly trust: Trust,
+  ) {
+    trust.addSource(async (projectId) => {
+      const { offer } = await devcontainerIn(await files.ofDefaultBranch(projectId));
+      return offer ? [offer] : [];
+    });
+  }
+
+  /** As written. `waiting` is its path, while it is not trusted. */
+  async of(projectId: string): Promise<Devcontainer & { waiting?: string }> {
+    const { offer, ...found } = await devcontainerIn(await this.files.ofDefaultBranch(projectId));
+    return offer && !this.trust.holds(projectId, offer) ? { ...found, waiting: offer.source } : found;
+  }
+}
 
 export const SANDBOX_POLICY: PolicyTopic<SandboxPolicy> = { topic: 'sandboxes', schema: sandboxPolicy };
 

@@ -1,6 +1,6 @@
 import type { Core, Feature } from '@/server/feature';
+import { guardSharedLinks } from './links';
 import { shareRoutes } from './routes';
-import { guardSharedLinks } from './shared-links';
 import { transcriptRoutes } from './transcript-routes';
 
 export { envFilesForFork, readEnvFiles } from './workspace-secrets';

@@ -1,17 +1,27 @@
-import { type Database, openDatabase, peekAtDatabase, requireKnownSchema } from '@/server/db/database';
+import { existsSync, statfsSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf } from '@/lib/protocol/errors';
+import { requireWritable } from '@/server/db/data-folder';
+import {
+  type Database,
+  DATABASE_FILE,
+  openDatabase,
+  peekAtDatabase,
+  requireKnownSchema,
+} from '@/server/db/database';
 import { sandboxIds } from '@/server/db/sessions';
 import { requireFreePort } from '@/server/http/listen';
 import type { EndpointModel } from '@/server/model/endpoint-model';
 import { Endpoints } from '@/server/model/endpoints';
+import { tryModel } from '@/server/model/trial';
 import type { Settings } from '@/server/platform/settings';
-import { openVault, type Vault } from '@/server/platform/vault';
+import { KEY_FILE, openVault, type Vault } from '@/server/platform/vault';
 import { backendName } from '@/server/sandbox/choose-backend';
+import { sampleRequest } from '@/server/session/sample-request';
 import { upkeepOfServer } from '../control-socket';
-import { type Finding, finding } from './finding';
-import { checkModel } from './model';
+import { type Finding, finding, type Verdict } from './finding';
 import { checkPreviews } from './previews';
 import { checkSandboxes } from './sandbox';
-import { checkDatabase, checkDisk } from './storage';
 
 /** Checks an installation, running or not, and stores nothing in its data folder. `report` gets long work's steps. */
 export async function* examine(
@@ -74,4 +84,63 @@ function modelsIn(database: Database, settings: Settings): EndpointModel[] {
     .list()
     .filter(({ isDefault, ready, key }) => isDefault || ready || key === 'stored')
     .flatMap(({ id }) => endpoints.find(id)?.models.main ?? []);
+}
+
+async function checkModel(model: EndpointModel, signal: AbortSignal): Promise<Verdict> {
+  const { problem, warnings, window, readsImages, ms } = await tryModel(model, sampleRequest, signal);
+  if (problem) throw new Error(problem);
+  const where = `${model.name} at ${model.endpoint}`;
+  if (warnings.length > 0) return { warning: `${where} works. ${warnings.join(' ')}` };
+  const takes = `${window.tokens.toLocaleString('en')} tokens and ${readsImages ? '' : 'no '}images`;
+  return `${where} called a tool and read its result, in ${(ms / 1000).toFixed(1)} s. It takes ${takes}.`;
+}
+
+const MIB = 2 ** 20;
+/** Below about this, the server makes agents wait. */
+const FULL_BYTES = 100 * MIB;
+const LOW_BYTES = 2048 * MIB;
+
+const size = (bytes: number): string =>
+  bytes < 1024 * MIB ? `${Math.ceil(bytes / MIB)} MiB` : `${(bytes / 1024 / MIB).toFixed(1)} GiB`;
+
+function checkDisk(dataDir: string): Verdict {
+  requireWritable(dataDir);
+  let folder = dataDir;
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { bavail, bsize } = statfsSync(folder);
+  const free = bavail * bsize;
+  if (free >= LOW_BYTES) return `${dataDir} is writable, with ${size(free)} free.`;
+  const warning = `${dataDir} has only ${size(free)} free. Make room, delete old sessions, or set BERTH_RETENTION_DAYS.`;
+  if (free < FULL_BYTES) throw new Error(warning);
+  return { warning };
+}
+
+function checkDatabase(dataDir: string): Verdict {
+  const file = join(dataDir, DATABASE_FILE);
+  const age = requireKnownSchema(dataDir);
+  if (age === 'empty')
+    return { warning: `${dataDir} has none yet. berth serve makes it; if you have one, set BERTH_DATA_DIR.` };
+  const damage = damageIn(dataDir);
+  if (damage !== undefined)
+    throw new Error(
+      `${file} is damaged: ${damage}\nRestore a backup into an empty folder with berth restore.`,
+    );
+  const key = join(dataDir, KEY_FILE);
+  if (!existsSync(key))
+    throw new Error(`${key} is missing. Put it back from a backup, or enter every stored secret again.`);
+  openVault(dataDir);
+  const sound = `${file} is sound, and takes ${size(statSync(file).size)}.`;
+  return age === 'older' ? { warning: `${sound} The next start copies and migrates it.` } : sound;
+}
+
+function damageIn(dataDir: string): string | undefined {
+  const { $client } = peekAtDatabase(dataDir);
+  try {
+    const verdict = String($client.pragma('quick_check(1)', { simple: true }));
+    return verdict === 'ok' ? undefined : verdict;
+  } catch (error) {
+    return messageOf(error);
+  } finally {
+    $client.close();
+  }
 }

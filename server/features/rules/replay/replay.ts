@@ -1,6 +1,6 @@
 // Judges past calls twice: by today's rules, and with one layer replaced. Pure, like the evaluator.
 import type { JudgedCall, RuleSet, SessionPolicy } from '@/lib/protocol/permissions';
-import type { ReplayOutcome, ReplayResult } from '@/lib/protocol/replay';
+import type { ReplayChange, ReplayedCall, ReplayOutcome, ReplayResult } from '@/lib/protocol/replay';
 import { cutLine } from '@/lib/text/cut';
 import { type Decided, subjectOf } from '@/server/log/audit-entries';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
@@ -11,7 +11,51 @@ import { compileRules, type Layers, type Rules } from '@/server/permissions/rule
 import type { Rule } from '@/server/permissions/rules/rule';
 import { type Verdict, verdictOf } from '@/server/permissions/verdict';
 import type { PastEvent } from './past-decisions';
-import { Tally } from './tally';
+
+const MAX_LISTED = 1000;
+
+type Group = Omit<ReplayChange, 'rules'> & { rules: Map<string, number> };
+
+const byCount = (a: { count: number }, b: { count: number }): number => b.count - a.count;
+
+function newest(calls: ReplayedCall[]): ReplayedCall[] {
+  return calls.sort((a, b) => (a.at === b.at ? b.seq - a.seq : a.at < b.at ? 1 : -1)).slice(0, MAX_LISTED);
+}
+
+/** Counts changed decisions by kind, in bounded memory. */
+export class Tally {
+  readonly #groups = new Map<string, Group>();
+
+  /** Without `call`, it is one that the caller may not see. */
+  add(from: ReplayOutcome, to: ReplayOutcome, call?: ReplayedCall): void {
+    const key = `${from} ${to}`;
+    const group: Group = this.#groups.get(key) ?? {
+      from,
+      to,
+      count: 0,
+      hidden: 0,
+      rules: new Map(),
+      calls: [],
+    };
+    this.#groups.set(key, group);
+    group.count += 1;
+    if (!call) {
+      group.hidden += 1;
+      return;
+    }
+    if (call.rule) group.rules.set(call.rule, (group.rules.get(call.rule) ?? 0) + 1);
+    if (group.calls.push(call) === 2 * MAX_LISTED) group.calls = newest(group.calls);
+  }
+
+  /** The most frequent first. */
+  changes(): ReplayChange[] {
+    return [...this.#groups.values()].sort(byCount).map((group) => ({
+      ...group,
+      rules: [...group.rules].map(([rule, count]) => ({ rule, count })).sort(byCount),
+      calls: newest(group.calls),
+    }));
+  }
+}
 
 const MAX_SUBJECT_CHARS = 300;
 
@@ -20,7 +64,7 @@ export interface Proposal {
   rules: RuleSet;
 }
 
-export interface PastSession extends Pick<SessionPolicy, 'readOnly' | 'offline'> {
+interface PastSession extends Pick<SessionPolicy, 'readOnly' | 'offline'> {
   id: string;
   title: string | null;
   isVisible: boolean;
