@@ -14,22 +14,18 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { cutMiddle } from '@/lib/text/cut';
 import { requireProject } from '@/server/auth/access';
 import type { Caller } from '@/server/auth/callers';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { defineRoute, defineSocket, type Route } from '@/server/http/route';
 import { closingFor, keepBeating } from '@/server/http/socket/connection';
 import { callTo } from '@/server/permissions/host-decisions';
 import { judge } from '@/server/permissions/judge';
-import { requireParsable, type RuleBook } from '@/server/permissions/rule-book';
+import { requireParsable } from '@/server/permissions/rule-book';
 import type { Rules } from '@/server/permissions/rules/compile';
 import { verdictOf } from '@/server/permissions/verdict';
 import { Refusal } from '@/server/platform/refusal';
-import type { Sessions } from '@/server/session/sessions';
 import type { ApprovalInbox } from './inbox';
 
-interface Dependencies {
-  database: Database;
-  sessions: Sessions;
-  ruleBook: RuleBook;
+interface Dependencies extends Pick<Core, 'database' | 'sessions' | 'ruleBook'> {
   inbox: ApprovalInbox;
 }
 

@@ -4,27 +4,19 @@ import { z } from 'zod';
 import { checkVolume } from '@/lib/executor/checkpoints';
 import type { Author } from '@/lib/protocol/accounts';
 import { saveArchiveNote } from '@/server/db/archive-notes';
-import type { Database } from '@/server/db/database';
 import { findSession, type SessionRow, updateSession } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import { recordDeed, requireAgentsAtRest } from '@/server/features/publishing';
 import { readEnvFiles } from '@/server/features/sharing';
 import { logger } from '@/server/platform/logger';
-import type { Vault } from '@/server/platform/vault';
-import type { Projects } from '@/server/projects/projects';
 import type { Executor, Sandbox } from '@/server/sandbox/sandbox';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
-import type { Intent, Intents } from '@/server/session/intents';
-import type { Sessions } from '@/server/session/sessions';
+import type { Intent } from '@/server/session/intents';
 import { publishedTips } from './losses';
 
-export interface ArchivingServices {
-  database: Database;
-  intents: Intents;
-  projects: Projects;
-  sandboxes: Sandboxes;
-  sessions: Sessions;
-  vault: Vault;
-}
+export type ArchivingServices = Pick<
+  Core,
+  'database' | 'intents' | 'projects' | 'sandboxes' | 'sessions' | 'vault'
+>;
 
 export const archiveIntent = (services: ArchivingServices): Intent<object> => ({
   kind: 'archiving',
@@ -161,7 +153,7 @@ export function restoreSession(
 
 /** Keeps what retention and redaction will need to know of a workspace that is being archived. */
 async function noteArchive(
-  { database, vault, projects }: { database: Database; vault: Vault; projects: Projects },
+  { database, vault, projects }: Pick<Core, 'database' | 'vault' | 'projects'>,
   row: SessionRow,
   workspace: Executor,
 ): Promise<void> {

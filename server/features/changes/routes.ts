@@ -12,13 +12,12 @@ import {
 } from '@/lib/protocol/changes';
 import type { Checkpoint } from '@/lib/protocol/checkpoints';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { type Checkpoints, listCheckpoints, requireFiles } from '@/server/features/checkpoints';
 import { defineRoute, type Route } from '@/server/http/route';
 import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
-import type { Sessions } from '@/server/session/sessions';
 
 const scoped = { scope: changeScope.default('session') };
 
@@ -29,9 +28,7 @@ function tellAgent(session: Session, paths: string[], userId: string): void {
   );
 }
 
-interface ChangeServices {
-  database: Database;
-  sessions: Sessions;
+interface ChangeServices extends Pick<Core, 'database' | 'sessions'> {
   checkpoints: Checkpoints;
 }
 

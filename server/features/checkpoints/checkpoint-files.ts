@@ -21,12 +21,10 @@ import type { ChangesSince, Checkpoint } from '@/lib/protocol/checkpoints';
 import { messageOf } from '@/lib/protocol/errors';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import { cutMiddle } from '@/lib/text/cut';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
-import type { Settings } from '@/server/platform/settings';
 import { knownCommits } from '@/server/projects/mirror-contents';
-import type { Projects } from '@/server/projects/projects';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import { type Executor, type Sandbox, SandboxError } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
@@ -34,11 +32,7 @@ import { readCheckpoints } from './checkpoint-log';
 import type { CheckpointStore, Delivery } from './checkpoint-store';
 import { pushesOf } from './queries';
 
-export interface CheckpointServices {
-  settings: Settings;
-  database: Database;
-  projects: Projects;
-}
+export type CheckpointServices = Pick<Core, 'settings' | 'database' | 'projects'>;
 
 /** A checkpoint has left the sandbox, so nothing that runs there can spoil it. */
 export interface Copying {

@@ -9,18 +9,16 @@ import type { Database } from '@/server/db/database';
 import { eventsBetween, insertEvent } from '@/server/db/events';
 import { findImage, insertImage, markSent } from '@/server/db/images';
 import { updateSession } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import { envFilesForFork } from '@/server/features/sharing';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
-import type { Vault } from '@/server/platform/vault';
 import { findCommit } from '@/server/projects/mirror-contents';
-import type { Projects } from '@/server/projects/projects';
 import { sendCommits } from '@/server/projects/send-commits';
 import { runScript } from '@/server/projects/workspace-script';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import type { Intent, Intents } from '@/server/session/intents';
+import type { Intent } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
-import type { Sessions } from '@/server/session/sessions';
 import { requireCheckpoint, requireFiles } from './checkpoint-log';
 import type { Checkpoints } from './checkpoints';
 import { pushesOf } from './queries';
@@ -57,12 +55,7 @@ const details = z.object({
 });
 type Details = z.infer<typeof details>;
 
-export interface ForkServices {
-  database: Database;
-  vault: Vault;
-  projects: Projects;
-  sessions: Sessions;
-  intents: Intents;
+export interface ForkServices extends Pick<Core, 'database' | 'vault' | 'projects' | 'sessions' | 'intents'> {
   checkpoints: Checkpoints;
 }
 

@@ -10,17 +10,16 @@ import { systemReminder } from '@/server/agent/reminders';
 import { foldAgent, rewoundAmong } from '@/server/agent/state';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
+import type { Core } from '@/server/feature';
 import type { Jobs } from '@/server/features/jobs';
 import { approvedPlanText, planReminder } from '@/server/features/plans';
 import { logger } from '@/server/platform/logger';
 import { prompt } from '@/server/platform/prompts';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import { archived } from '@/server/session/archived-workspace';
-import type { Intent, Intents } from '@/server/session/intents';
+import type { Intent } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
-import type { Sessions } from '@/server/session/sessions';
 import { type CheckpointFiles, type CheckpointServices, failedAs } from './checkpoint-files';
 import { listCheckpoints, requireCheckpoint, requireFiles } from './checkpoint-log';
 import type { Checkpoints } from './checkpoints';
@@ -28,10 +27,7 @@ import { mendRepository } from './rebuild';
 
 const PATHS_TOLD = 50;
 
-export interface RewindServices extends CheckpointServices {
-  sessions: Sessions;
-  intents: Intents;
-  sandboxes: Sandboxes;
+export interface RewindServices extends CheckpointServices, Pick<Core, 'sessions' | 'intents' | 'sandboxes'> {
   checkpoints: Checkpoints;
   jobs: Jobs;
 }

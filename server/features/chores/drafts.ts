@@ -6,11 +6,9 @@ import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { cutMiddle } from '@/lib/text/cut';
-import type { Database } from '@/server/db/database';
 import { conversationEvents } from '@/server/db/rewinds';
-import type { Models } from '@/server/model/models';
+import type { Core } from '@/server/feature';
 import { readDenied } from '@/server/permissions/judge';
-import type { RuleBook } from '@/server/permissions/rule-book';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
@@ -33,11 +31,7 @@ echo 'Recent subjects:'; git log -n 8 --format=%s 2>/dev/null || true
 echo; git diff --no-ext-diff --no-textconv --stat=120 $WITH_TEXT "$base"
 `;
 
-export interface DraftServices {
-  database: Database;
-  models: Models;
-  ruleBook: RuleBook;
-}
+export type DraftServices = Pick<Core, 'database' | 'models' | 'ruleBook'>;
 
 const NOTHING: Record<DraftKind, string> = {
   'conversation-recap': 'There is no conversation to recap yet.',

@@ -1,20 +1,13 @@
 import { z } from 'zod';
 import { type FileDiagnostics, fileDiagnostics } from '@/lib/protocol/diagnostics';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
 import { targetPath } from '@/server/http/workspace-path';
 import { Refusal } from '@/server/platform/refusal';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
-import type { Sessions } from '@/server/session/sessions';
 import { LanguageServers } from './language-servers';
 
-export function diagnosticsRoutes({
-  sessions,
-  sandboxes,
-}: {
-  sessions: Sessions;
-  sandboxes: Sandboxes;
-}): Route[] {
+export function diagnosticsRoutes({ sessions, sandboxes }: Pick<Core, 'sessions' | 'sandboxes'>): Route[] {
   return [
     defineRoute({
       method: 'get',

@@ -1,9 +1,9 @@
 import { requestSize } from '@/server/agent/compaction/compaction';
 import type { Database } from '@/server/db/database';
 import { usageByModel } from '@/server/db/model-calls';
+import type { Core } from '@/server/feature';
 import { rewindCommand } from '@/server/features/checkpoints';
 import { nearestAllowed, readPlan, type SessionPolicies } from '@/server/features/plans';
-import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { type Command, say } from '@/server/session/command';
 import { context } from './context-command';
@@ -37,9 +37,7 @@ export const compact: Command = {
   }),
 };
 
-interface Dependencies {
-  database: Database;
-  models: Models;
+interface Dependencies extends Pick<Core, 'database' | 'models'> {
   policies: SessionPolicies;
 }
 

@@ -2,10 +2,8 @@
 import type { Author } from '@/lib/protocol/accounts';
 import { type ForgeChanges, type ForgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/publishing';
 import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { Refusal } from '@/server/platform/refusal';
-import type { Vault } from '@/server/platform/vault';
-import type { Projects } from '@/server/projects/projects';
 import { pathOf, type Remote } from '@/server/projects/remote';
 import { destinationOf } from '@/server/sandbox/network/destination';
 import { deleteForge, findForge, saveForge } from './queries';
@@ -19,11 +17,7 @@ export interface Forge {
   token?: string;
 }
 
-export interface ForgeServices {
-  database: Database;
-  vault: Vault;
-  projects: Projects;
-}
+export type ForgeServices = Pick<Core, 'database' | 'vault' | 'projects'>;
 
 type Hosted = Extract<Remote, { host: string }>;
 

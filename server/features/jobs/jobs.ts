@@ -1,8 +1,7 @@
 import { cutLine } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
-import type { Database } from '@/server/db/database';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
+import type { Core } from '@/server/feature';
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
@@ -22,7 +21,7 @@ export class Jobs implements Extension {
   readonly tools = ['BashOutput', 'KillShell'];
   readonly #bySession = new WeakMap<Session, SessionJobs>();
 
-  constructor(private readonly services: { database: Database; sandboxes: Sandboxes }) {}
+  constructor(private readonly services: Pick<Core, 'database' | 'sandboxes'>) {}
 
   of(session: Session): SessionJobs {
     const jobs = this.#bySession.get(session) ?? new SessionJobs(session, this.services);

@@ -4,13 +4,12 @@ import { type EventOf, MAIN_AGENT } from '@/lib/protocol/events';
 import { describeEnd, type JobEnd } from '@/lib/protocol/jobs';
 import { cutLine, tailOf } from '@/lib/text/cut';
 import type { StopCause } from '@/server/agent/agent';
-import type { Database } from '@/server/db/database';
 import { findTeammate } from '@/server/db/team';
+import type { Core } from '@/server/feature';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
 import type { Sandbox } from '@/server/sandbox/sandbox';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Session } from '@/server/session/session';
 import { type CommandPlace, type ToolContext, ToolFailure } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
@@ -36,7 +35,7 @@ export class SessionJobs {
 
   constructor(
     private readonly session: Session,
-    private readonly services: { database: Database; sandboxes: Sandboxes },
+    private readonly services: Pick<Core, 'database' | 'sandboxes'>,
   ) {
     this.all = readJobs(services.database, session.id);
     session.log.subscribe((frame) => 'seq' in frame && addToJobs(this.all, frame));

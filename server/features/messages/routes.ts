@@ -7,22 +7,17 @@ import { attachedImage, MAX_IMAGE_UPLOAD_BYTES } from '@/lib/protocol/attachment
 import { acceptedMessage, commandList } from '@/lib/protocol/commands';
 import { pathMatches } from '@/lib/protocol/files';
 import { newMessage } from '@/lib/protocol/sessions';
-import type { Database } from '@/server/db/database';
 import { findImage } from '@/server/db/images';
+import type { Core } from '@/server/feature';
 import type { Commands } from '@/server/features/commands';
 import { requireMessageSize } from '@/server/http/input';
 import { defineRoute, type Route } from '@/server/http/route';
 import { targetPath } from '@/server/http/workspace-path';
-import type { RuleBook } from '@/server/permissions/rule-book';
 import { notFound } from '@/server/platform/refusal';
-import type { Sessions } from '@/server/session/sessions';
 import { requireReadable } from './attachments';
 import { namedImages, storeImage } from './images';
 
-interface Dependencies {
-  database: Database;
-  sessions: Sessions;
-  ruleBook: RuleBook;
+interface Dependencies extends Pick<Core, 'database' | 'sessions' | 'ruleBook'> {
   commands: Commands;
 }
 

@@ -4,15 +4,12 @@ import { allowedModes, modeChoices, startingModes } from '@/lib/protocol/modes';
 import { sessionPolicy } from '@/lib/protocol/permissions';
 import { nextMode } from '@/lib/protocol/plans';
 import { sessionState } from '@/lib/protocol/sessions';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
-import type { Sessions } from '@/server/session/sessions';
 import { readAllowedModes, saveAllowedModes } from './allowed-modes';
 import type { SessionPolicies } from './session-policies';
 
-interface Dependencies {
-  database: Database;
-  sessions: Sessions;
+interface Dependencies extends Pick<Core, 'database' | 'sessions'> {
   policies: SessionPolicies;
 }
 

@@ -12,22 +12,16 @@ import {
   planState,
   planVersion,
 } from '@/lib/protocol/plans';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
 import { detectEncoding } from '@/server/platform/encoding';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
-import type { Projects } from '@/server/projects/projects';
-import type { Sessions } from '@/server/session/sessions';
 import { changedFilesOf } from './changed-files';
 import { approvedTexts, readPlan } from './plan';
 import { Review } from './review';
 
-interface Dependencies {
-  database: Database;
-  sessions: Sessions;
-  projects: Projects;
-}
+type Dependencies = Pick<Core, 'database' | 'sessions' | 'projects'>;
 
 export function planRoutes({ database, sessions, projects }: Dependencies): Route[] {
   const reviewOf = (id: string): Review => new Review(database, sessions.get(id));

@@ -15,6 +15,7 @@ import {
   sessionsOutsidePlanMode,
 } from '@/server/db/sessions';
 import { findUser } from '@/server/db/users';
+import type { Core } from '@/server/feature';
 import type { RuleBook } from '@/server/permissions/rule-book';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
@@ -126,9 +127,7 @@ export class SessionPolicies {
   }
 }
 
-interface Dependencies {
-  database: Database;
-  sessions: Sessions;
+interface Dependencies extends Pick<Core, 'database' | 'sessions'> {
   policies: SessionPolicies;
 }
 

@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import type { User } from '@/lib/protocol/accounts';
-import type { Auth } from '@/server/auth/auth';
 import { bearerToken } from '@/server/auth/callers';
-import type { Database } from '@/server/db/database';
 import { findSignedInUser } from '@/server/db/sign-ins';
+import type { Core } from '@/server/feature';
 import { Refusal } from '@/server/platform/refusal';
-import type { Vault } from '@/server/platform/vault';
 
 const TICKET_MS = 60_000;
 const PASS_MS = 12 * 60 * 60_000;
@@ -35,7 +33,7 @@ function refuse(): never {
 export class Passes {
   readonly #tickets = new Map<string, Ticket>();
 
-  constructor(private readonly services: { database: Database; auth: Auth; vault: Vault }) {}
+  constructor(private readonly services: Pick<Core, 'database' | 'auth' | 'vault'>) {}
 
   /** `headers` are those of the caller's request to the API. */
   async issueTicket(headers: Headers, origin: string, path: string): Promise<string> {

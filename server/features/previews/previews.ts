@@ -14,8 +14,7 @@ import { splice } from '@/lib/executor/tunnels';
 import { HEARTBEAT_MS } from '@/lib/protocol/frames';
 import type { PreviewTicket } from '@/lib/protocol/previews';
 import { requirePort } from '@/server/auth/access';
-import type { Auth } from '@/server/auth/auth';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import { errorReply } from '@/server/http/errors';
 import {
   isSecure,
@@ -26,21 +25,15 @@ import {
   targetOf,
 } from '@/server/http/preview-hosts';
 import { Refusal } from '@/server/platform/refusal';
-import type { Vault } from '@/server/platform/vault';
 import { PROXY_PORT } from '@/server/sandbox/network/proxy-environment';
-import type { Sessions } from '@/server/session/sessions';
 import { AppConnections } from './app-connections';
 import { framingPolicy, passCookie, passIn, towardsApp, towardsBrowser } from './headers';
 import { Passes } from './passes';
 
 const ENTRANCE = '/.berth/enter?ticket=';
 
-interface Services {
+interface Services extends Pick<Core, 'database' | 'auth' | 'vault' | 'sessions'> {
   settings: Site;
-  database: Database;
-  auth: Auth;
-  vault: Vault;
-  sessions: Sessions;
 }
 
 export class Previews {

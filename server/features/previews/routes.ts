@@ -1,17 +1,12 @@
 import { listPorts } from '@/lib/executor/tunnels';
 import { portChange, previewTicket, sessionPorts, ticketRequest } from '@/lib/protocol/previews';
 import { requirePort, rightsIn } from '@/server/auth/access';
-import type { Auth } from '@/server/auth/auth';
-import type { Database } from '@/server/db/database';
 import { savePort, shownPorts, showUnlessHidden } from '@/server/db/session-ports';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
-import type { Sessions } from '@/server/session/sessions';
 import type { Previews } from './previews';
 
-interface Dependencies {
-  database: Database;
-  auth: Auth;
-  sessions: Sessions;
+interface Dependencies extends Pick<Core, 'database' | 'auth' | 'sessions'> {
   previews: Previews;
 }
 

@@ -12,6 +12,7 @@ import {
   type UpdateSource,
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import {
   findPullRequest,
   forgeOf,
@@ -23,16 +24,12 @@ import {
 import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
-import type { Settings } from '@/server/platform/settings';
 import { fastForwardDefault } from '@/server/projects/push';
 import type { ProjectMirror } from '@/server/projects/upstream';
-import type { Outbound } from '@/server/sandbox/network/outbound';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { type Scanner, scannerFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
-import type { Intents } from '@/server/session/intents';
 import type { Session } from '@/server/session/session';
-import type { Sessions } from '@/server/session/sessions';
 import { plural } from '@/server/tools/wording';
 import { type BranchStatus, branchStatusOf, requireAgentsAtRest } from './branch-status';
 import { commitAll } from './commit';
@@ -44,12 +41,10 @@ import { push } from './push';
 import { type Deed, recordDeed } from './record';
 import { abandonMerge, decideConflict, mergeFrom } from './update';
 
-export interface PublishingServices extends ForgeServices, SecretStores {
-  intents: Intents;
-  sessions: Sessions;
-  settings: Settings;
-  outbound: Outbound;
-}
+export interface PublishingServices
+  extends ForgeServices,
+    SecretStores,
+    Pick<Core, 'intents' | 'sessions' | 'settings' | 'outbound'> {}
 
 const CLIENTS = { github: githubClient, gitlab: gitlabClient };
 

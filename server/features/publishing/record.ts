@@ -1,9 +1,8 @@
 import type { Author } from '@/lib/protocol/accounts';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
 import type { SessionRow } from '@/server/db/sessions';
-import type { Sessions } from '@/server/session/sessions';
+import type { Core } from '@/server/feature';
 
 export interface Deed extends Pick<NewAuditEntry, 'action' | 'subject' | 'details'> {
   /** Follows the person's name in the transcript. */
@@ -12,7 +11,7 @@ export interface Deed extends Pick<NewAuditEntry, 'action' | 'subject' | 'detail
 
 /** Puts what a person did with a session's work in the audit log, and in its transcript. */
 export function recordDeed(
-  { database, sessions }: { database: Database; sessions: Sessions },
+  { database, sessions }: Pick<Core, 'database' | 'sessions'>,
   { id, projectId }: SessionRow,
   person: Author,
   { told, ...entry }: Deed,

@@ -3,16 +3,15 @@ import { MAIN_AGENT } from '@/lib/protocol/events';
 import { cutMiddle, headOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { STEP_LIMIT } from '@/server/agent/step-limit';
+import type { Core } from '@/server/feature';
 import { readHookSettings } from '@/server/features/hooks';
 import { statusOf } from '@/server/log/activity';
 import { SETTINGS_FILES } from '@/server/permissions/repository-layer';
 import { orAbort } from '@/server/platform/abort';
 import { prompt } from '@/server/platform/prompts';
-import type { Projects } from '@/server/projects/projects';
 import { sendCommits } from '@/server/projects/send-commits';
 import { runScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
-import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import type { FileSource } from '@/server/session/agent-files/file-source';
 import type { Session } from '@/server/session/session';
 import { type ChangedFile, describeFile } from './changes';
@@ -38,7 +37,7 @@ export function commitsOf({ row: { baseCommit, origin } }: Session): PullCommits
 
 /** Puts the pull request in the workspace, and gives the reviewer its task. */
 export async function brief(
-  { projects, agentFiles }: { projects: Projects; agentFiles: AgentFiles },
+  { projects, agentFiles }: Pick<Core, 'projects' | 'agentFiles'>,
   session: Session,
   pull: Pull,
   signal: AbortSignal,

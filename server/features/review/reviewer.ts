@@ -3,13 +3,12 @@ import type { AgentProfile } from '@/lib/protocol/agents';
 import { placeOf, type ReviewDetails } from '@/lib/protocol/review';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
-import type { Database } from '@/server/db/database';
 import type { SessionRow } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import type { SubagentType } from '@/server/features/subagents';
 import { warnOnce } from '@/server/log/warn-once';
 import { newId } from '@/server/platform/ids';
 import { prompt } from '@/server/platform/prompts';
-import type { Projects } from '@/server/projects/projects';
 import { type AgentFiles, perCommit } from '@/server/session/agent-files/agent-files';
 import { Frontmatter } from '@/server/session/agent-files/frontmatter';
 import type { Contribution } from '@/server/session/contribution';
@@ -53,10 +52,7 @@ const OF_PULL_REQUEST: AgentProfile = {
 
 export const reviewsPull = ({ origin }: SessionRow): boolean => origin?.kind === 'pull-request';
 
-interface Dependencies {
-  database: Database;
-  projects: Projects;
-}
+type Dependencies = Pick<Core, 'database' | 'projects'>;
 
 export function reviewer({ database, projects }: Dependencies, files: AgentFiles): Extension {
   function changesOf({ session: { row }, sandbox }: AgentPlace): Changes {

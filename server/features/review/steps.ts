@@ -1,12 +1,10 @@
 // What takes a delivery from each status to the next. Every step can be repeated after a restart.
 import type { DeliveryStatus } from '@/lib/protocol/review';
 import { updateSession } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import { nearestAllowed } from '@/server/features/plans';
-import type { Projects } from '@/server/projects/projects';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
-import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import type { Session } from '@/server/session/session';
-import type { Sessions } from '@/server/session/sessions';
 import { commitChanges } from './commit-changes';
 import { type Pull, type PullClient, pullClient } from './github';
 import { draftOf, findPosted, postReview } from './post';
@@ -15,11 +13,7 @@ import { type DeliveryRow, updateDelivery } from './queries';
 import { brief, commitsOf, isBriefed, titleOf, untilReviewed } from './review-session';
 import { requireSetup, type Setup } from './settings';
 
-export interface ReviewServices extends SecretStores {
-  projects: Projects;
-  sessions: Sessions;
-  agentFiles: AgentFiles;
-}
+export type ReviewServices = SecretStores & Pick<Core, 'projects' | 'sessions' | 'agentFiles'>;
 
 export type Advance = Partial<DeliveryRow> & { status: DeliveryStatus };
 

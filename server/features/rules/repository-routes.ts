@@ -1,14 +1,10 @@
 import { repositoryRules } from '@/lib/protocol/rules';
 import { trustChoice, trustList } from '@/lib/protocol/trust';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
-import type { RuleBook } from '@/server/permissions/rule-book';
 import { Refusal } from '@/server/platform/refusal';
-import type { Projects } from '@/server/projects/projects';
 
-interface Dependencies {
-  projects: Projects;
-  ruleBook: RuleBook;
-}
+type Dependencies = Pick<Core, 'projects' | 'ruleBook'>;
 
 /** What a project's repository asks for, and a maintainer's trust in it. */
 export function repositoryRoutes({ projects, ruleBook: { repository, trust } }: Dependencies): Route[] {

@@ -12,13 +12,13 @@ import {
   trialResult,
 } from '@/lib/protocol/rules';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
-import type { Database } from '@/server/db/database';
 import type { RuleOwner } from '@/server/db/rule-sets';
 import { findSession } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import type { Mcp } from '@/server/features/mcp';
 import { defineRoute, type Route } from '@/server/http/route';
 import { judge } from '@/server/permissions/judge';
-import { requireParsable, type RuleBook } from '@/server/permissions/rule-book';
+import { requireParsable } from '@/server/permissions/rule-book';
 import { MAX_SETTINGS_BYTES, readSettingsFile } from '@/server/permissions/settings-file';
 import { reviewDraft, tryCall } from './drafts';
 import type { Replays } from './replay/replays';
@@ -29,7 +29,7 @@ const LAYERS = [
   { layer: 'session', path: '/sessions/{id}/rules', read: 'session:view', write: 'session:drive' },
 ] as const;
 
-type Services = { database: Database; ruleBook: RuleBook; mcp: Mcp };
+type Services = Pick<Core, 'database' | 'ruleBook'> & { mcp: Mcp };
 
 export function ruleRoutes(services: Services): Route[] {
   const { tools } = services.ruleBook;

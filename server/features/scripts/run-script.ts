@@ -6,14 +6,12 @@ import { runProgram } from '@/lib/executor/programs';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { ScriptEnd, ScriptQuery } from '@/lib/protocol/scripts';
 import { tailOf } from '@/lib/text/cut';
-import type { RuleBook } from '@/server/permissions/rule-book';
+import type { Core } from '@/server/feature';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import type { Executor } from '@/server/sandbox/sandbox';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Session } from '@/server/session/session';
 import { sessionGate } from '@/server/session/session-gate';
-import type { Sessions } from '@/server/session/sessions';
 
 const OUTPUT_CHARS = 8000;
 const CAUSE = 'It was stopped to run a script alone.';
@@ -29,11 +27,7 @@ const RUN = `${SYSTEM_PROGRAMS}
   export HOME=$1/home NPM_CONFIG_PREFIX=$1/home/.local PNPM_HOME=$1/home/.local/bin
   PATH=$HOME/.local/bin:$PATH exec bash "$1/files/$2" 2>&1`;
 
-export interface ScriptServices {
-  sessions: Sessions;
-  sandboxes: Sandboxes;
-  ruleBook: RuleBook;
-}
+export type ScriptServices = Pick<Core, 'sessions' | 'sandboxes' | 'ruleBook'>;
 
 export interface Script extends ScriptQuery {
   archive: Uint8Array;

@@ -10,16 +10,14 @@ import {
   type SetupChoices,
 } from '@/lib/protocol/setup';
 import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
 import { type PolicyTopic, readPolicy } from '@/server/db/policies';
 import { sessionsOfSandboxes } from '@/server/db/sandboxes';
-import type { RuleBook } from '@/server/permissions/rule-book';
+import type { Core } from '@/server/feature';
 import type { Offer, Trust } from '@/server/permissions/trust';
 import { Refusal } from '@/server/platform/refusal';
 import { imageNameFault } from '@/server/sandbox/image-name';
 import type { WantedImage } from '@/server/sandbox/images';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import { type AgentFiles, perCommit } from '@/server/session/agent-files/agent-files';
 import { type Devcontainer, readDevcontainer } from './devcontainer-file';
 import { findChoices, saveChoices } from './queries';
@@ -78,7 +76,7 @@ export class ProjectSetups {
   readonly #repository: RepositorySetup;
 
   constructor(
-    private readonly services: { database: Database; sandboxes: Sandboxes; ruleBook: RuleBook },
+    private readonly services: Pick<Core, 'database' | 'sandboxes' | 'ruleBook'>,
     files: AgentFiles,
   ) {
     this.#repository = new RepositorySetup(files, services.ruleBook.trust);

@@ -1,17 +1,14 @@
 import { projectSetup, sandboxPolicy, sessionSetup, setupChoices } from '@/lib/protocol/setup';
 import { variableDraft, variableList } from '@/lib/protocol/variables';
 import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
 import { readPolicy, savePolicy } from '@/server/db/policies';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
-import type { Sessions } from '@/server/session/sessions';
 import { type ProjectSetups, SANDBOX_POLICY } from './project-setups';
 import type { SetupRuns } from './setup-runs';
 import type { Variables } from './variables';
 
-export interface SetupServices {
-  database: Database;
-  sessions: Sessions;
+export interface SetupServices extends Pick<Core, 'database' | 'sessions'> {
   setups: ProjectSetups;
   setupRuns: SetupRuns;
   variables: Variables;

@@ -2,11 +2,10 @@ import type { Author } from '@/lib/protocol/accounts';
 import { MIN_SECRET_CHARS, type Variable, type VariableDraft } from '@/lib/protocol/variables';
 import { cutLine } from '@/lib/text/cut';
 import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
 import { deleteVariable, saveVariable } from '@/server/db/project-variables';
+import type { Core } from '@/server/feature';
 import { warnOnce } from '@/server/log/warn-once';
 import { notFound, Refusal } from '@/server/platform/refusal';
-import type { Vault } from '@/server/platform/vault';
 import { SecretMask } from '@/server/secrets/mask';
 import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/secrets/stored-secrets';
 import type { Contribution } from '@/server/session/contribution';
@@ -31,7 +30,7 @@ export class Variables implements Extension {
   readonly needsTrust = true;
   readonly #opened = new Map<string, Opened>();
 
-  constructor(private readonly stores: { database: Database; vault: Vault }) {}
+  constructor(private readonly stores: Pick<Core, 'database' | 'vault'>) {}
 
   list(projectId: string): Variable[] {
     return this.#of(projectId).variables.map((one) => (one.secret ? { ...one, value: undefined } : one));

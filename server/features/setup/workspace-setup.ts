@@ -6,10 +6,9 @@ import { type EventOf, type EventPayload, MAIN_AGENT } from '@/lib/protocol/even
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { describeSetupEnd, type SessionSetup, type SetupEnd } from '@/lib/protocol/setup';
 import { tailOf } from '@/lib/text/cut';
-import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
+import type { Core } from '@/server/feature';
 import type { LogListener } from '@/server/log/session-log';
-import type { RuleBook } from '@/server/permissions/rule-book';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
 import { SandboxError } from '@/server/sandbox/sandbox';
@@ -27,9 +26,7 @@ const LIVE_CHARS = 30_000;
 /** It lives and dies with the workspace's files, which a session's log does not. */
 const MARKER = `${STATE_FOLDER}/set-up`;
 
-export interface SetupRunServices {
-  database: Database;
-  ruleBook: RuleBook;
+export interface SetupRunServices extends Pick<Core, 'database' | 'ruleBook'> {
   setups: ProjectSetups;
   variables: Variables;
 }

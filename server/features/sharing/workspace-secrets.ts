@@ -7,9 +7,9 @@ import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { findRights } from '@/server/auth/access';
 import { findArchiveNote } from '@/server/db/archive-notes';
-import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import { findSession, type SessionRow } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import { decodeText } from '@/server/platform/encoding';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
@@ -17,7 +17,6 @@ import type { Vault } from '@/server/platform/vault';
 import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
 import { namesEnvFile } from '@/server/secrets/env-files';
-import type { Sessions } from '@/server/session/sessions';
 import { findInheritedEnvFiles, saveInheritedEnvFiles } from './queries';
 
 const MAX_ENV_FILES = 100;
@@ -37,11 +36,7 @@ const ORIGIN_DELETED =
 const envFiles = z.object({ texts: z.array(z.string()), warnings: z.array(z.string()) });
 type EnvFiles = z.infer<typeof envFiles>;
 
-export interface EnvFileServices {
-  database: Database;
-  vault: Vault;
-  sessions: Sessions;
-}
+export type EnvFileServices = Pick<Core, 'database' | 'vault' | 'sessions'>;
 
 const unread = (whose: string, cause: string): Refusal =>
   new Refusal(

@@ -14,18 +14,13 @@ import {
 } from '@/lib/protocol/spending';
 import { requireAccount, requireSession } from '@/server/auth/access';
 import { reportSpending } from '@/server/db/daily-spending';
-import type { Database } from '@/server/db/database';
+import type { Core } from '@/server/feature';
 import type { Teams } from '@/server/features/team';
 import { defineRoute, type Route } from '@/server/http/route';
 import { changeMeter, listCaps, metersOf, saveCaps } from '@/server/model/budget';
-import type { Models } from '@/server/model/models';
 import { Refusal } from '@/server/platform/refusal';
-import type { Sessions } from '@/server/session/sessions';
 
-interface Dependencies {
-  database: Database;
-  models: Models;
-  sessions: Sessions;
+interface Dependencies extends Pick<Core, 'database' | 'models' | 'sessions'> {
   teams: Teams;
 }
 

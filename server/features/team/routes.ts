@@ -2,12 +2,11 @@ import { z } from 'zod';
 import { authorOf } from '@/lib/protocol/accounts';
 import { acceptedMessage } from '@/lib/protocol/commands';
 import { LEAD, mailPage, newTask, task, taskList, type Teammate, teamState } from '@/lib/protocol/team';
-import type { Database } from '@/server/db/database';
 import { listTasks } from '@/server/db/team';
+import type { Core } from '@/server/feature';
 import { requireMessageSize } from '@/server/http/input';
 import { defineRoute, type Route } from '@/server/http/route';
 import { notFound } from '@/server/platform/refusal';
-import type { Sessions } from '@/server/session/sessions';
 import { withLinks } from './dependencies';
 import { mailEvents } from './queries';
 import type { Team } from './team';
@@ -15,7 +14,7 @@ import type { Teams } from './teams';
 
 const MAIL_PER_PAGE = 100;
 
-export function teamRoutes(services: { database: Database; sessions: Sessions; teams: Teams }): Route[] {
+export function teamRoutes(services: Pick<Core, 'database' | 'sessions'> & { teams: Teams }): Route[] {
   const { database, sessions, teams } = services;
   const teamOf = (id: string): Team => teams.of(sessions.get(id));
 

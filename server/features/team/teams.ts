@@ -1,11 +1,9 @@
 import { worktreeOf } from '@/lib/text/worktrees';
-import type { Database } from '@/server/db/database';
 import { sessionIdsWithTeammates } from '@/server/db/team';
+import type { Core } from '@/server/feature';
 import { reachedCap } from '@/server/model/budget';
-import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
-import type { Settings } from '@/server/platform/settings';
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
@@ -30,7 +28,7 @@ export class Teams implements Extension {
   readonly #bySession = new WeakMap<Session, Team>();
   readonly #dispatchers = new WeakMap<Session, Dispatcher>();
 
-  constructor(private readonly services: { database: Database; settings: Settings; models: Models }) {}
+  constructor(private readonly services: Pick<Core, 'database' | 'settings' | 'models'>) {}
 
   of(session: Session): Team {
     const team = this.#bySession.get(session);

@@ -1,8 +1,7 @@
 import { terminal, terminalFrame, terminalInput, terminalList, terminalSize } from '@/lib/protocol/terminals';
-import type { Auth } from '@/server/auth/auth';
+import type { Core } from '@/server/feature';
 import { defineRoute, defineSocket, type Route } from '@/server/http/route';
 import { notFound } from '@/server/platform/refusal';
-import type { Sessions } from '@/server/session/sessions';
 import { streamTerminal } from './terminal-stream';
 import type { Terminals } from './terminals';
 
@@ -10,11 +9,7 @@ export function terminalRoutes({
   auth,
   sessions,
   terminals,
-}: {
-  auth: Auth;
-  sessions: Sessions;
-  terminals: Terminals;
-}): Route[] {
+}: Pick<Core, 'auth' | 'sessions'> & { terminals: Terminals }): Route[] {
   return [
     defineRoute({
       method: 'get',

@@ -1,15 +1,12 @@
 import { openTerminal } from '@/lib/executor/terminals';
 import type { TerminalSize } from '@/lib/protocol/terminals';
 import { lossOfRights } from '@/server/auth/access';
-import type { Auth } from '@/server/auth/auth';
-import type { Database } from '@/server/db/database';
 import { findSession } from '@/server/db/sessions';
-import type { RuleBook } from '@/server/permissions/rule-book';
+import type { Core } from '@/server/feature';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
 import { sessionGate } from '@/server/session/session-gate';
-import type { Sessions } from '@/server/session/sessions';
 import type { CommandPlace } from '@/server/tools/tool';
 import { OpenTerminal } from './open-terminal';
 import { deleteTerminal, insertTerminal, listTerminals, type TerminalRow } from './queries';
@@ -17,11 +14,7 @@ import type { TerminalEdits } from './terminal-edits';
 
 const MAX_EACH = 8;
 
-interface Services {
-  database: Database;
-  auth: Auth;
-  ruleBook: RuleBook;
-  sessions: Sessions;
+interface Services extends Pick<Core, 'database' | 'auth' | 'ruleBook' | 'sessions'> {
   terminalEdits: TerminalEdits;
 }
 

@@ -1,15 +1,14 @@
 import { webSearchPolicy } from '@/lib/protocol/web';
 import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
 import { readPolicy, savePolicy } from '@/server/db/policies';
+import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
 import { Refusal } from '@/server/platform/refusal';
-import type { Settings } from '@/server/platform/settings';
 import { ToolFailure } from '@/server/tools/tool';
 import { trySearxng } from './searxng';
 import { WEB_SEARCH_POLICY } from './web';
 
-export function webSearchRoutes({ database, settings }: { database: Database; settings: Settings }): Route[] {
+export function webSearchRoutes({ database, settings }: Pick<Core, 'database' | 'settings'>): Route[] {
   return [
     defineRoute({
       method: 'get',
