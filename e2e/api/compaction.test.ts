@@ -1,7 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { call, httpError, reply, say, startScriptedModel, think } from '@/e2e/model/scripted-model';
 import { startBerth } from '@/e2e/support/berth';
-import { prompt } from '@/server/platform/prompts';
 
 const WINDOW = 30_000;
 const RULE = 'Always name a harbour after a fish.';
