@@ -177,6 +177,33 @@ test("what a colleague pushed to the session's branch stays, and the session's o
   expect(session.proposed()).toEqual(['theirs.txt']);
 });
 
+test.each([
+  { kind: 'refused', overwrites: false, status: 409 },
+  { kind: 'forced', overwrites: true, status: 200 },
+])(
+  "a colleague's merged commit stays theirs after a $kind push to a tip that the workspace never had",
+  async ({ overwrites, status }) => {
+    const session = await start();
+    await session.commit({ 'own.txt': 'own\n' });
+    await session.push();
+    const before = await session.mark();
+    await session.commit({ 'later.txt': 'later\n' });
+    session.colleagueOnBranch({ 'theirs.txt': 'theirs\n' });
+    await session.update('branch');
+    session.colleagueOnBranch({ 'unseen.txt': 'unseen\n' });
+    const { pushedCommit } = await session.ask('GET', '/publish?fetch=true');
+    const push = overwrites ? { replacing: pushedCommit } : {};
+    expect(await session.ask('POST', '/publish/push', push)).toMatchObject({ status });
+
+    expect(await session.changed('session')).toEqual(['later.txt', 'own.txt']);
+    await session.rewind(before);
+    expect([await session.read('theirs.txt'), await session.changed('session')]).toEqual([
+      'theirs\n',
+      ['own.txt'],
+    ]);
+  },
+);
+
 test("what a fork took over stays colleagues' work after its repository is rebuilt, and in a fork of it", async () => {
   const session = await start();
   await session.commit({ 'own.txt': 'own\n' });

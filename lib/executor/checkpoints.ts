@@ -50,8 +50,14 @@ export type Manifest = z.infer<typeof manifest>;
 export const authorship = z.object({
   branch: z.string(),
   pushes: z
-    .array(z.object({ commit: objectId, before: objectId.optional() }))
-    .describe("The session's own, oldest first, each with the remote's tip before it"),
+    .array(
+      z.object({
+        commit: objectId,
+        before: objectId.optional().describe("The remote's tip, which the workspace may never have fetched"),
+        shared: z.array(objectId).optional().describe('The newest of its commits that came from the remote'),
+      }),
+    )
+    .describe("The session's own, oldest first"),
 });
 export type Authorship = z.infer<typeof authorship>;
 

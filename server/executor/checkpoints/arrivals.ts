@@ -118,7 +118,7 @@ export function arrivalsIn({
     }
   };
   for (const push of pushes) {
-    publish([push.before], true);
+    publish([push.before, ...(push.shared ?? [])], true);
     // A fork's first push makes a new branch, so no earlier tip vouches for what it took over.
     if (forked && reach([push.commit], (id) => published.has(id)).has(forked)) publish([forked], true);
     publish([push.commit], false);

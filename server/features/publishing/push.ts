@@ -86,6 +86,7 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     remote: branchStatus.remote ?? undefined,
     commit,
     before: branchStatus.pushedCommit ?? undefined,
+    shared: branchStatus.shared,
     overwrites: replacing,
   });
 
