@@ -143,12 +143,21 @@ export class World {
     this.session.work = found;
   }
 
+  /** The other side of a conflict can show own lines that were pushed and then rewound. None may be missing. */
+  async #followConflict(found: Work): Promise<void> {
+    const [expected = '', lines] = [this.session.work[SHARED], found[SHARED]];
+    if (!lines || lines === expected || !(await this.read(SHARED))?.includes('<<<<<<<')) return;
+    expect(lines.split('\n'), 'Work in a conflict').toEqual(expect.arrayContaining(expected.split('\n')));
+    this.session.work = { ...this.session.work, [SHARED]: lines };
+  }
+
   /** What holds after every step. A push has checks of its own. */
   async check(): Promise<void> {
-    const { id, work } = this.session;
-    const at = `/sessions/${id}`;
+    const at = `/sessions/${this.session.id}`;
     const standing = await this.owner.api.json(publication, 'GET', `${at}/publish`);
-    expect(await this.workIn(), 'Acknowledged work').toEqual(work);
+    const found = await this.workIn();
+    await this.#followConflict(found);
+    expect(found, 'Acknowledged work').toEqual(this.session.work);
 
     const undone = standing.files.filter(({ path, change }) => Remote.isTheirs(path) && change !== 'added');
     expect(undone, "Colleagues' files that the session would take back").toEqual([]);
