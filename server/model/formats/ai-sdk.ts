@@ -9,6 +9,7 @@ import {
 } from '@ai-sdk/provider';
 import type { ReplyBlock } from '@/lib/protocol/content';
 import { headersFor } from '@/server/model/endpoint';
+import { fetchOver, type Mending } from './fetch-over';
 import { toolsFor, withItems } from './fit';
 import {
   type Attempt,
@@ -16,9 +17,7 @@ import {
   type Connection,
   ConnectionLost,
   ErrorAnswer,
-  type Mending,
   requireStream,
-  sdkFetch,
 } from './format';
 import { BrokenStream } from './messages-events';
 import type { ReplyDraft } from './reply-draft';
@@ -38,7 +37,7 @@ export function providerSettings(
   return {
     baseURL: endpoint.baseUrl,
     apiKey: 'unused',
-    fetch: sdkFetch(dispatcher, { headers, stallMs, mend }),
+    fetch: fetchOver(dispatcher, { headers, stallMs, mend }),
   };
 }
 

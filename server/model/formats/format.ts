@@ -3,7 +3,6 @@ import type { Dispatcher } from 'undici';
 import type { ModelProfile } from '@/lib/protocol/models';
 import type { Endpoint } from '@/server/model/endpoint';
 import type { ModelRequest } from '@/server/model/model';
-import { fetchOver } from '@/server/platform/fetch-over';
 import type { ReplyDraft } from './reply-draft';
 
 export interface Connection {
@@ -12,30 +11,6 @@ export interface Connection {
   dispatcher: Dispatcher;
   /** How long the endpoint may send nothing. */
   stallMs: number;
-}
-
-interface Overrides {
-  /** In place of the SDK's. */
-  headers?: Record<string, string>;
-  /** For an SDK that keeps no time limit itself. */
-  stallMs?: number;
-  /** For what an SDK cannot read as it comes. */
-  mend?: Mending;
-}
-export type Mending = () => TransformStream<Uint8Array, Uint8Array>;
-
-/** The `fetch` for an SDK. It follows no redirect, which would take the key elsewhere. */
-export function sdkFetch(dispatcher: Dispatcher, { headers, stallMs, mend }: Overrides = {}): typeof fetch {
-  return async (url, { body, ...init } = {}) => {
-    if (typeof url !== 'string' || typeof body !== 'string') throw new Error('Only JSON can be posted.');
-    const sending = { ...init, body, headers: headers ?? init.headers };
-    const limits = { headersTimeout: stallMs, bodyTimeout: stallMs };
-    const answer = await fetchOver(dispatcher, new URL(url), sending, limits);
-    const { readable, writable } = mend?.() ?? new TransformStream();
-    // The SDK gets a failure from `readable`.
-    answer.body?.pipeTo(writable).catch(() => {});
-    return new Response(answer.body && readable, { status: answer.status, headers: [...answer.headers] });
-  };
 }
 
 export interface Attempt {

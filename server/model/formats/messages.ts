@@ -3,13 +3,13 @@ import Anthropic, { APIConnectionError, APIConnectionTimeoutError, APIError } fr
 import type { BaseAnthropic, ClientOptions } from '@anthropic-ai/sdk/client';
 import type { Stream } from '@anthropic-ai/sdk/core/streaming';
 import { COMMON_HEADERS, headersFor } from '@/server/model/endpoint';
+import { fetchOver, withJson } from './fetch-over';
 import {
   type Attempt,
   type Connection,
   ConnectionLost,
   ErrorAnswer,
   requireStream,
-  sdkFetch,
   type Send,
 } from './format';
 import { requestBody } from './messages-body';
@@ -37,9 +37,9 @@ export function connectMessages(connection: Connection): Send {
     // Given no key, the SDK would look for one.
     apiKey: endpoint.apiKey ?? 'none',
     // The SDK's headers would include ANTHROPIC_CUSTOM_HEADERS.
-    fetch: sdkFetch(dispatcher, { headers: headersFor(endpoint) }),
+    fetch: fetchOver(dispatcher, { headers: headersFor(endpoint) }),
   });
-  return sender(sdk, connection);
+  return sender(sdk, connection, withJson);
 }
 
 /** A cloud's package rewrites and signs the request after this, so it has to see the body and the headers. */
@@ -49,14 +49,18 @@ export function cloudOptions(connection: Connection, headers: Record<string, str
     middleware: [
       (request, next) => next({ ...request, headers: new Headers({ ...COMMON_HEADERS, ...headers }) }),
     ],
-    fetch: sdkFetch(connection.dispatcher),
+    fetch: fetchOver(connection.dispatcher),
   };
 }
 
-export function sender(sdk: BaseAnthropic, { model }: Connection): Send {
+export function sender(
+  sdk: BaseAnthropic,
+  { model }: Connection,
+  carry: (body: object) => object = (body) => ({ body }),
+): Send {
   async function readAll({ request, profile, draft, signal }: Attempt, onStop: () => void): Promise<void> {
     // The types of `messages.create` have no room for unknown blocks, which must go back as they came.
-    const options = { body: requestBody(model, request, profile), stream: true, signal };
+    const options = { ...carry(requestBody(model, request, profile)), stream: true, signal };
     const { data: stream, response } = await sdk
       .post<Stream<unknown>>('/v1/messages', options)
       .withResponse();

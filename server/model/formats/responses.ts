@@ -18,23 +18,21 @@ const DIALECT: Dialect = {
 };
 
 /** Some gateways give an item a new id in every event, which the package cannot follow. Its place stays the same. */
-function withSteadyIds(): TransformStream<Uint8Array, Uint8Array> {
+async function* withSteadyIds(body: AsyncIterable<Buffer>): AsyncIterable<Uint8Array> {
   const ids = new Map<string, string>();
   const steady = (line: string): string => {
     const place = /"output_index": ?(\d+)/.exec(line)?.[1];
     if (place === undefined) return line;
     return line.replace(/(?<="(?:item_)?id": ?")[^"]*/, (id) => ids.get(place) ?? (ids.set(place, id), id));
   };
-  const decoder = new TextDecoder();
+  // As Latin-1, a character that is split between chunks passes unharmed.
   let rest = '';
-  return new TransformStream({
-    transform(chunk, stream) {
-      const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n');
-      rest = lines.pop() ?? '';
-      stream.enqueue(Buffer.from([...lines.map(steady), ''].join('\n')));
-    },
-    flush: (stream) => stream.enqueue(Buffer.from(rest)),
-  });
+  for await (const chunk of body) {
+    const lines = (rest + chunk.toString('latin1')).split('\n');
+    rest = lines.pop() ?? '';
+    yield Buffer.from([...lines.map(steady), ''].join('\n'), 'latin1');
+  }
+  yield Buffer.from(rest, 'latin1');
 }
 
 export function connectResponses(connection: Connection): Send {
