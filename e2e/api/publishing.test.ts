@@ -417,7 +417,8 @@ test('an archive frees the volume and brings all work back, also after a restart
   await session.commit({ 'a.txt': 'committed\n' });
   await session.run(`echo stashed >a.txt; git stash -q; echo staged >a.txt; git add a.txt; echo edited >a.txt; rm gone.txt
     mkdir built; echo x >built/x; echo KEY >.env; echo new >'-新 [1]'; ln -s a.txt link; chmod 0 .env`);
-  const { token } = await session.post('/shares', { audience: 'public' });
+  const share = () => session.post('/shares', { audience: 'public' });
+  expect(await share()).toMatchObject({ status: 409, code: 'env_files_unread' });
   const volumes = () => readdirSync(join(berth.dataDir, 'sandboxes')).length;
   const before = volumes();
   expect((await session.post('/archive')).message).toMatch(/could not be saved[^]*\.env/);
@@ -426,6 +427,7 @@ test('an archive frees the volume and brings all work back, also after a restart
   const picture =
     'git status --short; git log --format=%H; git stash show -p; git diff --cached; cat a.txt .env ./-*; git fsck --no-dangling';
   const was = await session.run(`chmod 600 .env; ${picture}`);
+  const { token } = await share();
   expect(await session.post('/archive')).toMatchObject({ archivedAt: expect.any(String), status: 'idle' });
   await berth.restart();
   expect((await berth.as().request('GET', `/shared/${token}`)).status).toBe(200);
