@@ -18,6 +18,9 @@ const UNBUNDLED = [
   '@kubernetes/client-node',
 ];
 
+/** The package `debug` takes it if it happens to be installed, and does without. */
+const LEFT_OUT = ['supports-color'];
+
 /**
  * Zod would bring its messages in fifty languages, and set them up at each start.
  * @type {import('esbuild').Plugin}
@@ -52,7 +55,12 @@ const FOR_NODE = {
  * @param {string[]} [siblings] Other bundles in `dist/` that this one imports.
  */
 export async function buildForServer(entry, target, siblings = []) {
-  await build({ ...FOR_NODE, entryPoints: [entry], outfile: target, external: [...UNBUNDLED, ...siblings] });
+  await build({
+    ...FOR_NODE,
+    entryPoints: [entry],
+    outfile: target,
+    external: [...UNBUNDLED, ...LEFT_OUT, ...siblings],
+  });
 }
 
 export async function buildExecutor(folder = join(root, 'dist', 'executor')) {
