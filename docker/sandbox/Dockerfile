@@ -1,4 +1,4 @@
-# The image that sessions work in. Berth builds it on first start; see docs/sandboxes.md.
+# The image that sessions work in. Berth builds it on first start.
 # It keeps to what the classic builder knows, so that it builds on engines without BuildKit.
 ARG BASE_IMAGE=node:24-trixie-slim
 FROM ${BASE_IMAGE}
