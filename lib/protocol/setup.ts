@@ -1,5 +1,7 @@
 // What a project's sandboxes are made of, and the command that gets a new workspace ready.
 import { z } from 'zod';
+import { serviceChoice } from './services';
+import { startCommand } from './start';
 
 export const MIN_MEMORY_MB = 256;
 export const MIN_CPUS = 0.25;
@@ -38,6 +40,9 @@ export const setupChoices = z.strictObject({
   memoryMb: memoryMb.optional(),
   cpus: cpus.optional(),
   command: script.optional().describe('Run by bash, once in each workspace'),
+  composeFile: z.string().trim().min(1).max(1024).optional().describe('A path in the repository'),
+  services: z.array(serviceChoice).max(16).optional(),
+  start: z.array(startCommand).max(16).optional(),
 });
 export type SetupChoices = z.infer<typeof setupChoices>;
 

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Scope } from '@/lib/protocol/sandbox';
 import type { Limits, SandboxPolicy } from '@/lib/protocol/setup';
 import type { Program } from './programs';
+import type { ServiceSpec } from './services';
 
 /** The one stream to a sandbox's executor. Calls, and anything else that crosses the wall, are multiplexed on it. */
 export interface Channel {
@@ -24,6 +25,8 @@ export interface Spec {
   /** As `prepareImage` gave it. Without it, the default image. */
   image?: string;
   limits: Limits;
+  /** They start and stop with the writable scope. */
+  services?: ServiceSpec[];
 }
 
 export type ImageSource =
