@@ -53,10 +53,28 @@ export const imageBuild = z.object({
 });
 export type ImageBuild = z.infer<typeof imageBuild>;
 
+/** Without its variables and files, which may hold passwords. */
+const serviceInForce = z.object({
+  name: z.string(),
+  image: z.string(),
+  ports: z.array(z.object({ target: z.int(), published: z.int() })),
+  source: z.string().optional().describe('The compose file that it comes from'),
+});
+
 export const projectSetup = z.object({
   choices: setupChoices,
   policy: sandboxPolicy,
-  inForce: z.object({ image: imageChoice.optional(), limits, command: z.string().optional() }),
+  inForce: z.object({
+    image: imageChoice.optional(),
+    limits,
+    command: z.string().optional(),
+    services: z.array(serviceInForce).optional().describe('They run only where the back end takes images'),
+    start: z.array(startCommand).optional(),
+    env: z
+      .record(z.string(), z.string())
+      .optional()
+      .describe("A dev container's. The project's variables come first"),
+  }),
   takesImages: z.boolean().describe('Whether the back end honours images and limits'),
   build: imageBuild.optional().describe('Of the image in force, once it has been asked for'),
   warnings: z.array(z.string()),

@@ -18,7 +18,9 @@ import { Refusal } from '@/server/platform/refusal';
 import { imageNameFault } from '@/server/sandbox/image-name';
 import type { WantedImage } from '@/server/sandbox/images';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
+import type { ServiceSpec } from '@/server/sandbox/services';
 import { type AgentFiles, perCommit } from '@/server/session/agent-files/agent-files';
+import { checkServices, chosenService } from './chosen-services';
 import { type Devcontainer, readDevcontainer } from './devcontainer-file';
 import { findChoices, saveChoices } from './queries';
 
@@ -69,7 +71,7 @@ class RepositorySetup {
 
 export const SANDBOX_POLICY: PolicyTopic<SandboxPolicy> = { topic: 'sandboxes', schema: sandboxPolicy };
 
-type Resolved = Omit<ProjectSetup, 'build'>;
+type Resolved = Omit<ProjectSetup, 'build'> & { services: ServiceSpec[] };
 
 /** Joins what maintainers chose, what the repository asks for and what admins allow. */
 export class ProjectSetups {
@@ -97,18 +99,29 @@ export class ProjectSetups {
     };
     const missed = (written.image && !choices.image) || (written.command && !choices.command);
     const unheeded = !takesImages && (image ?? choices.memoryMb ?? choices.cpus) !== undefined;
+    const services = (choices.services ?? []).map(chosenService);
     const more = [
       waiting &&
         missed &&
         `${waiting} is not used until a maintainer trusts it, on the project’s Set-up tab.`,
       unheeded &&
         `The project’s image and limits are not used: ${sandboxes.status.name} runs the server’s own programs, without limits.`,
+      !takesImages &&
+        services.length > 0 &&
+        `The project’s services do not run: images need Docker or Kubernetes, and this server uses ${sandboxes.status.name}. A start command can run a program that the server has.`,
     ];
     return {
       choices,
       policy,
       takesImages,
-      inForce: { image, limits, command: choices.command ?? trusted?.command },
+      inForce: {
+        image,
+        limits,
+        command: choices.command ?? trusted?.command,
+        services: unlessEmpty(services.map(({ name, image, ports }) => ({ name, image, ports }))),
+        start: choices.start,
+      },
+      services,
       warnings: [...warnings, ...more.filter((warning) => typeof warning === 'string')],
     };
   }
@@ -116,7 +129,8 @@ export class ProjectSetups {
   async describe(projectId: string): Promise<ProjectSetup> {
     const setup = await this.of(projectId);
     const wanted = wantedImage(projectId, setup);
-    return { ...setup, build: wanted && (await this.services.sandboxes.images?.buildOf(wanted)) };
+    const { services: _whole, ...shown } = setup;
+    return { ...shown, build: wanted && (await this.services.sandboxes.images?.buildOf(wanted)) };
   }
 
   async specOfSandbox(sandboxId: string): Promise<WantedSpec> {
@@ -126,7 +140,8 @@ export class ProjectSetups {
 
   async specOf(projectId: string): Promise<WantedSpec> {
     const setup = await this.of(projectId);
-    return { image: wantedImage(projectId, setup), limits: setup.inForce.limits };
+    const services = setup.takesImages ? unlessEmpty(setup.services) : undefined;
+    return { image: wantedImage(projectId, setup), limits: setup.inForce.limits, services };
   }
 
   /** A new image starts to be pulled or built at once, so that its faults show before a session needs it. */
@@ -138,6 +153,7 @@ export class ProjectSetups {
     const policy = readPolicy(database, SANDBOX_POLICY);
     if (newImage && choices.image) checkImage(choices.image, policy, person);
     checkLimits(choices, before, policy);
+    checkServices(choices);
     database.transaction(() => {
       saveChoices(database, projectId, choices);
       const entry = { action: 'setup.changed', subject: 'Project set-up', details: choices };
@@ -158,6 +174,8 @@ export class ProjectSetups {
   }
 }
 
+const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
+
 function wantedImage(projectId: string, { inForce: { image }, policy }: Resolved): WantedImage | undefined {
   if (!image) return undefined;
   if (image.kind === 'name') return { projectId, source: { name: image.name } };
@@ -166,12 +184,13 @@ function wantedImage(projectId: string, { inForce: { image }, policy }: Resolved
 }
 
 /** bash takes the CR of a file from Windows for a part of the last word. */
-function withPlainLines({ image, command, ...limits }: SetupChoices): SetupChoices {
+function withPlainLines({ image, command, start, ...others }: SetupChoices): SetupChoices {
   const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
   return {
     image: image?.kind === 'dockerfile' ? { ...image, dockerfile: plain(image.dockerfile) } : image,
-    ...limits,
+    ...others,
     command: command && plain(command),
+    start: start?.map((one) => ({ ...one, command: plain(one.command) })),
   };
 }
 
