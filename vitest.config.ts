@@ -2,8 +2,12 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-/** Faults, upgrades and packaging. Every other test is in `npm test`. */
-const SLOW = ['e2e/{chaos,upgrades}/**/*.test.ts', 'scripts/build/package.test.ts'];
+/** Faults, upgrades, packaging, and files whose name says so. Every other test is in `npm test`. */
+const SLOW = [
+  'e2e/{chaos,upgrades}/**/*.test.ts',
+  'scripts/build/package.test.ts',
+  '{server,e2e}/**/*.slow.test.ts',
+];
 
 export default defineConfig({
   resolve: { alias: { '@': fileURLToPath(new URL('.', import.meta.url)) } },
