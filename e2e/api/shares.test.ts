@@ -214,7 +214,8 @@ test('a session whose .env files were not read as it was archived must be restor
 });
 
 test("a fork needs its origin only if it was not told of that one's .env files", async () => {
-  const id = await played([]);
+  const id = await played([bash('cut -d= -f2 old/.e*; rm -r old')]);
+  await playTurn(model, owner.api, id, []);
   const open = (openToProject) => owner.api.request('PATCH', `/sessions/${id}/access`, { openToProject });
   await open(true);
   const { checkpoints } = await body(owner.api.request('GET', `/sessions/${id}/checkpoints`));
@@ -228,8 +229,15 @@ test("a fork needs its origin only if it was not told of that one's .env files",
   await open(true);
   expect(await waysOut(fork.id, colleague.api)).toEqual(OUT);
   await owner.api.request('DELETE', `/sessions/${id}`);
-  const { warnings } = await body(ask(fork.id, { audience: 'team' }, colleague.api));
-  expect(warnings).toEqual([expect.stringContaining('has been deleted')]);
+  await playTurn(model, colleague.api, fork.id, [bash('echo after the fork')]);
+  expect(JSON.stringify(await colleague.api.events(fork.id))).toContain('read-with-read');
+  const link = await body(ask(fork.id, { audience: 'public' }, colleague.api));
+  expect(link.warnings).toEqual([expect.stringContaining('has been deleted')]);
+  const exported = await (await colleague.api.request('GET', `/sessions/${fork.id}/export`)).text();
+  for (const text of [exported, ...(await texts(link))]) {
+    expect(text).not.toContain('read-with-read');
+    expect(text).toMatch(/before the fork is left out.*after the fork/s);
+  }
   await colleague.api.request('DELETE', `/sessions/${fork.id}`);
 });
 

@@ -53,7 +53,7 @@ export const shareContent = z.object({
 });
 export type ShareContent = z.infer<typeof shareContent>;
 
-const warnings = z.array(z.string()).describe('What could not be looked at for secrets');
+const warnings = z.array(z.string()).describe('What is left out, because it could not be redacted');
 
 export const sharePreview = snapshot.extend({
   upTo: z.number(),

@@ -8,7 +8,6 @@ import {
   type SharePreview,
   type Snapshot,
 } from '@/lib/protocol/shares';
-import { itemKey } from '@/lib/transcript/items';
 import { requireSession } from '@/server/auth/access';
 import { hashOf } from '@/server/auth/random-secrets';
 import { recordAudit } from '@/server/db/audit';
@@ -31,7 +30,7 @@ import {
   type ShareRow,
 } from './queries';
 import { plainSnapshot, redactedSnapshot } from './snapshot';
-import { envFilesBehind } from './workspace-secrets';
+import { envFilesBehind, withheldPart } from './workspace-secrets';
 
 const PAGE_ITEMS = 500;
 const PAGE_CHARS = 1024 * 1024;
@@ -50,19 +49,16 @@ export class Shares {
     const { database } = this.services;
     const upTo = Math.min(content.upTo ?? Infinity, lastSeq(database, session.id));
     const redactor = redactorFor(this.services, session.projectId);
-    const { texts, warnings } = await envFilesBehind(this.services, session.id, user);
-    for (const text of texts) learnEnvFile(redactor, text);
-    const snapshot = await redactedSnapshot({ database, session, upTo }, content, redactor);
-    return { ...snapshot, upTo, redactions: redactor.redactions, warnings };
+    const envFiles = await envFilesBehind(this.services, session.id, user);
+    for (const text of envFiles.texts) learnEnvFile(redactor, text);
+    const withheld = withheldPart(database, session.id, envFiles);
+    const snapshot = await redactedSnapshot({ database, session, upTo, withheld }, content, redactor);
+    return { ...snapshot, upTo, redactions: redactor.redactions, warnings: envFiles.warnings };
   }
 
-  /** A file has nowhere else to say what could not be searched, so that comes first in it. */
   async redactedExport(session: SessionRow, user: User): Promise<Snapshot> {
-    const { title, plan, todos, items, warnings } = await this.preview(session, {}, user);
-    const notices = warnings.map(
-      (text, index): SharedItem => ({ kind: 'notice', key: itemKey(0, index + 1), level: 'warning', text }),
-    );
-    return { title, plan, todos, items: [...notices, ...items] };
+    const { title, plan, todos, items } = await this.preview(session, {}, user);
+    return { title, plan, todos, items };
   }
 
   plainExport({ id }: SessionRow, user: User): Promise<Snapshot> {

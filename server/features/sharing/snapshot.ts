@@ -23,7 +23,13 @@ import { shownItems } from './shown-items';
 /** Others get the server's attention after so many events have been read. */
 const BATCH_EVENTS = 100;
 
-type Source = { database: Database; session: SessionRow; upTo: number };
+interface Source {
+  database: Database;
+  session: SessionRow;
+  upTo: number;
+  /** The start of the log, which is searched for secrets and not shown. */
+  withheld?: { upTo: number; why: string };
+}
 
 /** A session's transcript as its chat shows it. */
 export async function plainSnapshot(source: Source): Promise<Snapshot> {
@@ -81,10 +87,13 @@ export async function redactedSnapshot(
   return { ...mapText(transcriptHead, head, redact), items };
 }
 
-function forewordOf({ session }: Source): SharedItem[] {
+function forewordOf({ session, withheld }: Source): SharedItem[] {
   const text =
     "A team worked in this session. This is the lead's conversation, with its mail; the teammates' own steps are not in it.";
-  return session.team ? [{ kind: 'notice', key: itemKey(0), level: 'info', text }] : [];
+  const notices: SharedItem[] = [];
+  if (session.team) notices.push({ kind: 'notice', key: itemKey(0), level: 'info', text });
+  if (withheld) notices.push({ kind: 'notice', key: itemKey(0, 1), level: 'warning', text: withheld.why });
+  return notices;
 }
 
 function gap({ key }: SharedItem): SharedItem {
@@ -113,10 +122,10 @@ async function* newestFirst(
 type Counts = (seq: number) => boolean;
 
 /** Tells the events of the conversation as it stood at `upTo`, without what rewinds had taken out of it. */
-function countsIn({ database, session, upTo }: Source): Counts {
+function countsIn({ database, session, upTo, withheld }: Source): Counts {
   const rewinds = eventsOfTypes(database, session.id, ['session.rewound']).filter(({ seq }) => seq <= upTo);
   const isRewound = rewoundBy(rewinds.filter((event) => event.type === 'session.rewound'));
-  return (seq) => seq <= upTo && !isRewound(seq);
+  return (seq) => seq > (withheld?.upTo ?? 0) && seq <= upTo && !isRewound(seq);
 }
 
 function headOf({ database, session }: Source, counts: Counts): TranscriptHead {

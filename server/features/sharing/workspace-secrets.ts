@@ -7,6 +7,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { findRights } from '@/server/auth/access';
 import { findArchiveNote } from '@/server/db/archive-notes';
+import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import { findSession, type SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
@@ -30,7 +31,7 @@ const FIND = String.raw`find . -maxdepth 6 \( -name node_modules -o -name .git -
 /** It ends with 1 after a folder that is closed to it, and so to the session's programs too. */
 const FIND_FINISHED: (number | null)[] = [0, 1];
 const ORIGIN_DELETED =
-  'A session that this was forked from has been deleted, so the values of its .env files are not known.';
+  'The conversation before the fork is left out: its session has been deleted, and with it the .env files that redaction needs.';
 
 /** `warnings` say what is missing from `texts`. */
 const envFiles = z.object({ texts: z.array(z.string()), warnings: z.array(z.string()) });
@@ -96,15 +97,32 @@ async function ownTexts(
   return files.texts;
 }
 
+/** Oldest first. */
+function forksIn(database: Database, sessionId: string): { seq: number; origin?: SessionRow }[] {
+  return eventsOfTypes(database, sessionId, ['session.forked']).flatMap((event) =>
+    event.type === 'session.forked'
+      ? [{ seq: event.seq, origin: findSession(database, event.sessionId) }]
+      : [],
+  );
+}
+
+/** The part of a log that cannot be redacted, for want of a deleted origin's files, and so may not leave. */
+export function withheldPart(
+  database: Database,
+  sessionId: string,
+  { warnings }: EnvFiles,
+): { upTo: number; why: string } | undefined {
+  if (warnings.length === 0) return undefined;
+  const orphaned = forksIn(database, sessionId).findLast(({ origin }) => !origin);
+  return { upTo: orphaned?.seq ?? Infinity, why: ORIGIN_DELETED };
+}
+
 async function ofOrigins(services: EnvFileServices, sessionId: string, user: User): Promise<EnvFiles> {
   const { database, vault } = services;
   const inherited = findInheritedEnvFiles(database, sessionId);
   if (inherited) return opened(vault, inherited);
 
-  const origins = eventsOfTypes(database, sessionId, ['session.forked']).flatMap(
-    (event): (SessionRow | undefined)[] =>
-      event.type === 'session.forked' ? [findSession(database, event.sessionId)] : [],
-  );
+  const origins = forksIn(database, sessionId).map(({ origin }) => origin);
   // The nearest one knows of those before it.
   const nearest = origins.findLast((origin) => origin !== undefined);
   const gaps = origins.length > 0 && !origins.at(-1) ? [ORIGIN_DELETED] : [];
