@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '@/e2e/model/scripted-model';
 import { agentShell } from '@/e2e/support/agent-shell';
@@ -90,8 +89,8 @@ test('the timeout stands still while a person decides, and runs on afterwards', 
   const shell = await open();
   const result = shell.run(`curl -s ${site.url}; sleep 60`, 1500);
   await shell.card();
-  // Outlasting the timeout is the point.
-  await delay(2000);
+  const startedLater = await open();
+  expect(await startedLater.run('sleep 60', 1500)).toMatch(/Timed out after 1500 ms/);
   await shell.answer({ decision: 'allow' });
   expect(await result).toMatch(/^hello from.*Timed out after 1500 ms/s);
 });

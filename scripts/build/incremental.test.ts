@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -68,7 +69,11 @@ it('keeps the last good output when a build is killed, and takes over its lock',
 
 it('builds once when several processes ask together', async () => {
   const code =
-    "fs.appendFileSync('builds', 'x'); await new Promise((r) => setTimeout(r, 200)); fs.mkdirSync(target);";
-  await Promise.all([1, 2, 3, 4].map(() => buildElsewhere(code)));
+    "fs.appendFileSync('builds', 'x'); for await (const _ of process.stdin); fs.mkdirSync(target);";
+  const builds = [1, 2, 3, 4].map(() => buildElsewhere(code));
+  // Each says that it builds, or that it waits. Only then may a build end.
+  await Promise.all(builds.map(({ child }) => once(child.stdout, 'data')));
+  for (const { child } of builds) child.stdin.end();
+  await Promise.all(builds);
   expect(readFileSync(join(root, 'builds'), 'utf8')).toBe('x');
 });
