@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { ContainerCreateOptions } from 'dockerode';
-import { OOM_SCORE_ADJ, RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { OOM_SCORE_ADJ, RUNTIME_FOLDER, SOCKET_FOLDER } from '@/lib/executor/runtime';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
 import { executorEnvironment, USER_ID } from '@/server/sandbox/environment';
@@ -49,7 +49,10 @@ export function containerOptions(template: Template, names: Names, limits: Limit
       ...(info.MemoryLimit && { Memory: memory, MemorySwap: memory }),
       ...(info.CpuCfsQuota && { NanoCpus: Math.round(Math.min(limits.cpus, info.NCPU) * 1e9) }),
       ...(info.PidsLimit && { PidsLimit: MAX_PROCESSES }),
-      Tmpfs: { '/tmp': 'rw,exec,nosuid,nodev,size=1g,mode=1777' },
+      Tmpfs: {
+        '/tmp': 'rw,exec,nosuid,nodev,size=1g,mode=1777',
+        [SOCKET_FOLDER]: 'rw,nosuid,nodev,size=64k,mode=1777',
+      },
       ShmSize: 256 * 1024 ** 2,
       Mounts: [
         ...names.volumes.map(({ name, target }) => ({

@@ -1,6 +1,6 @@
 import type { V1Container, V1Pod, V1Volume } from '@kubernetes/client-node';
 import { HOME } from '@/lib/executor/operation';
-import { NODE_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { NODE_PATH, RUNTIME_FOLDER, SOCKET_FOLDER } from '@/lib/executor/runtime';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
 import type { KubernetesSettings } from '@/server/platform/settings';
@@ -100,6 +100,7 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
           { name: 'files', subPath: 'workspace', mountPath: WORKSPACE, readOnly },
           { name: 'files', subPath: 'home', mountPath: HOME, readOnly },
           { name: 'runtime', mountPath: RUNTIME_FOLDER, readOnly: true },
+          { name: 'socket', mountPath: SOCKET_FOLDER },
           { name: 'scratch', mountPath: '/tmp' },
           { name: 'shared-memory', mountPath: '/dev/shm' },
         ],
@@ -109,6 +110,7 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
       files,
       { name: 'incoming', emptyDir: {} },
       { name: 'runtime', emptyDir: {} },
+      { name: 'socket', emptyDir: { medium: 'Memory', sizeLimit: '1Mi' } },
       { name: 'scratch', emptyDir: { medium: 'Memory', sizeLimit: '1Gi' } },
       { name: 'shared-memory', emptyDir: { medium: 'Memory', sizeLimit: '256Mi' } },
     ],
