@@ -7,6 +7,7 @@ export interface TreeEntry {
   kind: 'file' | 'link' | 'folder';
   id: string;
   bytes: number;
+  executable?: boolean;
 }
 
 export interface MirrorObjects {
@@ -18,6 +19,7 @@ export interface MirrorObjects {
 
 const MAX_LISTING_BYTES = 8 * 1024 * 1024;
 const LINK_MODE = '120000';
+const EXECUTABLE_MODE = '100755';
 
 export function mirrorObjects(folder: string): MirrorObjects {
   return {
@@ -30,7 +32,7 @@ export function mirrorObjects(folder: string): MirrorObjects {
         // A submodule's files are not in the mirror.
         if (path === undefined) return [];
         const kind = type === 'tree' ? 'folder' : mode === LINK_MODE ? 'link' : 'file';
-        return [{ path, kind, id: object, bytes: Number(size) || 0 }];
+        return [{ path, kind, id: object, bytes: Number(size) || 0, executable: mode === EXECUTABLE_MODE }];
       });
     },
 

@@ -9,8 +9,9 @@ import { tailOf } from '@/lib/text/cut';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
-import { type ImageSource, type ImageWork, NotPrepared } from './backend';
+import { NotPrepared } from './backend';
 import { registryOf } from './image-name';
+import type { ImageSource, ImageWork, RegistryAccess } from './image-source';
 import { permittedAddressesOf } from './network/private-hosts';
 import type { Readiness } from './readiness';
 import { SandboxError } from './sandbox';
@@ -23,6 +24,7 @@ const RETRY_MS = 60_000;
 export interface WantedImage {
   projectId: string;
   source: ImageSource;
+  registries?: RegistryAccess;
 }
 
 interface Options {
@@ -119,8 +121,13 @@ export class Images {
     };
     try {
       await orAbort(this.options.readiness.wait(), signal);
-      await this.#checkRegistry(wanted.source);
-      const image = await this.options.prepare(wanted.source, { fresh, log, signal });
+      if ('name' in wanted.source) await this.checkRegistry(wanted.source.name);
+      const image = await this.options.prepare(wanted.source, {
+        fresh,
+        log,
+        signal,
+        registries: wanted.registries,
+      });
       // An image that was there already has the log of the build that made it.
       const earlier = await this.#kept(wanted);
       if (earlier?.phase === 'ready') build.log ||= earlier.log;
@@ -137,8 +144,8 @@ export class Images {
   }
 
   /** The engine does the pulling, so this is all that keeps a member from aiming it at the private network. */
-  async #checkRegistry(source: ImageSource): Promise<void> {
-    const registry = 'name' in source ? registryOf(source.name) : undefined;
+  async checkRegistry(image: string): Promise<void> {
+    const registry = registryOf(image);
     if (!registry) return;
     await permittedAddressesOf(registry, this.options.privateHosts()).catch((error: unknown) => {
       // The engine may have the image, or a proxy that knows the name.
@@ -170,6 +177,12 @@ export class Images {
   }
 }
 
-function keyOf({ source }: WantedImage): string {
-  return 'name' in source ? source.name : createHash('sha256').update(source.dockerfile).digest('hex');
+/** Changes with whatever the image is made from. */
+export function keyOf({ source }: WantedImage): string {
+  if ('name' in source) return source.name;
+  const { dockerfile, args, target, context } = source;
+  const more = (args ?? target ?? context) ? JSON.stringify([args, target, context?.key]) : '';
+  return createHash('sha256')
+    .update(dockerfile + more)
+    .digest('hex');
 }

@@ -4,6 +4,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { packageFile } from '@/server/platform/package-files';
 import type { Settings } from '@/server/platform/settings';
 import type { Preparation } from '@/server/sandbox/backend';
+import type { RegistryLogin } from '@/server/sandbox/image-source';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { archive, type Entry } from './archive';
@@ -78,13 +79,19 @@ export async function pull(
   name: string,
   { report, signal }: Preparation,
   fresh = false,
+  login?: RegistryLogin,
 ): Promise<string | undefined> {
   try {
     if (!fresh && (await has(engine, name))) return undefined;
     report(`Pulling ${name}`);
     let layers = 0;
     let done = 0;
-    await follow(await engine.docker.pull(name, { abortSignal: signal }), ({ status }) => {
+    const authconfig = login && {
+      username: login.username,
+      password: login.password,
+      serveraddress: login.registry,
+    };
+    await follow(await engine.docker.pull(name, { abortSignal: signal, authconfig }), ({ status }) => {
       if (status === 'Pulling fs layer') layers++;
       if (status === 'Pull complete') report(`Pulling ${name}: layer ${++done} of ${layers}`);
     });

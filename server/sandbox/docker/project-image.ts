@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '@/lib/protocol/errors';
 import type { Settings } from '@/server/platform/settings';
-import type { ImageSource, ImageWork } from '@/server/sandbox/backend';
 import { BUILT_IMAGES } from '@/server/sandbox/image-name';
 import { FIND_REQUIRED, IMAGE_NEEDS, refuseUnfitImage } from '@/server/sandbox/image-needs';
+import type { ImageSource, ImageWork } from '@/server/sandbox/image-source';
 import { LABEL } from '@/server/sandbox/labels';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { archive } from './archive';
 import { buildNetwork } from './build-network';
-import { type Engine, follow } from './engine';
+import { type Engine, follow, MISSING, unless } from './engine';
 import { probeImage } from './errand';
 import { has, pull } from './image';
 
@@ -24,7 +24,7 @@ interface Site {
 /** Pulls or builds a project's image unless the engine has it, and returns its name. */
 export async function ensureProjectImage(site: Site, source: ImageSource, work: ImageWork): Promise<string> {
   const name =
-    'name' in source ? await fetched(site.engine, source.name, work) : await built(site, source, work);
+    'name' in source ? await fetchImage(site.engine, source.name, work) : await built(site, source, work);
   const found = await probeImage(site.engine, name, site.installationId, FIND_REQUIRED).catch(
     (error: unknown) => {
       throw new SandboxError(`The image cannot run /bin/sh (${messageOf(error)}). ${IMAGE_NEEDS}`);
@@ -34,13 +34,34 @@ export async function ensureProjectImage(site: Site, source: ImageSource, work: 
   return name;
 }
 
-async function fetched(engine: Engine, name: string, { fresh, log, signal }: ImageWork): Promise<string> {
-  const failure = await pull(engine, name, { report: (step) => log(`${step}\n`), signal }, fresh);
-  if (failure === undefined) return name;
-  if (!(await has(engine, name)))
-    throw new SandboxError(
-      `${failure} Berth pulls without credentials, so an admin must pull a private image.`,
-    );
+/** Pulls an image unless the engine has a copy that this project may use, and returns its name. */
+export async function fetchImage(
+  engine: Engine,
+  name: string,
+  { fresh, log, signal, registries }: ImageWork,
+): Promise<string> {
+  const idOf = async (): Promise<string | undefined> =>
+    (await unless([MISSING], engine.docker.getImage(name).inspect()))?.Id;
+  const usable = (id?: string): boolean =>
+    id !== undefined && (!registries?.isPrivate(name) || registries.hasPulled(id));
+  const before = await idOf();
+  if (!fresh && usable(before)) return name;
+
+  const login = registries?.loginFor(name);
+  const unmark = login && registries?.markPrivate(name);
+  const failure = await pull(engine, name, { report: (step) => log(`${step}\n`), signal }, true, login);
+  const id = await idOf();
+  if (failure === undefined) {
+    if (id && registries?.isPrivate(name)) registries.notePulled(name, id);
+    return name;
+  }
+  if (id === before) unmark?.();
+  if (!usable(id)) {
+    const advice = login
+      ? `Check its name, and the login of ${login.username} for ${login.registry}.`
+      : 'Check its name. A private image needs a registry login, on the Set-up tab.';
+    throw new SandboxError(`${failure} ${advice}`);
+  }
   log(`${failure} The engine's copy is used.\n`);
   return name;
 }

@@ -8,7 +8,7 @@ import type { FileSource } from './file-source';
 const MAX_CACHED_COMMITS = 100;
 
 export class AgentFiles {
-  readonly #recent = new Map<string, FileSource>();
+  readonly #recent = new Map<string, CommitFiles>();
 
   constructor(private readonly projects: Pick<Projects, 'objects' | 'defaultCommit'>) {}
 
@@ -18,11 +18,11 @@ export class AgentFiles {
   }
 
   /** For whatever grants or runs something, since no agent can write there. */
-  async ofDefaultBranch(projectId: string): Promise<FileSource> {
+  async ofDefaultBranch(projectId: string): Promise<CommitFiles> {
     return this.#at(projectId, await this.projects.defaultCommit(projectId));
   }
 
-  #at(projectId: string, commit: string | null): FileSource {
+  #at(projectId: string, commit: string | null): CommitFiles {
     const key = `${projectId} ${commit}`;
     const files = this.#recent.get(key) ?? new CommitFiles(this.projects.objects(projectId), commit);
     this.#recent.delete(key);

@@ -29,7 +29,7 @@ export class CommitFiles implements FileSource {
   readonly #links = new Map<string, Promise<string>>();
 
   constructor(
-    private readonly objects: MirrorObjects,
+    readonly objects: MirrorObjects,
     private readonly commit: string | null,
   ) {}
 
@@ -67,6 +67,11 @@ export class CommitFiles implements FileSource {
   async isFolder(path: string): Promise<boolean> {
     const target = await this.#resolve(path);
     return typeof target === 'object' && target.kind === 'folder';
+  }
+
+  /** For files that need not be text, which `objects` then gives. */
+  locate(path: string): Promise<Target> {
+    return this.#resolve(path);
   }
 
   async #load(found: Found[]): Promise<Reading> {
