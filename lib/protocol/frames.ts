@@ -40,6 +40,18 @@ export const clientFrame = z.discriminatedUnion('type', [
 ]);
 export type ClientFrame = z.infer<typeof clientFrame>;
 
+const changedRoute = z.object({
+  path: z.string().describe('As in this reference, such as `/sessions/{id}/plan`'),
+  id: z.string().optional().describe('Its `{id}`, where the answer changed for only one'),
+});
+export type ChangedRoute = z.infer<typeof changedRoute>;
+
+export const liveFrame = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('changed'), routes: z.array(changedRoute) }),
+  z.object({ type: z.literal('heartbeat') }),
+]);
+export type LiveFrame = z.infer<typeof liveFrame>;
+
 /** The session is gone or the user may no longer see it; reconnecting will not help. */
 export const CLOSE_NO_ACCESS = 4404;
 /** The sign-in or token has ended, or its user is disabled. */

@@ -37,6 +37,17 @@ const ROLES_THAT_MAY: Record<ProjectAction, ProjectRole[]> = {
 const forbidden = (reason: string): Refusal => new Refusal(403, 'forbidden', reason);
 const isAdmin = (user: User): boolean => user.role === 'admin';
 
+/** Whether a check lets the user through. */
+export function passes(check: () => unknown): boolean {
+  try {
+    check();
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
+
 export function roleIn(database: Database, user: User, projectId: string): ProjectRole | undefined {
   return isAdmin(user) ? 'maintainer' : findMemberRole(database, projectId, user.id);
 }

@@ -10,6 +10,7 @@ import { approvals } from './schema/permissions';
 import { projects } from './schema/projects';
 import { events, sessions } from './schema/sessions';
 import type { SessionRow } from './sessions';
+import { onStatement } from './writes';
 
 export type ApprovalRow = typeof approvals.$inferSelect;
 
@@ -99,15 +100,7 @@ const INBOX_WRITES = [
   'UPDATE ON projects',
 ];
 
-/**
- * Triggers hear of every such write, cascading deletes included, so no writer has to remember the inbox.
- * There is one listener for a connection, and it must not use the database.
- */
+/** The listener must not use the database. */
 export function onApprovalsChange(database: Database, listener: () => void): void {
-  database.$client.function('approvals_changed', () => listener());
-  for (const [index, write] of INBOX_WRITES.entries()) {
-    database.$client.exec(
-      `CREATE TEMP TRIGGER approvals_changed_${index} AFTER ${write} BEGIN SELECT approvals_changed(); END`,
-    );
-  }
+  for (const write of INBOX_WRITES) onStatement(database, write, 'NULL', listener);
 }

@@ -1,6 +1,6 @@
 import type { User } from '@/lib/protocol/accounts';
 import type { Inbox, InboxEntry } from '@/lib/protocol/approvals';
-import { requireApproval, requireProject, requireSession } from '@/server/auth/access';
+import { passes, requireApproval, requireProject, requireSession } from '@/server/auth/access';
 import type { AccessChanges } from '@/server/auth/access-changes';
 import { offersTo } from '@/server/auth/session-people';
 import { onApprovalsChange, type WaitingApproval, waitingApprovals } from '@/server/db/approvals';
@@ -8,7 +8,6 @@ import type { Database } from '@/server/db/database';
 import { approvers, discount, quorumOf, readPlan } from '@/server/features/plans';
 import { toPending } from '@/server/log/waits';
 import { Listeners } from '@/server/platform/listeners';
-import { Refusal } from '@/server/platform/refusal';
 
 type Rights = InboxEntry['rights'];
 /** `yours`: it is addressed to the person. `others`: they may step in. */
@@ -84,15 +83,5 @@ export class ApprovalInbox {
     const plan = readPlan(this.database, session.id);
     const given = approvers(plan, quorum).some(({ id }) => id === user.id);
     return given || discount(plan, quorum, plan.versions.length, user.id) ? 'none' : 'yours';
-  }
-}
-
-function passes(check: () => unknown): boolean {
-  try {
-    check();
-    return true;
-  } catch (error) {
-    if (error instanceof Refusal) return false;
-    throw error;
   }
 }
