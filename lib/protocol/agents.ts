@@ -6,6 +6,10 @@ export const TASK_SOURCE = 'task';
 
 const role = z.enum(['subagent', 'teammate', 'reviewer']);
 
+/** A kind of task that takes only some tools. Each tool says which it suits. */
+const work = z.enum(['research', 'review']);
+export type Work = z.infer<typeof work>;
+
 /** How people tell one of a session's agents from the others. */
 export const agentLabel = z.object({
   role: role.optional(),
@@ -19,6 +23,7 @@ export const agentProfile = agentLabel.extend({
   role,
   instructions: z.string().describe('The last section of its system prompt'),
   tools: z.array(z.string()).optional().describe('The only tools that it is offered, named as in rules'),
+  work: work.optional().describe('It is offered only the tools that suit this'),
   deny: z.array(z.string()).describe('More deny rules. One without a specifier also takes its tool away'),
   readOnly: z.boolean().describe('It works in the read-only scope, whatever the mode'),
   modelSize: modelChoice.shape.size.optional().describe("By default the session's"),

@@ -24,6 +24,8 @@ export interface Offer {
   tools: ToolSpec[];
   /** What did not fit, by the names that people know. */
   leftOut: string[];
+  /** The tools whose results are never trimmed away. */
+  lasting: string[];
   /** The prompt is the short one, for a weak model. */
   small?: boolean;
   systemPrompt: () => Promise<string>;

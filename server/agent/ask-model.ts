@@ -13,11 +13,12 @@ import { buildRequest, resetAfter, resetsBefore } from './request';
 export async function askModel(
   agent: Agent,
   model: Model,
+  lasting: string[],
   signal: AbortSignal,
 ): Promise<ModelReply | undefined> {
   const { state } = agent;
   agent.record(...resetsBefore(state, model));
-  makeRoom(agent, model.contextTokens);
+  makeRoom(agent, model.contextTokens, lasting);
   while (!state.compaction.wanted) {
     try {
       return await meteredCall(agent, model, signal);

@@ -4,7 +4,7 @@ import type { EventPayload } from '@/lib/protocol/events';
 import { wellFormedJson } from '@/lib/text/well-formed';
 import { type Model, ModelError, type ModelRequest } from '@/server/model/model';
 import { orAbort } from '@/server/platform/abort';
-import type { Agent } from './agent';
+import type { Agent, Offer } from './agent';
 import { summaryThreshold } from './compaction/make-room';
 import { roughSize } from './compaction/size';
 
@@ -27,12 +27,14 @@ export async function usableModel(agent: Agent, signal: AbortSignal): Promise<Mo
 }
 
 /** Freezes the system prompt and tools at the first request, and again after a summary or when they no longer suit. */
-export async function configure(agent: Agent, model: Model, signal: AbortSignal): Promise<void> {
+export async function configure(agent: Agent, model: Model, signal: AbortSignal): Promise<Offer> {
   const { configuration, narrowedFor } = agent.state;
   const window = model.contextTokens;
-  const { tools, leftOut, small, systemPrompt } = await orAbort(agent.offer(window), signal);
+  const offer = await orAbort(agent.offer(window), signal);
+  const { tools, leftOut, small, systemPrompt } = offer;
   if (configuration && sameTools(configuration.tools, tools)) {
-    if (configuration.window === window || roughSize(configuration, []) <= window * MAX_INHERITED) return;
+    if (configuration.window === window || roughSize(configuration, []) <= window * MAX_INHERITED)
+      return offer;
   }
 
   const system = await orAbort(systemPrompt(), signal);
@@ -46,6 +48,7 @@ export async function configure(agent: Agent, model: Model, signal: AbortSignal)
     events.push({ type: 'notice.posted', level: 'info', text });
   }
   agent.record(...events);
+  return offer;
 }
 
 export function requireRoom(model: Model, opening: Pick<ModelRequest, 'system' | 'tools'>): void {

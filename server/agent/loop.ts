@@ -37,8 +37,8 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<void> 
     if (state.history.takesText) await remind(agent, signal);
     throwIfStuck(state);
 
-    await configure(agent, model, signal);
-    const answer = await askModel(agent, model, signal);
+    const { lasting } = await configure(agent, model, signal);
+    const answer = await askModel(agent, model, lasting, signal);
     if (!answer) continue;
     const reply = judged(state, answer);
     await agent.recordSoon(replyEvents(state, model, reply));

@@ -46,3 +46,9 @@ export function touchesOf(call: JudgedCall): Touches {
   if (call.remote !== undefined) return { remote: call.remote };
   return BY_NAME.get(call.tool)?.((name) => inputField(call, name)) ?? { reaches: 'sandbox' };
 }
+
+/** Whether the call runs code in the sandbox. A local MCP server is a program of its own, and gets no code from the call. */
+export function runsCode(tool: string, touches: Touches): boolean {
+  if ('command' in touches) return true;
+  return 'reaches' in touches && touches.reaches === 'sandbox' && !tool.startsWith('mcp__');
+}

@@ -13,6 +13,7 @@ import { compileRule } from '@/server/permissions/rules/compile';
 import { prompt } from '@/server/platform/prompts';
 import type { Projects } from '@/server/projects/projects';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
+import type { Tool } from '@/server/tools/tool';
 import type { AgentSetup } from './agent-runner';
 import { agentSandbox } from './agent-sandbox';
 import { callPointsOf, type Contribution } from './contribution';
@@ -117,25 +118,27 @@ function withoutPlanning(policy: SessionPolicy): SessionPolicy {
   return policy.mode === 'plan' ? { ...policy, mode: 'sandbox', readOnly: true } : policy;
 }
 
-function toolFilter(profile: AgentProfile): (toolName: string) => boolean {
+function toolFilter(profile: AgentProfile): (tool: Tool) => boolean {
   const [wanted, unwanted] = [profile.tools, profile.deny].map((list) =>
     list?.map((rule) => compileRule(rule, 'deny', 'repository')),
   );
-  return (name) =>
+  const { work } = profile;
+  return ({ name, suits = [] }) =>
+    (work === undefined || suits.includes(work)) &&
     (wanted?.some((rule) => rule.namesTool(name)) ?? true) &&
     !unwanted?.some((rule) => rule.specifier === undefined && rule.namesTool(name));
 }
 
 function narrowed(contributions: Contribution[], profile: AgentProfile): Contribution[] {
-  const { instructions, maxSteps, role, tools } = profile;
+  const { instructions, maxSteps, role, tools, work } = profile;
   const mayHave = toolFilter(profile);
-  // Whoever listed a subagent's tools meant it to have each.
-  const chosen = role === 'subagent' && tools !== undefined;
+  // Whoever chose a subagent's tools meant it to have each.
+  const chosen = role === 'subagent' && (tools ?? work) !== undefined;
   return [
     ...contributions.map((piece) => ({
       ...piece,
       essential: (state: AgentState) => chosen || (piece.essential?.(state) ?? false),
-      tools: async () => ((await piece.tools?.()) ?? []).filter(({ name }) => mayHave(name)),
+      tools: async () => ((await piece.tools?.()) ?? []).filter(mayHave),
     })),
     { prompt: () => instructions, reminders: maxSteps === undefined ? [] : [stepLimitReminder(maxSteps)] },
   ];

@@ -1,3 +1,4 @@
+import { MAIN_AGENT } from '@/lib/protocol/events';
 import type { Receipt } from '@/server/agent/agent';
 import { coreReminders, systemReminder } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
@@ -26,7 +27,9 @@ export function basics(models: Models): Extension {
     tools: BASIC_TOOLS,
     contribute(place) {
       const asking = readWithQuestion(consultantOf(place, models));
-      return { tools: () => BASIC_TOOLS, replacements: [asking], reminders: coreReminders };
+      // Only the main agent speaks to people.
+      const tools = BASIC_TOOLS.filter((tool) => tool !== askUserQuestion || place.agentId === MAIN_AGENT);
+      return { tools: () => tools, replacements: [asking], reminders: coreReminders };
     },
   };
 }

@@ -79,7 +79,8 @@ export function abilitiesOf(contributions: Contribution[], state: AgentState): A
         const sections = await Promise.all(contributions.map(async (piece) => piece.prompt?.(fit)));
         return sections.filter(Boolean).join('\n\n');
       };
-      return { tools, leftOut, small: fit.small, systemPrompt };
+      const lasting = all.filter((tool) => tool.lasting).map(({ name }) => name);
+      return { tools, leftOut, lasting, small: fit.small, systemPrompt };
     },
 
     async receive(message, signal) {

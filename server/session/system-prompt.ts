@@ -1,7 +1,7 @@
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { today } from '@/server/agent/reminders';
 import { prompt } from '@/server/platform/prompts';
-import { CORE_TOOLS, type Fit } from './window';
+import type { Fit } from './window';
 
 const MAX_NAMES = { full: 100, short: 30 };
 
@@ -20,10 +20,10 @@ export function systemPrompt({ backend, branch, ref, names, commits }: Environme
   const common = { date: today(), root: WORKSPACE };
   if (fit.small) {
     // A weak model calls whatever is named, so a line goes with the tool that it names.
-    const lacking = CORE_TOOLS.filter((name) => !fit.has(name));
+    const applies = (line: string): boolean => /^- Use (\w+) /.exec(line)?.slice(1).every(fit.has) ?? true;
     return prompt('system-short', { ...common, files: listed(names, MAX_NAMES.short, ', ') })
       .split('\n')
-      .filter((line) => !lacking.some((name) => line.startsWith(`- Use ${name} `)))
+      .filter(applies)
       .join('\n');
   }
   return prompt('system', {

@@ -12,42 +12,6 @@ const SMALL_WINDOW = 24_000;
 const TOOLS_SHARE = { small: 0.2, large: 0.5 };
 const RESULT_SHARE = 0.2;
 
-/** The tools that a small window keeps, in few words and with few fields. The other fields still work. */
-const CORE: Record<string, { description: string; fields: Record<string, string> }> = {
-  Bash: {
-    description: 'Run a shell command, such as the tests, and get its output.',
-    fields: { command: 'The command' },
-  },
-  Read: {
-    description: 'Show the text of one file, with line numbers.',
-    fields: { file_path: 'Relative path of the file', offset: 'Line to start from. Only for a long file' },
-  },
-  Edit: {
-    description: 'Replace one piece of text in a file. Read the file first.',
-    fields: {
-      file_path: 'Relative path of the file',
-      old_string: 'The exact text to replace, without line numbers. It must occur once in the file',
-      new_string: 'The text to put in its place',
-    },
-  },
-  Write: {
-    description: 'Create a file, or replace all of a file that you have read.',
-    fields: { file_path: 'Relative path of the file', content: 'The whole text of the file' },
-  },
-  Grep: {
-    description: 'Search for text inside files.',
-    fields: {
-      pattern: 'A regular expression',
-      path: 'File or folder to search. Leave out to search everywhere',
-      output_mode: 'Use content to see the matching lines',
-    },
-  },
-  Glob: { description: 'Find files by name.', fields: { pattern: 'Such as *.py' } },
-  LS: { description: 'List the files in a folder.', fields: { path: 'Path of the folder' } },
-};
-
-export const CORE_TOOLS = Object.keys(CORE);
-
 /** What a section of the prompt may rely on. */
 export interface Fit {
   small: boolean;
@@ -70,9 +34,7 @@ export function fitTools(all: readonly Tool[], window: number, essential: string
   const small = isSmall(window);
   const told = (tool: Tool): ToolSpec => (small ? shortSpecOf(tool) : specOf(tool));
   const size = (tools: Tool[]): number => tools.reduce((sum, tool) => sum + measuredOnce(told(tool)), 0);
-  const kept = all.filter(
-    (tool) => essential.includes(tool.name) || (small ? CORE_TOOLS.includes(tool.name) : !serverOf(tool)),
-  );
+  const kept = all.filter((tool) => essential.includes(tool.name) || (small ? tool.short : !serverOf(tool)));
   const rest = all.filter((tool) => !kept.includes(tool));
   const servers = [...new Set(rest.flatMap((tool) => serverOf(tool) ?? []))]
     .map((server) => rest.filter((tool) => serverOf(tool) === server))
@@ -111,16 +73,17 @@ function serverOf({ name }: Tool): string | undefined {
 const shortSpecs = new WeakMap<Tool, ToolSpec>();
 
 function shortSpecOf(tool: Tool): ToolSpec {
-  const spec = shortSpecs.get(tool) ?? shortened(specOf(tool));
+  const spec = shortSpecs.get(tool) ?? shortened(tool);
   shortSpecs.set(tool, spec);
   return spec;
 }
 
 const fieldSchemas = z.record(z.string(), z.looseObject({}));
 
-function shortened(spec: ToolSpec): ToolSpec {
+function shortened(tool: Tool): ToolSpec {
+  const spec = specOf(tool);
   const { name, input_schema } = spec;
-  const short = CORE[name];
+  const { short } = tool;
   if (!short) return spec;
   const schemas = fieldSchemas.parse(input_schema.properties);
   const properties = Object.fromEntries(

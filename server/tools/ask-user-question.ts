@@ -9,6 +9,7 @@ export const askUserQuestion = defineTool({
     'Asks the user one to four multiple-choice questions and waits for the answers; they can also type their own. Use it when a decision is theirs and you cannot go on without it. Put the option that you recommend first.',
   input: lenientObject({ questions: z.array(question).min(1).max(4) }),
   readOnly: false,
+  lasting: true,
   touches: () => ({ reaches: 'session' }),
   ask: ({ questions }, { callId }) => ({ request: { kind: 'question', callId, questions } }),
   async run({ questions }, { answered }) {

@@ -35,6 +35,11 @@ export const bash = defineTool({
   description: prompt('bash-tool'),
   input: lenientObject(bashFields, withFolder),
   readOnly: false,
+  suits: ['research', 'review'],
+  short: {
+    description: 'Run a shell command, such as the tests, and get its output.',
+    fields: { command: 'The command' },
+  },
   touches: ({ command }) => ({ command }),
   async run({ command, timeout }, context) {
     const timeoutMs = timeoutOf(timeout);

@@ -8,6 +8,7 @@ export const compact = defineTool({
     'Replace the conversation with a summary. This happens by itself when your context fills; call it sooner only between large, unrelated pieces of work. `focus` says what to keep.',
   input: lenientObject({ focus: z.string().max(10_000).optional() }),
   readOnly: false,
+  suits: ['research', 'review'],
   touches: () => ({ reaches: 'session' }),
   run: async ({ focus }) => ({
     content: 'The conversation is summarised next.',

@@ -9,6 +9,14 @@ export const edit = defineTool({
     "Replace text in a file that you have opened with Read; a part of it is enough, but Grep does not count. old_string must match exactly, whitespace included, without Read's line numbers. It must occur once, so include just enough around it to be unique, or set replace_all. Both strings are literal. Encoding and line endings are kept for you. There is no need to read the file again afterwards.",
   input: lenientObject({ file_path: z.string(), ...editFields }),
   readOnly: false,
+  short: {
+    description: 'Replace one piece of text in a file. Read the file first.',
+    fields: {
+      file_path: 'Relative path of the file',
+      old_string: 'The exact text to replace, without line numbers. It must occur once in the file',
+      new_string: 'The text to put in its place',
+    },
+  },
   touches: ({ file_path }) => ({ writes: file_path }),
   preview: (input, context) => previewEdits([input], context),
   run: (input, context) => editFile([input], context),

@@ -23,6 +23,8 @@ export const glob = defineTool({
     'Find files by name, such as `src/**/*.{ts,tsx}`. A pattern without `/` matches at any depth. Dot folders are included; `.git`, links and git-ignored files are not, unless the pattern or path starts inside an ignored folder.',
   input,
   readOnly: true,
+  suits: ['research', 'review'],
+  short: { description: 'Find files by name.', fields: { pattern: 'Such as *.py' } },
   touches: ({ pattern, path }) => ({ reads: splitGlob(pattern, path).folder }),
   withPath: (call, { path }) => ({ path, pattern: `./${splitGlob(call.pattern).rest}` }),
   async run(call, { sandbox, path, cwd, hidden, room, signal }) {

@@ -46,6 +46,15 @@ export const grep = defineTool({
     'Search file contents with a ripgrep regular expression; escape literal `( ) [ ] { } .`. Skips `.git`, links, binary and git-ignored files; give an ignored folder as path to search it. By default it lists the files that match. Set output_mode to `content` for the lines themselves.',
   input,
   readOnly: true,
+  suits: ['research', 'review'],
+  short: {
+    description: 'Search for text inside files.',
+    fields: {
+      pattern: 'A regular expression',
+      path: 'File or folder to search. Leave out to search everywhere',
+      output_mode: 'Use content to see the matching lines',
+    },
+  },
   touches: ({ path = '.' }) => ({ reads: path }),
   async run(call, context) {
     const { sandbox, cwd, small, signal } = context;

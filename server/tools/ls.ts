@@ -14,6 +14,8 @@ export const ls = defineTool({
     'List one folder, ignored and hidden entries included. Folders end in `/` and links in `@`. To look deeper, use Glob.',
   input: lenientObject({ path: z.string().optional().describe('Default: the working directory') }),
   readOnly: true,
+  suits: ['research', 'review'],
+  short: { description: 'List the files in a folder.', fields: { path: 'Path of the folder' } },
   touches: ({ path = '.' }) => ({ reads: path }),
   async run(_input, { sandbox, path, hidden, room, signal }) {
     // Hidden entries must not use up the places of the others.

@@ -64,6 +64,11 @@ export const read = defineTool({
     'Read a file. Text comes as `NUMBER<tab>line`, up to 2000 lines at a time. Images are shown, notebooks come as cells with their outputs, and PDFs as pages of text. Leave out offset and limit unless the file is long. Read several files in one reply when you can.',
   input: lenientObject(readFields, withRange),
   readOnly: true,
+  suits: ['research', 'review'],
+  short: {
+    description: 'Show the text of one file, with line numbers.',
+    fields: { file_path: 'Relative path of the file', offset: 'Line to start from. Only for a long file' },
+  },
   maxChars: MAX_RESULT_CHARS,
   touches: ({ file_path }) => ({ reads: file_path }),
   withPath: (wanted, { path, lines }) => ({ ...(wanted.offset ? {} : lines), ...wanted, file_path: path }),

@@ -9,6 +9,7 @@ export const todoWrite = defineTool({
     'Replaces your todo list, which the user watches live. Send the whole list each time. Keep one item in_progress, and mark each completed as soon as it is done and checked. `content` is the task ("Fix the parser"); `activeForm` is shown while it runs ("Fixing the parser").',
   input: lenientObject({ todos: z.array(todo).max(100) }),
   readOnly: false,
+  suits: ['review'],
   touches: () => ({ reaches: 'session' }),
   async run({ todos }) {
     const done = todos.filter(({ status }) => status === 'completed').length;

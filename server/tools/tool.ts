@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { HiddenFiles } from '@/lib/executor/hidden';
+import type { Work } from '@/lib/protocol/agents';
 import type { PrivateHost } from '@/lib/protocol/approvals';
 import type { LineRange, SeenFile } from '@/lib/protocol/attachments';
 import type { InputBlock, ToolSpec } from '@/lib/protocol/content';
@@ -85,6 +86,14 @@ export interface Tool<Input = unknown> {
   inputSchema?: ToolSpec['input_schema'];
   /** Read-only calls in one reply run together. */
   readOnly: boolean;
+  /** Agents that only research or review get it if it says so, so that no new tool is taken to be harmless. */
+  suits?: Work[];
+  /** The tool in few words and with few fields. A small window keeps only such tools. The other fields still work. */
+  short?: { description: string; fields: Record<string, string> };
+  /** Its results are instructions or decisions, which calling it again would not bring back, so none is trimmed away. */
+  lasting?: boolean;
+  /** It runs no command, yet needs the project's packages, so it too waits for the set-up. */
+  needsSetup?: boolean;
   /** The cap on a result's text, where it differs from the usual one. */
   maxChars?: number;
   /** Decides which rules govern a call, and in which modes it asks or is refused. */

@@ -14,6 +14,10 @@ export const write = defineTool({
     'Create a file, with its folders, or replace all of its text. An existing file must first be read in full, and keeps its encoding and line endings. To change a part, use Edit.',
   input: lenientObject({ file_path: z.string(), content: z.string() }),
   readOnly: false,
+  short: {
+    description: 'Create a file, or replace all of a file that you have read.',
+    fields: { file_path: 'Relative path of the file', content: 'The whole text of the file' },
+  },
   touches: ({ file_path }) => ({ writes: file_path }),
   preview: async ({ content }, context) => ({
     diff: (await sendText(content, context, { dryRun: true })).diff,

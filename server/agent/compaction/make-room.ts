@@ -34,7 +34,7 @@ export function hasShrunk(agent: Agent, { contextTokens }: Model): boolean {
 }
 
 /** Trims the history or asks for a summary, if the next request calls for it. */
-export function makeRoom(agent: Agent, window: number): void {
+export function makeRoom(agent: Agent, window: number, lasting: string[]): void {
   const { state } = agent;
   const { compaction, history } = state;
   const rough = (share: number): number => (historyRoom(state, window) * share) / compaction.density;
@@ -42,7 +42,7 @@ export function makeRoom(agent: Agent, window: number): void {
 
   // What stays is written to the cache again at 1.25 times the price, and what goes saves 0.1 at each step. If
   // at least as much goes as stays, that pays within twelve steps.
-  const clearing = trim(state, placeholders(history.messages, rough(RESULTS_KEPT)));
+  const clearing = trim(state, placeholders(history.messages, rough(RESULTS_KEPT), lasting));
   const { before, after } = clearing.tokens;
   const staying = after - requestSize(state, []);
   if (before - after >= Math.max(window * LEAST_FREED, staying)) agent.record(clearing);
@@ -97,8 +97,6 @@ function trim(
 
 /** A smaller result is not worth a placeholder. */
 const MIN_TOKENS = 100;
-/** What these return is instructions or decisions, which calling them again would not bring back. */
-const LASTING = ['Agent', 'AskUserQuestion', 'ExitPlanMode', 'Skill'];
 
 type NewResult = { callId: string; text: string };
 
@@ -106,8 +104,8 @@ function resultsOf(message: ModelMessage | undefined): ToolResultBlock[] {
   return message?.role === 'user' ? message.content.filter((block) => block.type === 'tool_result') : [];
 }
 
-/** Placeholders for all results but the last step's and the newest that fit in `keepTokens`. */
-export function placeholders(messages: readonly ModelMessage[], keepTokens: number): NewResult[] {
+/** Placeholders for all results but those of `lasting` tools, the last step's, and the newest that fit in `keepTokens`. */
+function placeholders(messages: readonly ModelMessage[], keepTokens: number, lasting: string[]): NewResult[] {
   const calls = messages.flatMap(({ role, content }) =>
     role === 'assistant' ? content.filter(isToolCall) : [],
   );
@@ -119,7 +117,7 @@ export function placeholders(messages: readonly ModelMessage[], keepTokens: numb
     const tokens = estimateTokens(result);
     const name = names.get(result.tool_use_id) ?? 'tool';
     newer += tokens;
-    if (newer <= keepTokens || tokens < MIN_TOKENS || unread.includes(result) || LASTING.includes(name))
+    if (newer <= keepTokens || tokens < MIN_TOKENS || unread.includes(result) || lasting.includes(name))
       continue;
     cleared.push({ callId: result.tool_use_id, text: `[This old ${name} result was removed to make room.]` });
   }
@@ -141,7 +139,7 @@ export function shortened(messages: readonly ModelMessage[], maxTokens: number):
     return [
       {
         callId: result.tool_use_id,
-        text: `${kept}\n${'[This result was cut to fit your context window. Ask for less at a time.]'}`,
+        text: `${kept}\n[This result was cut to fit your context window. Ask for less at a time.]`,
       },
     ];
   });

@@ -5,6 +5,7 @@ import type { Receipt } from '@/server/agent/agent';
 import { eventsOfTypes, lastSeqOfTypes } from '@/server/db/events';
 import type { SessionRow } from '@/server/db/sessions';
 import { orAbort } from '@/server/platform/abort';
+import { runsCode, touchesOf } from '@/server/permissions/call-touches';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
@@ -260,7 +261,7 @@ async function takeAlone<Result>(
 
 /** A command has run, as when the set-up was added later; or a person has asked for it, or rewound the files. */
 function hidesChanges(event: SessionEvent): boolean {
-  if (event.type === 'tool.started') return event.name === 'Bash' || event.name === 'ExecuteCode';
+  if (event.type === 'tool.started') return runsCode(event.name, touchesOf(event.judged));
   if (event.type === 'session.rewound') return event.scope !== 'conversation';
   return event.type === 'setup.started' && event.userId !== undefined;
 }

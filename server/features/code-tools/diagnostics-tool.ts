@@ -27,6 +27,8 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
     },
     input: lenientObject({ file_path: z.string().min(1).optional() }),
     readOnly: true,
+    // Before the packages are installed, every import would be reported as missing.
+    needsSetup: true,
     touches: ({ file_path }) => ({ reads: file_path ?? null }),
     async run({ file_path }, context) {
       // The workspace's git and searches do not see into a teammate's worktree.

@@ -4,14 +4,16 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { segmentsOf } from '@/lib/text/wildcards';
 import { asInWorkspace } from '@/lib/text/worktrees';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
+import { inputField, touchesOf } from '@/server/permissions/call-touches';
 
-const FOLDER_TOOLS = ['LS', 'Glob', 'Grep'];
-export const LOOKING_TOOLS = ['Read', ...FOLDER_TOOLS];
 const MAX_PATHS_OF_COMMAND = 10;
 
 /** The absolute paths that a call names. What may be a folder ends with a slash. */
-export function pathsOf({ name, paths, judged }: EventOf<'tool.started'>): string[] {
-  if (name !== 'Bash') return paths.map((path) => (FOLDER_TOOLS.includes(name) ? `${path}/` : path));
+export function pathsOf({ paths, judged }: EventOf<'tool.started'>): string[] {
+  const touches = touchesOf(judged);
+  if ('reads' in touches && inputField(judged, 'file_path') === undefined)
+    return paths.map((path) => `${path}/`);
+  if (!('command' in touches)) return paths;
   const needs = needsOf(judged).filter(isFileNeed);
   return needs
     .flatMap((need) => (need.certainty === 'unknown' ? [] : need.paths))

@@ -2,7 +2,8 @@ import type { Due } from '@/server/agent/agent';
 import { stillTold } from '@/server/agent/reminders';
 import type { AgentState } from '@/server/agent/state';
 import type { SessionLog } from '@/server/log/session-log';
-import { foldersTo, inProject, LOOKING_TOOLS, pathsOf } from './touches';
+import { touchesOf } from '@/server/permissions/call-touches';
+import { foldersTo, inProject, pathsOf } from './touches';
 
 export interface Stretch {
   /** Not looked at since the history was last replaced, the latest first. */
@@ -31,7 +32,7 @@ export class Trail {
     log.subscribe((frame) => {
       if (!('seq' in frame) || frame.agentId !== agentId) return;
       if (frame.type === 'tool.started') this.#touch(pathsOf(frame));
-      if (frame.type === 'tool.started' && LOOKING_TOOLS.includes(frame.name))
+      if (frame.type === 'tool.started' && 'reads' in touchesOf(frame.judged))
         void this.#scout(pathsOf(frame));
       if (frame.type === 'history.reset' && frame.reason === 'cleared') this.#touched.clear();
     });

@@ -47,6 +47,7 @@ function exitPlanMode(database: Database): Tool<{ plan: string }> {
     description: prompt('plans/exit-plan-mode-tool'),
     input: lenientObject({ plan: planText.describe('The whole plan, in Markdown') }),
     readOnly: false,
+    lasting: true,
     touches: () => ({ reaches: 'session' }),
     // The result can hold a whole edited plan beside the comments.
     maxChars: 200_000,

@@ -65,6 +65,7 @@ export function readDiff(changes: Changes): Tool {
         .describe('From the end of the page before'),
     }),
     readOnly: true,
+    suits: ['review'],
     touches: () => ({ reaches: 'session' }),
     async run({ path = '.', cursor = '0:0' }, { hidden }) {
       const all = await changes.list();

@@ -24,30 +24,23 @@ export const MAX_STEPS = 100;
 const STEPS_TO_SUBMIT = 5;
 /** Starts the id of the message that asks for the review, so that a turn's own list of messages shows it. */
 const NUDGE = 'submit:';
-const TOOLS = [
-  'Read',
-  'LS',
-  'Glob',
-  'Grep',
-  'Bash',
-  'Skill',
-  'TodoWrite',
-  'Compact',
-  'ReadDiff',
-  'SubmitReview',
-];
 
-const limits = { deny: [], readOnly: true, maxSteps: MAX_STEPS, instructions: prompt('review/role') };
+const limits = {
+  work: 'review',
+  deny: [],
+  readOnly: true,
+  maxSteps: MAX_STEPS,
+  instructions: prompt('review/role'),
+} satisfies Partial<AgentProfile>;
 
 /** Only /review names it, so other requests do not pay for its tools or its description. */
-export const REVIEW_TYPE: SubagentType = { ...limits, name: 'Berth-review', purpose: '', tools: TOOLS };
+export const REVIEW_TYPE: SubagentType = { ...limits, name: 'Berth-review', purpose: '' };
 
 const OF_PULL_REQUEST: AgentProfile = {
   ...limits,
   role: 'reviewer',
   type: REVIEW_TYPE.name,
   description: 'Review a pull request',
-  tools: [...TOOLS, 'Agent'],
 };
 
 export const reviewsPull = ({ origin }: SessionRow): boolean => origin?.kind === 'pull-request';

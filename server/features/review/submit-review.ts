@@ -32,6 +32,7 @@ export function submitReview(changes: Changes, labels: string[]): Tool {
         .describe(`Any of: ${labels.join(', ') || '(none)'}`),
     }),
     readOnly: false,
+    suits: ['review'],
     touches: () => ({ reaches: 'session' }),
     async run(review) {
       const findings = review.findings.map(tidied);

@@ -62,6 +62,8 @@ function skillTool(skills: Skills, place: AgentPlace): Tool {
     input,
     // Its commands may write, and its grants hold for the calls after it.
     readOnly: false,
+    suits: ['research', 'review'],
+    lasting: true,
     touches: ({ skill, args }) => ({ reaches: 'session', argument: [skill, args].filter(Boolean).join(' ') }),
     maxChars: MAX_SKILL_CHARS,
     async run({ skill: name, args = '' }, { signal }) {

@@ -46,6 +46,8 @@ export function agentTool(
     }),
     // The call itself changes nothing, and each call of the subagent is judged in its turn.
     readOnly: true,
+    suits: ['review'],
+    lasting: true,
     touches: ({ subagent_type = GENERAL }) => ({ reaches: 'session', argument: subagent_type }),
     async run({ description, prompt: task, subagent_type: name = GENERAL }, { agentId, callId, signal }) {
       const type = findType(all, name);

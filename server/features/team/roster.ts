@@ -94,7 +94,7 @@ export class Roster {
         type: name,
         description: role,
         instructions,
-        deny: ['AskUserQuestion'],
+        deny: [],
         readOnly: false,
         maxSteps: STEPS_PER_SPELL - 1,
       },
