@@ -51,7 +51,8 @@ export function containerOptions(template: Template, names: Names, limits: Limit
       ...(info.PidsLimit && { PidsLimit: MAX_PROCESSES }),
       Tmpfs: {
         '/tmp': 'rw,exec,nosuid,nodev,size=1g,mode=1777',
-        [SOCKET_FOLDER]: 'rw,nosuid,nodev,size=64k,mode=1777',
+        // By owner: from the second start on, it gets the mode of its mount point.
+        [SOCKET_FOLDER]: `rw,nosuid,nodev,size=64k,uid=${USER_ID},gid=${USER_ID}`,
       },
       ShmSize: 256 * 1024 ** 2,
       Mounts: [
