@@ -157,3 +157,38 @@ test('the agent hears of a job that was lost with its sandbox', async () => {
   await api.untilIdle(session.id);
   expect(session.requests().some(({ text }) => text.includes('Job 1 was lost'))).toBe(true);
 });
+
+test('BashOutput waits for a text and for a port, and says when a job ends or time runs out first', async () => {
+  const serve = `node -e "require('http').createServer().listen(4567)"`;
+  const flood = `printf '\\e[32mReady\\e[0m '; sleep 0.05; echo in 5ms; seq 1 20000`;
+  const gate = (file) => `until [ -e ${file} ]; do sleep 0.02; done`;
+  const waiting = (id, count) =>
+    until('a wait', async () => {
+      const started = (await api.events(id)).filter(({ type }) => type === 'tool.started');
+      return started.length === count;
+    });
+  model.script('wait for it', [
+    inBackground(`${gate('one')}; ${flood}; ${gate('two')}; ${serve}`),
+    call('BashOutput', { id: '1', until_text: 'ready in' }),
+    call('BashOutput', { id: '1', until_port: 4567 }),
+    call('BashOutput', { id: '1', until_text: 'ready in', timeout: 1 }),
+    inBackground(`${gate('three')}; echo no database; exit 1`),
+    call('BashOutput', { id: '2', until_port: 4568 }),
+    say('Done.'),
+  ]);
+  const id = await api.createSession(projectId);
+  await api.send(id, 'wait for it');
+  for (const [file, calls] of Object.entries({ one: 2, two: 3, three: 6 })) {
+    await waiting(id, calls);
+    await api.request('PUT', `/sessions/${id}/file?path=${file}`, '');
+  }
+  await api.untilIdle(id);
+
+  const [, , text, port, late, , ended] = model
+    .requestsFor('wait for it')
+    .map(({ results }) => results[0]?.text);
+  expect(text).toContain('[The wait for the text "ready in" is over.]');
+  expect(port).toContain('[The wait for port 4567 to listen is over.]\n[Job 1 is running.]');
+  expect(late).toContain('Gave up waiting for the text "ready in" after 1 ms.');
+  expect(ended).toMatch(/no database\n\[It ended before the wait for port 4568.*Job 2 exited with code 1/s);
+});

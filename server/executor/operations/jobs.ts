@@ -1,17 +1,33 @@
 import { StringDecoder } from 'node:string_decoder';
-import { awaitJob, JOB_TAIL_CHARS, readJob, startJob, stopJob } from '@/lib/executor/jobs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  awaitJob,
+  findListener,
+  JOB_TAIL_CHARS,
+  listStarted,
+  readJob,
+  startJob,
+  stopJob,
+  watchJob,
+} from '@/lib/executor/jobs';
 import { OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
+import type { StartCommand } from '@/lib/protocol/start';
 import { tailOf } from '@/lib/text/cut';
 import { type Handler, handle } from '@/server/executor/handler';
 import { outputFolder } from '@/server/executor/home';
 import { OverflowFile } from '@/server/executor/processes/overflow-file';
-import { plainText } from '@/server/executor/processes/plain-text';
+import { plainText, withoutControls } from '@/server/executor/processes/plain-text';
 import { runShell } from '@/server/executor/processes/shell';
 import { nearestFolder, ofAgents, requireRunnable } from './commands';
+import { isListening, listenerOn } from './ports';
 
 /** Ended jobs stay for a server that was away, and for their unread output. */
 const MAX_ENDED = 50;
+/** The kernel announces no new listener, so its table is read this often. */
+const LOOK_MS = 100;
+/** How much of a text that is waited for, with the colour codes inside it, may have come in earlier pieces. */
+const OVERLAP_CHARS = 2000;
 
 /** A job's output: its end in memory and, once there is more than that, the whole in a file. */
 class JobOutput {
@@ -20,6 +36,7 @@ class JobOutput {
   private totalChars = 0;
   private readChars = 0;
   private file?: OverflowFile;
+  private readonly searches = new Set<(text: string) => void>();
 
   constructor(private readonly folder: string) {}
 
@@ -32,6 +49,20 @@ class JobOutput {
     }
     this.file?.append(Buffer.from(text));
     this.tail = tailOf(this.tail + text, JOB_TAIL_CHARS);
+    for (const search of this.searches) search(text);
+  }
+
+  /** Looks in what is unread, and then in all that comes, however soon a flood pushes it out of memory. */
+  search(wanted: string): { readonly found: boolean; end(): void } {
+    let recent = '';
+    const search = { found: false, end: () => void this.searches.delete(look) };
+    const look = (text: string): void => {
+      recent = tailOf(recent, OVERLAP_CHARS) + text;
+      search.found ||= withoutControls(recent).toLowerCase().includes(wanted.toLowerCase());
+    };
+    look(tailOf(this.tail, this.totalChars - this.readChars));
+    this.searches.add(look);
+    return search;
   }
 
   end(): string {
@@ -55,6 +86,7 @@ interface Job {
   output: JobOutput;
   stop: AbortController;
   exitCode: Promise<number | null>;
+  start?: StartCommand;
 }
 
 const jobs = new Map<string, Job>();
@@ -67,7 +99,7 @@ function jobNamed(id: string): Job {
 }
 
 export const jobHandlers: Handler[] = [
-  handle(startJob, ({ id, command, cwd, env }) => {
+  handle(startJob, ({ id, command, cwd, env, start }) => {
     requireRunnable(command);
     const output = new JobOutput(outputFolder());
     const stop = new AbortController();
@@ -83,9 +115,32 @@ export const jobHandlers: Handler[] = [
         if (ended.push(id) > MAX_ENDED) jobs.delete(ended.shift() ?? '');
       });
     ofAgents.set(stop, exitCode);
-    jobs.set(id, { output, stop, exitCode });
+    jobs.set(id, { output, stop, exitCode, start });
     return {};
   }),
+
+  handle(listStarted, () => {
+    const runs = [...jobs].flatMap(([id, { start }]) =>
+      start ? { id, start, running: !ended.includes(id) } : [],
+    );
+    return { jobs: [...new Map(runs.map((run) => [run.start.name, run])).values()] };
+  }),
+
+  handle(watchJob, async ({ id, port, text }, { signal }) => {
+    const { output, stop } = jobNamed(id);
+    const search = text === undefined ? undefined : output.search(text);
+    try {
+      for (;;) {
+        const met = (search?.found ?? true) && (port === undefined || isListening(port));
+        if (met || !ofAgents.has(stop)) return { met };
+        await sleep(LOOK_MS, undefined, { signal });
+      }
+    } finally {
+      search?.end();
+    }
+  }),
+
+  handle(findListener, ({ port }) => ({ listener: listenerOn(port) })),
 
   handle(readJob, ({ id, unread }) => {
     const { output } = jobNamed(id);

@@ -18,12 +18,27 @@ let listeners = new Map<string, Listener>();
 /** Finding a socket's process reads every descriptor in the sandbox, so it is done once. By inode. */
 let owners = new Map<string, number | undefined>();
 
-export const listPortsHandler = handle(listPorts, async () => {
-  const sockets = ['tcp', 'tcp6']
+function listeningSockets(): { port: number; inode: string }[] {
+  return ['tcp', 'tcp6']
     .flatMap((table) => readProc(process.pid, `net/${table}`).split('\n'))
     .map((line) => line.trim().split(/\s+/))
     .filter((fields) => fields[3] === LISTENING)
-    .map((fields) => ({ port: Number.parseInt(fields[1]?.slice(-4) ?? '', 16), inode: fields[9] ?? '' }))
+    .map((fields) => ({ port: Number.parseInt(fields[1]?.slice(-4) ?? '', 16), inode: fields[9] ?? '' }));
+}
+
+export function isListening(port: number): boolean {
+  return listeningSockets().some((socket) => socket.port === port);
+}
+
+export function listenerOn(port: number): { program: string; berth: boolean } | undefined {
+  const socket = listeningSockets().find((one) => one.port === port);
+  if (!socket) return undefined;
+  const owner = ownerOf(socket.inode);
+  return { program: listenerAt(port, owner).program, berth: owner === process.pid };
+}
+
+export const listPortsHandler = handle(listPorts, async () => {
+  const sockets = listeningSockets()
     .sort((one, other) => one.port - other.port)
     .slice(0, MAX_PORTS);
   owners = new Map(sockets.map(({ inode }) => [inode, owners.get(inode) ?? ownerOf(inode)]));

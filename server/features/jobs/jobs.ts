@@ -55,7 +55,7 @@ export class Jobs implements Extension {
 
   /** Follows the jobs that the last server left running. */
   resume(sessions: Sessions): void {
-    for (const id of sessionIdsWithJobs(this.services.database)) sessions.get(id);
+    for (const id of sessionIdsWithJobs(this.services.database)) this.of(sessions.get(id)).unmarkIfIdle();
   }
 }
 

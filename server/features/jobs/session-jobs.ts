@@ -1,4 +1,4 @@
-import { awaitJob, readJob, startJob, stopJob } from '@/lib/executor/jobs';
+import { awaitJob, type JobCondition, readJob, startJob, stopJob, watchJob } from '@/lib/executor/jobs';
 import { OperationFailure } from '@/lib/executor/operation';
 import { type EventOf, MAIN_AGENT } from '@/lib/protocol/events';
 import { describeEnd, type JobEnd } from '@/lib/protocol/jobs';
@@ -9,7 +9,7 @@ import type { Core } from '@/server/feature';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
-import type { Sandbox } from '@/server/sandbox/sandbox';
+import type { Executor, Sandbox } from '@/server/sandbox/sandbox';
 import type { Session } from '@/server/session/session';
 import { type CommandPlace, type ToolContext, ToolFailure } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
@@ -25,12 +25,38 @@ type Ending = JobEnd & { output: string };
 
 const LOST: Ending = { outcome: 'lost', exitCode: null, output: '' };
 
+/** A process's output, masked. It wakes no sandbox: where the executor has no answer, it gives `kept`, the stored end. */
+export async function readOutput(
+  { log: { mask } }: Session,
+  sandbox: Executor,
+  { id, unread, kept }: { id: string; unread: boolean; kept?: string },
+): Promise<string> {
+  const options = { passive: true, signal: AbortSignal.timeout(STOP_LIMIT_MS) };
+  const read = await sandbox.call(readJob, { id, unread }, options).catch(() => undefined);
+  const output = read?.output ?? kept ?? '';
+  if (unread) return mask.piece(id, output, { last: kept !== undefined });
+  return mask.secrets().maskSoFar(output).shown;
+}
+
+/** Whether the condition came to hold before the process, or its sandbox, ended. */
+export async function watchProcess(
+  sandbox: Executor,
+  id: string,
+  condition: JobCondition,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const watching = sandbox.call(watchJob, { id, ...condition }, { signal, passive: true });
+  const end = await watching.catch(() => signal.throwIfAborted());
+  return end?.met ?? false;
+}
+
 /** One session's background jobs. It follows each to its end, and tells the agent that started it. */
 export class SessionJobs {
   readonly all: Map<string, LoggedJob>;
   readonly #following = new Map<string, Promise<void>>();
   /** Jobs whose agent stopped them, and so needs no telling. */
   readonly #killed = new Set<string>();
+  readonly #tracked = new Set<object>();
   readonly #closing = new AbortController();
 
   constructor(
@@ -76,18 +102,37 @@ export class SessionJobs {
     return jobId;
   }
 
-  /** It wakes no sandbox. Once the executor has forgotten a job, only the stored end of its output is left. */
   async read({ started, ended }: LoggedJob, unread: boolean): Promise<string> {
     if (ended && !unread) return ended.output;
-    const input = { id: started.processId, unread };
-    const reading = this.#sandbox(started.scope).call(readJob, input, {
-      passive: true,
-      signal: AbortSignal.timeout(STOP_LIMIT_MS),
-    });
-    const output = (await reading.catch(() => ended))?.output ?? '';
-    const { mask } = this.session.log;
-    if (unread) return mask.piece(started.processId, output, { last: ended !== undefined });
-    return mask.secrets().maskSoFar(output).shown;
+    const wanted = { id: started.processId, unread, kept: ended?.output };
+    return readOutput(this.session, this.#sandbox(started.scope), wanted);
+  }
+
+  /** False if the job ends first, and then its end is stored. */
+  async until({ started }: LoggedJob, condition: JobCondition, signal: AbortSignal): Promise<boolean> {
+    const met = await watchProcess(this.#sandbox(started.scope), started.processId, condition, signal);
+    if (!met) await orAbort(this.#following.get(started.jobId) ?? Promise.resolve(), signal);
+    return met;
+  }
+
+  /**
+   * For a process that outlives the server without being an agent's job. Until the returned function is called,
+   * the session stays in memory, and the next server loads it at boot. Its sandbox may still go idle.
+   */
+  track(): () => void {
+    const release = this.session.hold();
+    markJobs(this.services.database, this.session.id, true);
+    this.#tracked.add(release);
+    return () => {
+      this.#tracked.delete(release);
+      release();
+      this.unmarkIfIdle();
+    };
+  }
+
+  unmarkIfIdle(): void {
+    if (this.#following.size + this.#tracked.size === 0 && !this.session.closed)
+      markJobs(this.services.database, this.session.id, false);
   }
 
   /** Resolves once its end is stored. */
@@ -169,6 +214,6 @@ export class SessionJobs {
     } else {
       session.log.append(agentId, [{ ...ended, notice: this.#killed.has(jobId) ? undefined : notice }]);
     }
-    if (this.#following.size === 0) markJobs(services.database, session.id, false);
+    this.unmarkIfIdle();
   }
 }
