@@ -87,10 +87,20 @@ export async function testSandboxes(backend: BackendName, changes: Changes = {})
       return current.images;
     },
     get,
-    allot: (spec) => current.allot(spec),
+    allot: (...wanted) => current.allot(...wanted),
+    lend(id, spec) {
+      ids.add(id);
+      return current.lend(id, spec);
+    },
+    imageOf: (spec) => current.imageOf(spec),
+    layer(id, origin) {
+      ids.add(id);
+      return current.layer(id, origin);
+    },
+    hasLayers: (origin) => current.hasLayers(origin),
     active: () => current.active(),
     create: () => get(newId()),
-    remove: (id) => current.remove(id),
+    remove: (...what) => current.remove(...what),
     async restart(next = {}) {
       await current.close();
       current = await open(next);
@@ -101,7 +111,9 @@ export async function testSandboxes(backend: BackendName, changes: Changes = {})
         backend === 'docker'
           ? dockerBackend(settings, installationId).remove(id, { keepFiles: false })
           : current.remove(id);
-      await Promise.all([...ids].map(remove));
+      // The engine keeps an origin's files until the sandboxes that are layered on it are gone.
+      const removals = await Promise.allSettled([...ids].map(remove));
+      await Promise.all([...ids].filter((_id, at) => removals[at]?.status === 'rejected').map(remove));
       await removeFiles(settings.dataDir);
     },
   };

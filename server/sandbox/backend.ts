@@ -39,6 +39,14 @@ export interface ImageWork {
   signal: AbortSignal;
 }
 
+/** Copy-on-write. A layered sandbox sees the files of its origin, which it cannot change, under its own. */
+export interface Layers {
+  /** Says whether it did. It does not if `id` has files already, `origin` has none, or the machine does not allow it. */
+  add(id: string, origin: string): Promise<boolean>;
+  /** Whether a sandbox is layered on this one, whose files must then stay as they are. */
+  restOn(origin: string): Promise<boolean>;
+}
+
 /** Where sandboxes run. It keeps no policy: when to start and stop is decided above it, one step at a time per sandbox. */
 export interface Backend {
   readonly name: 'docker' | 'bubblewrap' | 'kubernetes';
@@ -46,10 +54,15 @@ export interface Backend {
   readonly lacks: string[];
   /** The optional programs that its sandboxes have. It may not know before `prepare`. */
   readonly programs?: readonly Program[];
+  /** Changes with the programs of a sandbox that has no image of its own. It may not know before `prepare`. */
+  readonly defaultImage?: string;
+  readonly layers?: Layers;
   /** Gets ready whatever all sandboxes share. It has succeeded before the first `start`. */
   prepare(preparation: Preparation): Promise<void>;
   /** Makes an image fit to start sandboxes from. A back end without this ignores the `Spec`. Called after `prepare`. */
   prepareImage?(source: ImageSource, work: ImageWork): Promise<string>;
+  /** Brings Chromium into all sandboxes, and gives its path there. Nothing where they must have their own. */
+  prepareBrowser?(preparation: Preparation): Promise<string | undefined>;
   /** Creates and starts the sandbox as far as needed, and opens a stream to its executor. A long wait heeds `preparation`. */
   start(id: string, scope: Scope, spec: Spec, preparation: Preparation): Promise<Channel>;
   /** Ends its processes. Its files stay. */

@@ -131,6 +131,14 @@ export class OnDemandSandbox implements Sandbox, Tenant {
     if (this.scope === 'writable') this.host.onEvicted(this.id);
   }
 
+  /** Runs `step` while it neither starts nor stops. */
+  betweenSteps<Result>(step: () => Promise<Result>): Promise<Result> {
+    return this.inTurn(() => {
+      this.checkUsable();
+      return step();
+    });
+  }
+
   /** Refuses further calls, and resolves when no step is under way. */
   async retire(cause: string): Promise<void> {
     this.retired = cause;
@@ -167,7 +175,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
       await readiness.wait((step) =>
         this.setState({ phase: 'starting', detail: `Waiting for set-up. ${step}` }),
       );
-      const { image: wanted, limits } = await this.host.specOf(this.id);
+      const { image: wanted, ...spec } = await this.host.specOf(this.id);
       const image =
         wanted &&
         (await images?.wait(wanted, () =>
@@ -177,7 +185,7 @@ export class OnDemandSandbox implements Sandbox, Tenant {
       return starts.run(
         () => {
           this.setState({ phase: 'starting' });
-          return this.inTurn(() => this.open({ image, limits }));
+          return this.inTurn(() => this.open({ ...spec, image }));
         },
         () => this.setState({ phase: 'starting', detail: 'Waiting for other sandboxes to start' }),
         leaving.signal,

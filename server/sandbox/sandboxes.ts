@@ -6,6 +6,7 @@ import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
 import { newId } from '@/server/platform/ids';
 import { logger } from '@/server/platform/logger';
 import type { Settings } from '@/server/platform/settings';
+import type { Backend } from './backend';
 import { Capacity } from './capacity';
 import { chooseBackend } from './choose-backend';
 import { Images } from './images';
@@ -31,14 +32,24 @@ export interface Sandboxes {
   readonly survivors?: ReadonlySet<string>;
   /** Projects' own images. A back end that takes none has none. */
   readonly images?: Images;
+  /** As the back end's, which must be ready. */
+  readonly prepareBrowser?: Backend['prepareBrowser'];
   /** The same object for the same id and scope. Nothing is created until its first call. */
   get(id: string, scope?: Scope): Sandbox;
   /** An id for a new session's sandbox: that of a warm one, if one fits. */
-  allot(spec: WantedSpec): string;
+  allot(spec: WantedSpec, options?: { toBeLayered: boolean }): string;
+  /** A sandbox that is no session's. It starts with this spec until it is removed. */
+  lend(id: string, spec: WantedSpec): Sandbox;
+  /** What the back end calls the image that such a sandbox would start from. Waits until that is ready. */
+  imageOf(spec: WantedSpec): Promise<string>;
+  /** Gives a sandbox that has never run the files of another, copy-on-write. Says whether that was possible. */
+  layer(id: string, origin: string): Promise<boolean>;
+  /** Whether a sandbox is layered on this one. */
+  hasLayers(origin: string): Promise<boolean>;
   /** Those that are starting or running. */
   active(): ActiveSandbox[];
-  /** Removes both scopes of the sandbox, and its files. */
-  remove(id: string): Promise<void>;
+  /** Removes both scopes of the sandbox, and its files unless they are to be kept. */
+  remove(id: string, options?: { keepFiles: boolean }): Promise<void>;
   /** Drops connections. Containers stay, for the next server to find. */
   close(): Promise<void>;
 }
@@ -65,7 +76,10 @@ export interface SandboxesOptions {
 /** Picks the back end and returns. The image is prepared in the background, and calls wait for it. */
 export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxes> {
   const { settings, installationId, known, onProgress } = options;
-  const { specOf = async () => ({ limits: DEFAULT_LIMITS }), privateHosts = () => [] } = options;
+  const { privateHosts = () => [] } = options;
+  const lent = new Map<string, WantedSpec>();
+  const specOf = async (id: string): Promise<WantedSpec> =>
+    lent.get(id) ?? options.specOf?.(id) ?? { limits: DEFAULT_LIMITS };
   const backend = await chooseBackend(settings, checkId(installationId), known().size > 0, !options.visiting);
   const sandboxes = new Map<string, Record<Scope, OnDemandSandbox>>();
   let closed = false;
@@ -122,13 +136,14 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
 
   const all = (): OnDemandSandbox[] => [...sandboxes.values()].flatMap((scopes) => Object.values(scopes));
 
-  async function remove(id: string): Promise<void> {
+  async function remove(id: string, { keepFiles } = { keepFiles: false }): Promise<void> {
     await Promise.all(
       Object.values(scopesOf(id)).map((sandbox) => sandbox.retire('The sandbox has been removed.')),
     );
     try {
-      await backend.remove(id, { keepFiles: false });
+      await backend.remove(id, { keepFiles });
     } finally {
+      lent.delete(id);
       sandboxes.delete(id);
     }
   }
@@ -174,10 +189,26 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
       return backend.programs ?? remembered.last;
     },
     images,
+    prepareBrowser: backend.prepareBrowser?.bind(backend),
     get: (id, scope = 'writable') => scopesOf(id)[scope],
     active: () => all().filter(({ state }) => ['starting', 'running'].includes(state.phase)),
-    allot: ({ image, limits }) =>
-      (!image && isDeepStrictEqual(limits, DEFAULT_LIMITS) && pool.take()) || newId(),
+    allot({ image, limits, services = [] }, { toBeLayered } = { toBeLayered: false }) {
+      const plain = !image && services.length === 0 && isDeepStrictEqual(limits, DEFAULT_LIMITS);
+      return (plain && !(toBeLayered && backend.layers) && pool.take()) || newId();
+    },
+    lend(id, spec) {
+      lent.set(id, spec);
+      return scopesOf(id).writable;
+    },
+    async imageOf({ image }) {
+      await readiness.wait();
+      return (image && (await images?.wait(image, () => {}))) ?? `${backend.name} ${backend.defaultImage}`;
+    },
+    async layer(id, origin) {
+      await readiness.wait();
+      return scopesOf(id).writable.betweenSteps(async () => (await backend.layers?.add(id, origin)) ?? false);
+    },
+    hasLayers: async (origin) => (await backend.layers?.restOn(origin)) ?? false,
     remove,
     async close() {
       closed = true;

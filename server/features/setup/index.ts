@@ -6,6 +6,7 @@ import { setupRoutes } from './routes';
 import { SetupRuns } from './setup-runs';
 import { Variables } from './variables';
 
+export type { ProjectSetups } from './project-setups';
 export type { SetupRuns } from './setup-runs';
 
 /** A project's image, set-up command and variables. */

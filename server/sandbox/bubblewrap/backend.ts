@@ -16,6 +16,7 @@ import { SandboxError } from '@/server/sandbox/sandbox';
 import { eagerStream } from '@/server/sandbox/streams';
 import { executorCommand, type Host, wallOptions } from './command-line';
 import { layOutFiles, removeFiles } from './files';
+import { BubblewrapLayers } from './layers';
 import { sandboxUser } from './user';
 
 const STREAM_FD = 3;
@@ -43,15 +44,19 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
   const running = new Map<string, { child: ChildProcess; exited: Promise<string> }>();
   let prepared: { host: Host; executor: Buffer } | undefined;
   let programs: Program[] | undefined;
+  const layers = new BubblewrapLayers(root);
 
   async function start(id: string, scope: Scope): Promise<Channel> {
     if (!prepared) throw new NotPrepared();
     await stop(id, scope);
-    const user = sandboxUser(id);
+    // The origin's files must be its own.
+    const user = sandboxUser((await layers.originOf(id)) ?? id);
     await layOutFiles(join(root, id), scope, user, prepared.executor);
 
     // The options travel through a pipe, which keeps the server's paths out of the process list inside.
-    const child = spawn('bwrap', ['--args', `${OPTIONS_FD}`, ...executorCommand(user, STREAM_FD)], {
+    const command = ['bwrap', '--args', `${OPTIONS_FD}`, ...executorCommand(user, STREAM_FD)];
+    const [program = '', ...args] = [...(await layers.enter(id, scope)), ...command];
+    const child = spawn(program, args, {
       env: { PATH: process.env.PATH },
       stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
     });
@@ -64,6 +69,7 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
       });
     });
     running.set(`${id}/${scope}`, { child, exited });
+    void exited.then(() => layers.leave(id, scope));
 
     const [socket, options] = [child.stdio[STREAM_FD], child.stdio[OPTIONS_FD]];
     if (!(socket instanceof Duplex && options instanceof Writable)) throw new SandboxError(await exited);
@@ -78,12 +84,14 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
 
   async function stop(id: string, scope: Scope): Promise<void> {
     const sandbox = running.get(`${id}/${scope}`);
-    if (!sandbox) return;
-    // Everything inside dies with it.
-    sandbox.child.kill('SIGKILL');
-    for (const pipe of sandbox.child.stdio.slice(STREAM_FD)) pipe?.destroy();
-    await sandbox.exited;
-    running.delete(`${id}/${scope}`);
+    if (sandbox) {
+      // Everything inside dies with it.
+      sandbox.child.kill('SIGKILL');
+      for (const pipe of sandbox.child.stdio.slice(STREAM_FD)) pipe?.destroy();
+      await sandbox.exited;
+      running.delete(`${id}/${scope}`);
+    }
+    await layers.leave(id, scope);
   }
 
   async function remove(id: string, { keepFiles }: { keepFiles: boolean }): Promise<void> {
@@ -94,6 +102,9 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
   return {
     name: 'bubblewrap',
     lacks: LACKS,
+    // Compiled packages fit one version of Node, and the server's is the sandboxes' too.
+    defaultImage: process.version,
+    layers,
     get programs() {
       return programs;
     },

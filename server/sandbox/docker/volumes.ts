@@ -14,10 +14,16 @@ export function volumeMount(
 }
 
 /** Creates the volumes and gives them to the sandbox's user, whatever folders and programs the image has. */
-export async function createVolumes(
+export function createVolumes(docker: Docker, imageId: string, { volumes, labels }: Names): Promise<void> {
+  const names = volumes.map(({ name }) => name);
+  return createFolders(docker, imageId, { volumes: names, folders: names, labels });
+}
+
+/** A folder's path begins with the name of its volume. It belongs to the sandbox's user. */
+export async function createFolders(
   docker: Docker,
   imageId: string,
-  { volumes, labels }: Names,
+  { volumes, folders, labels }: { volumes: string[]; folders: string[]; labels: Record<string, string> },
 ): Promise<void> {
   // Never started: unpacking folders over its mount points is enough to set their owner.
   const holder = await docker.createContainer({
@@ -26,14 +32,12 @@ export async function createVolumes(
     Labels: labels,
     HostConfig: {
       NetworkMode: 'none',
-      Mounts: volumes.map(({ name }) => volumeMount(name, `/volumes/${name}`, labels)),
+      Mounts: volumes.map((name) => volumeMount(name, `/volumes/${name}`, labels)),
     },
   });
   try {
     const folder = { type: 'directory', mode: 0o755, uid: USER_ID, gid: USER_ID } as const;
-    await holder.putArchive(archive(volumes.map(({ name }) => ({ ...folder, name }))), {
-      path: '/volumes',
-    });
+    await holder.putArchive(archive(folders.map((name) => ({ ...folder, name }))), { path: '/volumes' });
   } finally {
     await holder.remove({ force: true, v: true });
   }
