@@ -86,6 +86,9 @@ export async function testSandboxes(backend: BackendName, changes: Changes = {})
     get images() {
       return current.images;
     },
+    get services() {
+      return current.services;
+    },
     get,
     allot: (...wanted) => current.allot(...wanted),
     lend(id, spec) {
@@ -99,6 +102,7 @@ export async function testSandboxes(backend: BackendName, changes: Changes = {})
     },
     hasLayers: (origin) => current.hasLayers(origin),
     active: () => current.active(),
+    onChange: (listener) => current.onChange(listener),
     create: () => get(newId()),
     remove: (...what) => current.remove(...what),
     async restart(next = {}) {

@@ -1,8 +1,9 @@
 import type { Duplex } from 'node:stream';
 import type { Scope } from '@/lib/protocol/sandbox';
-import type { Limits, SandboxPolicy } from '@/lib/protocol/setup';
+import type { Limits } from '@/lib/protocol/setup';
+import type { ImageSource, ImageWork, RegistryAccess } from './image-source';
 import type { Program } from './programs';
-import type { ServiceSpec } from './services';
+import type { ServiceHost, ServiceSpec } from './services';
 
 /** The one stream to a sandbox's executor. Calls, and anything else that crosses the wall, are multiplexed on it. */
 export interface Channel {
@@ -27,16 +28,8 @@ export interface Spec {
   limits: Limits;
   /** They start and stop with the writable scope. */
   services?: ServiceSpec[];
-}
-
-export type ImageSource =
-  { name: string } | { dockerfile: string; network: SandboxPolicy['buildNetwork']; limits: Limits };
-
-export interface ImageWork {
-  /** Pull or build it even if it is there. */
-  fresh: boolean;
-  log: (text: string) => void;
-  signal: AbortSignal;
+  /** For its image and its services' images. */
+  registries?: RegistryAccess;
 }
 
 /** Copy-on-write. A layered sandbox sees the files of its origin, which it cannot change, under its own. */
@@ -57,6 +50,8 @@ export interface Backend {
   /** Changes with the programs of a sandbox that has no image of its own. It may not know before `prepare`. */
   readonly defaultImage?: string;
   readonly layers?: Layers;
+  /** A back end without images has none. */
+  readonly services?: ServiceHost;
   /** Gets ready whatever all sandboxes share. It has succeeded before the first `start`. */
   prepare(preparation: Preparation): Promise<void>;
   /** Makes an image fit to start sandboxes from. A back end without this ignores the `Spec`. Called after `prepare`. */

@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import type { BackendStatus, SandboxState, Scope } from '@/lib/protocol/sandbox';
 import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
 import { newId } from '@/server/platform/ids';
+import { Listeners } from '@/server/platform/listeners';
 import { logger } from '@/server/platform/logger';
 import type { Settings } from '@/server/platform/settings';
 import type { Backend } from './backend';
@@ -14,6 +15,7 @@ import { OnDemandSandbox, type WantedSpec } from './on-demand-sandbox';
 import { type Program, rememberedPrograms } from './programs';
 import { Readiness } from './readiness';
 import { type Sandbox, SandboxError } from './sandbox';
+import type { ServiceHost } from './services';
 import { StartQueue } from './start-queue';
 import { WarmPool } from './warm-pool';
 
@@ -32,6 +34,7 @@ export interface Sandboxes {
   readonly survivors?: ReadonlySet<string>;
   /** Projects' own images. A back end that takes none has none. */
   readonly images?: Images;
+  readonly services?: ServiceHost;
   /** As the back end's, which must be ready. */
   readonly prepareBrowser?: Backend['prepareBrowser'];
   /** The same object for the same id and scope. Nothing is created until its first call. */
@@ -48,6 +51,8 @@ export interface Sandboxes {
   hasLayers(origin: string): Promise<boolean>;
   /** Those that are starting or running. */
   active(): ActiveSandbox[];
+  /** Tells of each change in any sandbox's state. */
+  onChange(listener: () => void): void;
   /** Removes both scopes of the sandbox, and its files unless they are to be kept. */
   remove(id: string, options?: { keepFiles: boolean }): Promise<void>;
   /** Drops connections. Containers stay, for the next server to find. */
@@ -82,6 +87,7 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
     lent.get(id) ?? options.specOf?.(id) ?? { limits: DEFAULT_LIMITS };
   const backend = await chooseBackend(settings, checkId(installationId), known().size > 0, !options.visiting);
   const sandboxes = new Map<string, Record<Scope, OnDemandSandbox>>();
+  const changes = new Listeners();
   let closed = false;
   const sweeps = pLimit(1);
 
@@ -121,6 +127,7 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
 
   function create(id: string, scope: Scope): OnDemandSandbox {
     const sandbox = new OnDemandSandbox(checkId(id), scope, host);
+    sandbox.onState(() => changes.announce());
     if (closed) void sandbox.retire('The server is shutting down.');
     return sandbox;
   }
@@ -189,7 +196,9 @@ export async function openSandboxes(options: SandboxesOptions): Promise<Sandboxe
       return backend.programs ?? remembered.last;
     },
     images,
+    services: backend.services,
     prepareBrowser: backend.prepareBrowser?.bind(backend),
+    onChange: (listener) => void changes.subscribe(listener),
     get: (id, scope = 'writable') => scopesOf(id)[scope],
     active: () => all().filter(({ state }) => ['starting', 'running'].includes(state.phase)),
     allot({ image, limits, services = [] }, { toBeLayered } = { toBeLayered: false }) {

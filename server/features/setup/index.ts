@@ -7,6 +7,7 @@ import { SetupRuns } from './setup-runs';
 import { Variables } from './variables';
 
 export type { ProjectSetups } from './project-setups';
+export { needsSetup } from './runs-code';
 export type { SetupRuns } from './setup-runs';
 
 /** A project's image, set-up command and variables. */
@@ -14,7 +15,7 @@ export function setupFeature(
   services: Core & { mcp: Mcp },
 ): SharedFeature<{ setups: ProjectSetups; setupRuns: SetupRuns }> {
   const setups = new ProjectSetups(services, services.agentFiles);
-  const variables = new Variables(services);
+  const variables = new Variables(services, setups);
   const setupRuns = new SetupRuns({ ...services, setups, variables });
   services.mcp.admin.onChange(() => variables.reopen());
   return {

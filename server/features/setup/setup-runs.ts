@@ -7,8 +7,8 @@ import { prompt } from '@/server/platform/prompts';
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-import { runsCode } from './runs-code';
-import { type SetupRunServices, WorkspaceSetup } from './workspace-setup';
+import { needsSetup } from './runs-code';
+import { type Prerequisite, type SetupRunServices, WorkspaceSetup } from './workspace-setup';
 
 const REMINDER = 'setup';
 const COMMAND_CHARS = 2000;
@@ -20,11 +20,18 @@ export class SetupRuns implements Extension {
   readonly stage = 'project';
   readonly needsTrust = true;
   readonly #bySession = new WeakMap<Session, WorkspaceSetup>();
+  readonly #prerequisites: Prerequisite[] = [];
 
   constructor(private readonly services: SetupRunServices) {}
 
+  /** Each run in a session begins once this has resolved. */
+  waitFor(prerequisite: Prerequisite): void {
+    this.#prerequisites.push(prerequisite);
+  }
+
   of(session: Session): WorkspaceSetup {
-    const setup = this.#bySession.get(session) ?? new WorkspaceSetup(session, this.services);
+    const setup =
+      this.#bySession.get(session) ?? new WorkspaceSetup(session, this.services, this.#prerequisites);
     this.#bySession.set(session, setup);
     return setup;
   }
@@ -50,15 +57,14 @@ export class SetupRuns implements Extension {
           .map(({ name, secret }) => (secret ? `${name} (secret)` : name));
         const sections = [
           command &&
-            `# Set-up\n\nBerth runs the project's set-up command once in this workspace, so you need not. Your commands wait until it has ended, and you are told if it fails.\n\n<command>\n${cutMiddle(command, COMMAND_CHARS)}\n</command>`,
+            `# Set-up\n\nBerth runs the project's set-up command once in this workspace, so you need not. Your commands wait until it has ended, except those that only read, such as ls or git log. You are told if it fails.\n\n<command>\n${cutMiddle(command, COMMAND_CHARS)}\n</command>`,
           names.length > 0 && prompt('setup/variables', { names: names.join(', ') }),
         ];
         return sections.filter(Boolean).join('\n\n');
       },
       reminders: agentId === MAIN_AGENT ? [warn, outcomeReminder(setup)] : [],
       async beforeCall(call) {
-        // Before the packages are installed, every import would be reported as missing.
-        if (runsCode(call) || call.tool.name === 'Diagnostics') await setup.ensure();
+        if (needsSetup(call)) await setup.ensure();
         return undefined;
       },
     };

@@ -11,6 +11,7 @@ import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/sec
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
+import type { ProjectSetups } from './project-setups';
 
 const MAX_VARIABLES = 100;
 /** Linux refuses to start a program whose environment is much larger. */
@@ -30,7 +31,10 @@ export class Variables implements Extension {
   readonly needsTrust = true;
   readonly #opened = new Map<string, Opened>();
 
-  constructor(private readonly stores: Pick<Core, 'database' | 'vault'>) {}
+  constructor(
+    private readonly stores: Pick<Core, 'database' | 'vault'>,
+    private readonly setups: ProjectSetups,
+  ) {}
 
   list(projectId: string): Variable[] {
     return this.#of(projectId).variables.map((one) => (one.secret ? { ...one, value: undefined } : one));
@@ -61,11 +65,17 @@ export class Variables implements Extension {
     log.mask.secrets = () => this.#of(projectId).secrets;
   }
 
-  environment({ row, log }: Session): Record<string, string> {
+  environment({ row, log }: Session): Promise<Record<string, string>> {
     const { variables } = this.#of(row.projectId);
     const faults = variables.flatMap(({ name, fault }) => (fault ? [`${name} is not set. ${fault}`] : []));
     warnOnce(this.stores.database, log, faults);
-    return Object.fromEntries(valuesOf(variables));
+    return this.ofProject(row.projectId);
+  }
+
+  /** The project's own win over its dev container's. */
+  async ofProject(projectId: string): Promise<Record<string, string>> {
+    const { env } = (await this.setups.of(projectId)).inForce;
+    return { ...env, ...Object.fromEntries(valuesOf(this.#of(projectId).variables)) };
   }
 
   contribute({ session }: AgentPlace): Contribution {

@@ -9,6 +9,7 @@ import { tailOf } from '@/lib/text/cut';
 import { eventsOfTypes } from '@/server/db/events';
 import type { Core } from '@/server/feature';
 import type { LogListener } from '@/server/log/session-log';
+import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
 import { SandboxError } from '@/server/sandbox/sandbox';
@@ -31,6 +32,8 @@ export interface SetupRunServices extends Pick<Core, 'database' | 'ruleBook'> {
   variables: Variables;
 }
 
+export type Prerequisite = (session: Session, signal: AbortSignal) => Promise<unknown>;
+
 type Ending = SetupEnd & { log: string };
 
 /** The set-up command of one session's workspace. */
@@ -46,6 +49,7 @@ export class WorkspaceSetup {
   constructor(
     private readonly session: Session,
     private readonly services: SetupRunServices,
+    private readonly prerequisites: readonly Prerequisite[],
   ) {
     const note: LogListener = (event) => {
       if (event.type === 'setup.started') [this.#started, this.ended] = [event, undefined];
@@ -165,6 +169,7 @@ export class WorkspaceSetup {
   }
 
   async #execute(command: string, signal: AbortSignal, show: (text: string) => void): Promise<Ending> {
+    for (const prerequisite of this.prerequisites) await orAbort(prerequisite(this.session, signal), signal);
     const { result, expired, notes } = await runStoppable({ sandbox: this.#sandbox(), signal }, LIMIT_MS, {
       stop: stopCommand,
       run({ id, executor, env }, call) {
@@ -190,7 +195,7 @@ export class WorkspaceSetup {
     const { ruleBook, variables } = this.services;
     const { workspace, network } = session;
     const gate = sessionGate(ruleBook, session);
-    const environment = async (): Promise<Record<string, string>> => variables.environment(session);
+    const environment = (): Promise<Record<string, string>> => variables.environment(session);
     return agentSandbox({
       workspace,
       readOnly: workspace,
