@@ -34,18 +34,23 @@ async function projectWith(choices, files = {}) {
   return project;
 }
 
-test("the set-up runs once, with a live log; the agent's commands wait for it and its requests do not", async () => {
+test('the set-up runs once, with a live log; only the commands that need it wait for it', async () => {
   const command = `echo run >> runs\r\necho "$STAGE $TOKEN"\r\n${awaitFile('go')}; echo built > out`;
   const session = await api.createSession(await projectWith({ command }, { 'a.txt': 'alpha\n' }));
   const from = model.requests.length;
-  model.script([call('Read', { file_path: 'a.txt' }), call('Bash', { command: 'cat out' }), say('Done.')]);
+  model.script([
+    call('Read', { file_path: 'a.txt' }),
+    call('Bash', { command: 'ls a.txt && cat a.txt && git log --oneline | wc -l' }),
+    call('Bash', { command: 'cat out' }),
+    say('Done.'),
+  ]);
   await api.send(session, 'Go.');
   await logged(session, `a $b "c" ${MASK}`);
-  await until('the second request', () => model.requests.length === from + 2);
+  await until('the third request', () => model.requests.length === from + 3);
   expect(await runAgain(session)).toBe(409);
   await makeFile(session, 'go');
   await api.untilIdle(session);
-  expect(resultsOf(model.requests.slice(from))).toEqual(['1\talpha', 'built']);
+  expect(resultsOf(model.requests.slice(from))).toEqual(['1\talpha', 'a.txt\nalpha\n1', 'built']);
 
   await api.request('POST', `/sessions/${session}/sandbox/stop`);
   const runs = async () =>

@@ -7,7 +7,7 @@ import { SetupRuns } from './setup-runs';
 import { Variables } from './variables';
 
 export type { ProjectSetups } from './project-setups';
-export { needsSetup } from './runs-code';
+export { needsSetup } from './needs-setup';
 export type { SetupRuns } from './setup-runs';
 
 /** A project's image, set-up command and variables. */

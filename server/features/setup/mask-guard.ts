@@ -1,9 +1,9 @@
 // The model sees masks where a file holds secrets. These checks keep it from damaging what it cannot see.
+import { runsCode } from '@/server/permissions/call-touches';
 import { MASK, type SecretMask } from '@/server/secrets/mask';
 import type { Extension } from '@/server/session/extension';
 import { edit, multiEdit } from '@/server/tools/edit';
 import { type Tool, ToolFailure } from '@/server/tools/tool';
-import { runsCode } from './runs-code';
 
 export function maskGuard(): Extension {
   return {
@@ -19,8 +19,9 @@ export function maskGuard(): Extension {
         replacements,
         beforeCall(call) {
           // The history may still hold the mask of a secret that has been removed.
-          const writes = 'writes' in call.tool.touches(call.input);
-          if (!writes && !runsCode(call)) return undefined;
+          const touches = call.tool.touches(call.input);
+          const writes = 'writes' in touches;
+          if (!writes && !runsCode(call.tool.name, touches)) return undefined;
           for (const [mask, name = ''] of JSON.stringify(call.input).matchAll(MASK))
             if (writes || secrets().has(name))
               throw new ToolFailure(

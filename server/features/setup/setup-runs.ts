@@ -7,7 +7,7 @@ import { prompt } from '@/server/platform/prompts';
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-import { needsSetup } from './runs-code';
+import { needsSetup, readsGeneratedFile } from './needs-setup';
 import { type Prerequisite, type SetupRunServices, WorkspaceSetup } from './workspace-setup';
 
 const REMINDER = 'setup';
@@ -42,8 +42,9 @@ export class SetupRuns implements Extension {
   }
 
   contribute({ session, agentId }: AgentPlace): Contribution {
-    const { database, setups, variables } = this.services;
-    const { projectId } = session.row;
+    const { database, projects, setups, variables } = this.services;
+    const { projectId, baseCommit } = session.row;
+    const isCommitted = (path: string): Promise<boolean> => projects.hasEntry(projectId, baseCommit, path);
     const setup = this.of(session);
     const warn: Reminder = async () => {
       warnOnce(database, session.log, (await setups.of(projectId)).warnings);
@@ -57,14 +58,18 @@ export class SetupRuns implements Extension {
           .map(({ name, secret }) => (secret ? `${name} (secret)` : name));
         const sections = [
           command &&
-            `# Set-up\n\nBerth runs the project's set-up command once in this workspace, so you need not. Your commands wait until it has ended, except those that only read, such as ls or git log. You are told if it fails.\n\n<command>\n${cutMiddle(command, COMMAND_CHARS)}\n</command>`,
+            `# Set-up\n\nBerth runs the project's set-up command once in this workspace, so you need not. Your commands wait until it has ended, except those that only read the repository, such as ls or git log. You are told if it fails.\n\n<command>\n${cutMiddle(command, COMMAND_CHARS)}\n</command>`,
           names.length > 0 && prompt('setup/variables', { names: names.join(', ') }),
         ];
         return sections.filter(Boolean).join('\n\n');
       },
       reminders: agentId === MAIN_AGENT ? [warn, outcomeReminder(setup)] : [],
-      async beforeCall(call) {
+      async beforeCall(call, { state }) {
+        const touches = call.tool.touches(call.input);
         if (needsSetup(call)) await setup.ensure();
+        else if ('command' in touches && (await setup.begin())) {
+          if (await readsGeneratedFile(touches.command, state.cwd, isCommitted)) await setup.ensure();
+        }
         return undefined;
       },
     };

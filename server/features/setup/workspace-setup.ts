@@ -27,7 +27,7 @@ const LIVE_CHARS = 30_000;
 /** It lives and dies with the workspace's files, which a session's log does not. */
 const MARKER = `${STATE_FOLDER}/set-up`;
 
-export interface SetupRunServices extends Pick<Core, 'database' | 'ruleBook'> {
+export interface SetupRunServices extends Pick<Core, 'database' | 'projects' | 'ruleBook'> {
   setups: ProjectSetups;
   variables: Variables;
 }
@@ -79,9 +79,15 @@ export class WorkspaceSetup {
 
   /** Runs it unless this workspace has had it, and resolves when no run is under way. */
   async ensure(): Promise<void> {
+    await this.begin();
+    await this.#done;
+  }
+
+  /** Starts it unless this workspace has had it, and says whether a run is under way. */
+  async begin(): Promise<boolean> {
     this.#looking ??= this.#logged(this.#startIfDue()).finally(() => (this.#looking = undefined));
     await this.#looking;
-    await this.#done;
+    return this.#running !== undefined;
   }
 
   /** Resolves once it has started. */
