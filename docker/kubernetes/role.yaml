@@ -17,6 +17,14 @@ rules:
   - apiGroups: [""]
     resources: [pods/exec]
     verbs: [create, get]
+  # The output of sessions' services.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  # Pull secrets, from projects' registry logins. Berth cannot read one.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, update, delete]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [create, get, delete]

@@ -3,6 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { IMAGES } from '@/e2e/support/cluster';
+import { postgresImage } from '@/e2e/support/postgres-image';
 import { readSettings } from '@/server/platform/settings';
 import { archive } from '@/server/sandbox/docker/archive';
 import { connectEngine, follow } from '@/server/sandbox/docker/engine';
@@ -29,7 +30,9 @@ for (const [tag, change] of Object.entries(changes)) {
 }
 
 // dockerode has no call that saves several images, whose shared layers are then written once.
-const names = new URLSearchParams(Object.keys(changes).map((tag) => ['names', tag]));
+const names = new URLSearchParams(
+  [...Object.keys(changes), await postgresImage()].map((tag) => ['names', tag]),
+);
 const saved = await new Promise((resolve, reject) => {
   const request = {
     path: `/images/get?${names}&`,

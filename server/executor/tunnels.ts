@@ -1,8 +1,11 @@
 import { once } from 'node:events';
 import type { ServerHttp2Stream } from 'node:http2';
-import { connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, type Server, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { OperationFailure } from '@/lib/executor/operation';
+import { forwardPort } from '@/lib/executor/services';
 import { acceptConnections, openPort, splice } from '@/lib/executor/tunnels';
+import { errorCode } from './failures';
 import { type Handler, handle } from './handler';
 import { commandBehind } from './processes/socket-owner';
 
@@ -13,6 +16,7 @@ const openPorts = new Map<number, Promise<unknown>>();
 const acceptors = new Map<number, { accept: (socket: Socket) => void; dismiss: () => void }>();
 const unclaimed = new Map<number, Socket>();
 let lastConnection = 0;
+const forwards = new Map<number, Server>();
 
 export const tunnelHandlers: Handler[] = [
   handle(openPort, async ({ port }) => {
@@ -32,6 +36,25 @@ export const tunnelHandlers: Handler[] = [
       progress({});
     });
     if (acceptors.get(port)?.accept === accept) acceptors.delete(port);
+    return {};
+  }),
+
+  handle(forwardPort, async ({ from, to }) => {
+    forwards.get(from)?.close();
+    forwards.delete(from);
+    if (to === undefined) return {};
+    const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+      socket.on('error', () => socket.destroy());
+      connectToPort(to).then(
+        (target) => splice<Duplex>(socket, target),
+        () => socket.resetAndDestroy(),
+      );
+    });
+    await once(server.listen(from, '127.0.0.1'), 'listening').catch((error: unknown) => {
+      if (errorCode(error) !== 'EADDRINUSE') throw error;
+      throw new OperationFailure('exists', `Another program in the sandbox already listens on port ${from}.`);
+    });
+    forwards.set(from, server);
     return {};
   }),
 ];

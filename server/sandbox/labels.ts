@@ -5,6 +5,8 @@ export const LABEL = {
   scope: 'berth.scope',
   /** A hash of a container's whole configuration. */
   version: 'berth.version',
+  /** On a service's container, and on the volumes that only its image asks for: its name. */
+  service: 'berth.service',
   runtime: 'berth.runtime',
   /** On an image that was built for a project: the installation's id. */
   projectImage: 'berth.project-image',

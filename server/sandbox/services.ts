@@ -1,5 +1,9 @@
-import type { Readable } from 'node:stream';
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
 import type { Limits } from '@/lib/protocol/setup';
+import type { ImageWork } from './image-source';
+import { writerTo } from './streams';
 
 export interface Healthcheck {
   /** A program and its arguments. */
@@ -16,8 +20,6 @@ export interface ServiceSpec {
   /** Other names that it goes by: its `container_name`, `hostname` and network aliases. */
   aliases: string[];
   image: string;
-  /** For the image's registry. */
-  login?: { server: string; username: string; password: string };
   env: Record<string, string>;
   entrypoint?: string[];
   command?: string[];
@@ -36,6 +38,8 @@ export interface ServiceSpec {
 }
 
 const LEAST_MEMORY_MB = 256;
+/** How long a service has to end by itself. */
+export const STOP_SECONDS = 5;
 
 /** Together a sandbox's services may take as much memory again as it does. */
 export function limitsOfEach({ memoryMb, cpus }: Limits, count: number): Limits {
@@ -44,6 +48,25 @@ export function limitsOfEach({ memoryMb, cpus }: Limits, count: number): Limits 
 
 export function hostNamesOf(services: ServiceSpec[]): string[] {
   return [...new Set(services.flatMap(({ name, aliases }) => [name, ...aliases]))];
+}
+
+/** Changes with anything in it. */
+export function fingerprintOf({ files, ...rest }: ServiceSpec): string {
+  const hash = createHash('sha256').update(JSON.stringify(rest));
+  for (const { content, ...file } of files)
+    hash.update(JSON.stringify([file, content.length])).update(content);
+  return hash.digest('hex').slice(0, 16);
+}
+
+/** Its own, and one for each folder that its image keeps data in. No compose file's volume has a colon in its name. */
+export function volumesOf(service: ServiceSpec, ofImage: string[]): ServiceSpec['volumes'] {
+  const plain = (path: string): string => posix.resolve('/', path);
+  const taken = [...service.volumes.map(({ target }) => target), ...service.tmpfs].map(plain);
+  const unnamed = ofImage.map(plain).filter((target) => !taken.includes(target));
+  return [
+    ...service.volumes,
+    ...unnamed.map((target) => ({ name: `${service.name}:${target}`, target, readOnly: false })),
+  ];
 }
 
 /** What an image says of itself, as far as the back end can tell. */
@@ -61,6 +84,28 @@ export interface LogLine {
   text: string;
 }
 
+/** Reads a log that has a time in front of each line, as engines and clusters give it. */
+export function logLinesIn(log: string): LogLine[] {
+  return [...log.matchAll(/^(\S+) ([^\n]*)/gm)].map(([, at = '', text = '']) => ({
+    at,
+    text: text.trimEnd(),
+  }));
+}
+
+/** Passes on what `source` gave, and holds `source` back while `sink` is full. */
+export function pacedWriter(source: { pause(): unknown; resume(): unknown }, sink: Writable): Writable {
+  let waiting = false;
+  return writerTo((chunk) => {
+    if (sink.write(chunk) || waiting) return;
+    waiting = true;
+    source.pause();
+    sink.once('drain', () => {
+      waiting = false;
+      source.resume();
+    });
+  });
+}
+
 export interface ServiceCommand {
   command: string[];
   env?: Record<string, string>;
@@ -68,8 +113,9 @@ export interface ServiceCommand {
   workingDir?: string;
   terminal?: { rows: number; columns: number };
   input?: Readable;
-  onOutput: (bytes: Buffer) => void;
-  onError: (bytes: Buffer) => void;
+  /** The command waits while either is full. They are not ended. */
+  output: Writable;
+  errors: Writable;
   signal: AbortSignal;
 }
 
@@ -81,12 +127,7 @@ export interface ServiceHost {
   /** Makes their names resolve in the sandbox, and removes any other service's container. Its volumes stay. */
   declare(id: string, services: ServiceSpec[]): Promise<void>;
   /** Gets the image if need be. A container that runs already, and is as specified, is left alone. */
-  start(
-    id: string,
-    service: ServiceSpec,
-    limits: Limits,
-    work: { report: (step: string) => void; signal: AbortSignal },
-  ): Promise<ImageFacts>;
+  start(id: string, service: ServiceSpec, limits: Limits, work: ImageWork): Promise<ImageFacts>;
   /** Rejects if it will never run. */
   state(id: string, service: ServiceSpec): Promise<ContainerState>;
   logs(id: string, service: ServiceSpec, lines: number): Promise<LogLine[]>;

@@ -26,6 +26,8 @@ const MAX_NOTES = 10;
 export class SessionNetwork {
   /** Also for tools that connect from the server. */
   readonly egress: Egress;
+  /** The names that stand for the sandbox's own loopback, and so bypass the proxy. */
+  serviceNames = async (): Promise<string[]> => [];
   readonly #decisions: HostDecisions;
   /** By command id. A command's jobs outlive it, so the latest are kept. */
   readonly #askers = new Map<string, Asker>();

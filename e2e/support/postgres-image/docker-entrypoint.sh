@@ -37,7 +37,7 @@ echo "host all all all $method" >> "$PGDATA/pg_hba.conf"
 echo "listen_addresses = '*'" >> "$PGDATA/postgresql.conf"
 
 export PGUSER=$user
-pg_ctl --wait --options "$(printf '%q ' "${@:2}") -c listen_addresses='' -p 5432" start
+pg_ctl --wait --options "$(printf '%q ' "${@:2}" -c listen_addresses= -p 5432)" start
 sql() { psql --no-psqlrc --set ON_ERROR_STOP=1 "$@"; }
 if [[ $database != postgres ]]; then sql --dbname postgres --set name="$database" <<< 'CREATE DATABASE :"name"'; fi
 for file in /docker-entrypoint-initdb.d/*; do

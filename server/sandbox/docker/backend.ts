@@ -5,15 +5,18 @@ import { type Backend, NotPrepared, type Preparation } from '@/server/sandbox/ba
 import { SYSTEM_PATH } from '@/server/sandbox/environment';
 import { LABEL } from '@/server/sandbox/labels';
 import { PROBE, PROGRAMS, type Program, programsIn } from '@/server/sandbox/programs';
+import { ensureBrowser } from './browser';
 import { openChannel } from './channel';
 import { containerOptions, missingLimits, type Template } from './container-options';
-import { CONFLICT, connectEngine, type Engine, MISSING, nameAbsentEngine, UNCHANGED, unless } from './engine';
+import { connectEngine, type Engine, MISSING, nameAbsentEngine, UNCHANGED, unless } from './engine';
 import { probeImage } from './errand';
 import { ensureImage } from './image';
+import { dockerLayers, readyVolumes, removeLayers } from './layers';
 import { type Names, namesOf } from './names';
 import { ensureProjectImage } from './project-image';
+import { removeContainer } from './remove-container';
 import { ensureRuntime } from './runtime';
-import { createVolumes } from './volumes';
+import { DockerServices } from './services';
 
 export function dockerBackend(
   settings: Pick<Settings, 'sandbox' | 'network'>,
@@ -47,8 +50,11 @@ export function dockerBackend(
     return (await connect()).docker.listContainers({ all: true, filters: { label } }).catch(nameAbsentEngine);
   }
 
+  const services = new DockerServices(connect, installationId);
+
   return {
     name: 'docker',
+    services,
 
     get lacks() {
       return engine ? missingLimits(engine.info) : [];
@@ -58,11 +64,23 @@ export function dockerBackend(
       return programs;
     },
 
+    get defaultImage() {
+      return template?.imageId;
+    },
+
+    layers: dockerLayers(connect, installationId, () => template?.imageId),
+
     async prepare(preparation) {
       const connected = await connect();
       template = await templateOf(await ensureImage(connected, settings, preparation), preparation);
       if (settings.sandbox.image)
         programs = programsIn(await probeImage(connected, template.imageId, installationId, PROBE));
+    },
+
+    async prepareBrowser(preparation) {
+      if (!template || settings.sandbox.image) return undefined;
+      const site = { engine: await connect(), settings, installationId, defaultImage: template.imageId };
+      return ensureBrowser(site, preparation);
     },
 
     async prepareImage(source, work) {
@@ -79,20 +97,29 @@ export function dockerBackend(
       if (!chosen) throw new NotPrepared();
       const { docker } = await connect();
       const names = namesOf(installationId, id, scope);
-      return openChannel(await runningContainer(docker, chosen, names, limits).catch(nameAbsentEngine));
+      // Podman keeps a container whose network another has.
+      const makeWay = async (): Promise<void> => {
+        if (scope === 'writable') await services.removeAll(id, { keepFiles: true });
+      };
+      return openChannel(
+        await runningContainer(docker, chosen, names, limits, makeWay).catch(nameAbsentEngine),
+      );
     },
 
     async stop(id, scope) {
       const container = (await connect()).docker.getContainer(namesOf(installationId, id, scope).container);
       await unless([UNCHANGED, MISSING], container.stop({ t: 1 }));
+      if (scope === 'writable') await services.stopAll(id);
     },
 
     async remove(id, { keepFiles }) {
       const { docker } = await connect();
       const { labels, volumes } = namesOf(installationId, id);
+      await services.removeAll(id, { keepFiles });
       for (const { Id } of await listContainers(labels)) await removeContainer(docker.getContainer(Id));
       if (keepFiles) return;
       for (const { name } of volumes) await unless([MISSING], docker.getVolume(name).remove());
+      await removeLayers(docker, namesOf(installationId, id));
     },
 
     async list() {
@@ -111,6 +138,7 @@ async function runningContainer(
   template: Template,
   names: Names,
   limits: Limits,
+  makeWay: () => Promise<void>,
 ): Promise<Docker.Container> {
   const options = containerOptions(template, names, limits);
   const container = docker.getContainer(names.container);
@@ -127,16 +155,9 @@ async function runningContainer(
   ];
   if (!(await unless([MISSING], Promise.all(parts))))
     throw new NotPrepared("The image or Berth's executor was deleted.");
-  if (found) await removeContainer(container);
-  await createVolumes(docker, template.imageId, names);
+  if (found) await makeWay().then(() => removeContainer(container));
+  options.HostConfig?.Mounts?.push(...(await readyVolumes(docker, template.imageId, names)));
   await docker.createContainer(options);
   await container.start();
   return container;
-}
-
-async function removeContainer(container: Docker.Container): Promise<void> {
-  // `v` takes only the nameless volumes that an image declares.
-  const removed = await unless([MISSING, CONFLICT], container.remove({ force: true, v: true }));
-  // A conflict means that somebody else is removing it already.
-  if (removed === undefined) await unless([MISSING], container.wait({ condition: 'removed' }));
 }

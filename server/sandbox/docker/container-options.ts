@@ -5,6 +5,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
 import { executorEnvironment, USER_ID } from '@/server/sandbox/environment';
 import { LABEL } from '@/server/sandbox/labels';
+import { BROWSER_MOUNT } from './browser';
 import type { EngineInfo } from './engine';
 import type { Names } from './names';
 import { LAUNCHER } from './runtime';
@@ -61,6 +62,7 @@ export function containerOptions(template: Template, names: Names, limits: Limit
           ReadOnly: names.scope === 'read-only',
         })),
         { ...volumeMount(template.runtimeVolume, RUNTIME_FOLDER), ReadOnly: true },
+        BROWSER_MOUNT,
       ],
       LogConfig: { Type: 'json-file', Config: { 'max-size': '1m' } },
     },

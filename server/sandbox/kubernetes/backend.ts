@@ -13,6 +13,7 @@ import { namesOf, SANDBOX_ID } from './names';
 import { checkNetwork, WITNESS } from './network-check';
 import { deletePod, removePod, runningPod } from './pods';
 import { runtimeVersion } from './runtime';
+import { PodServiceHost } from './services';
 import { isAbandoned, withTrialPods } from './trial';
 
 const NO_PROCESS_LIMIT = "No limit on processes, unless the nodes' kubelets set podPidsLimit.";
@@ -46,9 +47,14 @@ export function kubernetesBackend({ sandbox }: Pick<Settings, 'sandbox'>, instal
     return (await core.listNamespacedPod({ namespace, labelSelector })).items;
   }
 
+  const services = new PodServiceHost(onCluster, installationId);
+
   return {
     name: 'kubernetes',
+    services,
     lacks: settings.checksNetwork ? [NO_PROCESS_LIMIT] : [NO_NETWORK_CHECK, NO_PROCESS_LIMIT],
+
+    defaultImage: sandbox.image,
 
     get programs() {
       return programs;
@@ -75,22 +81,31 @@ export function kubernetesBackend({ sandbox }: Pick<Settings, 'sandbox'>, instal
         });
       }),
 
-    prepareImage: (source, { fresh, log, signal }) =>
+    prepareImage: (source, { fresh, log, signal, registries }) =>
       onCluster(async (cluster) => {
         if (!('name' in source))
           throw new SandboxError(
             'A cluster cannot build a Dockerfile. Build and push the image, and give its name instead.',
           );
         const preparation = { report: (step: string) => log(`${step}\n`), signal };
-        const trial = { cluster, installationId, image: source.name, pull: fresh, preparation };
+        const trial = { cluster, installationId, image: source.name, pull: fresh, registries, preparation };
         await withTrialPods(trial, (start) => start());
         return source.name;
       }),
 
-    start: (id, scope, { image = defaultImage(), limits }, preparation) =>
+    start: (id, scope, spec, preparation) =>
       onCluster(async (cluster) => {
         const names = namesOf(installationId, id, scope);
-        const plan = { names, image, limits, runtimeVersion: await runtimeVersion() };
+        const { image = defaultImage(), limits, registries } = spec;
+        const parts = scope === 'writable' ? await services.partsOf(cluster, spec, preparation) : undefined;
+        const plan = {
+          names,
+          image,
+          limits,
+          registries,
+          services: parts,
+          runtimeVersion: await runtimeVersion(),
+        };
         const pod = await withClaim(cluster, names, () => runningPod(cluster, plan, preparation));
         return openChannel(cluster, names.pod, pod.metadata?.uid);
       }),

@@ -1,11 +1,13 @@
-import type { V1Container, V1Pod, V1Volume } from '@kubernetes/client-node';
+import type { V1Container, V1Pod, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
 import { HOME } from '@/lib/executor/operation';
 import { NODE_PATH, RUNTIME_FOLDER, SOCKET_FOLDER } from '@/lib/executor/runtime';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Limits } from '@/lib/protocol/setup';
 import type { KubernetesSettings } from '@/server/platform/settings';
 import { executorEnvironment, USER_ID } from '@/server/sandbox/environment';
+import type { RegistryAccess } from '@/server/sandbox/image-source';
 import { LABEL } from '@/server/sandbox/labels';
+import { STOP_SECONDS } from '@/server/sandbox/services';
 import { digest, type Names } from './names';
 
 export const CONTAINER = 'sandbox';
@@ -18,7 +20,18 @@ const INSTALL = `set -e
 for folder in /files/workspace /files/home; do if mkdir $folder 2>/dev/null; then chmod 00755 $folder; fi; done
 until [ -e ${DELIVERED} ]; do sleep 0.05; done
 sh ${INCOMING}/install.sh
+if [ -e ${INCOMING}/services.sh ]; then sh ${INCOMING}/services.sh; fi
 rm -f ${INCOMING}/*`;
+
+/** What a sandbox's services add to its pod. */
+export interface PodServices {
+  containers: V1Container[];
+  volumes: V1Volume[];
+  installerMounts: V1VolumeMount[];
+  sandboxMounts: V1VolumeMount[];
+  /** The installer runs it before any of them starts. */
+  script: string;
+}
 
 export interface PodPlan {
   names: Names;
@@ -26,12 +39,14 @@ export interface PodPlan {
   limits: Limits;
   /** Changes with the executor. */
   runtimeVersion: string;
+  registries?: RegistryAccess;
+  services?: PodServices;
   /** A pod that Berth only looks at. It has no claim, runs this script in place of the executor, and ends by itself. */
   trial?: { script: string; seconds: number; pull: boolean };
 }
 
 export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
-  const { names, trial } = plan;
+  const { names, trial, services } = plan;
   const readOnly = names.scope === 'read-only';
   // Only inside is the image's own PATH known.
   const { PATH, ...environment } = executorEnvironment('$PATH', names.scope);
@@ -42,7 +57,7 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
 
   const spec: V1Pod['spec'] = {
     restartPolicy: 'Never',
-    terminationGracePeriodSeconds: 1,
+    terminationGracePeriodSeconds: services ? STOP_SECONDS : 1,
     activeDeadlineSeconds: trial?.seconds,
     runtimeClassName: settings.runtimeClass,
     hostname: 'berth',
@@ -59,6 +74,8 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
       // Otherwise every start would make each file group-writable.
       fsGroupChangePolicy: 'OnRootMismatch',
       seccompProfile: { type: 'RuntimeDefault' },
+      // As on Docker, where a web server needs no privilege for port 80.
+      sysctls: services && [{ name: 'net.ipv4.ip_unprivileged_port_start', value: '0' }],
     },
     // A ReadWriteOnce claim serves one node, so the second scope joins the first. A pod that matches its own
     // term may go anywhere while there is no other.
@@ -79,6 +96,7 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
           { name: 'files', mountPath: '/files' },
           { name: 'incoming', mountPath: INCOMING },
           { name: 'runtime', mountPath: RUNTIME_FOLDER },
+          ...(services?.installerMounts ?? []),
         ],
       },
     ],
@@ -103,8 +121,10 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
           { name: 'socket', mountPath: SOCKET_FOLDER },
           { name: 'scratch', mountPath: '/tmp' },
           { name: 'shared-memory', mountPath: '/dev/shm' },
+          ...(services?.sandboxMounts ?? []),
         ],
       },
+      ...(services?.containers ?? []),
     ],
     volumes: [
       files,
@@ -113,6 +133,7 @@ export function podSpec(settings: KubernetesSettings, plan: PodPlan): V1Pod {
       { name: 'socket', emptyDir: { medium: 'Memory', sizeLimit: '1Mi' } },
       { name: 'scratch', emptyDir: { medium: 'Memory', sizeLimit: '1Gi' } },
       { name: 'shared-memory', emptyDir: { medium: 'Memory', sizeLimit: '256Mi' } },
+      ...(services?.volumes ?? []),
     ],
   };
   const version = digest(JSON.stringify([spec, plan.runtimeVersion]));
@@ -125,10 +146,10 @@ function groupOf({ labels }: Names): Record<string, string> {
   return Object.fromEntries(Object.entries(labels).filter(([name]) => shared.includes(name)));
 }
 
-function container(
+export function container(
   name: string,
   settings: KubernetesSettings,
-  { image, limits }: PodPlan,
+  { image, limits }: Pick<PodPlan, 'image' | 'limits'>,
 ): Pick<V1Container, keyof V1Container> {
   const millicpus = Math.round(limits.cpus * 1000);
   return {

@@ -5,6 +5,7 @@ import { SandboxError } from '@/server/sandbox/sandbox';
 import { type Cluster, MISSING, unless } from './cluster';
 import { CONTAINER, INSTALLER, type PodPlan, podSpec } from './pod-spec';
 import { poll } from './poll';
+import { createPod } from './pull-secret';
 import { deliverRuntime } from './runtime';
 import { causeOfDelay, causeOfEnd, containersOf, progressOf } from './trouble';
 
@@ -21,10 +22,10 @@ export async function runningPod(cluster: Cluster, plan: PodPlan, preparation: P
   const found = await readPod(cluster, name);
   if (!found || versionOf(found) !== versionOf(body) || causeOfEnd(found) !== undefined) {
     if (found) await removePod(cluster, name, preparation.signal);
-    await cluster.core.createNamespacedPod({ namespace: cluster.namespace, body });
+    await createPod(cluster, body, plan.registries);
   }
   try {
-    return await untilRunning(cluster, name, preparation);
+    return await untilRunning(cluster, plan, preparation);
   } catch (error) {
     if (!preparation.signal.aborted && error instanceof SandboxError) await deletePod(cluster, name);
     throw error;
@@ -35,7 +36,12 @@ function versionOf({ metadata }: V1Pod): string | undefined {
   return metadata?.labels?.[LABEL.version];
 }
 
-async function untilRunning(cluster: Cluster, name: string, { report, signal }: Preparation): Promise<V1Pod> {
+async function untilRunning(
+  cluster: Cluster,
+  plan: PodPlan,
+  { report, signal }: Preparation,
+): Promise<V1Pod> {
+  const name = plan.names.pod;
   let delivered = false;
   let pod: V1Pod = {};
   const runs = (container: string): boolean =>
@@ -51,7 +57,7 @@ async function untilRunning(cluster: Cluster, name: string, { report, signal }: 
     if (runs(CONTAINER)) return true;
     if (!earlier.metadata || progressOf(pod) !== progressOf(earlier)) report(progressOf(pod));
     if (!delivered && runs(INSTALLER)) {
-      await deliverRuntime({ cluster, pod: name, container: INSTALLER }, signal);
+      await deliverRuntime({ cluster, pod: name, container: INSTALLER }, signal, plan.services?.script);
       delivered = true;
     }
     return false;

@@ -18,11 +18,16 @@ export async function runtimeVersion(): Promise<string> {
 }
 
 /** It may be repeated, as when a server died half-way. */
-export async function deliverRuntime(installer: Place, signal: AbortSignal): Promise<void> {
+export async function deliverRuntime(
+  installer: Place,
+  signal: AbortSignal,
+  services?: string,
+): Promise<void> {
   const found = await runCommand(installer, shell(SURVEY), signal);
   refuseUnfitImage(found);
 
   const files = await runtimeScripts();
+  if (services) files.push({ name: 'services.sh', content: services });
   for (const [name, path] of serverBinaries(found.includes('aarch64') ? 'arm64' : 'x64'))
     if (!found.includes(`has-${name}`)) files.push({ name, content: await readFile(path) });
   await Promise.all(files.map(({ name, content }) => upload(installer, name, Buffer.from(content), signal)));

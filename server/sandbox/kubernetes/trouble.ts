@@ -3,7 +3,7 @@ import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
 import { IMAGE_NEEDS } from '@/server/sandbox/image-needs';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import type { Cluster } from './cluster';
-import { INSTALLER } from './pod-spec';
+import { CONTAINER, INSTALLER } from './pod-spec';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 
@@ -11,16 +11,22 @@ export function containersOf({ status }: V1Pod): V1ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 
-/** Nothing while the pod runs or may yet run. */
+export function pullFailureOf({ image, state }: V1ContainerStatus): string | undefined {
+  const { reason = '', message } = state?.waiting ?? {};
+  if (!PULL_FAILURES.includes(reason)) return undefined;
+  return `The cluster cannot pull the image ${image} (${message ?? reason}). Check its name. A private image needs a registry login, on the Set-up tab.`;
+}
+
+/** Nothing while the pod runs or may yet run. A service's end is not the pod's. */
 export function causeOfEnd(pod: V1Pod): string | undefined {
   if (pod.metadata?.deletionTimestamp) return 'Its pod was removed.';
   const { phase, reason, message } = pod.status ?? {};
   if (phase === 'Failed' && message) return `Its pod was ended by the cluster (${reason}): ${message}`;
 
-  for (const { name, image, state } of containersOf(pod)) {
-    const { waiting, terminated } = state ?? {};
-    if (waiting?.reason && PULL_FAILURES.includes(waiting.reason))
-      return `The cluster cannot pull the image ${image} (${waiting.message ?? waiting.reason}). Check its name. A private registry needs a pull secret on the namespace's default service account.`;
+  for (const status of containersOf(pod).filter(({ name }) => name === INSTALLER || name === CONTAINER)) {
+    const { name, state: { terminated } = {} } = status;
+    const unpulled = pullFailureOf(status);
+    if (unpulled) return unpulled;
     if (!terminated || (name === INSTALLER && terminated.exitCode === 0)) continue;
     const log = new OutputTail();
     log.write(terminated.message ?? '');

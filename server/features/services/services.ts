@@ -1,0 +1,111 @@
+import { isReadOnly } from '@/lib/protocol/permissions';
+import { inTrouble } from '@/lib/protocol/services';
+import type { Reminder } from '@/server/agent/agent';
+import { obstacleToWork } from '@/server/auth/access';
+import { sessionsOfSandboxes } from '@/server/db/sandboxes';
+import { findSession } from '@/server/db/sessions';
+import { prompt } from '@/server/platform/prompts';
+import { describeService } from '@/server/sandbox/service-supervisor';
+import type { ServiceSpec } from '@/server/sandbox/services';
+import type { Contribution } from '@/server/session/contribution';
+import type { AgentPlace, Extension } from '@/server/session/extension';
+import type { Session } from '@/server/session/session';
+import type { ValidCall } from '@/server/tools/tool-runner';
+import { type ServicesContext, SessionServices } from './session-services';
+
+const ROSTER = 'services';
+const TROUBLE = 'service-trouble';
+const RECOVERED = "The session's services are no longer in trouble.";
+
+/** Runs each session's services, and tells its agents of them. */
+export class Services implements Extension {
+  readonly name = 'services';
+  readonly stage = 'project';
+  /** Their variables and files may hold the project's secrets. */
+  readonly needsTrust = true;
+  readonly #bySession = new WeakMap<Session, SessionServices>();
+
+  constructor(private readonly context: ServicesContext & { needsThem(call: ValidCall): boolean }) {}
+
+  of(session: Session): SessionServices {
+    const services = this.#bySession.get(session) ?? new SessionServices(session, this.context);
+    this.#bySession.set(session, services);
+    return services;
+  }
+
+  /** Resolves when none of the session's services is starting, with the first trouble. It does not wake the sandbox. */
+  ready(session: Session, signal?: AbortSignal): Promise<string | undefined> {
+    return this.of(session).ready(signal);
+  }
+
+  /** For a back end that starts them with the sandbox. One that is no session's has none. */
+  async ofSandbox(sandboxId: string): Promise<ServiceSpec[] | undefined> {
+    const { database } = this.context;
+    const id = sessionsOfSandboxes(database, [sandboxId]).get(sandboxId)?.session.id;
+    const row = id === undefined ? undefined : findSession(database, id);
+    if (!row?.trusted || obstacleToWork(database, row)) return undefined;
+    const wanted = await this.context.declaredBy(row.projectId);
+    const checks = await Promise.allSettled(
+      wanted.services.map(async ({ image }) => wanted.checkImage?.(image)),
+    );
+    return wanted.services.filter((_service, at) => checks[at]?.status === 'fulfilled');
+  }
+
+  attach(session: Session): undefined {
+    const services = this.of(session);
+    session.network.serviceNames = () => services.hostNames();
+  }
+
+  contribute({ session, gate }: AgentPlace): Contribution {
+    const services = this.of(session);
+    return {
+      reminders: [this.#roster(services), troubleReminder(services)],
+      async receive(receipt) {
+        await services.sync();
+        return receipt;
+      },
+      beforeCall: async (call, { signal }) => {
+        if (this.context.needsThem(call) && !isReadOnly(gate.policy)) await services.awaitStart(signal);
+        return undefined;
+      },
+    };
+  }
+
+  /** Not in the system prompt, which would miss the services that a maintainer adds during the session. */
+  #roster(services: SessionServices): Reminder {
+    return async ({ reminders }) => {
+      const specs = await services.current();
+      const told = reminders.get(ROSTER)?.text;
+      if (specs.length === 0 && !told) return undefined;
+      const text =
+        specs.length === 0
+          ? 'The project no longer has services.'
+          : this.context.sandboxes.services
+            ? prompt('services/services', { services: specs.map(lineOf).join('\n') })
+            : prompt('services/no-engine', { names: specs.map(({ name }) => name).join(', ') });
+      return text === told ? undefined : { kind: ROSTER, text };
+    };
+  }
+}
+
+function lineOf({ name, aliases, image, ports }: ServiceSpec): string {
+  const numbers = [...new Set(ports.flatMap(({ published, target }) => [published, target]))];
+  const others = aliases.length > 0 ? ` (also ${aliases.join(', ')})` : '';
+  return `- ${name}${others}: ${image}${numbers.length > 0 ? `, on port ${numbers.join(' and ')}` : ''}`;
+}
+
+/** Health goes without saying, unless the agent has heard of trouble. */
+function troubleReminder(services: SessionServices): Reminder {
+  return ({ reminders }) => {
+    const all = services.supervisor?.services;
+    if (!all) return undefined;
+    const troubles = all.filter(inTrouble).map(describeService);
+    const told = reminders.get(TROUBLE)?.text ?? RECOVERED;
+    if (troubles.length === 0 && all.some(({ phase }) => phase === 'starting')) return undefined;
+    const text =
+      troubles.length > 0
+        ? prompt('services/trouble', { troubles: services.masked(troubles.join('\n\n')) })
+        : RECOVERED;
+    return text === told ? undefined : { kind: TROUBLE, text };
+  };
+}
