@@ -25,3 +25,11 @@ export const runProgram = operation({
     stopped: z.boolean().describe("It was ended with the agents' other processes, as on entering plan mode"),
   }),
 });
+
+/** From now on a running program's connections count as those of a later command, for which it now works. */
+export const handProgramOver = operation({
+  name: 'hand-program-over',
+  effect: 'none',
+  input: z.object({ id: z.string(), to: z.string() }),
+  output: z.object({}),
+});

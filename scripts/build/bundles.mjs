@@ -1,6 +1,6 @@
 // The bundles that Node runs: the server's, and the programs inside a sandbox.
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from '../processes.mjs';
@@ -60,6 +60,39 @@ export async function buildForServer(entry, target, siblings = []) {
     entryPoints: [entry],
     outfile: target,
     external: [...UNBUNDLED, ...LEFT_OUT, ...siblings],
+  });
+}
+
+/**
+ * Playwright reads two files of its package by computed paths, which a bundler cannot follow.
+ * @type {import('esbuild').Plugin}
+ */
+const wholePlaywright = {
+  name: 'whole-playwright',
+  setup(bundler) {
+    bundler.onLoad({ filter: /playwright-core[\\/]lib[\\/]coreBundle\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replaceAll(
+        /require\([\w.]+\.join\(packageRoot, "(\w+\.json)"\)\)/g,
+        'require("../$1")',
+      ),
+    }));
+  },
+};
+
+/**
+ * The program that drives Chromium in a sandbox. It is slow to build, so it is no part of the executor's folder.
+ * @param {string} target
+ */
+export async function buildBrowserDriver(target) {
+  await build({
+    ...FOR_NODE,
+    entryPoints: ['server/executor/browser/main.ts'],
+    outfile: target,
+    plugins: [englishZod, wholePlaywright],
+    // For other browsers and platforms, and for its test runner.
+    external: ['chromium-bidi', 'electron', 'playwright', 'fsevents', ...LEFT_OUT],
+    define: { __dirname: 'import.meta.dirname' },
+    minifyWhitespace: true,
   });
 }
 

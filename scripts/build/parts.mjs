@@ -58,6 +58,13 @@ const parts = [
     build: async (target) => (await bundles()).buildExecutor(target),
   },
   {
+    name: 'browser',
+    builtWith: 'executor',
+    inputs: ['server/executor/browser', ...BUNDLE_INPUTS],
+    output: 'dist/browser.mjs',
+    build: async (target) => (await bundles()).buildBrowserDriver(target),
+  },
+  {
     name: 'web',
     inputs: [
       'app',

@@ -1,9 +1,10 @@
 // Which optional programs sandboxes have. A back end finds out when it is prepared, so no request waits to ask.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CHROMIUM_PATHS } from '@/lib/executor/browser';
 import { logger } from '@/server/platform/logger';
 
-export const PROGRAMS = ['jupyter', 'typescript-server', 'python-server'] as const;
+export const PROGRAMS = ['jupyter', 'typescript-server', 'python-server', 'chromium'] as const;
 export type Program = (typeof PROGRAMS)[number];
 
 const TESTS: Record<Program, string> = {
@@ -11,6 +12,7 @@ const TESTS: Record<Program, string> = {
   // Earlier versions of tsc are no language server.
   'typescript-server': `tsc --version | grep -E 'Version ([7-9]|[1-9][0-9])\\.'`,
   'python-server': 'command -v pyright-langserver',
+  chromium: CHROMIUM_PATHS.map((path) => `test -x ${path}`).join(' || '),
 };
 
 /** A shell script that prints the name of each program that it finds. */

@@ -4,8 +4,8 @@ import { packageFile } from '@/server/platform/package-files';
 import { SandboxError } from './sandbox';
 
 /** One of the bundled programs that run inside a sandbox. */
-export async function readProgram(name: 'executor.mjs' | 'relay.mjs' | 'pdf.mjs'): Promise<Buffer> {
-  const path = packageFile('dist', 'executor', name);
+export async function readProgram(name: 'executor.mjs' | 'relay.mjs' | 'pdf.mjs' | 'browser.mjs'): Promise<Buffer> {
+  const path = name === 'browser.mjs' ? packageFile('dist', name) : packageFile('dist', 'executor', name);
   return readFile(path).catch(() => {
     throw new SandboxError(`${path} is missing. Run: npm run build`);
   });

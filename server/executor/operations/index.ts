@@ -15,7 +15,7 @@ import { editNotebookHandler, readNotebookHandler } from './notebooks';
 import { pathHandlers } from './paths';
 import { listPortsHandler } from './ports';
 import { readLinesHandler } from './read-lines';
-import { runProgramHandler } from './run-program';
+import { handProgramOverHandler, runProgramHandler } from './run-program';
 import { searchTextHandler } from './search-text';
 import { measureSpaceHandler } from './space';
 import { terminalHandlers } from './terminals';
@@ -37,6 +37,7 @@ export const handlers: Handler[] = [
   ...jobHandlers,
   ...commandHandlers,
   runProgramHandler,
+  handProgramOverHandler,
   ...cellHandlers,
   checkFilesHandler,
   findImportersHandler,

@@ -5,10 +5,11 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { OperationFailure } from '@/lib/executor/operation';
-import { runProgram } from '@/lib/executor/programs';
+import { handProgramOver, runProgram } from '@/lib/executor/programs';
 import { messageOf } from '@/lib/protocol/errors';
 import { type Call, handle } from '@/server/executor/handler';
 import { endTree, markOf, TREE_VARIABLE } from '@/server/executor/processes/process-tree';
+import { handOver } from '@/server/executor/processes/socket-owner';
 import { ofAgents } from './commands';
 
 /** What a program left running may hold its pipes open for good. */
@@ -24,7 +25,13 @@ export const runProgramHandler = handle(runProgram, async (input, call) => {
     return await running;
   } finally {
     ofAgents.delete(stop);
+    handOver(input.id);
   }
+});
+
+export const handProgramOverHandler = handle(handProgramOver, ({ id, to }) => {
+  handOver(id, to);
+  return {};
 });
 
 async function run(

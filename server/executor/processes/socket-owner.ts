@@ -10,7 +10,13 @@ export function commandBehind({ remotePort, localPort }: Socket): string | undef
   if (!remotePort || !localPort) return undefined;
   const inode = inodeOf('tcp', remotePort, localPort) ?? inodeOf('tcp6', remotePort, localPort);
   const owner = inode && ownerOf(inode);
-  return owner ? currentCommand(commandOf(owner)) : undefined;
+  return owner ? currentCommand(commandAbove(owner)) : undefined;
+}
+
+/** Some programs, such as Chromium, write their title over their environment. Then a parent tells. */
+function commandAbove(pid: number): string | undefined {
+  const parent = Number(/^PPid:\s*(\d+)/m.exec(readProc(pid, 'status'))?.[1]);
+  return commandOf(pid) ?? (parent > 1 ? commandAbove(parent) : undefined);
 }
 
 /** Of the processes that hold a socket, the newest is the likeliest. */

@@ -12,6 +12,7 @@ const SHM_BYTES = 256 * 1024 ** 2;
 /** What programs need from /etc. The rest of it may hold secrets. */
 const FROM_ETC = [
   'alternatives',
+  'fonts',
   'ld.so.cache',
   'os-release',
   'ssl/certs',
