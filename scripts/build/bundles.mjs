@@ -102,6 +102,7 @@ export async function buildExecutor(folder = join(root, 'dist', 'executor')) {
     entryPoints: {
       executor: 'server/executor/main.ts',
       relay: 'server/executor/relay.ts',
+      docker: 'server/executor/docker-command.ts',
       pdf: 'server/executor/pdf.ts',
     },
     outdir: folder,

@@ -1,5 +1,5 @@
 import { HOME } from '@/lib/executor/operation';
-import { RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { COMMANDS_FOLDER, RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import type { Scope } from '@/lib/protocol/sandbox';
 
 /** The user and the group of all that runs in a container or a pod. */
@@ -14,6 +14,7 @@ export function executorEnvironment(systemPath: string, scope: Scope): Record<st
     `${HOME}/.local/bin`,
     PNPM_HOME,
     `${PNPM_HOME}/bin`,
+    COMMANDS_FOLDER,
     ...systemPath.split(':'),
     `${RUNTIME_FOLDER}/bin`,
   ];

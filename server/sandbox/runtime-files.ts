@@ -4,7 +4,9 @@ import { packageFile } from '@/server/platform/package-files';
 import { SandboxError } from './sandbox';
 
 /** One of the bundled programs that run inside a sandbox. */
-export async function readProgram(name: 'executor.mjs' | 'relay.mjs' | 'pdf.mjs' | 'browser.mjs'): Promise<Buffer> {
+export async function readProgram(
+  name: 'executor.mjs' | 'relay.mjs' | 'docker.mjs' | 'pdf.mjs' | 'browser.mjs',
+): Promise<Buffer> {
   const path = name === 'browser.mjs' ? packageFile('dist', name) : packageFile('dist', 'executor', name);
   return readFile(path).catch(() => {
     throw new SandboxError(`${path} is missing. Run: npm run build`);
@@ -28,6 +30,7 @@ export async function runtimeScripts(): Promise<{ name: string; content: Buffer 
     { name: 'install.sh', content: script.replaceAll('\r\n', '\n') },
     { name: 'executor.mjs', content: await readProgram('executor.mjs') },
     { name: 'relay.mjs', content: await readProgram('relay.mjs') },
+    { name: 'docker.mjs', content: await readProgram('docker.mjs') },
   ];
 }
 

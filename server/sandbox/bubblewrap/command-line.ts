@@ -1,14 +1,16 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HOME } from '@/lib/executor/operation';
-import { NODE_PATH, RIPGREP_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
+import { COMMANDS_FOLDER, NODE_PATH, RIPGREP_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
 import { type Scope, WORKSPACE } from '@/lib/protocol/sandbox';
+import { packageFile } from '@/server/platform/package-files';
 import { executorEnvironment, SYSTEM_PATH } from '@/server/sandbox/environment';
 import type { SandboxUser } from './user';
 
 const MAX_PROCESSES = 2048;
 const TMP_BYTES = 1024 ** 3;
 const SHM_BYTES = 256 * 1024 ** 2;
+const NO_ENGINE = packageFile('docker', 'no-engine.sh');
 /** What programs need from /etc. The rest of it may hold secrets. */
 const FROM_ETC = [
   'alternatives',
@@ -48,7 +50,7 @@ export function wallOptions(host: Host, folder: string, scope: Scope, user: Sand
         ]
       : ['--unshare-user', '--uid', `${user.id}`, '--gid', `${user.id}`],
     // Folders that bubblewrap makes along the way would be closed to anyone but their owner.
-    ['/etc/ssl', '/home', `${RUNTIME_FOLDER}/bin`].flatMap((path) => ['--dir', path]),
+    ['/etc/ssl', '/home', `${RUNTIME_FOLDER}/bin`, COMMANDS_FOLDER].flatMap((path) => ['--dir', path]),
     ['--ro-bind', '/usr', '/usr'],
     ['/bin', '/sbin', '/lib', '/lib32', '/lib64'].flatMap(systemFolder),
     host.secrets.flatMap(covered),
@@ -57,6 +59,7 @@ export function wallOptions(host: Host, folder: string, scope: Scope, user: Sand
     ['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', SHM_BYTES), ...tmpfs('/tmp', TMP_BYTES)],
     ['--ro-bind', host.node, NODE_PATH, '--ro-bind', host.ripgrep, RIPGREP_PATH, ...npmBeside(host.node)],
     ['--ro-bind', join(folder, scope, 'executor.mjs'), `${RUNTIME_FOLDER}/executor.mjs`],
+    ['docker', 'docker-compose'].flatMap((name) => ['--ro-bind', NO_ENGINE, `${COMMANDS_FOLDER}/${name}`]),
     [bind, join(folder, 'workspace'), WORKSPACE, bind, join(folder, 'home'), HOME],
     ['--remount-ro', '/', '--chdir', '/'],
     Object.entries(environment).flatMap(([name, value]) => ['--setenv', name, value]),

@@ -18,14 +18,21 @@ const TRUST_VARIABLES = [
 ];
 
 /** What steers a command's programs to the proxy. */
-export function proxyEnvironment({ ownAuthorities }: { ownAuthorities: boolean }): Record<string, string> {
+export function proxyEnvironment({
+  ownAuthorities,
+  services = [],
+}: {
+  ownAuthorities: boolean;
+  services?: string[];
+}): Record<string, string> {
+  const direct = [OWN_HOSTS, ...services].join(',');
   return {
     HTTP_PROXY: PROXY,
     HTTPS_PROXY: PROXY,
-    NO_PROXY: OWN_HOSTS,
+    NO_PROXY: direct,
     http_proxy: PROXY,
     https_proxy: PROXY,
-    no_proxy: OWN_HOSTS,
+    no_proxy: direct,
     NODE_USE_ENV_PROXY: '1',
     // Its usual 15 seconds, even with retries, leave a person too little time to answer.
     PIP_DEFAULT_TIMEOUT: '120',
