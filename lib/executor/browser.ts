@@ -35,6 +35,7 @@ export type BrowserOrder = { step: BrowserStep } | { asking: boolean };
 export const browserReply = z.object({
   failure: z.string().optional(),
   page: z.object({ url: z.string(), title: z.string(), status: z.number().optional() }).optional(),
+  element: z.string().optional().describe('The text of what was clicked, for people'),
   tree: z.string().optional(),
   image: z.string().optional().describe('A PNG, as base64'),
   console: z.array(z.string()),

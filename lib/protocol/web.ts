@@ -26,6 +26,7 @@ export const pageDetails = z.object({
   kind: z.literal('page'),
   url: z.string().describe('After redirects'),
   title: z.string().optional(),
+  element: z.string().optional().describe('The text of what the browser clicked'),
   answeredBy: z.string().optional().describe('The model whose answer the agent got in place of the page'),
 });
 

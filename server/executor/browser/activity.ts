@@ -110,7 +110,8 @@ export class Activity {
       quiet = awaited ? 0 : quiet + LOOK_MS;
       const unanswered = [...this.#pending].some((each) => isNavigation(each) && !each.existingResponse());
       if (!awaited || this.asking || unanswered || (left[awaited] -= LOOK_MS) > 0) continue;
-      for (const request of this.#pending) this.happened(`No answer yet: ${request.method()} ${request.url()}`);
+      for (const request of this.#pending)
+        this.happened(`No answer yet: ${request.method()} ${request.url()}`);
       if (current) this.#loading.delete(current);
       return false;
     }

@@ -14,7 +14,9 @@ import { SCRATCH } from '@/lib/executor/operation';
 export async function launch({ chromium: brought, proxy, authorities }: BrowserSetup): Promise<Browser> {
   const executablePath = brought ?? CHROMIUM_PATHS.find((path) => existsSync(path));
   if (!executablePath)
-    throw new Error("This sandbox's image has none. A maintainer can add Debian's chromium-headless-shell to it.");
+    throw new Error(
+      "This sandbox's image has none. A maintainer can add Debian's chromium-headless-shell to it.",
+    );
   // Nothing of a visit stays on the volume.
   const home = await mkdtemp(join(SCRATCH, 'berth-browser-'));
   process.on('exit', () => rmSync(home, { recursive: true, force: true }));
@@ -27,7 +29,11 @@ export async function launch({ chromium: brought, proxy, authorities }: BrowserS
   return chromium.launch({
     executablePath,
     timeout: 0,
-    env: { HOME: home, LANG: 'C.UTF-8', ...(brought && { FONTCONFIG_FILE: join(dirname(brought), 'fonts.conf') }) },
+    env: {
+      HOME: home,
+      LANG: 'C.UTF-8',
+      ...(brought && { FONTCONFIG_FILE: join(dirname(brought), 'fonts.conf') }),
+    },
     args: [
       '--allow-insecure-localhost',
       ...(proxy ? [`--proxy-server=${proxy.url}`, `--proxy-bypass-list=${bypass.join(';')}`] : []),
@@ -39,7 +45,9 @@ export async function launch({ chromium: brought, proxy, authorities }: BrowserS
 async function trust(authorities: string, certutil: string, home: string): Promise<void> {
   const bare = (pem: string): string => pem.replace(/\s/g, '');
   const known = new Set(rootCertificates.map(bare));
-  const all = (await readFile(authorities, 'utf8')).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  const all = (await readFile(authorities, 'utf8')).match(
+    /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g,
+  );
   const folder = join(home, '.pki/nssdb');
   const run = (...args: string[]) => promisify(execFile)(certutil, ['-d', `sql:${folder}`, ...args]);
   await mkdir(folder, { recursive: true });
@@ -57,7 +65,8 @@ async function trust(authorities: string, certutil: string, home: string): Promi
  */
 export async function awaitPermission(url: URL, { proxy }: BrowserSetup): Promise<void> {
   const host = url.hostname.replace(/^\[|\]$/g, '');
-  if (!proxy || url.protocol !== 'https:' || proxy.bypass.includes(host) || host.endsWith('.localhost')) return;
+  if (!proxy || url.protocol !== 'https:' || proxy.bypass.includes(host) || host.endsWith('.localhost'))
+    return;
   const asking = request(proxy.url, { method: 'CONNECT', path: `${url.hostname}:${url.port || 443}` });
   const [, socket] = await once(asking.end(), 'connect');
   socket.destroy();

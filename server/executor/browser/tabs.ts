@@ -15,7 +15,7 @@ const MAX_TREE_CHARS = 1_000_000;
 const HUNG = 'The page hangs: a script keeps it busy, perhaps in an endless loop. The tab was closed.';
 const CRASHED = 'The page crashed, most likely because it ran out of memory. The tab was closed.';
 
-type Seen = Pick<BrowserReply, 'tree' | 'image'>;
+type Seen = Pick<BrowserReply, 'tree' | 'image' | 'element'>;
 
 export class Tabs {
   readonly activity: Activity;
@@ -30,7 +30,8 @@ export class Tabs {
     this.activity = new Activity(context);
     context.setDefaultTimeout(STEP_MS);
     context.on('page', (page) => {
-      if (context.pages().length > 1) this.activity.happened('A new tab opened, which is now the current one.');
+      if (context.pages().length > 1)
+        this.activity.happened('A new tab opened, which is now the current one.');
       page.on('crash', () => void this.#lose(page, CRASHED));
     });
   }
@@ -64,13 +65,18 @@ export class Tabs {
   }
 
   async #act(step: BrowserStep): Promise<Seen> {
+    let element: string | undefined;
     switch (step.action) {
       case 'open':
         await this.#open(new URL(step.url));
         break;
-      case 'click':
-        await (await this.#find(step.target)).click({ noWaitAfter: true });
+      case 'click': {
+        const target = await this.#find(step.target);
+        const label = (await target.getAttribute('aria-label')) ?? (await target.textContent()) ?? '';
+        element = cutLine(label.replace(/\s+/g, ' ').trim(), 100) || undefined;
+        await target.click({ noWaitAfter: true });
         break;
+      }
       case 'type':
         await fill(await this.#find(step.target), step.text);
         break;
@@ -93,7 +99,7 @@ export class Tabs {
         return {};
     }
     if (!(await this.activity.settle(() => this.#current))) await this.#checkAlive(this.#page());
-    return this.#read();
+    return { ...(await this.#read()), element };
   }
 
   /** In a new tab, since the old one may hang. Cookies and local storage stay. */
@@ -143,8 +149,12 @@ function explain(error: unknown): string {
   const [head = '', log = ''] = stripVTControlCharacters(messageOf(error)).split('\nCall log:');
   const cause = head.replace(/^\w+\.\w+: (Error: )?/, '').trim();
   if (!(error instanceof errors.TimeoutError)) return cutLine(cause, 1000);
-  const obstacle = log.split('\n').findLast((line) => /intercepts|element is (not|outside)|did not find/.test(line));
+  const obstacle = log
+    .split('\n')
+    .findLast((line) => /intercepts|element is (not|outside)|did not find/.test(line));
   const unfound = /waiting for (locator|getBy)/.test(log) && !log.includes('resolved to');
-  const why = obstacle?.replace(/^\s*- /, '') ?? (unfound ? 'no element matches the target' : 'the page is still loading');
+  const why =
+    obstacle?.replace(/^\s*- /, '') ??
+    (unfound ? 'no element matches the target' : 'the page is still loading');
   return `Gave up after ${STEP_MS / 1000} seconds: ${cutLine(why, 500)}.`;
 }

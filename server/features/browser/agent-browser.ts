@@ -59,7 +59,8 @@ export class AgentBrowser {
       onWait(false);
       const reply = await orAbort(driver.take(step), signal);
       const walledIn = reply.failure?.includes('net::') && !place.env?.HTTPS_PROXY;
-      const advice = 'While you are read-only, you have no network, and reach only servers that you start now.';
+      const advice =
+        'While you are read-only, you have no network, and reach only servers that you start now.';
       return { reply, notes: [...place.notes(), ...(walledIn ? [advice] : [])] };
     } finally {
       running = false;
@@ -90,7 +91,10 @@ export class AgentBrowser {
       throw new ToolFailure(`No page is open. Open one first. ${known?.ending ?? ''}`.trim());
     // The program's call is passive, so that it lets the sandbox go idle. Such a call cannot start one.
     await executor.call(resolvePaths, { paths: ['/'] }, { signal });
-    const chromium = await orAbort(this.findChromium((text) => show(`${text}\n`)), signal);
+    const chromium = await orAbort(
+      this.findChromium((text) => show(`${text}\n`)),
+      signal,
+    );
     const program = await readProgram('browser.mjs');
     signal.throwIfAborted();
     return (this.#driver = new Driver(place, program, chromium));
@@ -141,7 +145,9 @@ class Driver {
         ({ stopped, signal }) =>
           stopped
             ? this.end('The browser was closed with your other processes.')
-            : this.end(stderr.after(signal ? `The browser was ended by ${signal}.` : 'The browser has ended.')),
+            : this.end(
+                stderr.after(signal ? `The browser was ended by ${signal}.` : 'The browser has ended.'),
+              ),
         (error: unknown) => this.end(`The browser has ended. ${messageOf(error)}`),
       );
   }

@@ -85,7 +85,7 @@ function webAddress(given: string): string {
 }
 
 async function present(
-  { failure, page, tree, image, console, failedRequests, happenings }: BrowserReply,
+  { failure, page, element, tree, image, console, failedRequests, happenings }: BrowserReply,
   notes: string[],
   { action, offset = 0 }: Input,
   room: number,
@@ -108,11 +108,14 @@ async function present(
   const text = withNotes(
     asMaterial(sections.filter(Boolean).join('\n\n')),
     tree === '' && 'The page shows nothing.',
-    tree && end < tree.length && `This is up to character ${end} of ${tree.length}. For more, read with offset ${end}.`,
+    tree &&
+      end < tree.length &&
+      `This is up to character ${end} of ${tree.length}. For more, read with offset ${end}.`,
     tree && start >= tree.length && `The page has only ${tree.length} characters.`,
     quiet && action === 'open' && 'No console errors or failed requests.',
     quiet && action === 'console' && 'The console is empty, and no request has failed.',
-    failure?.includes('ERR_CONNECTION_REFUSED') && 'Nothing listens there. Start the app in the background first.',
+    failure?.includes('ERR_CONNECTION_REFUSED') &&
+      'Nothing listens there. Start the app in the background first.',
     ...notes,
   );
   const content: InputBlock[] = [{ type: 'text', text }];
@@ -120,6 +123,6 @@ async function present(
   return {
     content,
     isError: failure !== undefined,
-    details: page && { kind: 'page', url: page.url, title: page.title || undefined },
+    details: page && { kind: 'page', url: page.url, title: page.title || undefined, element },
   };
 }

@@ -28,7 +28,8 @@ export function browserFeature({ sandboxes }: Core): Feature {
         name: 'browser',
         stage: 'tools',
         tools: ['Browser'],
-        attach: (session) => () => browsers.get(session)?.forEach((each) => each.close('The session was closed.')),
+        attach: (session) => () =>
+          browsers.get(session)?.forEach((each) => each.close('The session was closed.')),
         contribute({ session }) {
           const browser = new AgentBrowser(findChromium);
           const tool = browserTool(browser);
