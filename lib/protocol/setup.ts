@@ -6,6 +6,10 @@ import { startCommand } from './start';
 export const MIN_MEMORY_MB = 256;
 export const MIN_CPUS = 0.25;
 export const DEVCONTAINER_TRUST = 'devcontainer';
+export const BUILD_TRUST = 'devcontainer-build';
+export const COMPOSE_TRUST = 'compose';
+export const MAX_SERVICES = 16;
+export const MAX_START_COMMANDS = 16;
 
 const memoryMb = z.int().min(MIN_MEMORY_MB).max(1_048_576).describe('MiB');
 const cpus = z.number().min(MIN_CPUS).max(1024);
@@ -41,8 +45,8 @@ export const setupChoices = z.strictObject({
   cpus: cpus.optional(),
   command: script.optional().describe('Run by bash, once in each workspace'),
   composeFile: z.string().trim().min(1).max(1024).optional().describe('A path in the repository'),
-  services: z.array(serviceChoice).max(16).optional(),
-  start: z.array(startCommand).max(16).optional(),
+  services: z.array(serviceChoice).max(MAX_SERVICES).optional(),
+  start: z.array(startCommand).max(MAX_START_COMMANDS).optional(),
 });
 export type SetupChoices = z.infer<typeof setupChoices>;
 
@@ -70,6 +74,7 @@ export const projectSetup = z.object({
     command: z.string().optional(),
     services: z.array(serviceInForce).optional().describe('They run only where the back end takes images'),
     start: z.array(startCommand).optional(),
+    ports: z.array(z.int()).optional().describe("A dev container's `forwardPorts`, except those of services"),
     env: z
       .record(z.string(), z.string())
       .optional()
@@ -77,6 +82,7 @@ export const projectSetup = z.object({
   }),
   takesImages: z.boolean().describe('Whether the back end honours images and limits'),
   build: imageBuild.optional().describe('Of the image in force, once it has been asked for'),
+  composeFiles: z.array(z.string()).describe('Those that the default branch has in the usual places'),
   warnings: z.array(z.string()),
 });
 export type ProjectSetup = z.infer<typeof projectSetup>;

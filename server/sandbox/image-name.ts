@@ -23,3 +23,25 @@ export function registryOf(name: string): Destination | undefined {
   const [, host, port = '443'] = REGISTRY.exec(name) ?? [];
   return host === undefined ? undefined : { host: host.toLowerCase(), port: Number(port) };
 }
+
+const DOCKER_HUB = 'docker.io';
+
+/** As logins are filed. Nothing if it is no host. */
+export function registryNamed(written: string): string | undefined {
+  const host = written
+    .trim()
+    .toLowerCase()
+    .replace(/^https?:\/\//, '')
+    .replace(/(\/v[12])?\/?$/, '');
+  if (host.length > 255 || REGISTRY.exec(`${host}/`)?.[0] !== `${host}/`) return undefined;
+  return /^((index|registry-1)\.docker\.io|hub\.docker\.com)$/.test(host) ? DOCKER_HUB : host;
+}
+
+/** The same for every way of writing an image's name, and for all of its tags. */
+export function placeOf(name: string): { registry: string; repository: string } {
+  const prefix = REGISTRY.exec(name)?.[0] ?? '';
+  const registry = registryNamed(prefix) ?? DOCKER_HUB;
+  const path = name.slice(prefix.length).replace(/[:@].*/s, '');
+  const official = registry === DOCKER_HUB && !path.includes('/') ? 'library/' : '';
+  return { registry, repository: `${registry}/${official}${path}` };
+}

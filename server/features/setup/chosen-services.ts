@@ -8,6 +8,8 @@ import { Problem } from '@/server/session/agent-files/problem';
 import { clashOf, readPorts } from './compose-ports';
 
 const MAX_ENV_BYTES = 64 * 1024;
+/** Without their own values, a sandbox's commands would not start or would not reach the proxy. */
+export const RESERVED_VARIABLE = /^(PATH|HOME|PWD|BERTH_.*|(HTTPS?|NO)_PROXY|(https?|no)_proxy)$/;
 
 export function chosenService({ name, image, env = {}, ports = [] }: ServiceChoice): ServiceSpec {
   return {

@@ -1,8 +1,11 @@
 // Ports as compose files write them, and the check that no two listeners want the same one.
+import { DOCKER_COMMAND_PORT } from '@/lib/executor/runtime';
 import { cutLine } from '@/lib/text/cut';
+import { PROXY_PORT } from '@/server/sandbox/network/proxy-environment';
 import type { ServiceSpec } from '@/server/sandbox/services';
 import { Problem } from '@/server/session/agent-files/problem';
 
+const BERTHS_PORTS = [PROXY_PORT, DOCKER_COMMAND_PORT];
 const MAX_RANGE = 32;
 /** `[[HOST_IP:]PUBLISHED:]TARGET[/PROTOCOL]`. The address is dropped, since there is only loopback. */
 const SHORT =
@@ -35,6 +38,8 @@ export function clashOf(
 ): string | undefined {
   const portsOf = ({ ports }: typeof service): number[] =>
     ports.flatMap((one) => [one.target, one.published]);
+  const reserved = portsOf(service).find((port) => BERTHS_PORTS.includes(port));
+  if (reserved) return `The service "${service.name}" uses port ${reserved}, which is Berth’s own.`;
   for (const other of others) {
     if (other.name.toLowerCase() === service.name.toLowerCase())
       return `There are two services named "${service.name}".`;

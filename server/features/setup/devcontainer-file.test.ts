@@ -32,10 +32,13 @@ test("comments and trailing commas are read, and the server's environment is not
 });
 
 test.each([
-  [
-    { features: {}, build: { dockerfile: 'Dockerfile' } },
-    /ignores "features", "build"\. A Dockerfile can go/,
-  ],
+  [{ features: {}, runArgs: ['--privileged'], customizations: {} }, /ignores "features", "runArgs"\.$/],
+  [{ initializeCommand: 'touch x' }, /"initializeCommand" never runs here/],
+  [{ build: { dockerfile: '../../Dockerfile' } }, /"build" is not used: .* is outside the repository/],
+  [{ build: { context: '..' } }, /"dockerfile": It is missing/],
+  [{ dockerComposeFile: 'compose.yaml' }, /"service": It is missing/],
+  [{ forwardPorts: ['db'] }, /"forwardPorts" is not used/],
+  [{ containerEnv: { PATH: '/x' } }, /"PATH" is ignored/],
   [{ image: 7 }, /"image" is not used: it must be a string/],
   [{ image: 'Node 24' }, /"Node 24" is not a name/],
   [{ image: 'a1' }, /reads as an id/],

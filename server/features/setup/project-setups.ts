@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { User } from '@/lib/protocol/accounts';
 import {
+  COMPOSE_TRUST,
   DEFAULT_LIMITS,
-  DEVCONTAINER_TRUST,
   type ImageChoice,
+  MAX_SERVICES,
   type ProjectSetup,
   type SandboxPolicy,
   sandboxPolicy,
@@ -13,103 +14,77 @@ import { recordAudit } from '@/server/db/audit';
 import { type PolicyTopic, readPolicy } from '@/server/db/policies';
 import { sessionsOfSandboxes } from '@/server/db/sandboxes';
 import type { Core } from '@/server/feature';
-import type { Offer, Trust } from '@/server/permissions/trust';
+import { registryAccess } from '@/server/features/registries';
+import type { Offer } from '@/server/permissions/trust';
 import { Refusal } from '@/server/platform/refusal';
 import { imageNameFault } from '@/server/sandbox/image-name';
 import type { WantedImage } from '@/server/sandbox/images';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import type { ServiceSpec } from '@/server/sandbox/services';
-import { type AgentFiles, perCommit } from '@/server/session/agent-files/agent-files';
+import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import { checkServices, chosenService } from './chosen-services';
-import { type Devcontainer, readDevcontainer } from './devcontainer-file';
+import { pathInRepository, quoted } from './compose-model';
+import { clashOf } from './compose-ports';
 import { findChoices, saveChoices } from './queries';
-
-// A repository's devcontainer.json. It comes from the default branch, and waits for a maintainer's trust.
-
-/** The first that is there counts. */
-const FILES = ['.devcontainer/devcontainer.json', '.devcontainer.json'];
-
-const devcontainerIn = perCommit(async (repository): Promise<Devcontainer & { offer?: Offer }> => {
-  const { files, warnings: unread } = await repository.read(FILES);
-  const [file, other] = files;
-  if (!file) return { warnings: unread };
-  const { image, command, warnings } = readDevcontainer(file.text);
-  const grants = [
-    ...(image ? [{ kind: 'Image', text: image }] : []),
-    ...(command ? [{ kind: 'Run', text: command }] : []),
-  ];
-  const offer = { name: DEVCONTAINER_TRUST, title: 'Dev container', source: file.path, grants };
-  return {
-    image,
-    command,
-    offer: grants.length > 0 ? offer : undefined,
-    warnings: [
-      ...unread,
-      ...warnings.map((warning) => `${file.path}: ${warning}`),
-      ...(other ? [`${other.path} is ignored, because there is ${file.path}.`] : []),
-    ],
-  };
-});
-
-class RepositorySetup {
-  constructor(
-    private readonly files: AgentFiles,
-    private readonly trust: Trust,
-  ) {
-    trust.addSource(async (projectId) => {
-      const { offer } = await devcontainerIn(await files.ofDefaultBranch(projectId));
-      return offer ? [offer] : [];
-    });
-  }
-
-  /** As written. `waiting` is its path, while it is not trusted. */
-  async of(projectId: string): Promise<Devcontainer & { waiting?: string }> {
-    const { offer, ...found } = await devcontainerIn(await this.files.ofDefaultBranch(projectId));
-    return offer && !this.trust.holds(projectId, offer) ? { ...found, waiting: offer.source } : found;
-  }
-}
+import type { Build } from './repository-build';
+import { RepositorySetup, type Trusted } from './repository-setup';
 
 export const SANDBOX_POLICY: PolicyTopic<SandboxPolicy> = { topic: 'sandboxes', schema: sandboxPolicy };
 
-type Resolved = Omit<ProjectSetup, 'build'> & { services: ServiceSpec[] };
+interface Resolved extends Omit<ProjectSetup, 'build' | 'composeFiles'> {
+  services: ServiceSpec[];
+  /** A dev container's, if it is the image in force. */
+  dockerfile?: Build;
+  /** For the Set-up tab only, whereas every session is told the `warnings`. */
+  notes: string[];
+}
+
+type SaveListener = (projectId: string, person: User) => Promise<void>;
 
 /** Joins what maintainers chose, what the repository asks for and what admins allow. */
 export class ProjectSetups {
   readonly #repository: RepositorySetup;
+  readonly #saveListeners: SaveListener[] = [];
 
   constructor(
-    private readonly services: Pick<Core, 'database' | 'sandboxes' | 'ruleBook'>,
-    files: AgentFiles,
+    private readonly services: Pick<Core, 'database' | 'vault' | 'sandboxes' | 'ruleBook'>,
+    agentFiles: AgentFiles,
   ) {
-    this.#repository = new RepositorySetup(files, services.ruleBook.trust);
+    this.#repository = new RepositorySetup({ ...services, agentFiles });
   }
 
   async of(projectId: string): Promise<Resolved> {
     const { database, sandboxes } = this.services;
-    const { waiting, warnings, ...written } = await this.#repository.of(projectId);
     const choices = findChoices(database, projectId);
     const policy = readPolicy(database, SANDBOX_POLICY);
     const takesImages = sandboxes.images !== undefined;
-    const trusted = waiting ? undefined : written;
-    const named: ImageChoice | undefined = trusted?.image ? { kind: 'name', name: trusted.image } : undefined;
-    const image = choices.image ?? named;
+    const trusted = await this.#repository.trusted(projectId, choices, policy);
+    const image = choices.image ?? imageOf(trusted);
     const limits = {
       memoryMb: Math.min(choices.memoryMb ?? DEFAULT_LIMITS.memoryMb, policy.ceiling.memoryMb),
       cpus: Math.min(choices.cpus ?? DEFAULT_LIMITS.cpus, policy.ceiling.cpus),
     };
-    const missed = (written.image && !choices.image) || (written.command && !choices.command);
+    const { services, faults } = joinServices(choices, trusted);
+    const ports = trusted.ports?.filter((port) =>
+      services.every((service) =>
+        service.ports.every(({ target, published }) => port !== target && port !== published),
+      ),
+    );
     const unheeded = !takesImages && (image ?? choices.memoryMb ?? choices.cpus) !== undefined;
-    const services = (choices.services ?? []).map(chosenService);
     const more = [
-      waiting &&
-        missed &&
-        `${waiting} is not used until a maintainer trusts it, on the project’s Set-up tab.`,
       unheeded &&
         `The project’s image and limits are not used: ${sandboxes.status.name} runs the server’s own programs, without limits.`,
       !takesImages &&
         services.length > 0 &&
-        `The project’s services do not run: images need Docker or Kubernetes, and this server uses ${sandboxes.status.name}. A start command can run a program that the server has.`,
+        `The project’s services do not run: images need a container engine (Docker or Kubernetes), and this server uses ${sandboxes.status.name}. A start command can run a program that the server has.`,
     ];
+    const shown = services.map((service) => ({
+      name: service.name,
+      image: service.image,
+      ports: service.ports,
+      source: choices.services?.some(({ name }) => name === service.name) ? undefined : trusted.composeFile,
+    }));
+    const { start = [] } = trusted;
     return {
       choices,
       policy,
@@ -117,20 +92,50 @@ export class ProjectSetups {
       inForce: {
         image,
         limits,
-        command: choices.command ?? trusted?.command,
-        services: unlessEmpty(services.map(({ name, image, ports }) => ({ name, image, ports }))),
-        start: choices.start,
+        command: choices.command ?? trusted.command,
+        services: unlessEmpty(shown),
+        start:
+          unlessEmpty(choices.start ?? []) ??
+          unlessEmpty(start.map((one) => (start.length === 1 ? { ...one, port: ports?.[0] } : one))),
+        ports: unlessEmpty(ports ?? []),
+        env: trusted.env,
       },
       services,
-      warnings: [...warnings, ...more.filter((warning) => typeof warning === 'string')],
+      dockerfile: trusted.build,
+      warnings: [...trusted.warnings, ...faults, ...more.filter((warning) => typeof warning === 'string')],
+      notes: trusted.notes,
     };
   }
 
   async describe(projectId: string): Promise<ProjectSetup> {
     const setup = await this.of(projectId);
-    const wanted = wantedImage(projectId, setup);
-    const { services: _whole, ...shown } = setup;
-    return { ...shown, build: wanted && (await this.services.sandboxes.images?.buildOf(wanted)) };
+    const { choices, policy, takesImages, inForce, warnings, notes } = setup;
+    const wanted = this.#wantedImage(projectId, setup);
+    return {
+      choices,
+      policy,
+      takesImages,
+      inForce,
+      warnings: [...warnings, ...notes],
+      composeFiles: await this.#repository.composeFiles(projectId),
+      build: wanted && (await this.services.sandboxes.images?.buildOf(wanted)),
+    };
+  }
+
+  /** Refuses services and start commands that could not be used, and saves nothing. `offers` is the compose file's. */
+  async check(projectId: string, given: SetupChoices): Promise<{ offers: Offer[]; warnings: string[] }> {
+    const choices = tidied(given);
+    checkServices(choices);
+    if (choices.composeFile === undefined) return { offers: [], warnings: [] };
+    const {
+      offers: all,
+      composeWarnings,
+      notes,
+    } = await this.#repository.asked(projectId, choices.composeFile);
+    const offers = all.filter(({ name }) => name === COMPOSE_TRUST);
+    const warnings = [...composeWarnings, ...notes];
+    if (offers.length === 0) throw new Refusal(400, 'invalid_compose_file', warnings.join('\n'));
+    return { offers, warnings };
   }
 
   async specOfSandbox(sandboxId: string): Promise<WantedSpec> {
@@ -140,14 +145,16 @@ export class ProjectSetups {
 
   async specOf(projectId: string): Promise<WantedSpec> {
     const setup = await this.of(projectId);
+    const image = this.#wantedImage(projectId, setup);
     const services = setup.takesImages ? unlessEmpty(setup.services) : undefined;
-    return { image: wantedImage(projectId, setup), limits: setup.inForce.limits, services };
+    const registries = (image ?? services) && registryAccess(this.services, projectId);
+    return { image, limits: setup.inForce.limits, services, registries };
   }
 
   /** A new image starts to be pulled or built at once, so that its faults show before a session needs it. */
   async save(projectId: string, given: SetupChoices, person: User): Promise<void> {
     const { database, sandboxes } = this.services;
-    const choices = withPlainLines(given);
+    const choices = tidied(given);
     const before = findChoices(database, projectId);
     const newImage = !isDeepStrictEqual(choices.image, before.image);
     const policy = readPolicy(database, SANDBOX_POLICY);
@@ -159,37 +166,83 @@ export class ProjectSetups {
       const entry = { action: 'setup.changed', subject: 'Project set-up', details: choices };
       recordAudit(database, { category: 'settings', ...entry, person, projectId });
     });
-    if (!newImage) return;
-    sandboxes.images?.abandon(projectId);
-    const wanted = wantedImage(projectId, await this.of(projectId));
-    if (wanted) sandboxes.images?.start(wanted, { fresh: false });
+    if (newImage) {
+      sandboxes.images?.abandon(projectId);
+      const wanted = this.#wantedImage(projectId, await this.of(projectId));
+      if (wanted) sandboxes.images?.start(wanted, { fresh: false });
+    }
+    for (const listener of this.#saveListeners) await listener(projectId, person);
+  }
+
+  onSave(listener: SaveListener): void {
+    this.#saveListeners.push(listener);
   }
 
   async rebuild(projectId: string): Promise<void> {
     const { images, status } = this.services.sandboxes;
     if (!images) throw new Refusal(409, 'no_images', `This server uses ${status.name}, which has no images.`);
-    const wanted = wantedImage(projectId, await this.of(projectId));
+    const wanted = this.#wantedImage(projectId, await this.of(projectId));
     if (!wanted) throw new Refusal(409, 'no_image', 'This project has no image of its own.');
     images.start(wanted, { fresh: true });
+  }
+
+  #wantedImage(
+    projectId: string,
+    { inForce: { image }, dockerfile, policy }: Resolved,
+  ): WantedImage | undefined {
+    if (!image) return undefined;
+    const terms = { network: policy.buildNetwork, limits: policy.ceiling };
+    const source =
+      image.kind === 'name'
+        ? { name: image.name }
+        : { ...dockerfile, dockerfile: image.dockerfile, ...terms };
+    return { projectId, source, registries: registryAccess(this.services, projectId) };
   }
 }
 
 const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
-function wantedImage(projectId: string, { inForce: { image }, policy }: Resolved): WantedImage | undefined {
-  if (!image) return undefined;
-  if (image.kind === 'name') return { projectId, source: { name: image.name } };
-  const source = { dockerfile: image.dockerfile, network: policy.buildNetwork, limits: policy.ceiling };
-  return { projectId, source };
+function imageOf({ image, build }: Trusted): ImageChoice | undefined {
+  return image
+    ? { kind: 'name', name: image }
+    : build && { kind: 'dockerfile', dockerfile: build.dockerfile };
 }
 
-/** bash takes the CR of a file from Windows for a part of the last word. */
-function withPlainLines({ image, command, start, ...others }: SetupChoices): SetupChoices {
+/** One from the Set-up tab takes the place of the compose file's of that name. */
+function joinServices(
+  choices: SetupChoices,
+  trusted: Trusted,
+): { services: ServiceSpec[]; faults: string[] } {
+  const services = (choices.services ?? []).map(chosenService);
+  const faults: string[] = [];
+  const runs = (wanted: string): boolean => services.some(({ name }) => name === wanted);
+  for (const service of trusted.services.filter(({ name }) => !runs(name))) {
+    const missing = service.dependsOn.find(({ name }) => !runs(name));
+    const fault =
+      clashOf(service, services) ??
+      (missing && `It depends on "${missing.name}", which does not run.`) ??
+      (services.length >= MAX_SERVICES ? `A session has at most ${MAX_SERVICES} services.` : undefined);
+    if (fault) faults.push(`${trusted.composeFile}: The service "${service.name}" does not run. ${fault}`);
+    else services.push(service);
+  }
+  return { services, faults };
+}
+
+function tidied({ image, command, start, composeFile, ...others }: SetupChoices): SetupChoices {
+  // bash takes the CR of a file from Windows for a part of the last word.
   const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  const path = composeFile && pathInRepository('.', composeFile);
+  if (composeFile && !path)
+    throw new Refusal(
+      400,
+      'invalid_compose_file',
+      `${quoted(composeFile)} is outside the repository. Give a path from its root, such as infra/compose.yaml.`,
+    );
   return {
     image: image?.kind === 'dockerfile' ? { ...image, dockerfile: plain(image.dockerfile) } : image,
     ...others,
     command: command && plain(command),
+    composeFile: path,
     start: start?.map((one) => ({ ...one, command: plain(one.command) })),
   };
 }

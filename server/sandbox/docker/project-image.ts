@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '@/lib/protocol/errors';
 import type { Settings } from '@/server/platform/settings';
-import { BUILT_IMAGES } from '@/server/sandbox/image-name';
+import { baseImages } from '@/server/sandbox/dockerfile';
+import { BUILT_IMAGES, imageNameFault } from '@/server/sandbox/image-name';
 import { FIND_REQUIRED, IMAGE_NEEDS, refuseUnfitImage } from '@/server/sandbox/image-needs';
-import type { ImageSource, ImageWork } from '@/server/sandbox/image-source';
+import type { ContextFile, DockerfileSource, ImageSource, ImageWork } from '@/server/sandbox/image-source';
 import { LABEL } from '@/server/sandbox/labels';
 import { SandboxError } from '@/server/sandbox/sandbox';
-import { archive } from './archive';
+import { archive, type Entry } from './archive';
 import { buildNetwork } from './build-network';
 import { type Engine, follow, MISSING, unless } from './engine';
 import { probeImage } from './errand';
@@ -51,11 +52,10 @@ export async function fetchImage(
   const unmark = login && registries?.markPrivate(name);
   const failure = await pull(engine, name, { report: (step) => log(`${step}\n`), signal }, true, login);
   const id = await idOf();
-  if (failure === undefined) {
-    if (id && registries?.isPrivate(name)) registries.notePulled(name, id);
-    return name;
-  }
-  if (id === before) unmark?.();
+  if (failure === undefined && id && registries?.isPrivate(name)) registries.notePulled(name, id);
+  // A pull that was cut off may have left its image all the same.
+  if (failure === undefined || id === before) unmark?.();
+  if (failure === undefined) return name;
   if (!usable(id)) {
     const advice = login
       ? `Check its name, and the login of ${login.username} for ${login.registry}.`
@@ -68,27 +68,40 @@ export async function fetchImage(
 
 async function built(
   { engine, settings, installationId, defaultImage }: Site,
-  { dockerfile, network, limits }: Extract<ImageSource, { dockerfile: string }>,
-  { fresh, log, signal }: ImageWork,
+  { dockerfile, args, target, context, network, limits }: DockerfileSource,
+  work: ImageWork,
 ): Promise<string> {
+  const { fresh, log, signal, registries } = work;
   // An upgrade of Berth's image makes only those stale that build on it.
-  const base: Record<string, string> = dockerfile.includes('BERTH_IMAGE')
-    ? { BERTH_IMAGE: defaultImage }
-    : {};
-  const content = JSON.stringify([installationId, dockerfile, base]);
+  const base = { ...args, ...(dockerfile.includes('BERTH_IMAGE') && { BERTH_IMAGE: defaultImage }) };
+  const bases = baseImages(dockerfile, base).filter((image) => image !== defaultImage);
+  const isPrivate = bases.some((image) => registries?.loginFor(image) ?? registries?.isPrivate(image));
+  // What is built from a project's files or private images serves no other.
+  const more = (context ?? target ?? isPrivate) ? [registries?.projectId, target, context?.key] : [];
+  const content = JSON.stringify([installationId, dockerfile, base, ...more]);
   const tag = `${BUILT_IMAGES}:${createHash('sha256').update(content).digest('hex').slice(0, 32)}`;
   if (!fresh && (await has(engine, tag))) return tag;
 
+  // The builder would take any copy that the engine has, whoever pulled it. It never sees a login.
+  for (const name of bases) {
+    const fault = imageNameFault(name);
+    if (fault) throw new SandboxError(`The Dockerfile's image ${JSON.stringify(name)} ${fault}.`);
+    await fetchImage(engine, name, { ...work, fresh: false });
+  }
   const { docker, info } = engine;
   const { authorities, proxyVariables } = await buildNetwork(settings);
-  const files = [
+  const own: Entry[] = [
     { name: 'Dockerfile', content: dockerfile },
     ...(authorities ? [{ name: 'authorities.pem', content: authorities }] : []),
   ];
   const memory = limits.memoryMb * 1024 ** 2;
   try {
-    const output = await docker.buildImage(archive(files), {
+    const copied = ((await context?.load()) ?? []).filter(
+      ({ path }) => !own.some(({ name }) => name === path),
+    );
+    const output = await docker.buildImage(archive([...copied.map(entryOf), ...own]), {
       t: tag,
+      ...(target && { target }),
       labels: { [LABEL.projectImage]: installationId },
       buildargs: { ...base, ...proxyVariables },
       networkmode: network,
@@ -104,7 +117,13 @@ async function built(
     return tag;
   } catch (error) {
     const cause = messageOf(error);
-    const advice = /(COPY|ADD) failed/.test(cause) ? " The build has none of the repository's files." : '';
+    const advice =
+      !context && /(COPY|ADD) failed/.test(cause) ? " The build has none of the repository's files." : '';
     throw new SandboxError(`The Dockerfile could not be built (${cause}).${advice}`);
   }
+}
+
+function entryOf({ path: name, kind, content }: ContextFile): Entry {
+  if (kind === 'link') return { name, type: 'symlink', linkname: content.toString() };
+  return { name, content, mode: kind === 'executable' ? 0o755 : 0o644 };
 }

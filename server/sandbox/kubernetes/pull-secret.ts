@@ -17,7 +17,7 @@ export async function createPod(cluster: Cluster, pod: V1Pod, registries?: Regis
     if (login) {
       const { registry, ...auth } = login;
       auths[registry] = auth;
-      registries?.markPrivate(image);
+      if (!registries?.isPrivate(image)) registries?.markPrivate(image);
     }
     if (registries?.isPrivate(image)) container.imagePullPolicy = 'Always';
   }
@@ -30,8 +30,9 @@ export async function createPod(cluster: Cluster, pod: V1Pod, registries?: Regis
   const usual = await core.createNamespacedPod({ namespace, body, dryRun: 'All' });
   const name = `${body.metadata?.name}.pull`;
   body.spec.imagePullSecrets = [{ name }, ...(usual.spec?.imagePullSecrets ?? [])];
+  const labels = body.metadata?.labels;
   const secret: V1Secret = {
-    metadata: { name, labels: body.metadata?.labels },
+    metadata: { name, labels },
     type: 'kubernetes.io/dockerconfigjson',
     stringData: { '.dockerconfigjson': JSON.stringify({ auths }) },
   };
@@ -44,6 +45,6 @@ export async function createPod(cluster: Cluster, pod: V1Pod, registries?: Regis
     throw error;
   });
   const owner = { apiVersion: 'v1', kind: 'Pod', name: metadata?.name ?? '', uid: metadata?.uid ?? '' };
-  const owned = { ...secret, metadata: { ...secret.metadata, ownerReferences: [owner] } };
-  await core.replaceNamespacedSecret({ namespace, name, body: owned });
+  secret.metadata = { name, labels, ownerReferences: [owner] };
+  await core.replaceNamespacedSecret({ namespace, name, body: secret });
 }

@@ -2,6 +2,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { newId } from '@/server/platform/ids';
 import type { Preparation } from '@/server/sandbox/backend';
+import type { RegistryAccess } from '@/server/sandbox/image-source';
 import type { Cluster } from './cluster';
 import type { Place } from './exec';
 import { namesOf, SANDBOX_ID } from './names';
@@ -23,6 +24,7 @@ export interface Trial {
   image: string;
   /** Pull the image even if the node has it. */
   pull?: boolean;
+  registries?: RegistryAccess;
   preparation: Preparation;
 }
 
@@ -34,7 +36,7 @@ function lifetimeSeconds({ settings }: Cluster): number {
 
 /** The pods that `work` starts share a node, and each listens on `TRIAL_PORT`. */
 export async function withTrialPods<T>(trial: Trial, work: (start: StartPod) => Promise<T>): Promise<T> {
-  const { cluster, installationId, image, pull = false, preparation } = trial;
+  const { cluster, installationId, image, pull = false, registries, preparation } = trial;
   const group = namesOf(installationId, `trial-${newId()}`);
   const over = new AbortController();
   const signal = AbortSignal.any([preparation.signal, over.signal]);
@@ -48,7 +50,7 @@ export async function withTrialPods<T>(trial: Trial, work: (start: StartPod) => 
     const pod = `${group.pod}-${starts.size + 1}`;
     const names = { ...group, pod, labels: { ...group.labels, ...labels }, annotations: {} };
     const job = { script: LISTENER, seconds: lifetimeSeconds(cluster), pull };
-    const plan = { names, image, limits: LIMITS, runtimeVersion: '', trial: job };
+    const plan = { names, image, limits: LIMITS, runtimeVersion: '', trial: job, registries };
     const starting = runningPod(cluster, plan, { report, signal });
     starts.set(pod, starting);
     const { metadata, status } = await starting;
