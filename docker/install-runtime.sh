@@ -29,6 +29,11 @@ choose node -e 'process.getBuiltinModule("http2")'
 choose rg --version
 place /incoming/executor.mjs /opt/berth/lib/executor.mjs
 place /incoming/relay.mjs /opt/berth/lib/relay.mjs
+place /incoming/docker.mjs /opt/berth/lib/docker.mjs
+mkdir -p /opt/berth/commands
+for link in /opt/berth/commands/docker /opt/berth/commands/docker-compose; do
+  ln -s ../lib/docker.mjs $link 2> /dev/null || test -L $link
+done
 
 # Made last, so it also marks the volume as complete.
 ln -s bin/node /opt/berth/launch 2> /dev/null || test -L /opt/berth/launch

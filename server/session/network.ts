@@ -64,12 +64,13 @@ export class SessionNetwork {
       if (authorities) await this.#installAuthorities(authorities, signal);
       await orAbort(this.#accept(gate), signal);
     }
+    const services = await orAbort(this.serviceNames(), signal);
     const id = newId();
     const asker = this.#remember(id, new Asker(gate, onWait));
     return {
       id,
       executor: this.sandbox,
-      env: proxyEnvironment({ ownAuthorities: authorities !== undefined }),
+      env: proxyEnvironment({ ownAuthorities: authorities !== undefined, services }),
       notes: () => {
         const notes = [...(this.#notes.get(gate) ?? [])];
         this.#notes.delete(gate);
