@@ -46,6 +46,7 @@ import { createApp } from './http/app';
 import { mindingTheDisk } from './http/full-disk';
 import { listen, requireFreePort } from './http/listen';
 import { coreRoutes } from './http/routes';
+import { LiveRoutes } from './http/socket/live-routes';
 import { serveSockets } from './http/socket/upgrade';
 import { openModels } from './model/models';
 import { RuleBook } from './permissions/rule-book';
@@ -87,13 +88,18 @@ export async function startServer(
   const models = openModels({ database, vault, settings }, (session) => obstacleToWork(database, session));
   const projects = openProjects({ database, vault, settings });
   const privateHosts = (): string[] => readPolicy(database, NETWORK_POLICY).privateHosts;
+  const live = new LiveRoutes(database, auth.changes);
+  const announceInstallation = live.announcer('/installation');
   const sandboxes: Sandboxes = await openSandboxes({
     settings,
     installationId: installationId(database),
     known: () => sandboxIds(database),
     specOf: (id) => setup.service.setups.specOfSandbox(id),
     privateHosts,
-    onProgress: ({ name, phase, detail }) => report(`Sandboxes (${name}): ${detail ?? phase}`),
+    onProgress({ name, phase, detail }) {
+      report(`Sandboxes (${name}): ${detail ?? phase}`);
+      announceInstallation();
+    },
   });
   const ruleBook = new RuleBook(database, projects);
   const outbound = new Outbound({ network: settings.network, privateHosts });
@@ -110,6 +116,7 @@ export async function startServer(
     sandboxes,
     outbound,
     ruleBook,
+    live,
   };
   const sessions: Sessions = new Sessions({
     ...base,
@@ -180,6 +187,7 @@ export async function startServer(
     }),
     ...features.flatMap((feature) => feature.routes ?? []),
   ].map((route) => mindingTheDisk(route, disk));
+  live.bind(routes);
   const hosts = features.flatMap((feature) => feature.hosts ?? []);
   const respond = getRequestListener(createApp({ ...core, routes, features }).fetch);
   const server = createServer((request, response) => {
