@@ -13,6 +13,7 @@ import type { Core, Feature } from './feature';
 import { approvalsFeature } from './features/approvals';
 import { archivingFeature } from './features/archiving';
 import { auditFeature } from './features/audit';
+import { browserFeature } from './features/browser';
 import { changesFeature } from './features/changes';
 import { checkpointsFeature } from './features/checkpoints';
 import { choresFeature } from './features/chores';
@@ -29,6 +30,7 @@ import { operationsFeature } from './features/operations';
 import { plansFeature, requirePlanApprovals } from './features/plans';
 import { previewsFeature } from './features/previews';
 import { publishingFeature } from './features/publishing';
+import { registriesFeature } from './features/registries';
 import { REVIEW_TYPE, reviewFeature } from './features/review';
 import { rulesFeature } from './features/rules';
 import { scriptsFeature } from './features/scripts';
@@ -38,6 +40,7 @@ import { sharingFeature } from './features/sharing';
 import { skillsFeature } from './features/skills';
 import { spaceFeature } from './features/space';
 import { spendingFeature } from './features/spending';
+import { startFeature } from './features/start';
 import { subagentsFeature } from './features/subagents';
 import { teamFeature } from './features/team';
 import { terminalsFeature } from './features/terminals';
@@ -147,6 +150,7 @@ export async function startServer(
     checkpoints,
     choresFeature(core),
     codeToolsFeature(core),
+    browserFeature(core),
     commands,
     filesFeature(core),
     forgeFeature(core),
@@ -159,6 +163,7 @@ export async function startServer(
     plans,
     previewsFeature(core),
     publishingFeature(core),
+    registriesFeature(core),
     reviewFeature(core),
     rulesFeature({ ...core, mcp: mcp.service }),
     scriptsFeature({ ...core, setupRuns: setup.service.setupRuns }),
@@ -168,6 +173,7 @@ export async function startServer(
     skills,
     spaceFeature(core),
     spendingFeature({ ...core, teams: team.service }),
+    startFeature({ ...core, ...setup.service, jobs: jobs.service }),
     subagentsFeature(core, [REVIEW_TYPE]),
     team,
     terminalsFeature(core),

@@ -1,4 +1,5 @@
 import { approvalsFeature } from '@/components/features/approvals';
+import { browserFeature } from '@/components/features/browser';
 import { changesFeature } from '@/components/features/changes';
 import { chatFeature } from '@/components/features/chat';
 import { checkpointsFeature } from '@/components/features/checkpoints';
@@ -17,6 +18,7 @@ import { reviewFeature } from '@/components/features/review';
 import { setupFeature } from '@/components/features/setup';
 import { skillsFeature } from '@/components/features/skills';
 import { spendingFeature } from '@/components/features/spending';
+import { startFeature } from '@/components/features/start';
 import { subagentsFeature } from '@/components/features/subagents';
 import { teamFeature } from '@/components/features/team';
 import { terminalsFeature } from '@/components/features/terminals';
@@ -29,6 +31,7 @@ const features = [
   approvalsFeature,
   checkpointsFeature,
   codeToolsFeature,
+  browserFeature,
   commandsFeature,
   hooksFeature,
   skillsFeature,
@@ -39,6 +42,7 @@ const features = [
   modelsFeature,
   spendingFeature,
   setupFeature,
+  startFeature,
   jobsFeature,
   filesFeature,
   changesFeature,

@@ -3,7 +3,7 @@ import { playTurn } from '@/e2e/support/play-turn';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 
 const TOOLS =
-  `Agent AskUserQuestion Bash BashOutput Compact Diagnostics Edit ExecuteCode ExitPlanMode Glob Grep
+  `Agent AskUserQuestion Bash BashOutput Browser Compact Diagnostics Edit ExecuteCode ExitPlanMode Glob Grep
   KillShell LS MultiEdit NotebookEdit Read Skill TodoWrite WebFetch WebSearch Write`.split(/\s+/);
 
 // Only the image has the programs behind ExecuteCode and Diagnostics.
