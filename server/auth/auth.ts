@@ -7,17 +7,21 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
 import type { Vault } from '@/server/platform/vault';
 import { AccessChanges } from './access-changes';
-import { cookieOptions, cookiePrefix, openBrowserSignIn } from './browser-sign-in';
+import {
+  auditFailedSignIn,
+  auditSignIn,
+  cookieOptions,
+  cookiePrefix,
+  openBrowserSignIn,
+} from './browser-sign-in';
 import { type Caller, callerReader } from './callers';
-import { KnownBrowsers } from './known-browsers';
 import { OidcConfiguration } from './oidc/configuration';
 import { connectProviderThrough } from './oidc/connections';
 import { OidcSignIn } from './oidc/sign-in';
 import { openPasswordLinks, type PasswordLinks } from './password-links';
 import { changePassword } from './passwords';
 import { openSetup, type Setup } from './setup';
-import { auditFailedSignIn, auditSignIn } from './sign-in-audit';
-import { type Client, signInLimit } from './sign-in-limit';
+import { type Client, KnownBrowsers, signInLimit } from './sign-in-limit';
 
 export interface Auth extends Setup, PasswordLinks {
   changes: AccessChanges;

@@ -1,8 +1,10 @@
 // better-auth checks passwords and keeps the cookie. Its own routes are not mounted, so there is no sign-up.
 import type { BetterAuthOptions } from 'better-auth';
-import { betterAuth } from 'better-auth/minimal';
 import { drizzleAdapter } from 'better-auth/adapters/drizzle';
 import { isAPIError } from 'better-auth/api';
+import { betterAuth } from 'better-auth/minimal';
+import type { User } from '@/lib/protocol/accounts';
+import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { installationId } from '@/server/db/installation';
 import { signInMethods, signIns, users, verifications } from '@/server/db/schema/accounts';
@@ -70,4 +72,26 @@ export function openBrowserSignIn(options: BetterAuthOptions): BrowserSignIn {
       return (await api.signOut({ headers, returnHeaders: true })).headers.getSetCookie();
     },
   };
+}
+
+type Method = 'password' | 'oidc';
+
+export function auditSignIn(database: Database, method: Method, person: User): void {
+  recordAudit(database, {
+    category: 'sign-in',
+    action: 'sign-in.succeeded',
+    subject: person.email,
+    person,
+    details: { method },
+  });
+}
+
+/** Names no person, since whoever tried may not be the email's owner. */
+export function auditFailedSignIn(database: Database, method: Method, email: string, reason: string): void {
+  recordAudit(database, {
+    category: 'sign-in',
+    action: 'sign-in.failed',
+    subject: email,
+    details: { method, reason },
+  });
 }

@@ -2,8 +2,12 @@ import { hashPassword } from 'better-auth/crypto';
 import type { PasswordLink, User } from '@/lib/protocol/accounts';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { findPasswordLink, savePasswordLink } from '@/server/db/password-links';
-import { findPasswordHash, forgetOidcIdentities } from '@/server/db/sign-in-methods';
+import {
+  findPasswordHash,
+  findPasswordLink,
+  forgetOidcIdentities,
+  savePasswordLink,
+} from '@/server/db/sign-ins';
 import { findUser, isDisabled } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { AccessChanges } from './access-changes';

@@ -2,9 +2,13 @@ import { hashPassword, verifyPassword } from 'better-auth/crypto';
 import type { PasswordChange, User } from '@/lib/protocol/accounts';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { deletePasswordLink } from '@/server/db/password-links';
-import { findPasswordHash, savePasswordHash } from '@/server/db/sign-in-methods';
-import { deleteSignIns, hasEverSignedIn } from '@/server/db/sign-ins';
+import {
+  deletePasswordLink,
+  deleteSignIns,
+  findPasswordHash,
+  hasEverSignedIn,
+  savePasswordHash,
+} from '@/server/db/sign-ins';
 import { Refusal } from '@/server/platform/refusal';
 import { revokeApiTokensOf } from './api-tokens';
 import type { Caller } from './callers';

@@ -2,9 +2,16 @@ import { authorOf, type User } from '@/lib/protocol/accounts';
 import type { HandoverOffer } from '@/lib/protocol/members';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { deleteHandover, findHandover, handoversTo, insertHandover } from '@/server/db/handovers';
 import { findProject } from '@/server/db/projects';
-import { deleteDriver, insertDriver, isDriver } from '@/server/db/session-drivers';
+import {
+  deleteDriver,
+  deleteHandover,
+  findHandover,
+  handoversTo,
+  insertDriver,
+  insertHandover,
+  isDriver,
+} from '@/server/db/session-drivers';
 import { findSession, type SessionRow, updateSession } from '@/server/db/sessions';
 import { findUser, isDisabled } from '@/server/db/users';
 import { notFound, Refusal } from '@/server/platform/refusal';

@@ -1,5 +1,5 @@
 import { eq } from 'drizzle-orm';
-import type { Database } from './database';
+import { type Database, upsert } from './database';
 import { archiveNotes } from './schema/archive-notes';
 
 export type ArchiveNote = typeof archiveNotes.$inferSelect;
@@ -10,6 +10,5 @@ export function findArchiveNote(database: Database, sessionId: string): ArchiveN
 }
 
 export function saveArchiveNote(database: Database, note: ArchiveNote): void {
-  const update = { target: archiveNotes.sessionId, set: note };
-  database.insert(archiveNotes).values(note).onConflictDoUpdate(update).run();
+  upsert(database, archiveNotes, note);
 }

@@ -1,48 +1,28 @@
 import { eq, sql } from 'drizzle-orm';
 import type { CapList, Caps } from '@/lib/protocol/spending';
-import type { Database } from './database';
-import { prepared } from './prepared';
+import { type Database, upsert } from './database';
+import { finder } from './prepared';
 import { users } from './schema/accounts';
 import { sessionCaps, userCaps } from './schema/models';
 
-const ofUser = prepared((database) =>
-  database
-    .select()
-    .from(userCaps)
-    .where(eq(userCaps.userId, sql.placeholder('userId')))
-    .prepare(),
-);
+const ofUser = finder(userCaps, userCaps.userId);
 
 export function findUserCaps(database: Database, userId: string): Caps {
-  return ofUser(database).get({ userId })?.caps ?? {};
+  return ofUser(database, userId)?.caps ?? {};
 }
 
 export function saveUserCaps(database: Database, userId: string, caps: Caps): void {
-  database
-    .insert(userCaps)
-    .values({ userId, caps })
-    .onConflictDoUpdate({ target: userCaps.userId, set: { caps } })
-    .run();
+  upsert(database, userCaps, { userId, caps });
 }
 
-const ofSession = prepared((database) =>
-  database
-    .select()
-    .from(sessionCaps)
-    .where(eq(sessionCaps.sessionId, sql.placeholder('sessionId')))
-    .prepare(),
-);
+const ofSession = finder(sessionCaps, sessionCaps.sessionId);
 
 export function findSessionCaps(database: Database, sessionId: string): Caps {
-  return ofSession(database).get({ sessionId })?.caps ?? {};
+  return ofSession(database, sessionId)?.caps ?? {};
 }
 
 export function saveSessionCaps(database: Database, sessionId: string, caps: Caps): void {
-  database
-    .insert(sessionCaps)
-    .values({ sessionId, caps })
-    .onConflictDoUpdate({ target: sessionCaps.sessionId, set: { caps } })
-    .run();
+  upsert(database, sessionCaps, { sessionId, caps });
 }
 
 export function listUsersWithCaps(database: Database): Omit<CapList['people'][number], 'month'>[] {

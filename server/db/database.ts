@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { type BetterSQLite3Database, drizzle } from 'drizzle-orm/better-sqlite3';
+import { getTableConfig, type SQLiteTable } from 'drizzle-orm/sqlite-core';
 import { messageOf } from '@/lib/protocol/errors';
 import { packageVersion } from '@/server/platform/package-files';
 import { MIGRATIONS, type SchemaAge, schemaAge, upgrade } from './migrations';
@@ -68,4 +69,16 @@ export function requireKnownSchema(
     `${file} is from a newer version of Berth than this one, ${packageVersion()}, and was left untouched. ` +
       'Install that version again, or restore a backup from before the upgrade.',
   );
+}
+
+/** Adds the row, or updates the one with its primary key. */
+export function upsert<Table extends SQLiteTable>(
+  database: Database,
+  table: Table,
+  row: Table['$inferInsert'],
+): void {
+  const into: SQLiteTable = table;
+  const { columns, primaryKeys } = getTableConfig(table);
+  const target = primaryKeys[0]?.columns ?? columns.filter(({ primary }) => primary);
+  database.insert(into).values(row).onConflictDoUpdate({ target, set: row }).run();
 }

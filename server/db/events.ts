@@ -1,5 +1,12 @@
 import { and, asc, desc, eq, gt, gte, inArray, lt, lte, max, type SQL, sql } from 'drizzle-orm';
-import type { EventPayload, EventType, SessionEvent } from '@/lib/protocol/events';
+import type { Author } from '@/lib/protocol/accounts';
+import {
+  type EventOf,
+  type EventPayload,
+  type EventType,
+  MAIN_AGENT,
+  type SessionEvent,
+} from '@/lib/protocol/events';
 import type { Database } from './database';
 import { inserter, prepared } from './prepared';
 import { approvals } from './schema/permissions';
@@ -44,11 +51,33 @@ const ofTypes = prepared((database, types: EventType[]) => {
   return database.select().from(events).where(where).prepare();
 });
 
-export function eventsOfTypes(database: Database, sessionId: string, types: EventType[]): SessionEvent[] {
-  return ofTypes(database, types)
-    .all({ sessionId })
+export function eventsOfTypes<Type extends EventType>(
+  database: Database,
+  sessionId: string,
+  types: Type[],
+): EventOf<Type>[] {
+  const rows = ofTypes(database, types).all({ sessionId });
+  return eventsIn(rows, types).sort((a, b) => a.seq - b.seq);
+}
+
+function eventsIn<Type extends EventType>(rows: EventRow[], types: Type[]): EventOf<Type>[] {
+  return rows
     .map(toEvent)
-    .sort((a, b) => a.seq - b.seq);
+    .filter((event): event is EventOf<Type> => types.some((type) => type === event.type));
+}
+
+/** The events of one type that meet the conditions, newest first. A negative limit is none. */
+export function newestEvents<Type extends EventType>(
+  database: Database,
+  sessionId: string,
+  type: Type,
+  conditions: (SQL | undefined)[],
+  limit = 1,
+): EventOf<Type>[] {
+  const where = and(eq(events.sessionId, sessionId), eq(events.type, type), ...conditions);
+  // The plus keeps SQLite on the index of types.
+  const query = database.select().from(events).where(where).orderBy(sql`+${events.seq} desc`);
+  return eventsIn(query.limit(limit).all(), [type]);
 }
 
 /** The seq and stored size of the events next to a seq, nearest first, without reading their payloads. */
@@ -123,4 +152,32 @@ export function latestEvents(database: Database, sessionId: string, types: Event
   return [latest, waiting, pending]
     .flatMap((seqs) => select(database, sessionId, inArray(events.seq, seqs)))
     .sort((a, b) => a.seq - b.seq);
+}
+
+/** The event that started an agent. The main agent has none. */
+export function findAgentStart(
+  database: Database,
+  sessionId: string,
+  agentId: string,
+): EventOf<'agent.started'> | undefined {
+  if (agentId === MAIN_AGENT) return undefined;
+  return newestEvents(database, sessionId, 'agent.started', [
+    sql`${events.payload} ->> 'startedId' = ${agentId}`,
+  ])[0];
+}
+
+function lastAuthor(database: Database, sessionId: string, ...conditions: SQL[]): Author | undefined {
+  const ofPerson = sql`${events.payload} -> 'author' is not null`;
+  return newestEvents(database, sessionId, 'message.delivered', [ofPerson, ...conditions])[0]?.author;
+}
+
+/** The person whose message the agent last heard. */
+export function lastSpeaker(database: Database, sessionId: string, agentId: string): Author | undefined {
+  const heard = sql`json_array_length(${events.payload}, '$.content') is not 0`;
+  return lastAuthor(database, sessionId, eq(events.agentId, agentId), heard);
+}
+
+/** The person whose message or command any agent of the session last took up. */
+export function lastRequester(database: Database, sessionId: string, after: number): Author | undefined {
+  return lastAuthor(database, sessionId, gt(events.seq, after), sql`${events.payload} -> 'withheld' is null`);
 }

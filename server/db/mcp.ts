@@ -1,5 +1,5 @@
 import { eq } from 'drizzle-orm';
-import type { Database } from './database';
+import { type Database, upsert } from './database';
 import { mcpServers } from './schema/mcp';
 
 export type McpServerRow = typeof mcpServers.$inferSelect;
@@ -9,7 +9,7 @@ export function listMcpServers(database: Database): McpServerRow[] {
 }
 
 export function saveMcpServer(database: Database, row: McpServerRow): void {
-  database.insert(mcpServers).values(row).onConflictDoUpdate({ target: mcpServers.id, set: row }).run();
+  upsert(database, mcpServers, row);
 }
 
 export function deleteMcpServer(database: Database, id: string): void {

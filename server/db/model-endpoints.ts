@@ -1,6 +1,6 @@
-import { eq, sql } from 'drizzle-orm';
-import type { Database } from './database';
-import { prepared } from './prepared';
+import { eq } from 'drizzle-orm';
+import { type Database, upsert } from './database';
+import { finder } from './prepared';
 import { modelEndpoints, modelProfiles, projectEndpoints } from './schema/models';
 
 export type ModelEndpointRow = typeof modelEndpoints.$inferSelect;
@@ -10,11 +10,7 @@ export function listModelEndpoints(database: Database): ModelEndpointRow[] {
 }
 
 export function saveModelEndpoint(database: Database, row: ModelEndpointRow): void {
-  database
-    .insert(modelEndpoints)
-    .values(row)
-    .onConflictDoUpdate({ target: modelEndpoints.id, set: row })
-    .run();
+  upsert(database, modelEndpoints, row);
 }
 
 export function deleteModelEndpoint(database: Database, id: string): void {
@@ -28,24 +24,14 @@ export function listModelProfiles(database: Database): ModelProfileRow[] {
 }
 
 export function saveModelProfile(database: Database, row: ModelProfileRow): void {
-  database
-    .insert(modelProfiles)
-    .values(row)
-    .onConflictDoUpdate({ target: [modelProfiles.address, modelProfiles.model], set: row })
-    .run();
+  upsert(database, modelProfiles, row);
 }
 
-const ofProject = prepared((database) =>
-  database
-    .select()
-    .from(projectEndpoints)
-    .where(eq(projectEndpoints.projectId, sql.placeholder('projectId')))
-    .prepare(),
-);
+const ofProject = finder(projectEndpoints, projectEndpoints.projectId);
 
 /** Undefined where the project allows all. */
 export function findAllowedEndpoints(database: Database, projectId: string): string[] | undefined {
-  return ofProject(database).get({ projectId })?.allowed;
+  return ofProject(database, projectId)?.allowed;
 }
 
 export function saveAllowedEndpoints(database: Database, projectId: string, allowed: string[] | null): void {

@@ -1,6 +1,6 @@
 // Building and compiling a query costs many times what running it does, so those of an agent's step are kept.
-import { type Placeholder, sql } from 'drizzle-orm';
-import type { SQLiteTable } from 'drizzle-orm/sqlite-core';
+import { eq, type Placeholder, sql } from 'drizzle-orm';
+import type { SQLiteColumn, SQLiteTable } from 'drizzle-orm/sqlite-core';
 import type { Database } from './database';
 
 /** Builds the query once for each database and variant. A variant is what shapes its text, such as a list's length. */
@@ -35,4 +35,15 @@ export function inserter<Table extends SQLiteTable>(
       given.map(([name]) => name),
     ).run(row);
   };
+}
+
+/** Finds a row by a unique column. */
+export function finder<Table extends SQLiteTable>(
+  table: Table,
+  column: SQLiteColumn,
+): (database: Database, value: string) => Table['$inferSelect'] | undefined {
+  const from: SQLiteTable = table;
+  const where = eq(column, sql.placeholder('value'));
+  const query = prepared((database) => database.select().from(from).where(where).prepare());
+  return (database, value) => query(database).get({ value });
 }

@@ -2,7 +2,7 @@ import { and, eq, isNull, type SQL, sql } from 'drizzle-orm';
 import type { User } from '@/lib/protocol/accounts';
 import type { Member } from '@/lib/protocol/members';
 import type { ProjectRole } from '@/lib/protocol/projects';
-import type { Database } from './database';
+import { type Database, upsert } from './database';
 import { prepared } from './prepared';
 import { users } from './schema/accounts';
 import { projectMembers } from './schema/projects';
@@ -25,14 +25,7 @@ export function findMemberRole(
 }
 
 export function saveMember(database: Database, member: typeof projectMembers.$inferInsert): void {
-  database
-    .insert(projectMembers)
-    .values(member)
-    .onConflictDoUpdate({
-      target: [projectMembers.projectId, projectMembers.userId],
-      set: { role: member.role },
-    })
-    .run();
+  upsert(database, projectMembers, member);
 }
 
 export function deleteMember(database: Database, projectId: string, userId: string): void {

@@ -1,5 +1,5 @@
 import { and, eq } from 'drizzle-orm';
-import type { Database } from './database';
+import { type Database, upsert } from './database';
 import { formerSecrets, projectVariables } from './schema/variables';
 
 export type VariableRow = typeof projectVariables.$inferSelect;
@@ -14,8 +14,7 @@ export function listVariables(database: Database, projectId: string): VariableRo
 }
 
 export function saveVariable(database: Database, row: VariableRow): void {
-  const target = [projectVariables.projectId, projectVariables.name];
-  database.insert(projectVariables).values(row).onConflictDoUpdate({ target, set: row }).run();
+  upsert(database, projectVariables, row);
 }
 
 /** Whether there was one. */

@@ -1,9 +1,9 @@
-import { eq, sql } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import type { Author } from '@/lib/protocol/accounts';
 import { recordAudit } from './audit';
 import type { Database } from './database';
 import { deleteForGood } from './erasing';
-import { projects } from './schema/projects';
+import { deployKeys, projects } from './schema/projects';
 
 export type ProjectRow = typeof projects.$inferSelect;
 
@@ -51,4 +51,22 @@ export function setPlanApprovals(database: Database, id: string, planApprovals: 
 
 export function deleteProject(database: Database, id: string): void {
   deleteForGood(database.$client, 'projects', id);
+}
+
+type DeployKeyRow = typeof deployKeys.$inferSelect;
+
+export function insertDeployKey(database: Database, row: DeployKeyRow): void {
+  database.insert(deployKeys).values(row).run();
+}
+
+export function findDeployKey(database: Database, id: string, userId: string): DeployKeyRow | undefined {
+  return database
+    .select()
+    .from(deployKeys)
+    .where(and(eq(deployKeys.id, id), eq(deployKeys.userId, userId)))
+    .get();
+}
+
+export function deleteDeployKey(database: Database, id: string): void {
+  database.delete(deployKeys).where(eq(deployKeys.id, id)).run();
 }

@@ -1,8 +1,8 @@
-import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { and, asc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import type { Author } from '@/lib/protocol/accounts';
 import type { Database } from './database';
 import { users } from './schema/accounts';
-import { sessionDrivers } from './schema/drivers';
+import { handovers, sessionDrivers } from './schema/drivers';
 import { sessions } from './schema/sessions';
 import { byName } from './users';
 
@@ -45,4 +45,23 @@ export function deleteDriverFromProject(database: Database, projectId: string, u
 /** A subquery. */
 export function sessionIdsDrivenBy(userId: string): SQL {
   return sql`(select ${sessionDrivers.sessionId} from ${sessionDrivers} where ${sessionDrivers.userId} = ${userId})`;
+}
+
+type HandoverRow = typeof handovers.$inferSelect;
+
+export function findHandover(database: Database, sessionId: string): HandoverRow | undefined {
+  return database.select().from(handovers).where(eq(handovers.sessionId, sessionId)).get();
+}
+
+/** Oldest first. */
+export function handoversTo(database: Database, userId: string): HandoverRow[] {
+  return database.select().from(handovers).where(eq(handovers.toId, userId)).orderBy(asc(handovers.at)).all();
+}
+
+export function insertHandover(database: Database, handover: HandoverRow): void {
+  database.insert(handovers).values(handover).run();
+}
+
+export function deleteHandover(database: Database, sessionId: string): void {
+  database.delete(handovers).where(eq(handovers.sessionId, sessionId)).run();
 }

@@ -1,5 +1,5 @@
 import { and, eq } from 'drizzle-orm';
-import type { Database } from './database';
+import { type Database, upsert } from './database';
 import { sessionPorts } from './schema/drivers';
 
 type PortRow = typeof sessionPorts.$inferSelect;
@@ -14,12 +14,7 @@ export function shownPorts(database: Database, sessionId: string): number[] {
 }
 
 export function savePort(database: Database, row: PortRow): void {
-  const target = [sessionPorts.sessionId, sessionPorts.port];
-  database
-    .insert(sessionPorts)
-    .values(row)
-    .onConflictDoUpdate({ target, set: { shown: row.shown } })
-    .run();
+  upsert(database, sessionPorts, row);
 }
 
 export function showUnlessHidden(database: Database, target: Omit<PortRow, 'shown'>): void {

@@ -2,7 +2,7 @@ import { and, desc, eq, inArray, ne, type SQL, sql } from 'drizzle-orm';
 import type { SessionStatus, SessionSummary } from '@/lib/protocol/sessions';
 import type { Database } from './database';
 import { deleteForGood } from './erasing';
-import { prepared } from './prepared';
+import { finder, prepared } from './prepared';
 import { users } from './schema/accounts';
 import { sessions } from './schema/sessions';
 
@@ -12,17 +12,7 @@ export function insertSession(database: Database, session: typeof sessions.$infe
   return database.insert(sessions).values(session).returning().get();
 }
 
-const byId = prepared((database) =>
-  database
-    .select()
-    .from(sessions)
-    .where(eq(sessions.id, sql.placeholder('id')))
-    .prepare(),
-);
-
-export function findSession(database: Database, id: string): SessionRow | undefined {
-  return byId(database).get({ id });
-}
+export const findSession = finder(sessions, sessions.id);
 
 /** Counts changes to any session's row. */
 let writes = 0;

@@ -1,17 +1,13 @@
 import { and, eq, getTableColumns, isNull, sql } from 'drizzle-orm';
 import type { StoredTask, Teammate } from '@/lib/protocol/team';
-import type { Database } from './database';
+import { type Database, upsert } from './database';
 import { tasks, teammates } from './schema/team';
 
 const { sessionId: _ofTask, ...TASK } = getTableColumns(tasks);
 const { sessionId: _ofTeammate, ...TEAMMATE } = getTableColumns(teammates);
 
 export function saveTask(database: Database, sessionId: string, task: StoredTask): void {
-  database
-    .insert(tasks)
-    .values({ ...task, sessionId })
-    .onConflictDoUpdate({ target: [tasks.sessionId, tasks.id], set: task })
-    .run();
+  upsert(database, tasks, { ...task, sessionId });
 }
 
 /** Oldest first. */
@@ -20,11 +16,7 @@ export function listTasks(database: Database, sessionId: string): StoredTask[] {
 }
 
 export function saveTeammate(database: Database, sessionId: string, teammate: Teammate): void {
-  database
-    .insert(teammates)
-    .values({ ...teammate, sessionId })
-    .onConflictDoUpdate({ target: [teammates.sessionId, teammates.id], set: teammate })
-    .run();
+  upsert(database, teammates, { ...teammate, sessionId });
 }
 
 /** Oldest first. */

@@ -1,9 +1,12 @@
 import { and, eq, type SQL, sql } from 'drizzle-orm';
 import type { Account, User, UserChanges } from '@/lib/protocol/accounts';
-import type { Database } from './database';
-import { prepared } from './prepared';
+import { type Database, upsert } from './database';
+import { finder, prepared } from './prepared';
 import { passwordLinks, signInMethods, users } from './schema/accounts';
-import { OIDC_METHOD, PASSWORD_METHOD } from './sign-in-methods';
+
+/** better-auth's name for it. */
+export const PASSWORD_METHOD = 'credential';
+export const OIDC_METHOD = 'oidc';
 
 export const userColumns = { id: users.id, name: users.name, email: users.email, role: users.role };
 
@@ -25,7 +28,7 @@ export function findUserByEmail(database: Database, email: string): User | undef
 
 /** Adds the user, or updates the one with this id. */
 export function saveUser(database: Database, user: User): void {
-  database.insert(users).values(user).onConflictDoUpdate({ target: users.id, set: user }).run();
+  upsert(database, users, user);
 }
 
 export function updateUser(database: Database, id: string, changes: UserChanges): void {
@@ -36,16 +39,10 @@ export function updateUser(database: Database, id: string, changes: UserChanges)
     .run();
 }
 
-const disabledById = prepared((database) =>
-  database
-    .select({ disabled: users.disabled })
-    .from(users)
-    .where(eq(users.id, sql.placeholder('id')))
-    .prepare(),
-);
+const rowById = finder(users, users.id);
 
 export function isDisabled(database: Database, id: string): boolean {
-  return disabledById(database).get({ id })?.disabled === true;
+  return rowById(database, id)?.disabled === true;
 }
 
 export const byName: SQL = sql`${users.name} collate nocase`;

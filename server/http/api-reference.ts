@@ -2,8 +2,8 @@
 import type { Handler } from 'hono';
 import { html, raw } from 'hono/html';
 import { z } from 'zod';
-import { pagePolicy } from './content-policy';
 import type { Access } from './guards';
+import { pagePolicy } from './origin';
 import type { Site } from './preview-hosts';
 import { API_PREFIX } from './route';
 

@@ -1,4 +1,5 @@
 // The path of every API request: origin, sign-in, rate, access, and only then the query, body and handler.
+import ipaddr from 'ipaddr.js';
 import { MAX_UPLOAD_BYTES } from '@/lib/protocol/files';
 import type { Auth } from '@/server/auth/auth';
 import { bearerToken } from '@/server/auth/callers';
@@ -79,4 +80,18 @@ export async function serveRoute(
     replyHeaders,
   });
   return replyOf(route, result, replyHeaders);
+}
+
+/**
+ * What a client is told apart by: its IPv4 address, or its IPv6 network, all of which one subscriber holds.
+ * Each proxy appends whom it serves to `X-Forwarded-For`. What stands before that is the client's own word.
+ */
+export function clientAddress(peer: string, headers: Headers, proxyHops: number): string {
+  const forwarded =
+    proxyHops > 0 ? headers.get('x-forwarded-for')?.split(',').at(-proxyHops)?.trim() : undefined;
+  const text = forwarded && ipaddr.isValid(forwarded) ? forwarded : peer;
+  if (!ipaddr.isValid(text)) return text;
+  const address = ipaddr.process(text);
+  if (address.kind() === 'ipv4') return address.toString();
+  return `${ipaddr.fromByteArray(address.toByteArray().fill(0, 8)).toString()}/64`;
 }

@@ -9,7 +9,7 @@ import type { Handler } from 'hono';
 import { accepts } from 'hono/accepts';
 import { getMimeType } from 'hono/utils/mime';
 import { notFound, Refusal } from '@/server/platform/refusal';
-import { pagePolicy } from './content-policy';
+import { pagePolicy } from './origin';
 import type { Site } from './preview-hosts';
 
 const NOT_FOUND_PAGE = '/404.html';

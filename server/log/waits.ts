@@ -7,10 +7,9 @@ import type {
   PendingApproval,
 } from '@/lib/protocol/approvals';
 import type { EventOf, EventPayload, SessionEvent } from '@/lib/protocol/events';
-import { findAgentStart } from '@/server/db/agents';
 import { findApproval, findApprovalOfCall } from '@/server/db/approvals';
 import type { Database } from '@/server/db/database';
-import { eventsBetween } from '@/server/db/events';
+import { eventsBetween, findAgentStart } from '@/server/db/events';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';

@@ -23,7 +23,5 @@ export function warnOnce(database: Database, log: SessionLog, warnings: string[]
 }
 
 function postedLines(database: Database, { sessionId }: SessionLog): string[] {
-  return eventsOfTypes(database, sessionId, ['notice.posted']).flatMap((event) =>
-    event.type === 'notice.posted' ? event.text.split('\n') : [],
-  );
+  return eventsOfTypes(database, sessionId, ['notice.posted']).flatMap(({ text }) => text.split('\n'));
 }

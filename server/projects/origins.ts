@@ -2,8 +2,7 @@
 import type { User } from '@/lib/protocol/accounts';
 import type { GitCredential, NewProject } from '@/lib/protocol/projects';
 import type { Database } from '@/server/db/database';
-import { deleteDeployKey, findDeployKey, insertDeployKey } from '@/server/db/deploy-keys';
-import type { ProjectRow } from '@/server/db/projects';
+import { deleteDeployKey, findDeployKey, insertDeployKey, type ProjectRow } from '@/server/db/projects';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';

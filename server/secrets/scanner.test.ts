@@ -10,7 +10,7 @@ import { users } from '@/server/db/schema/accounts';
 import { mcpServers } from '@/server/db/schema/mcp';
 import { projects } from '@/server/db/schema/projects';
 import { forgeFeature } from '@/server/features/forge';
-import { saveForge } from '@/server/features/forge/queries';
+import { saveForge } from '@/server/features/forge/settings';
 import { reviewFeature } from '@/server/features/review';
 import { reviewSettings } from '@/server/features/review/tables';
 import { readSettings } from '@/server/platform/settings';

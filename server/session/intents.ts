@@ -3,7 +3,7 @@ import { eq } from 'drizzle-orm';
 import type { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import type { Database } from '@/server/db/database';
+import { type Database, upsert } from '@/server/db/database';
 import { intents } from '@/server/db/schema/intents';
 import { findSession } from '@/server/db/sessions';
 import { logger } from '@/server/platform/logger';
@@ -32,11 +32,7 @@ export class Intents {
 
   /** For an intent that must be in the transaction of its first step. `carryOut` follows. */
   store<Details>({ kind }: Intent<Details>, sessionId: string, details: Details): void {
-    this.database
-      .insert(intents)
-      .values({ sessionId, kind, details })
-      .onConflictDoUpdate({ target: intents.sessionId, set: { kind, details } })
-      .run();
+    upsert(this.database, intents, { sessionId, kind, details });
   }
 
   /**

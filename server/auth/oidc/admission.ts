@@ -1,7 +1,7 @@
 import type { OidcFailure, OidcProvider } from '@/lib/protocol/oidc';
 import { BUILT_IN_ADMIN } from '@/server/auth/api-tokens';
 import type { Database } from '@/server/db/database';
-import { hasOidcIdentity } from '@/server/db/sign-in-methods';
+import { hasOidcIdentity } from '@/server/db/sign-ins';
 import { isDisabled } from '@/server/db/users';
 
 const GOOGLE = 'https://accounts.google.com';

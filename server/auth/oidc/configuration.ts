@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import type { User } from '@/lib/protocol/accounts';
-import { type OidcChange, type OidcProvider, type OidcSettings, oidcProvider } from '@/lib/protocol/oidc';
+import { type OidcChange, type OidcProvider, oidcProvider, type OidcSettings } from '@/lib/protocol/oidc';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import { readPolicy, savePolicy } from '@/server/db/policies';
-import { forgetOidcIdentities } from '@/server/db/sign-in-methods';
+import { forgetOidcIdentities } from '@/server/db/sign-ins';
 import { Refusal } from '@/server/platform/refusal';
 import type { Vault } from '@/server/platform/vault';
-import { type Client, checkClient, clientAuthentication, discover } from './provider-check';
+import { checkClient, type Client, clientAuthentication, discover } from './provider-check';
 
 const stored = oidcProvider.extend({ sealedSecret: z.string(), authentication: clientAuthentication });
 type Stored = z.infer<typeof stored>;

@@ -1,7 +1,6 @@
 import type { Core, Feature } from '@/server/feature';
 import type { TranscriptSearch } from '@/server/features/search';
 import { archiveIntent, restoreIntent } from './archiving';
-import { deletionRoutes } from './deletion-routes';
 import { enforceRetention } from './retention';
 import { archivingRoutes } from './routes';
 
@@ -9,7 +8,7 @@ import { archivingRoutes } from './routes';
 export function archivingFeature(services: Core & { search: TranscriptSearch }): Feature {
   let stopRetention: (() => Promise<void>) | undefined;
   return {
-    routes: [...archivingRoutes(services), ...deletionRoutes(services)],
+    routes: archivingRoutes(services),
     intents: [archiveIntent(services), restoreIntent(services)],
     resume() {
       stopRetention = enforceRetention(services);

@@ -1,26 +1,25 @@
+import { and, eq, inArray, lt, notInArray, sql } from 'drizzle-orm';
 import pLimit from 'p-limit';
 import { findArchiveNote } from '@/server/db/archive-notes';
+import type { Database } from '@/server/db/database';
+import { events, sessions } from '@/server/db/schema/sessions';
 import { findSession, type SessionRow } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
+import { terminals } from '@/server/features/terminals';
 import { orAbort } from '@/server/platform/abort';
 import { logger } from '@/server/platform/logger';
-import type { Settings } from '@/server/platform/settings';
-import { archiveSession, type ArchivingServices } from './archiving';
-import { sessionsQuietSince } from './expired-sessions';
+import { archiveSession } from './archiving';
 import { publishedTips, remoteHas } from './losses';
 
 const HOUR_MS = 60 * 60_000;
 /** The transcript and the audit log name it where they would a person. */
 const RETENTION = { id: 'retention', name: 'Retention' };
 
-interface Services extends ArchivingServices {
-  settings: Pick<Settings, 'retentionDays'>;
-}
-
 /**
  * Deletes sessions that have been quiet for too long, or archives them if they hold unpublished work, now and every
  * hour. Gives the function that stops it.
  */
-export function enforceRetention(services: Services): () => Promise<void> {
+export function enforceRetention(services: Core): () => Promise<void> {
   const { settings, database, projects, sandboxes, sessions } = services;
   const { retentionDays: days } = settings;
   if (days === undefined) return async () => {};
@@ -79,4 +78,24 @@ export function enforceRetention(services: Services): () => Promise<void> {
     clearInterval(timer);
     return inTurn(() => {});
   };
+}
+
+/** The sessions with no turn or terminal, in which nothing has happened since that time. With `id`, at most that one. */
+export function sessionsQuietSince(database: Database, time: string, id?: string): string[] {
+  const lastEventAt = sql`(select ${events.at} from ${events} where ${events.sessionId} = ${sessions.id}
+    order by ${events.seq} desc limit 1)`;
+  return database
+    .select({ id: sessions.id })
+    .from(sessions)
+    .where(
+      and(
+        id === undefined ? undefined : eq(sessions.id, id),
+        inArray(sessions.status, ['idle', 'error']),
+        lt(sessions.updatedAt, time),
+        notInArray(sessions.id, database.select({ id: terminals.sessionId }).from(terminals)),
+        sql`coalesce(${lastEventAt}, '') < ${time}`,
+      ),
+    )
+    .all()
+    .map((row) => row.id);
 }

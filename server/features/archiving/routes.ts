@@ -1,9 +1,11 @@
-import { sessionState } from '@/lib/protocol/sessions';
+import { ignoredPaths, sessionState } from '@/lib/protocol/sessions';
+import type { TranscriptSearch } from '@/server/features/search';
 import { defineRoute, type Route } from '@/server/http/route';
 import { archiveSession, type ArchivingServices, restoreSession } from './archiving';
+import { findIgnored } from './losses';
 
-export function archivingRoutes(services: ArchivingServices): Route[] {
-  const { sessions } = services;
+export function archivingRoutes(services: ArchivingServices & { search: TranscriptSearch }): Route[] {
+  const { sessions, search } = services;
   return [
     defineRoute({
       method: 'post',
@@ -29,6 +31,25 @@ export function archivingRoutes(services: ArchivingServices): Route[] {
       async handle({ session, user }) {
         await restoreSession(services, session, user);
         return sessions.get(session.id).state();
+      },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sessions/{id}/ignored',
+      summary: 'List what git ignores in the workspace, which deleting or archiving may lose',
+      access: 'session:view',
+      response: ignoredPaths,
+      handle: ({ session }) => findIgnored(sessions.get(session.id).workspace),
+    }),
+    defineRoute({
+      method: 'delete',
+      path: '/sessions/{id}',
+      summary: 'Delete a session with its sandbox and files',
+      description: 'It does not ask about unpublished work, and cannot be undone.',
+      access: 'session:manage',
+      async handle({ session, user }) {
+        await sessions.remove(session.id, { action: 'session.deleted', person: user });
+        await search.forgetDeleted();
       },
     }),
   ];

@@ -122,7 +122,7 @@ export class Origins {
     const { database } = this;
     const { sessionId = '' } = entry;
     const [first] = eventsOfTypes(database, sessionId, ['owner.changed']);
-    if (first?.type === 'owner.changed') return first.from;
+    if (first) return first.from;
     const oldest = database
       .select({ ownerId: auditLog.ownerId })
       .from(auditLog)

@@ -5,6 +5,7 @@ import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import { rewoundIn } from '@/server/db/rewinds';
 import { notFound, Refusal } from '@/server/platform/refusal';
+import { type Command, say } from '@/server/session/command';
 import { turnCheckpointsOf } from './queries';
 
 const TEXT_CHARS = 300;
@@ -74,4 +75,20 @@ export function requireCheckpoint(
 
 export function requireFiles({ filesLost }: Pick<Checkpoint, 'filesLost'>): void {
   if (filesLost) throw new Refusal(409, 'files_lost', `This checkpoint holds no files. ${filesLost}`);
+}
+
+const OFFERED = 10;
+
+/** It only lists them. A rewind takes a look at its preview first. */
+export function rewindCommand(database: Database): Command {
+  return {
+    name: 'rewind',
+    description: 'Choose a message to rewind or fork from',
+    answer({ session }) {
+      const current = listCheckpoints(database, session.id).filter(({ rewound }) => !rewound);
+      if (current.length === 0) return say('refused', 'There is no message to go back to.');
+      const checkpoints = current.slice(-OFFERED).map(({ id, text }) => ({ id, text }));
+      return { output: { kind: 'checkpoints', checkpoints } };
+    },
+  };
 }

@@ -8,7 +8,7 @@ import { checkpointRoutes } from './routes';
 
 export { listCheckpoints, requireFiles } from './checkpoint-log';
 export type { Checkpoints } from './checkpoints';
-export { rewindCommand } from './rewind-command';
+export { rewindCommand } from './checkpoint-log';
 
 /** Saves the workspace at each message and turn, and rewinds or forks from there. */
 export function checkpointsFeature(given: Core & { jobs: Jobs; teams: Teams }): SharedFeature<Checkpoints> {

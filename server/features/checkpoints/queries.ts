@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { and, asc, eq, inArray, isNotNull, lte, type SQL } from 'drizzle-orm';
 import { type Authorship, authorship } from '@/lib/executor/checkpoints';
-import type { Database } from '@/server/db/database';
+import { type Database, upsert } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import { auditLog } from '@/server/db/schema/audit';
 import { turnCheckpoints, uncopiedEdits } from './tables';
@@ -35,8 +35,7 @@ export function dueTurnCheckpoints(database: Database): TurnCheckpointRow[] {
 }
 
 export function markEditsUncopied(database: Database, sessionId: string, seq: number): void {
-  const update = { target: uncopiedEdits.sessionId, set: { seq } };
-  database.insert(uncopiedEdits).values({ sessionId, seq }).onConflictDoUpdate(update).run();
+  upsert(database, uncopiedEdits, { sessionId, seq });
 }
 
 /** Does nothing if there has been an edit after `seq`. */
@@ -61,9 +60,7 @@ export function sessionsWithUncopiedEdits(database: Database): string[] {
 
 /** What the session pushed or tried to, and so did those that it was forked from. Oldest first. */
 export function pushesOf(database: Database, sessionId: string): Authorship['pushes'] {
-  const origins = eventsOfTypes(database, sessionId, ['session.forked']).flatMap((event) =>
-    event.type === 'session.forked' ? [event.sessionId] : [],
-  );
+  const origins = eventsOfTypes(database, sessionId, ['session.forked']).map((event) => event.sessionId);
   const where = and(
     inArray(auditLog.sessionId, [...origins, sessionId]),
     inArray(auditLog.action, ['push.started', 'branch.pushed', 'push.failed']),

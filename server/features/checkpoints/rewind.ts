@@ -142,7 +142,7 @@ export function rewindIntent(services: RewindServices): Intent<{ undoId: string 
       const session = sessions.get(sessionId);
       const files = checkpoints.filesOf(session);
       const rewinds = eventsOfTypes(database, sessionId, ['session.rewound']);
-      if (rewinds.some((event) => event.type === 'session.rewound' && event.undoId === undoId)) {
+      if (rewinds.some((event) => event.undoId === undoId)) {
         await keepBothSides(files, holder, undoId);
         return undefined;
       }

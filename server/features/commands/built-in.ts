@@ -9,7 +9,7 @@ import { type Command, say } from '@/server/session/command';
 import { context } from './context-command';
 import { model } from './model-command';
 
-export const clear: Command = {
+const clear: Command = {
   name: 'clear',
   description: 'Start afresh: the agent forgets the conversation and its todos',
   afterWork: true,
@@ -28,7 +28,7 @@ export const clear: Command = {
   },
 };
 
-export const compact: Command = {
+const compact: Command = {
   name: 'compact',
   argumentHint: '[what to keep]',
   description: 'Replace the conversation with a summary',
@@ -72,7 +72,7 @@ export function builtInCommands({ database, models, policies }: Dependencies): C
   ];
 }
 
-export function plan(policies: SessionPolicies): Command {
+function plan(policies: SessionPolicies): Command {
   return {
     name: 'plan',
     argumentHint: '[task]',
@@ -90,7 +90,7 @@ export function plan(policies: SessionPolicies): Command {
   };
 }
 
-export function go(database: Database, policies: SessionPolicies): Command {
+function go(database: Database, policies: SessionPolicies): Command {
   return {
     name: 'go',
     argumentHint: '[message]',

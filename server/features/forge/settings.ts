@@ -1,12 +1,20 @@
 // Which GitHub or GitLab a project is on, and the token for its API.
+import { eq } from 'drizzle-orm';
 import type { Author } from '@/lib/protocol/accounts';
-import { type ForgeChanges, type ForgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/publishing';
+import {
+  type ForgeChanges,
+  type ForgeKind,
+  FORGES,
+  type ForgeSettings,
+  type PullRequest,
+} from '@/lib/protocol/publishing';
 import { recordAudit } from '@/server/db/audit';
+import { type Database, upsert } from '@/server/db/database';
 import type { Core } from '@/server/feature';
 import { Refusal } from '@/server/platform/refusal';
 import { pathOf, type Remote } from '@/server/projects/remote';
 import { destinationOf } from '@/server/sandbox/network/destination';
-import { deleteForge, findForge, saveForge } from './queries';
+import { forges, pullRequests } from './tables';
 
 export interface Forge {
   kind: ForgeKind;
@@ -110,4 +118,31 @@ export function removeForge({ database }: ForgeServices, projectId: string, pers
     deleteForge(database, projectId);
     recordAudit(database, { category: 'settings', action: 'forge.removed', subject, person, projectId });
   });
+}
+
+type ForgeRow = typeof forges.$inferSelect;
+
+export function findForge(database: Database, projectId: string): ForgeRow | undefined {
+  return database.select().from(forges).where(eq(forges.projectId, projectId)).get();
+}
+
+export function saveForge(database: Database, row: ForgeRow): void {
+  upsert(database, forges, row);
+}
+
+function deleteForge(database: Database, projectId: string): void {
+  database.delete(forges).where(eq(forges.projectId, projectId)).run();
+}
+
+export function findPullRequest(database: Database, sessionId: string): PullRequest | undefined {
+  const { number, url } = pullRequests;
+  return database
+    .select({ number, url })
+    .from(pullRequests)
+    .where(eq(pullRequests.sessionId, sessionId))
+    .get();
+}
+
+export function savePullRequest(database: Database, sessionId: string, request: PullRequest): void {
+  upsert(database, pullRequests, { sessionId, ...request });
 }

@@ -1,10 +1,13 @@
+import { eq, gt } from 'drizzle-orm';
 import type { EventOf, EventPayload } from '@/lib/protocol/events';
 import type { HookRun } from '@/lib/protocol/hooks';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { worktreeAround } from '@/lib/text/worktrees';
 import type { AgentState } from '@/server/agent/state';
 import type { Database } from '@/server/db/database';
-import { lastSeqOfTypes } from '@/server/db/events';
+import { lastSeqOfTypes, newestEvents } from '@/server/db/events';
+import { withoutRewound } from '@/server/db/rewinds';
+import { events } from '@/server/db/schema/sessions';
 import { warnOnce } from '@/server/log/warn-once';
 import { logger } from '@/server/platform/logger';
 import type { Turn } from '@/server/session/contribution';
@@ -12,7 +15,6 @@ import type { AgentPlace } from '@/server/session/extension';
 import { execute } from './execute';
 import { type Hook, hooksFor, isGuard, nameOf, type Occasion } from './hook';
 import { guardOutcomeOf, type Outcome, outcomeOf } from './outcome';
-import { hookRunsAfter } from './queries';
 import type { RepositoryHooks } from './repository-hooks';
 import { checkScripts } from './scripts';
 
@@ -78,16 +80,20 @@ export class HookRunner {
     }
   }
 
-  record(...events: EventPayload[]): void {
-    this.place.session.log.append(this.place.agentId, events);
+  record(...payloads: EventPayload[]): void {
+    this.place.session.log.append(this.place.agentId, payloads);
   }
 
   warn(...warnings: string[]): void {
     warnOnce(this.database, this.place.session.log, warnings);
   }
 
+  /** What the agent's hooks did after this seq, oldest first. */
   runsAfter(seq: number): EventOf<'hook.ran'>[] {
-    return hookRunsAfter(this.database, this.place.session.id, this.place.agentId, seq);
+    const { session, agentId } = this.place;
+    const conditions = [eq(events.agentId, agentId), gt(events.seq, seq)];
+    const runs = newestEvents(this.database, session.id, 'hook.ran', conditions, -1);
+    return withoutRewound(this.database, session.id, runs.reverse());
   }
 
   /** The seq of the agent's last event of this type, or 0. */

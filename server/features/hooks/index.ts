@@ -1,8 +1,5 @@
-import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
 import type { Core, Feature } from '@/server/feature';
-import type { Trust } from '@/server/permissions/trust';
-import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import type { Extension } from '@/server/session/extension';
 import { callHooks } from './call-hooks';
 import { HookRunner } from './hook-runner';
@@ -13,20 +10,14 @@ export { readHookSettings } from './hook-settings';
 
 /** The command hooks and the variables of a repository's settings. */
 export function hooksFeature({ database, agentFiles, ruleBook }: Core): Feature {
-  return { extensions: [hooks(database, agentFiles, ruleBook.trust)] };
-}
-
-export function hooks(database: Database, files: AgentFiles, trust: Trust): Extension {
-  const repository = new RepositoryHooks(files, trust);
-  return {
+  const repository = new RepositoryHooks(agentFiles, ruleBook.trust);
+  const hooks: Extension = {
     name: 'hooks',
     stage: 'hooks',
     async environment(session) {
       const inForce = await repository.inForce(session.row.projectId);
       const exports = inForce.hooks.length > 0 ? eventsOfTypes(database, session.id, ['hook.exported']) : [];
-      const exported = exports.flatMap((event) =>
-        event.type === 'hook.exported' ? Object.entries(event.variables) : [],
-      );
+      const exported = exports.flatMap(({ variables }) => Object.entries(variables));
       // The log holds a secret's mask in its place.
       const restored = exported.map(([name, value]) => [name, session.log.mask.secrets().restore(value)]);
       return { ...inForce.env, ...Object.fromEntries(restored) };
@@ -37,4 +28,5 @@ export function hooks(database: Database, files: AgentFiles, trust: Trust): Exte
       return { ...callHooks(runner), ...turnHooks(runner) };
     },
   };
+  return { extensions: [hooks] };
 }

@@ -17,8 +17,7 @@ import { filesOfFolder, Gathering } from './gathering';
 import { type Instruction, instructionsSection, type Worded, worded } from './instruction';
 import { inPrompt, inReminders } from './loaded';
 import { appliesTo, type PathRule, readPathRules } from './path-rules';
-import { foldersTo } from './touches';
-import { Trail } from './trail';
+import { foldersTo, Trail } from './trail';
 import { writtenFor } from './written';
 
 /** Shares of the model's window: for the prompt's files, and for those that one step brings or a small window holds. */

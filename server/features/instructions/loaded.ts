@@ -1,14 +1,13 @@
 // What the log says of an agent's instructions.
-import type { SessionEvent } from '@/lib/protocol/events';
+import type { EventOf } from '@/lib/protocol/events';
 import type { LoadedInstruction } from '@/lib/protocol/knowledge';
 import type { Database } from '@/server/db/database';
-import { eventsSinceReplaced } from '@/server/db/history-events';
-import { conversationEvents } from '@/server/db/rewinds';
+import { conversationEvents, eventsSinceReplaced } from '@/server/db/rewinds';
 
 const TYPE = 'instructions.loaded';
 
-const listsIn = (events: SessionEvent[], via: 'prompt' | 'reminder'): LoadedInstruction[][] =>
-  events.flatMap((event) => (event.type === TYPE && event.via === via ? [event.instructions] : []));
+const listsIn = (events: EventOf<typeof TYPE>[], via: 'prompt' | 'reminder'): LoadedInstruction[][] =>
+  events.flatMap((event) => (event.via === via ? [event.instructions] : []));
 
 /** Nothing before the agent's first request. */
 export function inPrompt(

@@ -1,11 +1,11 @@
-// The instructions that people write in Berth: the organisation's, and each user's.
 import type { Author } from '@/lib/protocol/accounts';
 import type { WrittenInstructions } from '@/lib/protocol/knowledge';
 import { recordAudit } from '@/server/db/audit';
-import type { Database } from '@/server/db/database';
+import { type Database, upsert } from '@/server/db/database';
+import { finder } from '@/server/db/prepared';
 import { Refusal } from '@/server/platform/refusal';
 import { hashOf, type Instruction } from './instruction';
-import { findInstructions, saveInstructions } from './queries';
+import { instructions } from './tables';
 
 export function readWritten(database: Database, userId?: string): WrittenInstructions {
   const text = findInstructions(database, userId);
@@ -45,4 +45,17 @@ export function writtenFor(database: Database, userId: string): Instruction[] {
     { layer: 'organisation', text: findInstructions(database) },
     { layer: 'user', text: findInstructions(database, userId) },
   ];
+}
+
+const ORGANISATION = 'organisation';
+
+const ofOwner = finder(instructions, instructions.owner);
+
+/** A user's, or without one the organisation's. */
+function findInstructions(database: Database, userId?: string): string {
+  return ofOwner(database, userId ?? ORGANISATION)?.text ?? '';
+}
+
+function saveInstructions(database: Database, userId: string | undefined, text: string): void {
+  upsert(database, instructions, { owner: userId ?? ORGANISATION, userId, text });
 }

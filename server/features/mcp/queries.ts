@@ -1,6 +1,6 @@
 import { and, eq, type SQL } from 'drizzle-orm';
 import type { McpToolList } from '@/lib/protocol/mcp';
-import type { Database } from '@/server/db/database';
+import { type Database, upsert } from '@/server/db/database';
 import { mcpToolLists } from './tables';
 
 /** Without a session it names the project's list. */
@@ -25,8 +25,7 @@ export function findToolList(database: Database, key: ToolListKey): McpToolList 
 
 export function saveToolList(database: Database, key: ToolListKey, list: McpToolList): void {
   const row = { ...key, owner: key.sessionId ?? key.projectId, list };
-  const target = [mcpToolLists.owner, mcpToolLists.server];
-  database.insert(mcpToolLists).values(row).onConflictDoUpdate({ target, set: row }).run();
+  upsert(database, mcpToolLists, row);
 }
 
 export function deleteToolList(database: Database, key: ToolListKey): void {

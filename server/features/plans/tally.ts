@@ -34,9 +34,7 @@ export function quorumOf(database: Database, session: SessionRow): Quorum {
 
 /** Whoever takes a session over after its plan was decided had no part in it as an owner, so that decision stands. */
 function ownersOf(database: Database, { id, ownerId }: SessionRow): string[] {
-  const changes = eventsOfTypes(database, id, ['owner.changed']).filter(
-    (event) => event.type === 'owner.changed',
-  );
+  const changes = eventsOfTypes(database, id, ['owner.changed']);
   if (!changes[0]) return [ownerId];
   const last = eventsOfTypes(database, id, ['plan.proposed', 'plan.edited', 'plan.decided']).at(-1);
   const decidedAt = last?.type === 'plan.decided' ? last.seq : Infinity;

@@ -66,9 +66,7 @@ export async function draftOf(
   const events = eventsOfTypes(stores.database, sessionId, ['tool.finished']);
   const review = submittedIn(events.filter(({ agentId }) => agentId === MAIN_AGENT));
   if (!review) throw new Error('The session no longer holds a review.');
-  const read = events.flatMap((event) =>
-    event.type === 'tool.finished' && event.details?.kind === 'diff-page' ? event.details.finished : [],
-  );
+  const read = events.flatMap((event) => (event.details?.kind === 'diff-page' ? event.details.finished : []));
 
   const redactor = redactorFor(stores, projectId);
   await redactor.learn([review.summary, ...review.findings.map(({ comment }) => comment)].join('\n'));

@@ -1,6 +1,6 @@
 import { and, desc, eq, inArray, lt } from 'drizzle-orm';
 import { ACTIVE_STATUSES } from '@/lib/protocol/review';
-import type { Database } from '@/server/db/database';
+import { type Database, upsert } from '@/server/db/database';
 import { deliveries, reviewSettings } from './tables';
 
 export type ReviewSettingsRow = typeof reviewSettings.$inferSelect;
@@ -14,8 +14,7 @@ export function findReviewSettings(database: Database, projectId: string): Revie
 }
 
 export function saveReviewSettings(database: Database, row: ReviewSettingsRow): void {
-  const update = { target: reviewSettings.projectId, set: row };
-  database.insert(reviewSettings).values(row).onConflictDoUpdate(update).run();
+  upsert(database, reviewSettings, row);
 }
 
 export function deleteReviewSettings(database: Database, projectId: string): void {

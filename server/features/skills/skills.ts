@@ -4,7 +4,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { cutMiddle } from '@/lib/text/cut';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes, lastSeqOfTypes } from '@/server/db/events';
-import { eventsSinceReplaced } from '@/server/db/history-events';
+import { eventsSinceReplaced } from '@/server/db/rewinds';
 import type { SessionRow } from '@/server/db/sessions';
 import { warnOnce } from '@/server/log/warn-once';
 import type { Rule } from '@/server/permissions/rules/rule';
@@ -65,7 +65,7 @@ export class Skills {
   /** For people to see. A summary or /clear takes a skill's text out of the history. */
   async overview(session: SessionRow): Promise<SessionKnowledge['skills']> {
     const events = eventsSinceReplaced(this.database, session.id, MAIN_AGENT, 'skill.invoked');
-    const loaded = events.flatMap((event) => (event.type === 'skill.invoked' ? [event.name] : []));
+    const loaded = events.map(({ name }) => name);
     const described = (await this.of(session)).map(async (skill) => ({
       ...skillSummary.parse(skill),
       loaded: loaded.includes(skill.name),
@@ -155,9 +155,7 @@ export class Skills {
     const turnStart = invokedAt && last('turn.ended');
     if (invokedAt <= turnStart) return [];
     const names = eventsOfTypes(this.database, session.id, ['skill.invoked']).flatMap((event) =>
-      event.type === 'skill.invoked' && event.agentId === agentId && event.seq > turnStart
-        ? [event.name]
-        : [],
+      event.agentId === agentId && event.seq > turnStart ? [event.name] : [],
     );
     const invoked = (await this.of(session.row)).filter(({ name }) => names.includes(name));
     return [...(await this.#grantsOf(session.row, invoked)), ...invoked.flatMap(({ denials }) => denials)];

@@ -45,8 +45,8 @@ export function readDefinitions({ files, warnings: unread }: Reading): Definitio
 }
 
 /** People and their rules count on a built-in type's name, and on its being read-only. */
-function inPlaceOf({ name, readOnly, tools }: SubagentType, type: SubagentType): SubagentType {
-  return { ...type, name, readOnly: readOnly || type.readOnly, tools: type.tools ?? tools };
+function inPlaceOf({ name, readOnly, work }: SubagentType, type: SubagentType): SubagentType {
+  return { ...type, name, readOnly: readOnly || type.readOnly, work: type.tools ? undefined : work };
 }
 
 /** Gives the reason, if there is no type to be had. What could not be read may have been a limit. */

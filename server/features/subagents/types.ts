@@ -4,25 +4,8 @@ import { prompt } from '@/server/platform/prompts';
 export const MAX_STEPS = 100;
 export const GENERAL = 'general-purpose';
 
-/** These speak to a person, or would start a second level of subagents. */
-const MAIN_AGENTS_TOOLS = ['Agent', 'AskUserQuestion', 'ExitPlanMode'];
-
-/** Named one by one, so that a new tool, or one of an MCP server, is not taken to be harmless. */
-const LOOKING = [
-  'Read',
-  'LS',
-  'Glob',
-  'Grep',
-  'Bash',
-  'BashOutput',
-  'KillShell',
-  'WebFetch',
-  'WebSearch',
-  'Skill',
-  'Compact',
-];
-
-export interface SubagentType extends Pick<AgentProfile, 'tools' | 'deny' | 'readOnly' | 'modelSize'> {
+export interface SubagentType
+  extends Pick<AgentProfile, 'tools' | 'work' | 'deny' | 'readOnly' | 'modelSize'> {
   name: string;
   /** Tells the main agent when to choose it. */
   purpose: string;
@@ -31,7 +14,7 @@ export interface SubagentType extends Pick<AgentProfile, 'tools' | 'deny' | 'rea
 }
 
 const usual = { deny: [], readOnly: false, maxSteps: MAX_STEPS };
-const looking = { ...usual, tools: LOOKING, readOnly: true };
+const looking = { ...usual, work: 'research', readOnly: true } satisfies Partial<SubagentType>;
 
 export const BUILT_IN_TYPES: SubagentType[] = [
   { ...usual, name: GENERAL, purpose: 'the default; can edit', instructions: '' },
@@ -48,14 +31,15 @@ export function findType(types: readonly SubagentType[], name: string): Subagent
 }
 
 export function profileOf(type: SubagentType, description: string): AgentProfile {
-  const { name, tools, deny, readOnly, modelSize, maxSteps } = type;
+  const { name, tools, work, deny, readOnly, modelSize, maxSteps } = type;
   return {
     role: 'subagent',
     type: name,
     description,
     instructions: prompt('subagents/role', { steps: maxSteps, type: type.instructions }).trimEnd(),
     tools,
-    deny: [...MAIN_AGENTS_TOOLS, ...deny],
+    work,
+    deny,
     readOnly,
     modelSize,
     maxSteps,

@@ -1,8 +1,8 @@
 // What a team needs to know of its session's log.
-import { and, desc, eq, gt, isNotNull, lt, max, type SQL, sql } from 'drizzle-orm';
+import { and, eq, gt, isNotNull, lt, max, type SQL, sql } from 'drizzle-orm';
 import type { EventOf, EventType } from '@/lib/protocol/events';
 import type { Database } from '@/server/db/database';
-import { toEvent } from '@/server/db/events';
+import { newestEvents } from '@/server/db/events';
 import { events } from '@/server/db/schema/sessions';
 
 const ofType = (sessionId: string, type: EventType, ...more: (SQL | undefined)[]): SQL | undefined =>
@@ -37,22 +37,9 @@ export function mailEvents(
   { after = 0, before }: { after?: number; before?: number },
   limit: number,
 ): EventOf<'message.queued'>[] {
-  const where = ofType(
-    sessionId,
-    'message.queued',
-    gt(events.seq, after),
-    before === undefined ? undefined : lt(events.seq, before),
-    sql`${events.payload} -> 'mail' is not null`,
-  );
-  // The plus keeps SQLite on the index of types.
-  const rows = database
-    .select()
-    .from(events)
-    .where(where)
-    .orderBy(sql`+${events.seq} desc`)
-    .limit(limit)
-    .all();
-  return rows.map(toEvent).filter((event) => event.type === 'message.queued');
+  const range = [gt(events.seq, after), before === undefined ? undefined : lt(events.seq, before)];
+  const isMail = sql`${events.payload} -> 'mail' is not null`;
+  return newestEvents(database, sessionId, 'message.queued', [...range, isMail], limit);
 }
 
 export function lastEventOf<Type extends EventType>(
@@ -61,7 +48,5 @@ export function lastEventOf<Type extends EventType>(
   agentId: string,
   type: Type,
 ): EventOf<Type> | undefined {
-  const where = ofType(sessionId, type, eq(events.agentId, agentId));
-  const rows = database.select().from(events).where(where).orderBy(desc(events.seq)).limit(1).all();
-  return rows.map(toEvent).find((event): event is EventOf<Type> => event.type === type);
+  return newestEvents(database, sessionId, type, [eq(events.agentId, agentId)])[0];
 }

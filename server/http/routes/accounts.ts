@@ -8,14 +8,15 @@ import {
   type User,
   user,
 } from '@/lib/protocol/accounts';
+import { oidcChange, oidcRedirect, oidcSettings, oidcStart, signInOptions } from '@/lib/protocol/oidc';
 import type { Auth } from '@/server/auth/auth';
 import type { Client } from '@/server/auth/sign-in-limit';
 import { defineRoute, type Route } from '@/server/http/route';
 
 /** Strangers can call the routes that take a password, so they get little room. */
-export const MAX_SIGN_IN_BYTES = 64 * 1024;
+const MAX_SIGN_IN_BYTES = 64 * 1024;
 
-export function setCookies(headers: Headers, cookies: string[]): void {
+function setCookies(headers: Headers, cookies: string[]): void {
   for (const cookie of cookies) headers.append('set-cookie', cookie);
 }
 
@@ -116,6 +117,74 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         const { email } = await auth.choosePassword(token, password);
         return signInBrowser({ email, password }, { proof: 'new password' }, replyHeaders);
       },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/sign-in',
+      summary: 'Say how people can sign in besides with a password',
+      access: 'public',
+      response: signInOptions,
+      handle() {
+        const { provider } = auth.oidc.configuration.settings();
+        return { oidc: provider && { name: provider.name } };
+      },
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/oidc/start',
+      summary: 'Begin a sign-in at the identity provider; the browser then goes to `url`',
+      access: 'public',
+      body: oidcStart,
+      maxBodyBytes: MAX_SIGN_IN_BYTES,
+      response: oidcRedirect,
+      async handle({ body, request, replyHeaders }) {
+        const { url, cookies } = await auth.oidc.signIn.start(body.next, request.headers.get('origin'));
+        setCookies(replyHeaders, cookies);
+        return { url };
+      },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/oidc/callback',
+      summary: 'Where the identity provider sends the browser back to',
+      access: 'public',
+      status: 302,
+      async handle({ request, replyHeaders }) {
+        const { url, cookies } = await auth.oidc.signIn.finish(request);
+        setCookies(replyHeaders, cookies);
+        replyHeaders.set('location', url);
+      },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/oidc',
+      summary: 'Show the identity provider, without its secret',
+      access: 'admin',
+      response: oidcSettings,
+      handle: () => auth.oidc.configuration.settings(),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/oidc',
+      summary: 'Set the identity provider, if it answers and knows the client',
+      description:
+        'Berth reads the discovery document and offers the secret with a made-up code; if that fails, the ' +
+        'earlier settings stay. A new issuer or client ID needs the secret again, and forgets all ' +
+        'identities, so that emails decide once more.',
+      access: 'admin',
+      body: oidcChange,
+      response: oidcSettings,
+      async handle({ user, body }) {
+        await auth.oidc.configuration.save(body, user);
+        return auth.oidc.configuration.settings();
+      },
+    }),
+    defineRoute({
+      method: 'delete',
+      path: '/oidc',
+      summary: 'Turn single sign-on off',
+      access: 'admin',
+      handle: ({ user }) => auth.oidc.configuration.remove(user),
     }),
   ];
 }

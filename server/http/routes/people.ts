@@ -3,8 +3,6 @@ import type { Database } from '@/server/db/database';
 import type { Route } from '@/server/http/route';
 import type { Sessions } from '@/server/session/sessions';
 import { accountRoutes } from './accounts';
-import { memberRoutes } from './members';
-import { oidcRoutes } from './oidc';
 import { sessionAccessRoutes } from './session-access';
 import { userRoutes } from './users';
 
@@ -24,9 +22,7 @@ export function peopleRoutes({ auth, database, sessions }: Dependencies): Route[
 
   return [
     ...accountRoutes({ auth }),
-    ...oidcRoutes(auth.oidc),
     ...userRoutes({ auth, database, roleChanged }),
-    ...memberRoutes({ database, roleChanged }),
     ...sessionAccessRoutes({ database, roleChanged }),
   ];
 }

@@ -10,11 +10,14 @@ import {
   user,
   userChanges,
 } from '@/lib/protocol/accounts';
-import { createApiToken, revokeApiToken } from '@/server/auth/api-tokens';
+import { candidateList, memberList } from '@/lib/protocol/members';
+import { membership } from '@/lib/protocol/projects';
+import { BUILT_IN_ADMIN, createApiToken, revokeApiToken } from '@/server/auth/api-tokens';
 import type { Auth } from '@/server/auth/auth';
-import { accountsOf, addUser, changeUser } from '@/server/auth/users';
+import { accountsOf, addUser, changeMember, changeUser } from '@/server/auth/users';
 import { listApiTokens } from '@/server/db/api-tokens';
 import type { Database } from '@/server/db/database';
+import { listMembers, listNonMembers } from '@/server/db/project-members';
 import { defineRoute, type Route } from '@/server/http/route';
 
 interface Dependencies {
@@ -23,6 +26,9 @@ interface Dependencies {
   roleChanged: () => Promise<void>;
 }
 
+const isPerson = ({ id }: { id: string }): boolean => id !== BUILT_IN_ADMIN.id;
+
+/** The users, their tokens, and the projects that they are members of. */
 export function userRoutes({ auth, database, roleChanged }: Dependencies): Route[] {
   return [
     defineRoute({
@@ -112,6 +118,49 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       handle(input) {
         revokeApiToken(database, input.token, input.user);
         auth.changes.announce();
+      },
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/projects/{id}/members',
+      summary: "List a project's members by name",
+      access: 'project:view',
+      response: memberList,
+      handle: ({ project }) => ({ members: listMembers(database, project.id).filter(isPerson) }),
+    }),
+    defineRoute({
+      method: 'get',
+      path: '/projects/{id}/member-candidates',
+      summary: 'List the users who could be added to a project',
+      access: 'project:manage',
+      response: candidateList,
+      handle: ({ project }) => ({
+        users: listNonMembers(database, project.id)
+          .filter(isPerson)
+          .map(({ id, name, email }) => ({ id, name, email })),
+      }),
+    }),
+    defineRoute({
+      method: 'put',
+      path: '/projects/{id}/members/{userId}',
+      summary: "Add a member to a project, or change a member's role",
+      access: 'project:manage',
+      body: membership,
+      response: membership,
+      async handle({ user, params: { id, userId }, body }) {
+        changeMember(database, { projectId: id, userId, role: body.role }, user);
+        await roleChanged();
+        return body;
+      },
+    }),
+    defineRoute({
+      method: 'delete',
+      path: '/projects/{id}/members/{userId}',
+      summary: 'Remove a member from a project, which stops their agents in it',
+      access: 'project:manage',
+      async handle({ user, params: { id, userId } }) {
+        changeMember(database, { projectId: id, userId }, user);
+        await roleChanged();
       },
     }),
   ];

@@ -1,16 +1,20 @@
+import { posix } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { RawData, WebSocket } from 'ws';
+import { watchFolders } from '@/lib/executor/watch';
 import type { Author } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
-import { CLOSE_NO_ACCESS, clientFrame, type ServerFrame } from '@/lib/protocol/frames';
+import { clientFrame, CLOSE_NO_ACCESS, type ServerFrame } from '@/lib/protocol/frames';
 import type { SessionRights } from '@/lib/protocol/members';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { AccessChanges } from '@/server/auth/access-changes';
 import type { Database } from '@/server/db/database';
 import { parseJson, validate } from '@/server/http/input';
 import { pageAfter } from '@/server/log/pages';
+import type { Sandbox } from '@/server/sandbox/sandbox';
 import type { Closing, Session } from '@/server/session/session';
+import { isInside } from '@/server/tools/locate';
 import { closingFor, keepBeating, textOfFrame } from './connection';
-import { FolderWatch } from './folder-watch';
 
 /** A client this far behind is dropped. It loses nothing: it catches up from the log when it returns. */
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
@@ -154,5 +158,51 @@ export class SessionStream {
 
   #end(): void {
     for (const end of this.#endings.splice(0)) end();
+  }
+}
+
+/** Follows the folders that one client shows, for as long as the sandbox happens to run. */
+class FolderWatch {
+  readonly #unsubscribe: () => void;
+  #folders: string[] = [];
+  #current?: AbortController;
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly report: (change: { paths: string[]; all: boolean }) => void,
+  ) {
+    this.#unsubscribe = sandbox.onState(({ phase }) => {
+      if (phase !== 'running' || !this.#current) this.#restart();
+    });
+  }
+
+  follow(folders: string[]): void {
+    this.#folders = folders
+      .map((folder) => posix.resolve(WORKSPACE, folder))
+      .filter((folder) => isInside(WORKSPACE, folder) && !folder.includes('\0'));
+    this.#restart();
+  }
+
+  close(): void {
+    this.#unsubscribe();
+    this.#current?.abort();
+  }
+
+  #restart(): void {
+    this.#current?.abort();
+    this.#current = undefined;
+    if (this.sandbox.state.phase !== 'running' || this.#folders.length === 0) return;
+
+    const control = new AbortController();
+    this.#current = control;
+    const onProgress = ({ paths }: { paths: string[] }): void =>
+      // An empty batch says that the watches now stand; what changed before then was not seen.
+      this.report({ paths: paths.map((path) => posix.relative(WORKSPACE, path)), all: paths.length === 0 });
+    this.sandbox
+      .call(watchFolders, { folders: this.#folders }, { signal: control.signal, passive: true, onProgress })
+      .catch(() => {
+        // The sandbox went away. Its next start brings the watch back.
+        if (this.#current === control) this.#current = undefined;
+      });
   }
 }

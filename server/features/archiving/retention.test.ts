@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openDatabase } from '@/server/db/database';
 import { insertSession, updateSession } from '@/server/db/sessions';
 import { deleteTerminal, insertTerminal } from '@/server/features/terminals/queries';
-import { sessionsQuietSince } from './expired-sessions';
+import { sessionsQuietSince } from './retention';
 
 test('a session is not quiet while it has a terminal, or just after', () => {
   const database = openDatabase();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clientAddress } from './client-address';
+import { clientAddress } from './serve-route';
 
 test.each([
   ['::ffff:192.0.2.1', '198.51.100.7', 0, '192.0.2.1'],
