@@ -7,6 +7,7 @@ import { ReviewsTab } from '@/components/features/review';
 import { ProjectRules, RepositoryConcern } from '@/components/features/rules';
 import { SessionList } from '@/components/features/sessions';
 import { SetupTab } from '@/components/features/setup';
+import { SetupInvitation } from '@/components/features/setup-proposals';
 import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
 import type { Tab } from './tabbed-page';
@@ -19,13 +20,23 @@ export function projectTabs(project: Project): Tab[] {
       view: () => (
         <>
           <RepositoryConcern projectId={project.id} />
+          <SetupInvitation project={project} whileNew />
           <Section title="Sessions">
             <SessionList projectId={project.id} />
           </Section>
         </>
       ),
     },
-    { slug: 'setup', label: 'Set-up', view: () => <SetupTab project={project} /> },
+    {
+      slug: 'setup',
+      label: 'Set-up',
+      view: () => (
+        <>
+          <SetupInvitation project={project} />
+          <SetupTab project={project} />
+        </>
+      ),
+    },
     { slug: 'members', label: 'Members', view: () => <MembersTab project={project} /> },
     { slug: 'models', label: 'Models', view: () => <ProjectModelsTab project={project} /> },
     { slug: 'rules', label: 'Rules', view: () => <ProjectRules project={project} /> },

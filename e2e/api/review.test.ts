@@ -221,7 +221,8 @@ test('rules, instructions, skills, agents and hooks come from the base branch, a
     value: 'for sessions only',
     secret: true,
   });
-  await ask('PUT', `/projects/${project.id}/setup`, { command: 'sh scripts/hook.sh' });
+  const start = [{ name: 'web', command: 'sh scripts/hook.sh' }];
+  await ask('PUT', `/projects/${project.id}/setup`, { command: 'sh scripts/hook.sh', start });
   model.script(pull.title, [
     call('Read', { file_path: 'src/a.js' })
       .call('Skill', { skill: 'check' })
@@ -244,6 +245,9 @@ test('rules, instructions, skills, agents and hooks come from the base branch, a
   const [{ status, sessionId }] = await project.settled();
   expect(status).toBe('posted');
   expect(await ask('GET', `/sessions/${sessionId}/setup`)).toEqual({});
+  expect(await ask('GET', `/sessions/${sessionId}/start`)).toEqual({ commands: [] });
+  const restart = await berth.api.request('POST', `/sessions/${sessionId}/start/restart`, { name: 'web' });
+  expect(restart.status).toBe(404);
   const fork = await berth.api.request('POST', `/sessions/${sessionId}/forks`, { checkpointId: 'any' });
   expect(await fork.text()).toContain('A review cannot be forked');
 

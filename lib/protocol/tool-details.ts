@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { cellDetails } from './cells';
 import { diagnosticsDetails } from './diagnostics';
 import { diffPageDetails, reviewDetails } from './review';
+import { proposalDetails } from './setup-proposals';
 import { pageDetails, searchDetails } from './web';
 
 export const diffHunk = z.object({
@@ -43,6 +44,7 @@ export const toolDetails = z.discriminatedUnion('kind', [
   diagnosticsDetails,
   diffPageDetails,
   reviewDetails,
+  proposalDetails,
   z.object({
     kind: z.literal('command'),
     exitCode: z.number().nullable(),
