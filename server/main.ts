@@ -36,6 +36,7 @@ import { rulesFeature } from './features/rules';
 import { scriptsFeature } from './features/scripts';
 import { searchFeature } from './features/search';
 import { setupFeature } from './features/setup';
+import { setupProposalsFeature } from './features/setup-proposals';
 import { sharingFeature } from './features/sharing';
 import { skillsFeature } from './features/skills';
 import { spaceFeature } from './features/space';
@@ -169,6 +170,7 @@ export async function startServer(
     scriptsFeature({ ...core, setupRuns: setup.service.setupRuns }),
     search,
     setup,
+    setupProposalsFeature({ ...core, ...setup.service }),
     sharingFeature(core),
     skills,
     spaceFeature(core),

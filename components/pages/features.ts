@@ -16,6 +16,7 @@ import { previewsFeature } from '@/components/features/previews';
 import { publishingFeature } from '@/components/features/publishing';
 import { reviewFeature } from '@/components/features/review';
 import { setupFeature } from '@/components/features/setup';
+import { setupProposalsFeature } from '@/components/features/setup-proposals';
 import { skillsFeature } from '@/components/features/skills';
 import { spendingFeature } from '@/components/features/spending';
 import { startFeature } from '@/components/features/start';
@@ -42,6 +43,7 @@ const features = [
   modelsFeature,
   spendingFeature,
   setupFeature,
+  setupProposalsFeature,
   startFeature,
   jobsFeature,
   filesFeature,
