@@ -46,3 +46,13 @@ export const serviceLog = z.object({ log: z.string().describe('Its end') });
 export function inTrouble({ phase }: Pick<Service, 'phase'>): boolean {
   return phase === 'blocked' || phase === 'unhealthy' || phase === 'failed';
 }
+
+/** Whether its container runs, or is about to. */
+export function isUp({ phase }: Pick<Service, 'phase'>): boolean {
+  return phase === 'starting' || phase === 'running' || phase === 'healthy' || phase === 'unhealthy';
+}
+
+/** A detail without the end of the log that may follow it. */
+export function withoutOutput(detail: string): string {
+  return detail.replace(/ Its last output:\n[^]*/, '');
+}

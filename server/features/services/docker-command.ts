@@ -4,7 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import type { DockerRequest } from '@/lib/executor/services';
-import { inTrouble, type Service } from '@/lib/protocol/services';
+import { inTrouble, isUp, type Service } from '@/lib/protocol/services';
 import { describeService, type ServiceSupervisor } from '@/server/sandbox/service-supervisor';
 
 const MAX_LOG_LINES = 5000;
@@ -127,8 +127,7 @@ async function printLogs(
       );
       await new Promise((resolve) => call.output.write(shown.join(''), resolve));
     }
-    const active = ({ name, phase }: Service): boolean =>
-      names.includes(name) && ['starting', 'running', 'healthy', 'unhealthy'].includes(phase);
+    const active = ({ name, phase }: Service): boolean => names.includes(name) && isUp({ phase });
     if (!follow || !call.services.services.some(active)) return 0;
     wanted = 500;
     await delay(FOLLOW_MS, undefined, { signal: call.signal });

@@ -1,7 +1,7 @@
 import { DOCKER_COMMAND_PORT } from '@/lib/executor/runtime';
 import { acceptConnections, openPort } from '@/lib/executor/tunnels';
 import { messageOf } from '@/lib/protocol/errors';
-import { inTrouble, type ServiceList } from '@/lib/protocol/services';
+import { inTrouble, type ServiceList, withoutOutput } from '@/lib/protocol/services';
 import type { Core } from '@/server/feature';
 import { warnOnce } from '@/server/log/warn-once';
 import { logger } from '@/server/platform/logger';
@@ -202,7 +202,7 @@ export class SessionServices {
       context.announce(session.id);
       const troubles = supervisor.services
         .filter(inTrouble)
-        .map((one) => describeService(one).split(' Its last output:')[0]);
+        .map((one) => withoutOutput(describeService(one)));
       warnOnce(
         context.database,
         session.log,
