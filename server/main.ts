@@ -35,6 +35,7 @@ import { REVIEW_TYPE, reviewFeature } from './features/review';
 import { rulesFeature } from './features/rules';
 import { scriptsFeature } from './features/scripts';
 import { searchFeature } from './features/search';
+import { servicesFeature } from './features/services';
 import { setupFeature } from './features/setup';
 import { setupProposalsFeature } from './features/setup-proposals';
 import { sharingFeature } from './features/sharing';
@@ -98,7 +99,10 @@ export async function startServer(
     settings,
     installationId: installationId(database),
     known: () => sandboxIds(database),
-    specOf: (id) => setup.service.setups.specOfSandbox(id),
+    specOf: async (id) => ({
+      ...(await setup.service.setups.specOfSandbox(id)),
+      services: await services.service.ofSandbox(id),
+    }),
     privateHosts,
     onProgress({ name, phase, detail }) {
       report(`Sandboxes (${name}): ${detail ?? phase}`);
@@ -141,6 +145,7 @@ export async function startServer(
   const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
   const commands = commandsFeature({ ...core, skills: skills.service, policies: plans.service });
   const setup = setupFeature({ ...core, mcp: mcp.service });
+  const services = servicesFeature({ ...core, ...setup.service, live });
 
   // Their order here decides nothing.
   const features: Feature[] = [
@@ -169,13 +174,14 @@ export async function startServer(
     rulesFeature({ ...core, mcp: mcp.service }),
     scriptsFeature({ ...core, setupRuns: setup.service.setupRuns }),
     search,
+    services,
     setup,
     setupProposalsFeature({ ...core, ...setup.service }),
     sharingFeature(core),
     skills,
     spaceFeature(core),
     spendingFeature({ ...core, teams: team.service }),
-    startFeature({ ...core, ...setup.service, jobs: jobs.service }),
+    startFeature({ ...core, services: services.service, ...setup.service, jobs: jobs.service }),
     subagentsFeature(core, [REVIEW_TYPE]),
     team,
     terminalsFeature(core),

@@ -15,6 +15,7 @@ import { plansFeature } from '@/components/features/plans';
 import { previewsFeature } from '@/components/features/previews';
 import { publishingFeature } from '@/components/features/publishing';
 import { reviewFeature } from '@/components/features/review';
+import { servicesFeature } from '@/components/features/services';
 import { setupFeature } from '@/components/features/setup';
 import { setupProposalsFeature } from '@/components/features/setup-proposals';
 import { skillsFeature } from '@/components/features/skills';
@@ -43,6 +44,7 @@ const features = [
   modelsFeature,
   spendingFeature,
   setupFeature,
+  servicesFeature,
   setupProposalsFeature,
   startFeature,
   jobsFeature,
