@@ -90,6 +90,7 @@ async function runSteps() {
     needs.testTools,
     needs.chromium,
     needs.nginx,
+    needs.imageRegistry,
     ...docker.needs,
   ]);
   mkdirSync(reports, { recursive: true });
