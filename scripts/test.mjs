@@ -89,6 +89,7 @@ async function runSteps() {
     needs.sshServer,
     needs.testTools,
     needs.chromium,
+    needs.java,
     needs.nginx,
     needs.imageRegistry,
     ...docker.needs,

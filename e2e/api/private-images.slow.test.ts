@@ -19,7 +19,10 @@ let engine;
 beforeAll(async () => {
   const settings = readSettings(process.env, import.meta.dirname);
   engine = await connectEngine(settings.sandbox.dockerHost);
-  const sandboxImage = await ensureImage(engine, settings, { report() {}, signal: new AbortController().signal });
+  const sandboxImage = await ensureImage(engine, settings, {
+    report() {},
+    signal: new AbortController().signal,
+  });
   // Only what Berth asks of an image, since a whole one takes minutes to push.
   const content = `FROM ${sandboxImage}
 USER root
@@ -28,7 +31,9 @@ RUN mkdir /small && for program in /bin/sh /bin/bash /bin/cat /bin/sleep /usr/bi
 FROM scratch
 COPY --from=0 /small /`;
   const { docker } = engine;
-  await follow(await docker.buildImage(archive([{ name: 'Dockerfile', content }]), { t: TOOLS, networkmode: 'none' }));
+  await follow(
+    await docker.buildImage(archive([{ name: 'Dockerfile', content }]), { t: TOOLS, networkmode: 'none' }),
+  );
   for (const name of [BASE, SERVICE]) await docker.getImage(TOOLS).tag({ repo: name });
   for (const name of [TOOLS, BASE, SERVICE]) {
     await follow(await docker.getImage(name).push({ authconfig: REGISTRY_LOGIN }));
@@ -40,7 +45,8 @@ COPY --from=0 /small /`;
 
 afterAll(async () => {
   await registry.close();
-  for (const name of [TOOLS, BASE, SERVICE]) await unless([MISSING], engine.docker.getImage(name).remove({ force: true }));
+  for (const name of [TOOLS, BASE, SERVICE])
+    await unless([MISSING], engine.docker.getImage(name).remove({ force: true }));
 });
 
 const get = async (path) => (await api.request('GET', path)).json();
@@ -106,19 +112,29 @@ COPY tools/ gree* /tools/`,
     'tools/build.log': '',
     greeting: 'as trusted\n',
   });
-  const { id: project } = await (await api.request('POST', '/projects', { name: 'private', gitUrl: repository.path })).json();
+  const { id: project } = await (
+    await api.request('POST', '/projects', { name: 'private', gitUrl: repository.path })
+  ).json();
   await api.request('PUT', loginOf(project), REGISTRY_LOGIN);
   await trustAll(api, project);
   repository.commit('Change what is copied', { 'tools/version': 'changed\n', greeting: 'changed\n' });
   await api.request('POST', `/projects/${project}/repository/fetch`);
 
   const shell = agentShell(api, model, await api.createSession(project));
-  expect(await shell.run('cd /tools; echo * $WORD; cat version; cut -c-7 note')).toBe('greeting note version argument\ntrusted\nprivate');
-  const log = await until('the service', async () => (await get(`/sessions/${shell.id}/services/helper/log`)).log || undefined);
+  expect(await shell.run('cd /tools; echo * $WORD; cat version; cut -c-7 note')).toBe(
+    'greeting note version argument\ntrusted\nprivate',
+  );
+  const log = await until(
+    'the service',
+    async () => (await get(`/sessions/${shell.id}/services/helper/log`)).log || undefined,
+  );
   expect(log).toContain('as trusted');
   expect(await shell.run('env')).not.toContain(REGISTRY_LOGIN.password);
 
   await shell.run(`echo ${REGISTRY_LOGIN.password}`);
   const exported = await (await api.request('GET', `/sessions/${shell.id}/export`)).text();
-  expect([exported.includes('cut -c-7 note'), exported.includes(REGISTRY_LOGIN.password)]).toEqual([true, false]);
+  expect([exported.includes('cut -c-7 note'), exported.includes(REGISTRY_LOGIN.password)]).toEqual([
+    true,
+    false,
+  ]);
 });

@@ -70,8 +70,13 @@ export const needs = {
       existsSync('/usr/lib/cni/ptp') &&
       ['containerd', 'runc', 'ip', 'iptables', 'cc'].every((program) => findProgram(program)),
   },
+  java: need('Java, to test it in sandboxes without Docker', ['default-jdk-headless'], ['javac']),
   nginx: need('nginx, to test behind a proxy (apt may start its service)', ['nginx-light'], ['nginx']),
-  imageRegistry: need('An image registry, to test private images (apt may start its service)', ['docker-registry'], ['docker-registry']),
+  imageRegistry: need(
+    'An image registry, to test private images (apt may start its service)',
+    ['docker-registry'],
+    ['docker-registry'],
+  ),
   caddy: need('Caddy, to test behind a proxy (apt may start its service)', ['caddy'], ['caddy']),
   podman: need('Podman', ['podman', 'catatonit', 'runc'], ['podman', 'catatonit', 'runc']),
   dockerClient: need("Docker's command", ['docker.io'], ['docker']),

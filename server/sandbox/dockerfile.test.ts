@@ -24,8 +24,24 @@ test('a Dockerfile names its images in FROM and COPY, and its files in COPY and 
 });
 
 test('every way of writing an image leads to one repository and one login', () => {
-  const names = ['redis', 'redis:7', 'library/redis', 'index.docker.io/redis', `docker.io/library/redis@sha256:${'0'.repeat(64)}`];
-  expect(new Set(names.map((name) => placeOf(name).repository))).toEqual(new Set(['docker.io/library/redis']));
-  expect(placeOf('Host.example:5000/a/b:1')).toEqual({ registry: 'host.example:5000', repository: 'host.example:5000/a/b' });
-  expect(['https://index.docker.io/v1/', 'ghcr.io', 'ghcr.io/team', 'team'].map(registryNamed)).toEqual(['docker.io', 'ghcr.io', undefined, undefined]);
+  const names = [
+    'redis',
+    'redis:7',
+    'library/redis',
+    'index.docker.io/redis',
+    `docker.io/library/redis@sha256:${'0'.repeat(64)}`,
+  ];
+  expect(new Set(names.map((name) => placeOf(name).repository))).toEqual(
+    new Set(['docker.io/library/redis']),
+  );
+  expect(placeOf('Host.example:5000/a/b:1')).toEqual({
+    registry: 'host.example:5000',
+    repository: 'host.example:5000/a/b',
+  });
+  expect(['https://index.docker.io/v1/', 'ghcr.io', 'ghcr.io/team', 'team'].map(registryNamed)).toEqual([
+    'docker.io',
+    'ghcr.io',
+    undefined,
+    undefined,
+  ]);
 });

@@ -15,7 +15,8 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 /** Commits the files and the links, and gives a reader whose services have been through a trust. */
 function repositoryWith(contents, links = {}) {
   const repository = createRepository(scratch, contents);
-  for (const [path, target] of Object.entries<string>(links)) symlinkSync(target, join(repository.path, path));
+  for (const [path, target] of Object.entries<string>(links))
+    symlinkSync(target, join(repository.path, path));
   if (Object.keys(links).length > 0) repository.commit('Add links', {});
   const objects = mirrorObjects(join(repository.path, '.git'));
   const files = new CommitFiles(objects, repository.git('rev-parse', 'HEAD'));
@@ -26,7 +27,10 @@ function repositoryWith(contents, links = {}) {
   };
 }
 
-const given = new Map([['SET', 'value'], ['EMPTY', '']]);
+const given = new Map([
+  ['SET', 'value'],
+  ['EMPTY', ''],
+]);
 
 test.each([
   ['$SET ${SET}x $UNSET.', 'value valuex .'],
@@ -47,9 +51,16 @@ E: four
 SET
 UNSET`;
   expect(Object.fromEntries(readEnvFile('.env', text, given))).toEqual({
-    A: 'one', B: 'one#value', C: "$A '\\n", D: 'one $A "\tx\ny', E: 'four', SET: 'value',
+    A: 'one',
+    B: 'one#value',
+    C: "$A '\\n",
+    D: 'one $A "\tx\ny',
+    E: 'four',
+    SET: 'value',
   });
-  expect(() => readEnvFile('.env', 'A=1\n\nB="open', given)).toThrow('.env, line 3: A closing quote is missing.');
+  expect(() => readEnvFile('.env', 'A=1\n\nB="open', given)).toThrow(
+    '.env, line 3: A closing quote is missing.',
+  );
 });
 
 test('a service gets what its file, its env files and the repository give it', async () => {
@@ -106,9 +117,25 @@ secrets: { key: { file: ./key.bin } }`;
       name: 'db',
       aliases: ['db-dev', 'database', 'postgres'],
       image: 'postgres:16',
-      env: { ZONE: 'UTC', VERSION: '1.10', USER: 'project', URL: 'pg://project@db', FROM_SERVER: '', TEXT: 'two\nlines ' },
-      ports: [{ target: 5432, published: 54_320 }, { target: 9187, published: 9187 }],
-      healthcheck: { test: ['/bin/sh', '-c', 'pg_isready -q'], intervalMs: 90_000, timeoutMs: 30_000, retries: 5, startPeriodMs: 0 },
+      env: {
+        ZONE: 'UTC',
+        VERSION: '1.10',
+        USER: 'project',
+        URL: 'pg://project@db',
+        FROM_SERVER: '',
+        TEXT: 'two\nlines ',
+      },
+      ports: [
+        { target: 5432, published: 54_320 },
+        { target: 9187, published: 9187 },
+      ],
+      healthcheck: {
+        test: ['/bin/sh', '-c', 'pg_isready -q'],
+        intervalMs: 90_000,
+        timeoutMs: 30_000,
+        retries: 5,
+        startPeriodMs: 0,
+      },
       dependsOn: [],
       volumes: [
         { name: 'data', target: '/data', readOnly: false },
@@ -116,7 +143,11 @@ secrets: { key: { file: ./key.bin } }`;
         { name: expect.stringMatching(/^db-cache-/), target: '/cache', readOnly: false },
       ],
       tmpfs: ['/run'],
-      files: [file('/init/1.sql', 'select 1;\r\n'), file('/init/2.sql', 'select 2;'), file('/run/secrets/key', [0, 255])],
+      files: [
+        file('/init/1.sql', 'select 1;\r\n'),
+        file('/init/2.sql', 'select 2;'),
+        file('/run/secrets/key', [0, 255]),
+      ],
     },
     expect.objectContaining({
       entrypoint: [],
@@ -129,7 +160,9 @@ secrets: { key: { file: ./key.bin } }`;
     expect.stringContaining('"web", "worker", "dev"'),
     expect.stringContaining('Left empty for want of a value: "PATH"'),
   ]);
-  expect((await read('infra/compose.yaml', { variables: { COMPOSE_PROFILES: 'a,tools' } })).names).toContain('admin');
+  expect((await read('infra/compose.yaml', { variables: { COMPOSE_PROFILES: 'a,tools' } })).names).toContain(
+    'admin',
+  );
 });
 
 test('files override, extend and include each other, and a dev container picks among their services', async () => {
@@ -145,12 +178,18 @@ services:
     'mail/compose.yaml': 'services: { mail: { image: "mail:${TAG}" } }',
     'mail/.env': 'TAG=7',
   });
-  const { services, main, notes } = await read(['compose.yaml', 'more.yaml'], { main: 'app', only: ['mail'] });
+  const { services, main, notes } = await read(['compose.yaml', 'more.yaml'], {
+    main: 'app',
+    only: ['mail'],
+  });
   expect(services).toMatchObject([
     { name: 'mail', image: 'mail:7' },
     { name: 'db', env: { A: '1', B: '2', C: '3' }, ports: [{ target: 5433 }] },
   ]);
-  expect(main).toEqual({ build: { context: '.', dockerfile: 'docker/Dockerfile', args: { A: '1' } }, env: { URL: 'db' } });
+  expect(main).toEqual({
+    build: { context: '.', dockerfile: 'docker/Dockerfile', args: { A: '1' } },
+    env: { URL: 'db' },
+  });
   expect(notes.join('\n')).toMatch(/db.env.example stands in.*line 3: "cap_add" is ignored/s);
 });
 
@@ -165,7 +204,10 @@ const REFUSED = [
   ['userns_mode: host', '"userns_mode: host" would open'],
   ['security_opt: [seccomp:unconfined]', '"security_opt" would open'],
   ['use_api_socket: true', '"use_api_socket: true" would open'],
-  ['deploy: { resources: { reservations: { devices: [{ capabilities: [gpu] }] } } }', 'reservations.devices" would open'],
+  [
+    'deploy: { resources: { reservations: { devices: [{ capabilities: [gpu] }] } } }',
+    'reservations.devices" would open',
+  ],
   ['volumes: [/var/run/docker.sock:/s]', '"/var/run/docker.sock" is the engine’s socket'],
   ['volumes: [/etc:/x]', '"/etc" is a path on the host'],
   ['volumes: [{ type: bind, source: ../other, target: /x }]', '"../other" is a path on the host'],
@@ -202,7 +244,10 @@ const withLine = (line) => `services:
   after: { image: tools, depends_on: [bad] }
 volumes: { bound: { driver_opts: { o: bind, device: /etc } } }`;
 
-const aliases = Array.from({ length: 30 }, (_, index) => `x-${index + 1}: &a${index + 1} [*a${index}, *a${index}]`);
+const aliases = Array.from(
+  { length: 30 },
+  (_, index) => `x-${index + 1}: &a${index + 1} [*a${index}, *a${index}]`,
+);
 const UNUSABLE = [
   ['services:\n  db:\n\timage: x', /line 3: .*not valid YAML. Tabs/],
   ['services:\n  db:\n    image: a\n    image: b', /line 4: .*"image" is there twice/],
@@ -232,12 +277,21 @@ test.each([...REFUSED, ...AWAY].map(([line, cause], index) => ({ line, cause, in
   async ({ cause, index }) => {
     const { names, warnings } = await faulty(`${index}.yaml`);
     expect(names).toEqual(['good']);
-    expect(warnings).toEqual([expect.stringContaining(cause), expect.stringContaining('It depends on "bad"')]);
+    expect(warnings).toEqual([
+      expect.stringContaining(cause),
+      expect.stringContaining('It depends on "bad"'),
+    ]);
     const line = index < REFUSED.length ? 5 : '[37]';
     expect(warnings[0]).toMatch(new RegExp(`^${index}.yaml, line ${line}: The service "bad" does not run`));
   },
 );
 
-test.each(UNUSABLE.map(([, cause], index) => ({ cause, index })))('a file that cannot be used says $cause', async ({ cause, index }) => {
-  expect(await faulty(`unusable-${index}.yaml`)).toMatchObject({ services: [], warnings: [expect.stringMatching(cause)] });
-});
+test.each(UNUSABLE.map(([, cause], index) => ({ cause, index })))(
+  'a file that cannot be used says $cause',
+  async ({ cause, index }) => {
+    expect(await faulty(`unusable-${index}.yaml`)).toMatchObject({
+      services: [],
+      warnings: [expect.stringMatching(cause)],
+    });
+  },
+);
