@@ -4,7 +4,7 @@ import type { Author } from '@/lib/protocol/accounts';
 import type { TrustPiece } from '@/lib/protocol/trust';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
-import { deleteTrusted, findTrusted, saveTrusted } from '@/server/db/rule-sets';
+import { deleteTrusted, findTrusted, saveTrusted } from '@/server/db/trusted-content';
 import { Listeners } from '@/server/platform/listeners';
 import { notFound, Refusal } from '@/server/platform/refusal';
 
