@@ -4,6 +4,7 @@ import type { Auth } from '@/server/auth/auth';
 import type { Database } from '@/server/db/database';
 import type { DiskReserve } from '@/server/db/disk-reserve';
 import type { Route } from '@/server/http/route';
+import type { LiveRoutes } from '@/server/http/socket/live-routes';
 import type { OtherHosts } from '@/server/http/socket/upgrade';
 import type { Models } from '@/server/model/models';
 import type { RuleBook } from '@/server/permissions/rule-book';
@@ -30,6 +31,7 @@ export interface Core {
   sandboxes: Sandboxes;
   outbound: Outbound;
   ruleBook: RuleBook;
+  live: LiveRoutes;
   /** No session may be loaded until every feature has been made. */
   sessions: Sessions;
   intents: Intents;

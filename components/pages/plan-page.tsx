@@ -1,12 +1,12 @@
-import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { ClipboardList } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import type { ReactNode } from 'react';
 import { ConnectionBanner } from '@/components/features/chat';
-import { planKey, PlanReview, titleOfPlan, usePlan } from '@/components/features/plans';
+import { PlanReview, titleOfPlan, usePlan } from '@/components/features/plans';
 import { hasStatus } from '@/components/platform/api';
 import { Link, navigate } from '@/components/platform/link';
 import { projectQuery } from '@/components/platform/projects';
-import { SessionProvider, useSession } from '@/components/platform/session/session';
+import { SessionProvider } from '@/components/platform/session/session';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -15,8 +15,6 @@ import { PendingPage } from './page';
 import { PageTitle } from './page-title';
 import { Crumb, TopBar } from './top-bar';
 
-/** A working agent stores events in bursts, and one fetch serves a burst. */
-const SETTLE_MS = 100;
 const CRUMB = 'truncate rounded text-muted hover:text-ink';
 
 export function PlanPage({ id }: { id: string }): ReactNode {
@@ -42,7 +40,7 @@ export function PlanPage({ id }: { id: string }): ReactNode {
             error && <Banner tone="warning">This page may be out of date. {error.message}</Banner>
           ) : (
             <SessionProvider id={id}>
-              <Following id={id} />
+              <ConnectionBanner />
             </SessionProvider>
           )}
           {plan ? <PlanReview plan={plan} /> : empty}
@@ -50,21 +48,6 @@ export function PlanPage({ id }: { id: string }): ReactNode {
       </main>
     </div>
   );
-}
-
-/** Fetches the plan again whenever the session's log, or the reader's place in the session, changes. */
-function Following({ id }: { id: string }): ReactNode {
-  const queries = useQueryClient();
-  const moment = useSession(({ transcript, connection, rights }) => {
-    if (connection === 'gone') return connection;
-    return connection === 'live' ? `${transcript.lastSeq} ${rights?.drive}` : undefined;
-  });
-  useEffect(() => {
-    if (moment === undefined) return;
-    const timer = setTimeout(() => void queries.invalidateQueries({ queryKey: planKey(id) }), SETTLE_MS);
-    return () => clearTimeout(timer);
-  }, [moment, queries, id]);
-  return <ConnectionBanner />;
 }
 
 function Crumbs({ plan }: { plan: PlanState }): ReactNode {

@@ -1,5 +1,6 @@
 import type { ZodType } from 'zod';
 import { type ClientFrame, HEARTBEAT_MS } from '@/lib/protocol/frames';
+import { backOff } from './back-off';
 
 const SILENCE_LIMIT_MS = HEARTBEAT_MS * 2.5;
 /** A hidden tab gets no animation frames, and must not pile up frames until it is shown. */
@@ -76,6 +77,30 @@ export class FrameSocket<Frame, Sent = ClientFrame> {
     this.#flush();
     this.close();
     this.#handlers.onLost(code);
+  }
+}
+
+/**
+ * Hands over a socket's frames for as long as the page lives; signing out loads a new one. A `request` comes before
+ * each attempt, because a browser never says why a socket was refused.
+ */
+export async function stayConnected<Frame>(
+  path: string,
+  schema: ZodType<Frame>,
+  request: () => Promise<unknown>,
+  onFrame: (frame: Frame) => void,
+): Promise<void> {
+  const forever = new AbortController().signal;
+  for (let failures = 0; ; failures++) {
+    const onFrames = (frames: Frame[]): void => {
+      failures = 0;
+      frames.forEach(onFrame);
+    };
+    await request().then(
+      () => new Promise((onLost) => new FrameSocket(path, schema, { onFrames, onLost })),
+      () => undefined,
+    );
+    await backOff(failures, forever);
   }
 }
 

@@ -5,8 +5,6 @@ import { apiQuery } from './queries';
 export const installationQuery = queryOptions({
   ...apiQuery('/installation'),
   staleTime: 1000,
-  // Quickly while the image is being built, so that its progress moves.
-  refetchInterval: ({ state }) => (state.data?.sandbox.phase === 'preparing' ? 1000 : 30_000),
 });
 
 /** The version, sandbox back end and model endpoint; undefined until they have arrived. */

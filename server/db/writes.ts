@@ -12,7 +12,9 @@ let triggers = 0;
 /** `write` is a trigger's condition, such as `UPDATE ON projects`, and `value` the SQL for what the listener gets. */
 export function onStatement({ $client }: Database, write: string, value: string, listener: Listener): void {
   const name = `written_${triggers++}`;
-  $client.function(name, (given: unknown) => listener(String(given)));
+  $client.function(name, (given: unknown) => {
+    listener(String(given));
+  });
   $client.exec(`CREATE TEMP TRIGGER ${name} AFTER ${write} BEGIN SELECT ${name}(${value}); END`);
 }
 

@@ -61,7 +61,7 @@ export interface Projects {
   resolveRef(projectId: string, ref?: string): Promise<ResolvedRef>;
   /** The tip of the mirror's default branch. It is remembered between fetches, so asking costs nothing. */
   defaultCommit(projectId: string): Promise<string | null>;
-  onFetched(listener: () => void): void;
+  onFetched(listener: (projectId: string) => void): void;
   describe(projectId: string, commit: string | null): Promise<Overview>;
   /** Follows symlinks within the repository. A longer file is cut at `maxBytes`, by default 1 MB. */
   readFile(
@@ -92,12 +92,12 @@ export function openProjects(dependencies: Dependencies): Projects {
   const { database, settings } = dependencies;
   const archives = new Archives(join(settings.dataDir, ARCHIVES_FOLDER));
   const tips = new Map<string, Promise<string | null>>();
-  const fetchListeners: (() => void)[] = [];
+  const fetchListeners: ((projectId: string) => void)[] = [];
   const mirrors = openMirrors(dependencies, forgetTip);
 
   function forgetTip(projectId: string): void {
     tips.delete(projectId);
-    for (const listener of fetchListeners) listener();
+    for (const listener of fetchListeners) listener(projectId);
   }
 
   function rowOf(projectId: string): ProjectRow {

@@ -1,8 +1,7 @@
 import { create } from 'zustand';
 import { api, apiUrl } from '@/components/platform/api';
-import { backOff } from '@/components/platform/back-off';
-import { FrameSocket } from '@/components/platform/frame-socket';
-import { type Inbox, type InboxEntry, type InboxFrame, inboxFrame } from '@/lib/protocol/approvals';
+import { stayConnected } from '@/components/platform/frame-socket';
+import { type Inbox, type InboxEntry, inboxFrame } from '@/lib/protocol/approvals';
 import { announce, retract } from './notifications';
 
 type InboxView = {
@@ -24,45 +23,18 @@ export function useInboxCount(): number {
 
 let following: Promise<void> | undefined;
 
-/** Keeps the inbox live for as long as the page lives; signing out loads a new one. */
 export function followInbox(): void {
-  following ??= stayConnected();
+  following ??= stayConnected(apiUrl('/approvals/live', {}), inboxFrame, refreshInbox, (frame) => {
+    if (frame.type === 'approvals') show(frame);
+  });
 }
 
-/** Says whether it could. */
-export async function refreshInbox(): Promise<boolean> {
+export async function refreshInbox(): Promise<void> {
   try {
     show(await api.get('/approvals'));
-    return true;
   } catch (error) {
     if (error instanceof Error) useInbox.setState({ error });
-    return false;
   }
-}
-
-async function stayConnected(): Promise<void> {
-  const forever = new AbortController().signal;
-  for (let failures = 0; ; failures++) {
-    // The request comes first, because a browser never says why a socket was refused.
-    if ((await refreshInbox()) && (await listen())) failures = 0;
-    await backOff(failures, forever);
-  }
-}
-
-/** Settles when the socket is lost, with whether it ever spoke. */
-function listen(): Promise<boolean> {
-  return new Promise((resolve) => {
-    let heard = false;
-    new FrameSocket<InboxFrame>(apiUrl('/approvals/live', {}), inboxFrame, {
-      onFrames(frames) {
-        heard = true;
-        for (const frame of frames) if (frame.type === 'approvals') show(frame);
-      },
-      onLost() {
-        resolve(heard);
-      },
-    });
-  });
 }
 
 function show({ approvals: entries, handovers }: Inbox): void {

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { Plug } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
@@ -10,8 +10,6 @@ import { countOf } from '@/components/ui/format';
 import { Spinner } from '@/components/ui/spinner';
 import type { SessionMcp } from '@/lib/protocol/mcp';
 import { SessionServer } from './session-server';
-
-const POLL_MS = 1500;
 
 /** An item of the status bar, for sessions that have MCP servers. */
 export function SessionServers(): ReactNode {
@@ -22,18 +20,7 @@ export function SessionServers(): ReactNode {
 
 function Servers({ sessionId, projectId }: { sessionId: string; projectId: string }): ReactNode {
   const [open, setOpen] = useState(false);
-  const status = useSession((view) => view.state?.status);
-  const { data, error, refetch } = useQuery({
-    // Giving or withdrawing trust refreshes every query under this key.
-    ...apiQuery('/sessions/{id}/mcp-servers', { id: sessionId }),
-    refetchInterval: ({ state }) => {
-      const { servers = [] } = state.data ?? {};
-      return (open || isStarting(servers) || (status === 'running' && servers.length > 0)) && POLL_MS;
-    },
-  });
-  useEffect(() => {
-    if (status === 'idle') void refetch({ cancelRefetch: false });
-  }, [status, refetch]);
+  const { data, error } = useQuery(apiQuery('/sessions/{id}/mcp-servers', { id: sessionId }));
   if (!data || data.servers.length + data.warnings.length === 0) return null;
 
   const concern = concernOf(data);

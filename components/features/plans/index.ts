@@ -5,7 +5,7 @@ import { PLAN_TOOLS, StanceRow } from './plan-rows';
 export { ModesTab } from './modes-tab';
 export { PlanReview, titleOfPlan } from './plan-review';
 export { PlanSettings } from './plan-settings';
-export { planKey, usePlan } from './use-plan';
+export { usePlan } from './use-plan';
 
 export const plansFeature = {
   rows: { stance: StanceRow },

@@ -10,10 +10,7 @@ import { api, hasStatus } from '@/components/platform/api';
 import { routeKey } from '@/components/platform/queries';
 import type { PlanState } from '@/lib/protocol/plans';
 
-/** The reviewers of a private session have no socket to it. */
-const POLL_MS = 2000;
-
-export function planKey(id: string): QueryKey {
+function planKey(id: string): QueryKey {
   return routeKey('/sessions/{id}/plan', { id });
 }
 
@@ -26,8 +23,6 @@ export function usePlan(sessionId: string): UseQueryResult<PlanState | null> {
         if (hasStatus(error, 404) && error.code === 'no_plan') return null;
         throw error;
       }),
-    staleTime: 0,
-    refetchInterval: ({ state }) => state.data?.rights.view === false && POLL_MS,
   });
 }
 

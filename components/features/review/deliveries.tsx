@@ -13,8 +13,6 @@ import { TimeAgo } from '@/components/ui/time-ago';
 import { toastError } from '@/components/ui/toast';
 import type { Delivery } from '@/lib/protocol/review';
 
-export const REFRESH_MS = 3000;
-
 const LINK = 'text-accent hover:underline';
 const LOOKS = {
   received: { label: 'Received', icon: Clock, color: 'text-muted' },
@@ -28,10 +26,7 @@ const LOOKS = {
 };
 
 export function Deliveries({ id, maintains }: { id: string; maintains: boolean }): ReactNode {
-  const query = useQuery({
-    ...apiQuery('/projects/{id}/review/deliveries', { id }),
-    refetchInterval: REFRESH_MS,
-  });
+  const query = useQuery(apiQuery('/projects/{id}/review/deliveries', { id }));
   const ask = useMutation({
     mutationFn: (number: number) => api.post('/projects/{id}/review/deliveries', { id, body: { number } }),
     onSuccess: () => query.refetch(),

@@ -14,16 +14,13 @@ import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
 import type { Project } from '@/lib/protocol/projects';
 import type { ReviewOptions, ReviewSettings } from '@/lib/protocol/review';
-import { Deliveries, REFRESH_MS } from './deliveries';
+import { Deliveries } from './deliveries';
 
 type Change = Partial<ReviewOptions> & { newSecret?: boolean };
 
 export function ReviewsTab({ project }: { project: Project }): ReactNode {
   const maintains = project.role === 'maintainer';
-  const query = useQuery({
-    ...apiQuery('/projects/{id}/review', { id: project.id }),
-    refetchInterval: REFRESH_MS,
-  });
+  const query = useQuery(apiQuery('/projects/{id}/review', { id: project.id }));
   return (
     <>
       <Section

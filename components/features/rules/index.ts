@@ -3,4 +3,3 @@ export { RepositoryConcern } from './repository-concern';
 export { OrganisationRules, ProjectRules } from './rules-tabs';
 export { SessionRules } from './session-rules';
 export { TrustCard } from './trust-card';
-export { useFreshTrust } from './use-fresh-trust';

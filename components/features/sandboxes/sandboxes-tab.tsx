@@ -14,10 +14,7 @@ import { TimeAgo } from '@/components/ui/time-ago';
 import type { ActiveSandboxEntry } from '@/lib/protocol/active-sandboxes';
 
 export function SandboxesTab(): ReactNode {
-  const query = useQuery({
-    ...apiQuery('/sandboxes'),
-    refetchInterval: 5000,
-  });
+  const query = useQuery(apiQuery('/sandboxes'));
   return (
     <Section
       title="Running sandboxes"

@@ -25,7 +25,6 @@ export function SessionList({ projectId }: { projectId?: string }): ReactNode {
     getNextPageParam: ({ more, sessions }) =>
       more ? { before: sessions.at(-1)?.updatedAt, beforeId: sessions.at(-1)?.id } : undefined,
     select: ({ pages }) => pages.flatMap((page) => page.sessions),
-    refetchInterval: 4000,
   });
   const projectName = (session: SessionSummary): string | undefined =>
     projectId ? undefined : projects?.find(({ id }) => id === session.projectId)?.name;

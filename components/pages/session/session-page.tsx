@@ -6,7 +6,6 @@ import { ArchivedBanner } from '@/components/features/archiving';
 import { Chat } from '@/components/features/chat';
 import { useOpenFiles } from '@/components/features/files';
 import { showPreview } from '@/components/features/previews';
-import { useFreshTrust } from '@/components/features/rules';
 import { useLinkedPage } from '@/components/features/team';
 import { FEATURES } from '@/components/pages/features';
 import { OpenedSession, useOpenedSession } from '@/components/pages/opened-session';
@@ -50,7 +49,6 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
   const [layout] = useState(() => new Layout(storage));
   const front = useStore(layout.store, (state) => state.front);
   const linkedPage = useLinkedPage(layout);
-  useFreshTrust(projectId);
 
   const openFile: Workspace['openFile'] = useCallback(
     (path, options) => {

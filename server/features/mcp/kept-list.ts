@@ -15,6 +15,7 @@ export class KeptList {
   constructor(
     private readonly database: Database,
     private readonly key: Required<ToolListKey>,
+    private readonly changed: () => void,
   ) {
     this.#ofProject = { ...key, sessionId: undefined };
     this.current = findToolList(database, key);
@@ -38,6 +39,7 @@ export class KeptList {
     }
     this.#newer = isDeepStrictEqual(this.current, list) ? undefined : list;
     if (!this.current) this.adoptNewer();
+    this.changed();
   }
 
   adoptNewer(): void {
@@ -45,5 +47,6 @@ export class KeptList {
     saveToolList(this.database, this.key, this.#newer);
     this.current = this.#newer;
     this.#newer = undefined;
+    this.changed();
   }
 }

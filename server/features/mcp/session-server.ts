@@ -18,6 +18,8 @@ export interface Surroundings {
   /** Whether nobody has changed the session's files yet. */
   isUntouched(): boolean;
   warn(text: string): void;
+  /** Its `status` may have. */
+  changed(): void;
 }
 
 type Run = { connection: Connection; place?: CommandPlace };
@@ -88,6 +90,7 @@ export class SessionServer {
     for (const { connection } of this.#runs.values()) connection.close(cause);
     this.#firstList = undefined;
     this.#failure = undefined;
+    this.surroundings.changed();
   }
 
   retire(cause: string): void {
@@ -102,6 +105,7 @@ export class SessionServer {
 
   async #run(sandbox: AgentSandbox): Promise<Run> {
     this.#starts++;
+    this.surroundings.changed();
     try {
       const run = await this.#open(sandbox).catch((error: unknown) => {
         this.#failed(messageOf(error));
@@ -111,6 +115,7 @@ export class SessionServer {
       return run;
     } finally {
       this.#starts--;
+      this.surroundings.changed();
     }
   }
 
@@ -134,6 +139,7 @@ export class SessionServer {
       warn: (text) => this.#warn(text),
       closed: (failure) => {
         this.#runs.delete(key);
+        surroundings.changed();
         this.#deadlines.pause(false);
         if (failure !== undefined) this.#failed([failure, ...(place?.notes() ?? [])].join('\n'));
       },

@@ -26,6 +26,8 @@ export interface Services {
   database: Database;
   outbound: Outbound;
   ruleBook: RuleBook;
+  /** What `describe` gives for this session has changed. */
+  announce: (sessionId: string) => void;
   configured(projectId: string): Promise<Configured>;
 }
 
@@ -128,7 +130,7 @@ export class SessionServers {
   }
 
   #serverOf(definition: Definition): SessionServer {
-    const { database, outbound } = this.services;
+    const { database, outbound, announce } = this.services;
     const { id: sessionId, log } = this.session;
     const key = {
       projectId: this.#projectId,
@@ -136,7 +138,9 @@ export class SessionServers {
       server: definition.name,
       revision: definition.revision,
     };
-    return new SessionServer(definition, new KeptList(database, key), {
+    const changed = (): void => announce(sessionId);
+    return new SessionServer(definition, new KeptList(database, key, changed), {
+      changed,
       way: { outbound, admit: (destination) => this.#admit(destination) },
       isUntouched: () =>
         this.session.row.ref === findProject(database, this.#projectId)?.defaultBranch &&

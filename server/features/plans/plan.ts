@@ -1,5 +1,5 @@
 // A session's plan, folded from its events.
-import type { EventOf, SessionEvent } from '@/lib/protocol/events';
+import type { EventOf, EventType, SessionEvent } from '@/lib/protocol/events';
 import type { NextMode } from '@/lib/protocol/plans';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';
@@ -23,17 +23,18 @@ export interface Plan {
   nextMode: NextMode;
 }
 
+export const PLAN_EVENTS: EventType[] = [
+  'plan.proposed',
+  'plan.edited',
+  'plan.commented',
+  'plan.reviewed',
+  'plan.decided',
+  'plan.configured',
+];
+
 export function readPlan(database: Database, sessionId: string): Plan {
   const plan: Plan = { versions: [], rounds: [], remarks: [], nextMode: 'sandbox' };
-  const events = eventsOfTypes(database, sessionId, [
-    'plan.proposed',
-    'plan.edited',
-    'plan.commented',
-    'plan.reviewed',
-    'plan.decided',
-    'plan.configured',
-  ]);
-  for (const event of events) apply(plan, event);
+  for (const event of eventsOfTypes(database, sessionId, PLAN_EVENTS)) apply(plan, event);
   return plan;
 }
 

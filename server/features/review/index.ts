@@ -1,9 +1,12 @@
+import { projectMembers, projects } from '@/server/db/schema/projects';
+import { onWrite } from '@/server/db/writes';
 import type { Core, Feature } from '@/server/feature';
 import { opened } from '@/server/secrets/stored-secrets';
 import { findReviewSettings } from './queries';
 import { reviewer } from './reviewer';
 import { Reviews } from './reviews';
 import { reviewRoutes } from './routes';
+import { deliveries, reviewSettings } from './tables';
 
 export { reviewCommand } from './review-command';
 export { REVIEW_TYPE } from './reviewer';
@@ -11,6 +14,11 @@ export { REVIEW_TYPE } from './reviewer';
 /** Reviews pull requests, and a session's own changes. */
 export function reviewFeature(core: Core): Feature {
   const reviews = new Reviews(core);
+  const { database, live } = core;
+  const announce = live.announcer('/projects/{id}/review');
+  for (const column of [reviewSettings.projectId, projects.id, projectMembers.projectId])
+    onWrite(database, column, announce);
+  onWrite(database, deliveries.projectId, live.announcer('/projects/{id}/review/deliveries'));
   return {
     extensions: [reviewer(core, core.agentFiles)],
     secrets: (projectId) => [
@@ -19,7 +27,7 @@ export function reviewFeature(core: Core): Feature {
         value: opened(core.vault, findReviewSettings(core.database, projectId)?.secret),
       },
     ],
-    routes: reviewRoutes({ ...core, reviews }),
+    routes: reviewRoutes({ ...core, reviews, announce }),
     resume: () => reviews.resume(),
     stop: () => reviews.close(),
   };

@@ -11,6 +11,7 @@ import {
 import { findUser } from '@/server/db/users';
 import { forgeOf, type ForgeServices } from '@/server/features/forge';
 import { API_PREFIX, defineRoute, type Route } from '@/server/http/route';
+import type { Announce } from '@/server/http/socket/live-routes';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { Settings } from '@/server/platform/settings';
 import { findReviewSettings, latestDeliveries } from './queries';
@@ -21,8 +22,10 @@ import { isSigned, receive } from './webhook';
 const MAX_DELIVERY_BYTES = 5 * 1024 * 1024;
 const DELIVERIES_SHOWN = 50;
 
-export function reviewRoutes(services: ForgeServices & { settings: Settings; reviews: Reviews }): Route[] {
-  const { database, vault, settings, reviews } = services;
+type Services = ForgeServices & { settings: Settings; reviews: Reviews; announce: Announce };
+
+export function reviewRoutes(services: Services): Route[] {
+  const { database, vault, settings, reviews, announce } = services;
   // Anybody can send a bad signature, so none is written to the disk.
   const refusals = new Map<string, string>();
 
@@ -61,9 +64,10 @@ export function reviewRoutes(services: ForgeServices & { settings: Settings; rev
         if (!stored) throw notFound('webhook');
         if (!isSigned(vault.open(stored.secret), bytes, headers)) {
           refusals.set(id, new Date().toISOString());
+          announce(id);
           throw new Refusal(401, 'bad_signature', "X-Hub-Signature-256 does not fit this webhook's secret.");
         }
-        refusals.delete(id);
+        if (refusals.delete(id)) announce(id);
         const repository = forgeOf(services, id)?.repository ?? 'a repository on GitHub';
         return { outcome: receive(reviews, { ...stored, repository }, bytes, headers) };
       },

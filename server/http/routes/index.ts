@@ -1,5 +1,10 @@
 import type { Auth } from '@/server/auth/auth';
+import { policies } from '@/server/db/schema/installation';
+import { modelEndpoints, modelProfiles, projectEndpoints } from '@/server/db/schema/models';
+import { sessions } from '@/server/db/schema/sessions';
+import { onWrite } from '@/server/db/writes';
 import type { Route } from '@/server/http/route';
+import type { LiveRoutes } from '@/server/http/socket/live-routes';
 import type { Models } from '@/server/model/models';
 import type { Settings } from '@/server/platform/settings';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
@@ -19,11 +24,14 @@ type Services = Parameters<typeof projectRoutes>[0] & {
   models: Models;
   sandboxes: Sandboxes;
   sessions: Sessions;
+  live: LiveRoutes;
 };
 
 /** The core's part of the API. Each feature brings its own. */
 export function coreRoutes(services: Services): Route[] {
+  announceChanges(services);
   return [
+    services.live.socket(),
     ...installationRoutes(services),
     ...modelRoutes(services),
     ...peopleRoutes(services),
@@ -33,4 +41,18 @@ export function coreRoutes(services: Services): Route[] {
     ...networkRoutes({ database: services.database, network: services.settings.network }),
     ...sandboxRoutes(services),
   ];
+}
+
+function announceChanges({ database, sandboxes, live }: Services): void {
+  const announceSandboxes = live.announcer('/sandboxes');
+  sandboxes.onChange(announceSandboxes);
+  onWrite(database, sessions.id, announceSandboxes);
+  onWrite(database, sessions.id, live.announcer('/sessions', 'session:view'));
+  onWrite(database, sessions.id, live.announcer('/sessions/{id}/model'));
+  onWrite(database, projectEndpoints.projectId, live.announcer('/sessions/{id}/model', 'project:view'));
+  for (const announce of [live.announcer('/installation'), live.announcer('/sessions/{id}/model')]) {
+    onWrite(database, modelEndpoints.id, () => announce());
+    onWrite(database, modelProfiles.model, () => announce());
+    onWrite(database, policies.topic, (topic) => topic === 'models' && announce());
+  }
 }

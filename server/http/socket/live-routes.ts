@@ -51,7 +51,8 @@ export class LiveRoutes {
       this.#tellSoon();
     };
     accessChanges.subscribe(changed);
-    onStatement(database, 'DELETE ON sessions', 'old.id', changed);
+    for (const write of ['INSERT ON sessions', 'DELETE ON sessions'])
+      onStatement(database, write, 'NULL', changed);
   }
 
   /**
@@ -139,7 +140,7 @@ export class LiveRoutes {
       const isFor = (id?: string): boolean =>
         (id === undefined && path.includes('{id}')) || passes(() => guard(this.database, user, id ?? ''));
       const ids = [...changedIds];
-      if (audience) return ids.some(isFor) ? [{ path }] : [];
+      if (audience || !path.includes('{id}')) return ids.some(isFor) ? [{ path }] : [];
       return ids.filter(isFor).map((id) => ({ path, id }));
     });
   }
