@@ -10,7 +10,7 @@ import {
 } from '@/lib/protocol/setup';
 import type { Grant } from '@/lib/protocol/trust';
 import { listVariables } from '@/server/db/project-variables';
-import { findTrusted } from '@/server/db/rule-sets';
+import { findTrusted } from '@/server/db/trusted-content';
 import { findUser } from '@/server/db/users';
 import type { Core } from '@/server/feature';
 import type { Offer } from '@/server/permissions/trust';
