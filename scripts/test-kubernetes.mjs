@@ -23,7 +23,7 @@ const CLUSTER = join(root, 'scripts', 'testing', 'local-kubernetes.sh');
 
 const VITEST = [packageProgram('vitest'), 'run', '--config', 'e2e/kubernetes/vitest.config.ts'];
 const SUITES = {
-  contract: [...VITEST, 'contract.test'],
+  contract: [...VITEST, 'contract'],
   pods: [...VITEST, 'pods.cluster'],
   network: [...VITEST, 'network.cluster'],
   backup: [...VITEST, 'backup.test', '-t', '^kubernetes'],
