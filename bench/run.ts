@@ -12,6 +12,7 @@ import { loadBench } from './harness/load';
 import { longTranscriptBench } from './long-transcript';
 import type { Figures } from './measure';
 import { pathsBench } from './paths';
+import { preparedBench } from './prepared';
 import { replayBench } from './replay';
 import { transcriptsBench } from './transcripts';
 
@@ -28,6 +29,7 @@ const benchmarks = new Map<string, () => Promise<Figures>>([
   ['paths', pathsBench],
   ['large-repository', largeRepositoryBench],
   ['checkpoints', checkpointsBench],
+  ['prepared', preparedBench],
   ['long-transcript', longTranscriptBench],
 ]);
 

@@ -29,6 +29,8 @@ export interface Start {
 const MAX_ARCHIVE_BYTES = 2048 * MEGABYTE;
 const OWN_OBJECTS = `${STATE_FOLDER}/archived.pack`;
 const CHECKPOINTS = `${STATE_FOLDER}/checkpoints`;
+/** Says that the workspace holds only ignored folders, which an archive lacks and is unpacked around. */
+export const KEEP_FILES_MARK = `${STATE_FOLDER}/keep-files`;
 
 // Left out are ignored folders, and the history that the mirror has. If git cannot tell which, nothing is.
 // A worktree is ignored and holds work, so it is saved like the workspace itself, with the folders that lead to it.
@@ -55,7 +57,7 @@ tar --create --gzip --file=- --directory=/ --anchored --no-wildcards --exclude-f
 
 // Nobody has worked here yet, so what an earlier try left can go.
 const UNPACK = `
-chmod -R u+rwX .; find . -mindepth 1 -delete
+rm ${KEEP_FILES_MARK} 2>/dev/null || { chmod -R u+rwX .; find . -mindepth 1 -delete; }
 tar --extract --gzip --preserve-permissions --file="$ARCHIVE" --directory=/
 if [ -s ${OWN_OBJECTS} ]; then
   mkdir -p .git/objects/pack .git/objects/info
@@ -80,6 +82,10 @@ export class Archives {
 
   has(sessionId: string): boolean {
     return existsSync(this.#fileOf(sessionId)) || existsSync(this.#fileOf(sessionId, 'restored'));
+  }
+
+  isFromBackup(sessionId: string): boolean {
+    return !existsSync(this.#fileOf(sessionId)) && this.has(sessionId);
   }
 
   /** Nothing else may run in the sandbox. Resolves once the whole archive is on the disk. */
@@ -111,7 +117,7 @@ export class Archives {
     { folder, commit }: Start,
     owner: Checkout['author'],
   ): Promise<void> {
-    if (!existsSync(this.#fileOf(sessionId))) {
+    if (this.isFromBackup(sessionId)) {
       const body = createReadStream(this.#fileOf(sessionId, 'restored'));
       await executor.call(unpackFiles, {}, { body }).finally(() => body.destroy());
       return;

@@ -7,6 +7,7 @@ import { until } from '@/e2e/support/until';
 import { runCommand, stopAgentProcesses } from '@/lib/executor/commands';
 import { readFile, writeFile } from '@/lib/executor/files';
 import { OperationFailure } from '@/lib/executor/operation';
+import { copyFiles } from './copy-files';
 import { SandboxError } from './sandbox';
 
 const IMAGE_BUILD_MS = 900_000;
@@ -36,6 +37,66 @@ describe.each(BACKENDS)('%s', (backend) => {
     await sh('true');
   }, IMAGE_BUILD_MS);
   afterAll(() => sandboxes.close());
+
+  describe('a copy of a prepared workspace', () => {
+    const on = (id, command, scope) => shell(sandboxes.get(id, scope), command);
+    const ALL = 'cat packages/one/index packages/two/index link ~/cache';
+    const isLayered = backend !== 'kubernetes';
+
+    beforeAll(async () => {
+      await on(
+        'origin',
+        'mkdir -p packages/{one,two}; echo 1 > packages/one/index; echo 2 > packages/two/index',
+      );
+      await on('origin', 'ln -s packages/one/index link; echo cached > ~/cache; install /dev/null tool');
+      await sandboxes.remove('origin', { keepFiles: true });
+      await copyFiles(sandboxes, 'origin', 'first');
+    });
+    afterAll(async () => {
+      for (const id of ['first', 'second', 'plain', 'origin']) await sandboxes.remove(id);
+    });
+
+    test('has its files and its home folder, and both scopes see a change at once', async () => {
+      expect(await on('first', `set -e; test -x tool; ${ALL}`)).toBe('1\n2\n1\ncached');
+      expect(await on('first', `set -e; test ! -e new; ${ALL}`, 'read-only')).toBe('1\n2\n1\ncached');
+      await on(
+        'first',
+        'echo own > packages/one/index; mv packages/two packages/moved; echo new > new; rm ~/cache',
+      );
+      const seen = await on(
+        'first',
+        'cat link new; ls packages ~/cache 2>&1; touch x 2>&1 || true',
+        'read-only',
+      );
+      expect(seen).toMatch(/^own\nnew\n.*No such file.*\npackages:\nmoved\none\n.*Read-only file system$/);
+      await sandboxes.get('first', 'read-only').stop('Enough.');
+    });
+
+    test('keeps its changes over a restart and a second copying, and no other copy gets them', async () => {
+      await sandboxes.get('first').stop('Enough.');
+      await sandboxes.restart();
+      await copyFiles(sandboxes, 'origin', 'first');
+      expect(await on('first', 'cat link packages/moved/index')).toBe('own\n2');
+      await copyFiles(sandboxes, 'origin', 'second');
+      expect(await on('second', `set -e; test ! -e new; ${ALL}`)).toBe('1\n2\n1\ncached');
+    });
+
+    test('holds on to the origin until the last copy is removed, where it is copy-on-write', async () => {
+      await sandboxes.remove('first');
+      expect(await sandboxes.hasLayers('origin')).toBe(isLayered);
+      await sandboxes.remove('second');
+      expect(await sandboxes.hasLayers('origin')).toBe(false);
+    });
+
+    test('is made file by file in a sandbox that runs already, and never of an origin that is gone', async () => {
+      await on('plain', 'true');
+      await expect(copyFiles(sandboxes, 'gone', 'plain')).rejects.toThrow('could not be read');
+      await sandboxes.remove('gone');
+      await copyFiles(sandboxes, 'origin', 'plain');
+      expect(await on('plain', `set -e; test -x tool; ${ALL}`)).toBe('1\n2\n1\ncached');
+      expect(await sandboxes.hasLayers('origin')).toBe(false);
+    });
+  });
 
   describe('the read-only scope', () => {
     const look = (command) => shell(sandboxes.get('main', 'read-only'), command);

@@ -45,6 +45,13 @@ export interface Extension {
   readonly tools?: readonly DeclaredTool[];
   /** Called when a session enters memory. What it returns is called when the session leaves. */
   attach?(session: Session): (() => void) | undefined;
+  /** Files that a new workspace gets before its checkout. */
+  readonly seed?: {
+    /** Whether a session of the project is likely to get any. */
+    has(projectId: string): boolean;
+    /** Safe to repeat. Gives a line for each thing that went wrong, since a workspace can do without them. */
+    copy(row: SessionRow): Promise<string[]>;
+  };
   /** The session is being deleted. If this fails, it stays listed and can be deleted again. */
   forget?(row: SessionRow): Promise<void>;
   /** Variables for all that the session's agents run. Asked for each command; a later stage's win. */

@@ -82,6 +82,7 @@ export class Sessions {
     const { warnings } = await this.services.ruleBook.repository.settingsOf(projectId);
     const { mode, events } = await this.services.policies.opening(projectId, wantedMode);
     const spec = await this.services.setups.specOf(projectId);
+    const toBeLayered = this.services.extensions.some(({ seed }) => seed?.has(projectId));
     const id = newId();
     const branch = await projects.branchFor(projectId, id);
     const now = new Date().toISOString();
@@ -93,7 +94,7 @@ export class Sessions {
         ref,
         baseCommit: commit,
         branch,
-        sandboxId: this.services.sandboxes.allot(spec),
+        sandboxId: this.services.sandboxes.allot(spec, { toBeLayered }),
         mode,
         readOnly,
         offline,
@@ -213,7 +214,8 @@ export class Sessions {
     return session;
   }
 
-  #workspaceOf({ id, projectId, ownerId, ref, baseCommit, branch, ...row }: SessionRow): Workspace {
+  #workspaceOf(row: SessionRow): Workspace {
+    const { id, projectId, ownerId, ref, baseCommit, branch } = row;
     const { database, projects, sandboxes } = this.services;
     const sandbox = sandboxes.get(row.sandboxId);
     const lock = this.#locks.get(id) ?? new WorkspaceLock();
@@ -231,7 +233,11 @@ export class Sessions {
       const author = findUser(database, ownerId);
       if (!author) throw notFound('user');
       const checkout = { sessionId: id, projectId, ref, commit: baseCommit, branch, author };
-      const text = (await projects.checkOut(sandbox, checkout)).join('\n');
+      const problems: string[] = [];
+      for (const { seed } of extensionsFor(row, this.services.extensions))
+        problems.push(...((await seed?.copy(row)) ?? []));
+      requireVolume();
+      const text = [...problems, ...(await projects.checkOut(sandbox, checkout))].join('\n');
       if (text) this.find(id)?.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
       updateSession(database, id, { checkedOut: true });
       // If that fails, it goes with the session.

@@ -1,30 +1,21 @@
-import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { PackageCheck, PackageOpen, PackageX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FoldPanel } from '@/components/content/fold-panel';
 import { Output } from '@/components/content/output-view';
 import { api } from '@/components/platform/api';
 import { apiQuery } from '@/components/platform/queries';
-import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Button } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
 import { toastError } from '@/components/ui/toast';
 import { describeSetupEnd } from '@/lib/protocol/setup';
-import { LOG_REFRESH_MS } from './queries';
 
 /** The set-up command's latest run in this session. */
 export function SetupPanel(): ReactNode {
   const { sessionId } = useWorkspace();
-  const changedAt = useSession(({ latest }) =>
-    Math.max(latest['setup.started']?.seq ?? 0, latest['setup.ended']?.seq ?? 0),
-  );
-  const { data, refetch } = useQuery({
-    ...apiQuery('/sessions/{id}/setup', { id: sessionId }, changedAt),
-    placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => state.data?.run !== undefined && !state.data.run.end && LOG_REFRESH_MS,
-  });
+  const { data, refetch } = useQuery(apiQuery('/sessions/{id}/setup', { id: sessionId }));
   const act = useMutation({
     mutationFn: (action: 'run' | 'stop') => api.post(`/sessions/{id}/setup/${action}`, { id: sessionId }),
     onError: toastError,

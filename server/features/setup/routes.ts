@@ -1,20 +1,30 @@
+import { preparedWorkspace } from '@/lib/protocol/prepared';
 import { projectSetup, sandboxPolicy, sessionSetup, setupChoices } from '@/lib/protocol/setup';
 import { variableDraft, variableList } from '@/lib/protocol/variables';
 import { recordAudit } from '@/server/db/audit';
 import { readPolicy, savePolicy } from '@/server/db/policies';
 import type { Core } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
+import type { PreparedWorkspaces } from './prepared-workspaces';
 import { type ProjectSetups, SANDBOX_POLICY } from './project-setups';
 import type { SetupRuns } from './setup-runs';
 import type { Variables } from './variables';
 
 export interface SetupServices extends Pick<Core, 'database' | 'sessions'> {
+  prepared: PreparedWorkspaces;
   setups: ProjectSetups;
   setupRuns: SetupRuns;
   variables: Variables;
 }
 
-export function setupRoutes({ database, sessions, setups, setupRuns, variables }: SetupServices): Route[] {
+const setupAndPrepared = projectSetup.extend({ prepared: preparedWorkspace });
+
+export function setupRoutes(services: SetupServices): Route[] {
+  const { database, sessions, prepared, setups, setupRuns, variables } = services;
+  const describe = async (projectId: string) => ({
+    ...(await setups.describe(projectId)),
+    prepared: prepared.describe(projectId),
+  });
   return [
     defineRoute({
       method: 'get',
@@ -43,20 +53,21 @@ export function setupRoutes({ database, sessions, setups, setupRuns, variables }
     defineRoute({
       method: 'get',
       path: '/projects/{id}/setup',
-      summary: "Get a project's image, limits and set-up command, and the log of the image's build",
+      summary:
+        "Get a project's image, limits and set-up command, the log of the image's build, and its prepared workspace",
       access: 'project:view',
-      response: projectSetup,
-      handle: ({ params }) => setups.describe(params.id),
+      response: setupAndPrepared,
+      handle: ({ params }) => describe(params.id),
     }),
     defineRoute({
       method: 'put',
       path: '/projects/{id}/setup',
       summary: "Replace a project's image, limits and set-up command. A sandbox takes them at its next start",
+      description: 'Saving a set-up command starts to prepare a workspace with it, in the background.',
       access: 'project:manage',
       body: setupChoices,
-      response: projectSetup,
-      handle: ({ params, body, user }) =>
-        setups.save(params.id, body, user).then(() => setups.describe(params.id)),
+      response: setupAndPrepared,
+      handle: ({ params, body, user }) => setups.save(params.id, body, user).then(() => describe(params.id)),
     }),
     defineRoute({
       method: 'post',
@@ -64,7 +75,19 @@ export function setupRoutes({ database, sessions, setups, setupRuns, variables }
       summary: "Pull or build the project's image anew",
       access: 'project:manage',
       status: 202,
-      handle: ({ params }) => setups.rebuild(params.id),
+      async handle({ params, user }) {
+        await setups.rebuild(params.id);
+        await prepared.renew(params.id, { personId: user.id, redo: 'failed' });
+      },
+    }),
+    defineRoute({
+      method: 'post',
+      path: '/projects/{id}/setup/prepare',
+      summary: "Prepare the project's workspace anew",
+      description: 'New sessions start from the present one until the next is ready.',
+      access: 'project:manage',
+      status: 202,
+      handle: ({ params, user }) => prepared.prepareAgain(params.id, user),
     }),
     defineRoute({
       method: 'get',
@@ -80,14 +103,20 @@ export function setupRoutes({ database, sessions, setups, setupRuns, variables }
       summary: 'Set an environment variable, for every command from now on',
       access: 'project:manage',
       body: variableDraft,
-      handle: ({ params, body, user }) => variables.save(params.id, params.name, body, user),
+      handle({ params, body, user }) {
+        variables.save(params.id, params.name, body, user);
+        return prepared.renew(params.id, { personId: user.id });
+      },
     }),
     defineRoute({
       method: 'delete',
       path: '/projects/{id}/variables/{name}',
       summary: 'Remove an environment variable',
       access: 'project:manage',
-      handle: ({ params, user }) => variables.remove(params.id, params.name, user),
+      handle({ params, user }) {
+        variables.remove(params.id, params.name, user);
+        return prepared.renew(params.id, { personId: user.id });
+      },
     }),
     defineRoute({
       method: 'get',

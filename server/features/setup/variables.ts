@@ -61,8 +61,12 @@ export class Variables implements Extension {
     this.#opened.clear();
   }
 
+  maskOf(projectId: string): SecretMask {
+    return this.#of(projectId).secrets;
+  }
+
   attach({ row: { projectId }, log }: Session): undefined {
-    log.mask.secrets = () => this.#of(projectId).secrets;
+    log.mask.secrets = () => this.maskOf(projectId);
   }
 
   environment({ row, log }: Session): Promise<Record<string, string>> {

@@ -1,5 +1,5 @@
 import { runCommand, stopCommand } from '@/lib/executor/commands';
-import { writeFile } from '@/lib/executor/files';
+import { findPaths, writeFile } from '@/lib/executor/files';
 import { OperationFailure, STATE_FOLDER } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import { type EventOf, type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
@@ -19,17 +19,20 @@ import { sessionGate } from '@/server/session/session-gate';
 import { runStoppable } from '@/server/tools/stoppable';
 import type { AgentSandbox } from '@/server/tools/tool';
 import { withNotes } from '@/server/tools/wording';
+import { adopt, NOTES } from './prepared-files';
+import { SETUP_LIMIT_MS, SETUP_LOG_CHARS } from './prepared-run';
+import type { PreparedWorkspaces } from './prepared-workspaces';
 import type { ProjectSetups } from './project-setups';
 import type { Variables } from './variables';
 
-const LIMIT_MS = 30 * 60_000;
-const LIVE_CHARS = 30_000;
 /** It lives and dies with the workspace's files, which a session's log does not. */
 const MARKER = `${STATE_FOLDER}/set-up`;
 
 export interface SetupRunServices extends Pick<Core, 'database' | 'projects' | 'ruleBook'> {
+  prepared: PreparedWorkspaces;
   setups: ProjectSetups;
   variables: Variables;
+  onOutput: (sessionId: string) => void;
 }
 
 export type Prerequisite = (session: Session, signal: AbortSignal) => Promise<unknown>;
@@ -126,7 +129,18 @@ export class WorkspaceSetup {
     const command = await this.#command();
     // Anyone who looks at the files wakes the sandbox. The set-up then stays due.
     if (!command || this.session.authority.obstacle()) return;
-    if ((await this.#claim()) && !this.#running) this.#start(command);
+    const { workspace, log, row } = this.session;
+    const { found } = await workspace.call(findPaths, { paths: [MARKER, NOTES] });
+    const [hadIt, isCopy] = found.map(({ missing }) => missing === 0);
+    if (hadIt) return;
+    const origin = isCopy ? await adopt(workspace, command) : undefined;
+    if (!(await this.#claim()) || this.#running || this.session.closed) return;
+    if (origin === undefined) return this.#start(command);
+    const ending = { outcome: 'exited', exitCode: 0 } as const;
+    log.append(MAIN_AGENT, [
+      { type: 'setup.started', command },
+      { type: 'setup.ended', ...ending, log: this.services.prepared.logFor(row.projectId, origin) },
+    ]);
   }
 
   #start(command: string, userId?: string): void {
@@ -158,7 +172,8 @@ export class WorkspaceSetup {
     // A session that is watched stays in memory.
     const release = session.hold();
     const add = (text: string, last = false): void => {
-      running.log = tailOf(running.log + session.log.mask.piece('set-up', text, { last }), LIVE_CHARS);
+      running.log = tailOf(running.log + session.log.mask.piece('set-up', text, { last }), SETUP_LOG_CHARS);
+      this.services.onOutput(session.id);
     };
     const { signal } = running.stop;
     try {
@@ -176,20 +191,24 @@ export class WorkspaceSetup {
 
   async #execute(command: string, signal: AbortSignal, show: (text: string) => void): Promise<Ending> {
     for (const prerequisite of this.prerequisites) await orAbort(prerequisite(this.session, signal), signal);
-    const { result, expired, notes } = await runStoppable({ sandbox: this.#sandbox(), signal }, LIMIT_MS, {
-      stop: stopCommand,
-      run({ id, executor, env }, call) {
-        const onProgress = ({ text }: { text: string }): void => {
-          show(text);
-          call.started();
-        };
-        return executor.call(
-          runCommand,
-          { id, command, cwd: WORKSPACE, env },
-          { signal: call.signal, onProgress },
-        );
+    const { result, expired, notes } = await runStoppable(
+      { sandbox: this.#sandbox(), signal },
+      SETUP_LIMIT_MS,
+      {
+        stop: stopCommand,
+        run({ id, executor, env }, call) {
+          const onProgress = ({ text }: { text: string }): void => {
+            show(text);
+            call.started();
+          };
+          return executor.call(
+            runCommand,
+            { id, command, cwd: WORKSPACE, env },
+            { signal: call.signal, onProgress },
+          );
+        },
       },
-    });
+    );
     const { exitCode, output } = result;
     const cut = exitCode === null && (signal.aborted ? 'stopped' : expired && 'timed_out');
     return { outcome: cut || 'exited', exitCode, log: withNotes(output.trimEnd(), ...notes) };

@@ -1,0 +1,121 @@
+// A preparation's way out. It has no session, so nobody can be asked: only what the rules allow gets through.
+import { addAbortSignal } from 'node:stream';
+import { writeFile } from '@/lib/executor/files';
+import { acceptConnections, openPort } from '@/lib/executor/tunnels';
+import { messageOf } from '@/lib/protocol/errors';
+import { recordAudit } from '@/server/db/audit';
+import type { Core } from '@/server/feature';
+import { callTo } from '@/server/permissions/host-decisions';
+import { judge } from '@/server/permissions/judge';
+import type { RuleBook } from '@/server/permissions/rule-book';
+import { compileRules } from '@/server/permissions/rules/compile';
+import { type Verdict, verdictOf } from '@/server/permissions/verdict';
+import { Refusal } from '@/server/platform/refusal';
+import { authorityOf, type Destination } from '@/server/sandbox/network/destination';
+import type { Link, Traffic } from '@/server/sandbox/network/outbound';
+import { serveProxy } from '@/server/sandbox/network/proxy';
+import { AUTHORITIES_PATH, PROXY_PORT, proxyEnvironment } from '@/server/sandbox/network/proxy-environment';
+import type { Sandbox } from '@/server/sandbox/sandbox';
+
+const MAX_CONNECTIONS = 200;
+const MAX_NOTES = 10;
+const POLICY = { mode: 'default', readOnly: false, offline: false } as const;
+
+export async function judgeHost(ruleBook: RuleBook, projectId: string, host: Destination): Promise<Verdict> {
+  const rules = compileRules(await ruleBook.layersAround({ layer: 'project', id: projectId }));
+  return verdictOf(judge(callTo(host), rules), POLICY);
+}
+
+export class PreparationNetwork {
+  /** What the rules kept it from, by host and port. */
+  readonly refused = new Map<string, Destination>();
+  /** A sentence for each connection that failed. Most clients hide a proxy's answer. */
+  readonly notes = new Set<string>();
+  readonly #recorded = new Set<string>();
+  #connections = 0;
+
+  constructor(
+    private readonly services: Pick<Core, 'database' | 'outbound' | 'ruleBook'>,
+    private readonly projectId: string,
+  ) {}
+
+  /** Serves the proxy until the signal, and gives the variables that lead to it. */
+  async open(sandbox: Sandbox, signal: AbortSignal): Promise<Record<string, string>> {
+    const authorities = await this.services.outbound.authorities();
+    await sandbox.call(openPort, { port: PROXY_PORT }, { signal });
+    if (authorities)
+      await sandbox.call(writeFile, { path: AUTHORITIES_PATH }, { body: Buffer.from(authorities), signal });
+    await new Promise((resolve, reject) => {
+      const onProgress = ({ connection }: { connection?: number }): void => {
+        resolve(undefined);
+        if (connection !== undefined) void this.#take(sandbox, connection);
+      };
+      sandbox.call(acceptConnections, { port: PROXY_PORT }, { signal, onProgress }).then(resolve, reject);
+    });
+    return proxyEnvironment({ ownAuthorities: authorities !== undefined });
+  }
+
+  /** The executor drops a connection that is not taken. */
+  async #take(sandbox: Sandbox, connection: number): Promise<void> {
+    if (this.#connections >= MAX_CONNECTIONS) return;
+    this.#connections++;
+    const client = await sandbox.tunnel(`accepted/${connection}`).catch(() => undefined);
+    if (client && !client.destroyed) {
+      serveProxy(client, (destination, traffic, gone) =>
+        this.#connect(destination, traffic, gone).catch((error: unknown) => {
+          if (!gone.aborted && this.notes.size < MAX_NOTES)
+            this.notes.add(`No connection to ${authorityOf(destination)} was made. ${messageOf(error)}`);
+          throw error;
+        }),
+      );
+      await new Promise((resolve) => client.once('close', resolve));
+    }
+    this.#connections--;
+  }
+
+  async #connect(destination: Destination, traffic: Traffic, gone: AbortSignal): Promise<Link> {
+    const { outbound, ruleBook } = this.services;
+    const forbidden = new AbortController();
+    const unwatch = ruleBook.onChange(() => void this.#permit(destination).catch(() => forbidden.abort()));
+    try {
+      await outbound.precheck(destination);
+      await this.#permit(destination);
+      const link = await outbound.connect(destination, traffic, gone);
+      addAbortSignal(forbidden.signal, link.socket).once('close', unwatch);
+      return link;
+    } catch (error) {
+      unwatch();
+      throw error;
+    }
+  }
+
+  async #permit(destination: Destination): Promise<void> {
+    const verdict = await judgeHost(this.services.ruleBook, this.projectId, destination);
+    this.#record(destination, verdict);
+    if (verdict.outcome === 'allow') return;
+    if (this.refused.size < MAX_NOTES) this.refused.set(authorityOf(destination), destination);
+    const { rule } = verdict;
+    const cause = rule
+      ? `The ${rule.layer} rule ${rule.text} ${verdict.outcome === 'deny' ? 'forbids it' : 'asks first, and a preparation has nobody to ask'}.`
+      : `A preparation has nobody to ask, so it needs the project rule WebFetch(domain:${destination.host}).`;
+    throw new Refusal(403, 'host_refused', cause);
+  }
+
+  /** An install makes hundreds of connections, so an outcome is stored once for each destination. */
+  #record(destination: Destination, verdict: Verdict): void {
+    const subject = authorityOf(destination);
+    const outcome = verdict.outcome === 'allow' ? 'allow' : 'deny';
+    if (this.#recorded.has(`${outcome} ${subject}`)) return;
+    this.#recorded.add(`${outcome} ${subject}`);
+    recordAudit(this.services.database, {
+      category: 'decision',
+      action: `connection.${outcome === 'allow' ? 'allowed' : 'denied'}`,
+      subject,
+      outcome,
+      projectId: this.projectId,
+      rule: verdict.rule?.text,
+      layer: verdict.rule?.layer,
+      details: { by: verdict.rule ? 'rule' : 'mode', mode: 'dontAsk', agent: 'preparation' },
+    });
+  }
+}
