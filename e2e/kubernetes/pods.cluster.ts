@@ -7,7 +7,7 @@ import { type TestSandboxes, testSandboxes } from '@/e2e/support/sandboxes';
 import { shell } from '@/e2e/support/shell';
 import { until } from '@/e2e/support/until';
 import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
-import type { ImageSource } from '@/server/sandbox/backend';
+import type { ImageSource } from '@/server/sandbox/image-source';
 import { namesOf } from '@/server/sandbox/kubernetes/names';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 

@@ -12,6 +12,7 @@ import { Variables } from './variables';
 export type { ProjectSetups } from './project-setups';
 export { needsSetup } from './needs-setup';
 export type { SetupRuns } from './setup-runs';
+export { projectSetups } from './tables';
 
 /** A project's image, set-up command, variables and prepared workspace. */
 export function setupFeature(
