@@ -4,7 +4,7 @@ import type { Feature } from '@/components/platform/feature';
 import { PortOffers } from './port-offers';
 import { PREVIEW_VIEW } from './preview-place';
 
-export { showPreview, useOpenLink } from './preview-place';
+export { offerPreview, reloadPreview, showPreview, useOpenLink } from './preview-place';
 
 export const previewsFeature = {
   views: [

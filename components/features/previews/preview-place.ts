@@ -13,7 +13,7 @@ const LOOK_MS = 2000;
 
 const storedPlace = newPreview.extend({ visit: z.number() });
 
-/** A port and a path. `visit` changes whenever it is to be loaded anew. */
+/** A port and a path. `visit` changes whenever it is to be loaded anew, and is above 0 if a person chose the place. */
 export type PreviewPlace = z.infer<typeof storedPlace>;
 
 /** By session id. */
@@ -24,9 +24,29 @@ export function rememberPlace({ sessionId, storage }: Workspace, place: PreviewP
   storage.write('preview', place);
 }
 
+function placeOf({ sessionId, storage }: Workspace): PreviewPlace | undefined {
+  return usePlaces.getState()[sessionId] ?? storage.read('preview', storedPlace);
+}
+
+/** Opens a session's first preview unasked, so it takes no focus, covers no view and shows nothing to viewers. */
+export function offerPreview(workspace: Workspace, port: number): void {
+  if (placeOf(workspace)) return;
+  rememberPlace(workspace, { port, path: '/', visit: 0 });
+  workspace.layout.store.setState(({ shown }) => ({
+    shown: { ...shown, beside: shown.beside ?? PREVIEW_VIEW.id },
+  }));
+}
+
+/** Does nothing if the preview is at another port. */
+export function reloadPreview(workspace: Workspace, port: number): void {
+  const place = placeOf(workspace);
+  if (place?.port === port)
+    rememberPlace(workspace, { ...place, visit: place.visit > 0 ? Date.now() : -Date.now() });
+}
+
 /** Without a path, a port that is shown already is loaded again where it is. */
 export function showPreview(workspace: Workspace, port: number, path?: string): void {
-  const place = usePlaces.getState()[workspace.sessionId] ?? workspace.storage.read('preview', storedPlace);
+  const place = placeOf(workspace);
   rememberPlace(workspace, {
     port,
     path: path ?? (port === place?.port ? place.path : '/'),
