@@ -72,7 +72,7 @@ await main(async () => {
     throw new Error('The local cluster needs root, on Linux with cgroup v1.');
   await installDependencies();
   const docker = dockerForTests();
-  await provide([needs.clusterTools, needs.testTools, needs.chromium, ...docker.needs]);
+  await provide([needs.clusterTools, needs.testTools, needs.chromium, needs.imageRegistry, ...docker.needs]);
   mkdirSync(folder, { recursive: true });
 
   return withLock(join(folder, 'lock'), async () => {

@@ -1,7 +1,10 @@
 import Docker from 'dockerode';
 import { expect, onTestFinished, test } from 'vitest';
+import { call } from '@/e2e/model/scripted-model';
 import { rewindable } from '@/e2e/support/checkpoints';
+import { trustAll } from '@/e2e/support/hooks';
 import { addPerson } from '@/e2e/support/people';
+import { scriptTeam, senderOf } from '@/e2e/support/team';
 import { noticesOf } from '@/e2e/support/play-turn';
 import { postgresImage } from '@/e2e/support/postgres-image';
 import { partsInDocker } from '@/e2e/support/remove-from-docker';
@@ -53,8 +56,8 @@ function sessionOf(id) {
   };
 }
 
-async function open(setup = { services: [DB] }, options = {}) {
-  const projectId = await api.createProject({ 'README.md': 'A shop.' });
+async function open(setup = { services: [DB] }, options = {}, files = { 'README.md': 'A shop.' }) {
+  const projectId = await api.createProject(files);
   expect((await api.request('PUT', `/projects/${projectId}/setup`, setup)).status).toBe(200);
   const owner = await addPerson(api, { name: 'Owner', projectId });
   const id = await owner.api.createSession(projectId, options);
@@ -105,6 +108,8 @@ test("the agent is told of its database, and the project's own docker commands w
     'The service db is running.',
     'none',
   ]);
+
+  expect(modelSaw().match(/# Services/g)).toHaveLength(1);
 
   const refused = await session.run(
     'docker run -v /:/host debian; docker exec --privileged db id; docker compose up -d web',
@@ -158,7 +163,7 @@ test('a service that is added later starts at once, and the agent and the chat h
   expect((await session.stateOf('inner')).detail).toMatch(/127\.0\.0\.1.*(private|own)/);
   const clash = 'The service db has failed. Another program in the sandbox already listens on port 5432.';
   await session.run('true');
-  expect(modelSaw()).toContain(clash);
+  expect(modelSaw().split(clash)).toHaveLength(2);
   expect(await noticesOf(api, session.id)).toContain(`${clash} See Services.`);
 
   expect(await session.run('pkill -f http.serve[r]; docker compose up -d db; getent hosts db')).toMatch(
@@ -189,6 +194,43 @@ test('plan mode cannot reach it, a viewer cannot reset it, and it stops when its
     unavailable: expect.stringContaining('disabled'),
   });
   expect((await session.ask('POST', '/services/db/restart')).status).toBe(409);
+}, 120_000);
+
+test("a trusted compose file's services run, and another file's name is refused", async () => {
+  const compose = `services:
+    db:
+      image: ${image}
+      container_name: shop_db
+      env_file: db.env
+      volumes: [./schema:/docker-entrypoint-initdb.d]
+      healthcheck: { test: pg_isready, interval: 30s }`;
+  const files = {
+    'compose.yaml': compose,
+    'db.env': 'POSTGRES_PASSWORD=password',
+    'schema/1.sql': 'CREATE TABLE mounted ();',
+  };
+  const session = await open({}, {}, files);
+  expect((await session.ask('GET', '/services')).services).toEqual([]);
+  await trustAll(api, session.projectId);
+  expect(
+    await session.run(`docker compose -f test.yaml down -v; docker exec shop_db true && ${NOTES}`),
+  ).toMatch(/^docker: The services are those of compose.yaml, not of test.yaml\.[^]*\nmounted$/);
+  expect((await session.stateOf('db')).phase).toBe('healthy');
+}, 120_000);
+
+test("a team's agents are each told of it, and share it", async () => {
+  const session = await open({ services: [DB], command: sql('CREATE TABLE shared ()') }, { team: true });
+  scriptTeam(model, {
+    lead: [call('SpawnTeammate', { name: 'ann', role: 'helper', prompt: 'Help.' })],
+    ann: [call('Bash', { command: NOTES })],
+  });
+  await api.send(session.id, 'Go.');
+  const { results, body } = await until('her result', () =>
+    model.requests.find((request) => senderOf(request) === 'ann' && request.results.length > 0),
+  );
+  expect(results[0].text).toBe('shared');
+  expect(JSON.stringify(body.messages)).toContain('# Services');
+  await api.untilIdle(session.id);
 }, 120_000);
 
 test('a server that is killed while they start leaves none running, and an untrusted session gets none', async () => {

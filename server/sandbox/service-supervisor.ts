@@ -36,6 +36,8 @@ export interface WantedServices {
   services: ServiceSpec[];
   /** The sandbox's. */
   limits: Limits;
+  /** For each service's data. */
+  quotaMb?: number;
   registries?: RegistryAccess;
   /** Rejects if the image may not be asked for. */
   checkImage?(name: string): Promise<void>;
@@ -191,11 +193,15 @@ export class ServiceSupervisor {
     set('starting');
     entry
       .inTurn(() => this.#start(entry, set, signal))
-      .then(({ facts, limits }) => this.#watch(entry.spec, facts, limits, set, signal))
+      .then(({ facts, limits }) => {
+        // It ends with the service, or finds no `du`.
+        this.#guardDisk(entry, facts, signal).catch(() => {});
+        return this.#watch(entry.spec, facts, limits, set, signal);
+      })
       .catch((error: unknown) => set('failed', withCause(messageOf(error))));
   }
 
-  async #stop(entry: Entry): Promise<void> {
+  async #stop(entry: Entry, fault?: string): Promise<void> {
     const { spec } = entry;
     const { host } = this;
     if (!host.stop) throw new SandboxError('Here a service runs for as long as its sandbox does.');
@@ -206,7 +212,7 @@ export class ServiceSupervisor {
         await host.stop?.(this.id, spec);
         for (const { published } of forwarded(spec)) await this.#forward(published);
       });
-      if (!signal.aborted) this.#set(entry, 'stopped');
+      if (!signal.aborted) this.#set(entry, fault ? 'failed' : 'stopped', fault);
     } catch (error) {
       if (!signal.aborted) this.#set(entry, 'failed', `It could not be stopped. ${messageOf(error)}`);
       throw error;
@@ -282,7 +288,11 @@ export class ServiceSupervisor {
 
     for (let pause = 100; ; pause = starting ? Math.min(pause * 1.2, 1000) : WATCH_MS) {
       await delay(pause, undefined, { signal, ref: false });
-      const state = await this.host.state(this.id, spec);
+      const state = await this.host.state(this.id, spec).catch((error: unknown) => {
+        // An engine that misses one answer has not ended the service.
+        if (starting) throw error;
+      });
+      if (!state) continue;
       if (state.phase === 'absent') return set('failed', 'Its container was removed.');
       if (state.phase === 'exited') {
         if (state.code === 0) return set('completed');
@@ -315,6 +325,31 @@ export class ServiceSupervisor {
       if (!starting)
         checkAt =
           Date.now() + (failures > 0 ? check.intervalMs : Math.max(check.intervalMs, LEAST_INTERVAL_MS));
+    }
+  }
+
+  /** Like the workspace's quota, it guards against accidents. */
+  async #guardDisk(entry: Entry, { dataFolders = [] }: ImageFacts, signal: AbortSignal): Promise<void> {
+    const { quotaMb } = this.#wanted;
+    if (!quotaMb || dataFolders.length === 0) return;
+    for (;;) {
+      // Few disks take a gigabyte a second.
+      await delay(Math.max(WATCH_MS, quotaMb), undefined, { signal, ref: false });
+      let said = '';
+      const output = writerTo((chunk) => (said = (said + chunk.toString()).slice(-300)));
+      const command = ['du', '-skc', ...dataFolders];
+      await this.host.exec(this.id, entry.spec, {
+        command,
+        user: '0',
+        output,
+        errors: writerTo(() => {}),
+        signal,
+      });
+      const usedMb = Math.ceil(Number(/(\d+)\s+total\s*$/.exec(said)?.[1]) / 1024);
+      if (Number.isNaN(usedMb)) return;
+      if (usedMb <= quotaMb) continue;
+      const cause = `It was stopped because its data takes ${usedMb} MB, over the quota of ${quotaMb} MB.`;
+      return this.#stop(entry, `${cause} Reset it, or have an admin raise BERTH_WORKSPACE_MB.`);
     }
   }
 

@@ -154,7 +154,24 @@ describe.each(BACKENDS.filter((name) => name !== 'bubblewrap'))('%s', (backend) 
     expect(await sql('SELECT text FROM notes')).toBe('seeded');
   }, 240_000);
 
-  test('each fault names its cause, and the sandbox works all the same', async () => {
+  // A cluster's claim has a size of its own.
+  test.runIf(backend === 'docker')('one whose data outgrows the quota is stopped', async () => {
+    const services = [
+      script('hoarder', 'head -c 3000000 /dev/zero > "$PGDATA/all"; trap exit INT; sleep 4242 & wait'),
+    ];
+    await sh('true', 'full');
+    const full = new ServiceSupervisor(sandboxes.services, 'full', sandboxes.get('full'), {
+      ...wanted('full'),
+      services,
+      quotaMb: 2,
+    });
+    await until('it to be stopped', () => full.services[0].phase === 'failed');
+    full.close();
+    expect(full.services[0].detail).toContain('its data takes 3 MB, over the quota of 2 MB');
+    expect((await sandboxes.services.state('full', services[0])).phase).toBe('exited');
+  });
+
+  test('each fault names its cause, the sandbox works all the same, and an orphan goes', async () => {
     const faulty = await supervise('faulty');
     await until('all to be in trouble', () =>
       faulty.services.every(({ phase }) => !['starting', 'running'].includes(phase)),
@@ -171,7 +188,8 @@ describe.each(BACKENDS.filter((name) => name !== 'bubblewrap'))('%s', (backend) 
     });
     expect(await sh('echo alive', 'faulty')).toBe('alive');
 
-    await sandboxes.remove('faulty');
+    // As a server finds it that no longer has its session.
+    await sandboxes.restart({ specOf, known: () => new Set(['main']) });
     await until(
       'its services to go',
       async () => (await sandboxes.services.state('faulty', SERVICES.faulty[2])).phase === 'absent',

@@ -73,6 +73,8 @@ export function volumesOf(service: ServiceSpec, ofImage: string[]): ServiceSpec[
 export interface ImageFacts {
   ports: number[];
   healthcheck?: Healthcheck;
+  /** Where its volumes are, on a back end that does not limit their size. */
+  dataFolders?: string[];
 }
 
 export type ContainerState =

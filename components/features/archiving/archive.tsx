@@ -42,7 +42,7 @@ export function ArchiveDialog({
       onClose={onClose}
     >
       <Form onSubmit={() => archive.mutate(undefined, { onSuccess: onClose })}>
-        <Banner>Running programs end. {notArchived(ignored)}</Banner>
+        <Banner>Running programs end, and any services lose their data. {notArchived(ignored)}</Banner>
         <FormActions action="Archive session" submission={archive} onCancel={onClose} />
       </Form>
     </Dialog>

@@ -1,5 +1,6 @@
 // Answers the sandbox's `docker` command. Whatever runs in the sandbox can send this anything, and it reaches only
 // that session's declared services.
+import { basename } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type ParseArgsConfig, parseArgs } from 'node:util';
@@ -12,6 +13,8 @@ const FOLLOW_MS = 1000;
 
 export interface DockerCall extends DockerRequest {
   services: ServiceSupervisor;
+  /** The compose files that they are from. Nothing if the Set-up tab gives one, which may stand for any file's. */
+  files?: string[];
   output: Writable;
   errors: Writable;
   /** Asks for the command's input, which is otherwise left to the script that runs it. */
@@ -297,7 +300,15 @@ const COMPOSE_OPTIONS = {
 
 const compose: Command = (args, call) => {
   const [options, rest] = split(args, COMPOSE_OPTIONS);
-  if (parse(options, COMPOSE_OPTIONS).values.version) return version([], call);
+  const { values } = parse(options, COMPOSE_OPTIONS);
+  if (values.version) return version([], call);
+  // Otherwise `-f test.yml down -v` would empty the other file's database.
+  const inForce = (file: string): boolean =>
+    call.files?.some((own) => basename(own) === basename(file)) ?? true;
+  if (values.file && !values.file.some(inForce))
+    throw new Misuse(
+      `The services are those of ${call.files?.join(' and ')}, not of ${values.file.join(' and ')}.`,
+    );
   return dispatch(COMPOSE, 'docker compose', rest, call);
 };
 

@@ -1,6 +1,8 @@
 import { isReadOnly } from '@/lib/protocol/permissions';
 import { inTrouble } from '@/lib/protocol/services';
-import type { Reminder } from '@/server/agent/agent';
+import type { Due, Reminder } from '@/server/agent/agent';
+import { stillTold, systemReminder } from '@/server/agent/reminders';
+import type { AgentState } from '@/server/agent/state';
 import { obstacleToWork } from '@/server/auth/access';
 import { sessionsOfSandboxes } from '@/server/db/sandboxes';
 import { findSession } from '@/server/db/sessions';
@@ -15,7 +17,6 @@ import { type ServicesContext, SessionServices } from './session-services';
 
 const ROSTER = 'services';
 const TROUBLE = 'service-trouble';
-const RECOVERED = "The session's services are no longer in trouble.";
 
 /** Runs each session's services, and tells its agents of them. */
 export class Services implements Extension {
@@ -73,17 +74,16 @@ export class Services implements Extension {
 
   /** Not in the system prompt, which would miss the services that a maintainer adds during the session. */
   #roster(services: SessionServices): Reminder {
-    return async ({ reminders }) => {
+    return async (state) => {
       const specs = await services.current();
-      const told = reminders.get(ROSTER)?.text;
-      if (specs.length === 0 && !told) return undefined;
+      if (specs.length === 0 && !stillTold(state, ROSTER)) return undefined;
       const text =
         specs.length === 0
           ? 'The project no longer has services.'
           : this.context.sandboxes.services
-            ? prompt('services/services', { services: specs.map(lineOf).join('\n') })
+            ? prompt('services/services', { services: services.masked(specs.map(lineOf).join('\n')) })
             : prompt('services/no-engine', { names: specs.map(({ name }) => name).join(', ') });
-      return text === told ? undefined : { kind: ROSTER, text };
+      return unlessTold(state, ROSTER, text);
     };
   }
 }
@@ -96,16 +96,16 @@ function lineOf({ name, aliases, image, ports }: ServiceSpec): string {
 
 /** Health goes without saying, unless the agent has heard of trouble. */
 function troubleReminder(services: SessionServices): Reminder {
-  return ({ reminders }) => {
+  return (state) => {
     const all = services.supervisor?.services;
     if (!all) return undefined;
-    const troubles = all.filter(inTrouble).map(describeService);
-    const told = reminders.get(TROUBLE)?.text ?? RECOVERED;
-    if (troubles.length === 0 && all.some(({ phase }) => phase === 'starting')) return undefined;
-    const text =
-      troubles.length > 0
-        ? prompt('services/trouble', { troubles: services.masked(troubles.join('\n\n')) })
-        : RECOVERED;
-    return text === told ? undefined : { kind: TROUBLE, text };
+    const troubles = services.masked(all.filter(inTrouble).map(describeService).join('\n\n'));
+    if (troubles) return unlessTold(state, TROUBLE, prompt('services/trouble', { troubles }));
+    if (!stillTold(state, TROUBLE) || all.some(({ phase }) => phase === 'starting')) return undefined;
+    return unlessTold(state, TROUBLE, "The session's services are no longer in trouble.");
   };
+}
+
+function unlessTold(state: AgentState, kind: string, text: string): Due | undefined {
+  return stillTold(state, kind)?.text === systemReminder(kind, text).text ? undefined : { kind, text };
 }

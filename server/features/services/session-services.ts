@@ -10,7 +10,7 @@ import { type Sandbox, SandboxError } from '@/server/sandbox/sandbox';
 import { describeService, ServiceSupervisor, type WantedServices } from '@/server/sandbox/service-supervisor';
 import { hostNamesOf, type ServiceHost, type ServiceSpec } from '@/server/sandbox/services';
 import type { Session } from '@/server/session/session';
-import { answerDocker } from './docker-command';
+import { answerDocker, type DockerCall } from './docker-command';
 import { serveDockerCommand } from './docker-connection';
 
 const MAX_DOCKER_COMMANDS = 32;
@@ -23,7 +23,7 @@ const NEEDS_ENGINE =
 
 export interface ServicesContext extends Pick<Core, 'database' | 'sandboxes'> {
   /** What the project declares, whether or not it can run. */
-  declaredBy(projectId: string): Promise<WantedServices>;
+  declaredBy(projectId: string): Promise<WantedServices & Pick<DockerCall, 'files'>>;
   announce(sessionId: string): void;
 }
 
@@ -43,6 +43,7 @@ export class SessionServices {
   declared: ServiceSpec[] = [];
   readonly #sandbox: Sandbox;
   readonly #id: string;
+  #files?: string[];
   #run?: Run;
   #syncing: Promise<void> = Promise.resolve();
   #dockerCommands = 0;
@@ -144,6 +145,7 @@ export class SessionServices {
     if (supervisor.controlsEach) {
       await supervisor.stop(names);
       supervisor.up(names);
+      if (this.#run) this.#run.patience = AbortSignal.timeout(COMMAND_WAIT_MS);
     } else {
       await this.#sandbox.stop(`It was stopped to ${erase ? 'reset' : 'restart'} the service ${name}.`);
       await this.#wake();
@@ -182,6 +184,7 @@ export class SessionServices {
     if (session.closed || !session.row.trusted) return;
     const wanted = await context.declaredBy(session.row.projectId);
     this.declared = wanted.services;
+    this.#files = wanted.files;
     const host = context.sandboxes.services;
     if (session.closed || !host || this.#hindrance()) return;
     if (this.#run?.link !== this.#sandbox.link) this.#endRun();
@@ -239,7 +242,7 @@ export class SessionServices {
     await serveDockerCommand(connection, async (call) => {
       if (tooMany) throw new Error(`At most ${MAX_DOCKER_COMMANDS} docker commands run at a time.`);
       await this.sync();
-      return answerDocker({ ...call, services });
+      return answerDocker({ ...call, services, files: this.#files });
     });
     release();
     this.#dockerCommands--;

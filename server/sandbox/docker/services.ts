@@ -99,7 +99,14 @@ export class DockerServices implements ServiceHost {
       await unless([UNCHANGED], container.start());
     });
     const ports = Object.keys(image.Config.ExposedPorts ?? {}).filter((port) => !port.endsWith('/udp'));
-    return { ports: ports.map((port) => Number.parseInt(port)), healthcheck: healthcheckOf(image) };
+    const dataFolders = volumesOf(service, Object.keys(image.Config.Volumes ?? {})).map(
+      ({ target }) => target,
+    );
+    return {
+      ports: ports.map((port) => Number.parseInt(port)),
+      healthcheck: healthcheckOf(image),
+      dataFolders,
+    };
   }
 
   async state(id: string, service: ServiceSpec): Promise<ContainerState> {
