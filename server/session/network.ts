@@ -1,7 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { addAbortSignal, type Duplex } from 'node:stream';
-import { writeFile } from '@/lib/executor/files';
-import { OperationFailure } from '@/lib/executor/operation';
 import { acceptConnections, openPort } from '@/lib/executor/tunnels';
 import { messageOf } from '@/lib/protocol/errors';
 import type { SessionLog } from '@/server/log/session-log';
@@ -10,10 +8,11 @@ import type { Gate } from '@/server/permissions/gate';
 import { Asker, HostDecisions } from '@/server/permissions/host-decisions';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
+import { installAuthorities } from '@/server/sandbox/network/authorities';
 import { authorityOf } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { serveProxy } from '@/server/sandbox/network/proxy';
-import { AUTHORITIES_PATH, PROXY_PORT, proxyEnvironment } from '@/server/sandbox/network/proxy-environment';
+import { PROXY_PORT, proxyEnvironment } from '@/server/sandbox/network/proxy-environment';
 import type { Sandbox } from '@/server/sandbox/sandbox';
 import type { CommandPlace } from '@/server/tools/tool';
 import { Egress } from './egress';
@@ -61,7 +60,7 @@ export class SessionNetwork {
     const authorities = await this.outbound.authorities();
     if (!this.#accepting || this.#accepting.link !== this.sandbox.link) {
       await this.sandbox.call(openPort, { port: PROXY_PORT }, { signal });
-      if (authorities) await this.#installAuthorities(authorities, signal);
+      if (authorities) await installAuthorities(this.sandbox, authorities, signal);
       await orAbort(this.#accept(gate), signal);
     }
     const services = await orAbort(this.serviceNames(), signal);
@@ -83,14 +82,6 @@ export class SessionNetwork {
   close(): void {
     this.#decisions.close();
     this.#closing.abort();
-  }
-
-  async #installAuthorities(authorities: string, signal: AbortSignal): Promise<void> {
-    const options = { body: Buffer.from(authorities), signal };
-    await this.sandbox.call(writeFile, { path: AUTHORITIES_PATH }, options).catch((error: unknown) => {
-      // A full disk must not stop the command that would clear it.
-      if (!(error instanceof OperationFailure)) throw error;
-    });
   }
 
   /** Resolves once connections are being accepted. Those of no known command are judged by `gate`. */
