@@ -26,8 +26,10 @@ beforeAll(async () => {
   // Only what Berth asks of an image, since a whole one takes minutes to push.
   const content = `FROM ${sandboxImage}
 USER root
-RUN mkdir /small && for program in /bin/sh /bin/bash /bin/cat /bin/sleep /usr/bin/git; do \\
-  cp -L --parents $program $(ldd $program | grep -o '/[^ ]*') /small; done && echo private ${randomUUID()} > /small/note
+RUN mkdir /small && for program in /bin/sh /bin/bash /usr/bin/git $(dpkg -L coreutils | grep /bin/); do \\
+  cp -L --parents $program $(ldd $program | grep -o '/[^ ]*') /small; done && \\
+  cp -L --parents /lib/*/libstdc++.so.6 /lib/*/libgcc_s.so.1 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /small && \\
+  echo private ${randomUUID()} > /small/note
 FROM scratch
 COPY --from=0 /small /`;
   const { docker } = engine;
@@ -121,7 +123,7 @@ COPY tools/ gree* /tools/`,
   await api.request('POST', `/projects/${project}/repository/fetch`);
 
   const shell = agentShell(api, model, await api.createSession(project));
-  expect(await shell.run('cd /tools; echo * $WORD; cat version; cut -c-7 note')).toBe(
+  expect(await shell.run('(cd /tools; echo * $WORD; cat version; cut -c-7 note)')).toBe(
     'greeting note version argument\ntrusted\nprivate',
   );
   const log = await until(

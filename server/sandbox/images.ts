@@ -49,6 +49,8 @@ const keptBuild = imageBuild.extend({ key: z.string() });
 export class Images {
   readonly #attempts = new Map<string, Attempt>();
   readonly #closing = new AbortController();
+  /** Told whenever a project's build has another phase or more log. */
+  onProgress: (projectId: string) => void = () => {};
 
   constructor(private readonly options: Options) {}
 
@@ -118,7 +120,9 @@ export class Images {
     const signal = AbortSignal.any([replaced.signal, late.signal, this.#closing.signal]);
     const log = (text: string): void => {
       build.log = tailOf(build.log + stripVTControlCharacters(text), LOG_CHARS);
+      this.onProgress(wanted.projectId);
     };
+    this.onProgress(wanted.projectId);
     try {
       await orAbort(this.options.readiness.wait(), signal);
       if ('name' in wanted.source) await this.checkRegistry(wanted.source.name);
@@ -139,6 +143,7 @@ export class Images {
       throw new SandboxError(build.failure, { cause: error });
     } finally {
       clearTimeout(timer);
+      this.onProgress(wanted.projectId);
       if (!replaced.signal.aborted && !this.#closing.signal.aborted) await this.#keep(wanted, build);
     }
   }

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { createRepository } from '@/e2e/support/repository';
 import { mirrorObjects } from '@/server/projects/mirror-objects';
@@ -193,6 +194,31 @@ services:
   expect(notes.join('\n')).toMatch(/db.env.example stands in.*line 3: "cap_add" is ignored/s);
 });
 
+test('any text in a service comes back from its trust as it was', async () => {
+  const text = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.string({ unit: fc.constantFrom(...Array.from(' \n\r\t:#-"\'\\[]{},&*!|>%@`01.e~'), 'null', '---') }),
+  );
+  const objects = mirrorObjects(scratch);
+  const survives = fc.asyncProperty(text, fc.array(text), async (value, command) => {
+    const service = {
+      name: 'db',
+      image: 'x',
+      aliases: [],
+      ports: [],
+      dependsOn: [],
+      tmpfs: [],
+      files: [],
+      command,
+      user: value,
+      env: { [`A${value}`]: value },
+      volumes: [{ name: 'data', target: `/${value}`, readOnly: true }],
+    };
+    expect(await servicesOf(objects, composeGrants('', [service]))).toEqual([service]);
+  });
+  await fc.assert(survives, { seed: 1, numRuns: 300 });
+});
+
 const REFUSED = [
   ['privileged: true', '"privileged: true" would open the host'],
   ['privileged: "${ON:-yes}"', '"privileged: yes" would open the host'],
@@ -252,6 +278,7 @@ const UNUSABLE = [
   ['services:\n  db:\n\timage: x', /line 3: .*not valid YAML. Tabs/],
   ['services:\n  db:\n    image: a\n    image: b', /line 4: .*"image" is there twice/],
   ['services:\n  db: *absent', /line 2: .*No anchor &absent/],
+  ['services:\n  db:\n    image:\u00a0x\n    user: a', /line 3: .*no-break space/],
   ['services: [db]', /line 1: .*"services" must be a mapping/],
   ['db:\n  image: x', /line 1: .*"db" is no section/],
   ['# Nothing yet', /It has no services/],

@@ -246,7 +246,7 @@ const writtenImage = (definition: Definition): unknown =>
 function checkRoom(services: DeclaredService[]): void {
   if (services.length > MAX_SERVICES) throw new Problem(`A session has at most ${MAX_SERVICES} services.`);
   const files = services.flatMap((service) => service.files);
-  const bytes = files.reduce((sum, file) => sum + ('text' in file ? file.text.length : file.bytes), 0);
+  const bytes = files.reduce((sum, file) => sum + ('text' in file ? file.text.length : file.from.bytes), 0);
   if (files.length > MAX_MOUNTED_FILES || bytes > MAX_MOUNTED_BYTES)
     throw new Problem(
       `Services can mount at most ${MAX_MOUNTED_FILES} of the repository’s files, with 8 MB in all.`,

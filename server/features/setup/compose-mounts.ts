@@ -36,18 +36,8 @@ export const flag = z.stringbool({
   error: 'It must be true or false',
 });
 
-/** A file of the repository by its git id, or a text that the compose file itself gives. */
-export const mountedFile = z.union([
-  z.object({
-    target: z.string(),
-    from: z.string(),
-    id: z.string(),
-    bytes: z.number(),
-    executable: z.boolean(),
-  }),
-  z.object({ target: z.string(), text: z.string() }),
-]);
-export type MountedFile = z.infer<typeof mountedFile>;
+/** A file of the repository, or a text that the compose file itself gives. */
+export type MountedFile = { target: string; from: TreeEntry } | { target: string; text: string };
 
 interface Mounts extends Pick<ServiceSpec, 'volumes' | 'tmpfs'> {
   files: MountedFile[];
@@ -154,15 +144,8 @@ async function filesAt(
   path: string,
   target: string,
 ): Promise<MountedFile[]> {
-  const fileOf = ({ id, bytes, executable = false }: TreeEntry, from: string, to: string): MountedFile => ({
-    target: to,
-    from,
-    id,
-    bytes,
-    executable,
-  });
   const entry = await model.locate(path);
-  if (entry?.kind !== 'folder') return entry ? [fileOf(entry, path, target)] : [];
+  if (entry?.kind !== 'folder') return entry ? [{ target, from: { ...entry, path } }] : [];
   const listed = (await model.list(entry)).filter((one) => !PLACEHOLDER.test(one.path));
   if (listed.length > MAX_MOUNTED_FILES)
     throw written.problem(`${quoted(path)} holds over ${MAX_MOUNTED_FILES} files.`);
@@ -175,7 +158,7 @@ async function filesAt(
     // Only a tree that git itself would refuse has such a name.
     if (inner.path.split('/').includes('..'))
       throw written.problem(`${quoted(inner.path)} leaves its folder.`);
-    files.push(fileOf(file, from, posix.join(target, inner.path)));
+    files.push({ target: posix.join(target, inner.path), from: { ...file, path: from } });
   }
   return files;
 }

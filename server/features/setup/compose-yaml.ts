@@ -127,7 +127,12 @@ export function readYaml(path: string, text: string, spend: Source['spend']): Wr
   try {
     return parseAllDocuments(text, { ...options, lineCounter: source.lines }).map((document) => {
       const [error] = document.errors;
-      if (error) throw problemAt(error.pos[0], `It is not valid YAML. ${cutLine(error.message, 200)}.`);
+      if (error) {
+        const pasted = text.search(/(?:^ *|[:-])\u00a0/m);
+        if (pasted >= 0)
+          throw problemAt(pasted, 'It has a no-break space, as text from a web page often does.');
+        throw problemAt(error.pos[0], `It is not valid YAML. ${cutLine(error.message, 200)}.`);
+      }
       const anchors = new Map<string, Node>();
       visit(document, {
         Node(_key, node) {

@@ -13,6 +13,8 @@ import {
 import { recordAudit } from '@/server/db/audit';
 import { type PolicyTopic, readPolicy } from '@/server/db/policies';
 import { sessionsOfSandboxes } from '@/server/db/sandboxes';
+import { projectVariables } from '@/server/db/schema/variables';
+import { onWrite } from '@/server/db/writes';
 import type { Core } from '@/server/feature';
 import { registryAccess } from '@/server/features/registries';
 import type { Offer } from '@/server/permissions/trust';
@@ -28,6 +30,7 @@ import { clashOf } from './compose-ports';
 import { findChoices, saveChoices } from './queries';
 import type { Build } from './repository-build';
 import { RepositorySetup, type Trusted } from './repository-setup';
+import { projectSetups } from './tables';
 
 export const SANDBOX_POLICY: PolicyTopic<SandboxPolicy> = { topic: 'sandboxes', schema: sandboxPolicy };
 
@@ -47,10 +50,16 @@ export class ProjectSetups {
   readonly #saveListeners: SaveListener[] = [];
 
   constructor(
-    private readonly services: Pick<Core, 'database' | 'vault' | 'sandboxes' | 'ruleBook'>,
+    private readonly services: Pick<Core, 'database' | 'vault' | 'sandboxes' | 'ruleBook' | 'live'>,
     agentFiles: AgentFiles,
   ) {
     this.#repository = new RepositorySetup({ ...services, agentFiles });
+    const { database, live, sandboxes } = services;
+    const announce = live.announcer('/projects/{id}/setup');
+    if (sandboxes.images) sandboxes.images.onProgress = announce;
+    // Both bear on what a compose file comes to.
+    for (const listener of [announce, live.announcer('/projects/{id}/trust')])
+      for (const { projectId } of [projectSetups, projectVariables]) onWrite(database, projectId, listener);
   }
 
   async of(projectId: string): Promise<Resolved> {

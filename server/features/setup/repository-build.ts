@@ -10,6 +10,7 @@ import type { CommitFiles } from '@/server/session/agent-files/commit-files';
 import { Problem } from '@/server/session/agent-files/problem';
 import type { BuildRequest } from './compose-file';
 import { quoted } from './compose-model';
+import { pinOf, readPin, readPinned } from './repository-pins';
 
 export const COPIES = 'Copies';
 const MAX_DOCKERFILE_CHARS = 65_536;
@@ -17,7 +18,6 @@ const MAX_PINS = 200;
 const MAX_CONTEXT_FILES = 10_000;
 const MAX_CONTEXT_BYTES = 100 * 1024 * 1024;
 const IGNORE_FILE = '.dockerignore';
-const PIN = /^(.*) \((?:folder|(file|executable), (\d+) bytes), git id ([\da-f]+)\)$/s;
 
 export type Build = Omit<DockerfileSource, 'network' | 'limits'>;
 
@@ -44,11 +44,7 @@ export async function buildGrants(
       throw new Problem(`${quoted(found)} is a symlink that leads to nothing in the repository.`);
     if (!entry) return;
     if (next === undefined) {
-      const kind =
-        entry.kind === 'folder'
-          ? 'folder'
-          : `${entry.executable ? 'executable' : 'file'}, ${entry.bytes} bytes`;
-      pins.add(`${found} (${kind}, git id ${entry.id})`);
+      pins.add(pinOf({ ...entry, path: found }));
     } else if (entry.kind === 'folder') {
       const fits = picomatch(next, { dot: true, nobrace: true, noextglob: true, nonegate: true });
       for (const inner of await files.objects.list(entry.id))
@@ -94,12 +90,11 @@ export function buildOf(objects: MirrorObjects, grants: Grant[]): Build {
 
 async function loadContext(objects: MirrorObjects, pins: string[]): Promise<ContextFile[]> {
   const entries = new Map<string, TreeEntry>();
-  for (const pin of pins) {
-    const [, path = '', kind, bytes, id = ''] = PIN.exec(pin) ?? [];
-    const found: TreeEntry[] = kind
-      ? [{ path: '', kind: 'file', id, bytes: Number(bytes), executable: kind === 'executable' }]
-      : await objects.list(id, true);
-    for (const entry of found) entries.set(posix.join(path, entry.path), entry);
+  for (const pinned of pins.map(readPin)) {
+    if (pinned.kind === 'file') entries.set(pinned.path, pinned);
+    else
+      for (const entry of await objects.list(pinned.id, true))
+        entries.set(posix.join(pinned.path, entry.path), entry);
   }
   const ignoreFile = entries.get(IGNORE_FILE);
   const rules =
@@ -120,15 +115,4 @@ async function loadContext(objects: MirrorObjects, pins: string[]): Promise<Cont
     kind: kind === 'link' ? 'link' : executable ? 'executable' : 'file',
     content: contents[index] ?? Buffer.of(),
   }));
-}
-
-/** After a forced push, git may have cleared away what was trusted. */
-export async function readPinned(
-  objects: MirrorObjects,
-  blobs: { id: string; bytes: number }[],
-): Promise<Buffer[]> {
-  const contents = await objects.read(blobs.map(({ id }) => id));
-  if (blobs.some(({ bytes }, index) => contents[index]?.length !== bytes))
-    throw new Problem('The files that were trusted are no longer in the repository');
-  return contents;
 }
