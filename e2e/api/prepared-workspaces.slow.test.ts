@@ -73,7 +73,12 @@ test('a session, its fork and its restored archive start from private copies, wi
     log: expect.stringMatching(/did not run again.*installed$/s),
     end: { exitCode: 0 },
   });
-  await first.run('echo spoilt > packages/runs; rm ~/cache; mv src lib; mv lib src');
+  await first.run('echo spoilt > packages/runs; rm ~/cache');
+  const moved = await api.request('POST', `/sessions/${first.id}/move`, {
+    from: 'packages',
+    to: 'src/packages',
+  });
+  expect(moved.ok).toBe(true);
   expect(await (await project.start()).run(ALL)).toBe(whole);
   expect(await (await forkOf(first.id)).run(ALL)).toBe(whole);
 

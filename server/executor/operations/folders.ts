@@ -1,10 +1,12 @@
+import { execFile } from 'node:child_process';
 import { type Dirent, lstatSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { listFolder, makeFolder, movePath, removePath } from '@/lib/executor/files';
 import { OperationFailure } from '@/lib/executor/operation';
 import type { FolderEntry } from '@/lib/protocol/files';
-import { explained } from '@/server/executor/failures';
+import { errorCode, explained } from '@/server/executor/failures';
 import { checkExpectation, DRAFT_PREFIX } from '@/server/executor/files/save';
 import { type Handler, handle } from '@/server/executor/handler';
 
@@ -40,13 +42,19 @@ export const folderHandlers: Handler[] = [
 
   handle(movePath, async ({ from, to }) => {
     await explained(from, () => lstatSync(from));
-    return explained(to, () => {
+    return explained(to, async () => {
       if (lstatSync(to, { throwIfNoEntry: false }))
         throw new OperationFailure('exists', `${to} already exists.`);
       if (to.startsWith(`${from}/`))
         throw new OperationFailure('invalid', `${from} cannot move into itself.`);
       mkdirSync(dirname(to), { recursive: true });
-      renameSync(from, to);
+      try {
+        renameSync(from, to);
+      } catch (error) {
+        // An overlay may refuse to rename a folder that has files of the prepared workspace.
+        if (errorCode(error) !== 'EXDEV') throw error;
+        await promisify(execFile)('mv', ['-T', '--', from, to]);
+      }
       return {};
     });
   }),

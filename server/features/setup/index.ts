@@ -10,7 +10,7 @@ import { preparedWorkspaces } from './tables';
 import { Variables } from './variables';
 
 export type { ProjectSetups } from './project-setups';
-export { needsSetup } from './needs-setup';
+export { mayChangeAnything, needsSetup } from './needs-setup';
 export type { SetupRuns } from './setup-runs';
 export { projectSetups } from './tables';
 

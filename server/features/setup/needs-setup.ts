@@ -1,4 +1,5 @@
 // Which calls wait for a set-up command that is running.
+import type { Touches } from '@/lib/protocol/permissions';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { runsCode } from '@/server/permissions/call-touches';
 import type { Need } from '@/server/permissions/need';
@@ -7,9 +8,13 @@ import type { ValidCall } from '@/server/tools/tool-runner';
 
 /** A command that only looks at files, such as `ls` or `git log`, does not. */
 export function needsSetup({ tool, input }: ValidCall): boolean {
-  const touches = tool.touches(input);
+  return tool.needsSetup === true || mayChangeAnything(tool.name, tool.touches(input));
+}
+
+/** Whether the call runs code that is not known to only read. None runs before a new workspace's set-up has ended. */
+export function mayChangeAnything(tool: string, touches: Touches): boolean {
   if ('command' in touches) return !shellNeeds(touches.command, WORKSPACE).every(onlyLooks);
-  return tool.needsSetup === true || runsCode(tool.name, touches);
+  return runsCode(tool, touches);
 }
 
 function onlyLooks(need: Need): boolean {

@@ -17,7 +17,7 @@ import { eagerStream } from '@/server/sandbox/streams';
 import { executorCommand, type Host, wallOptions } from './command-line';
 import { layOutFiles, removeFiles } from './files';
 import { BubblewrapLayers } from './layers';
-import { sandboxUser } from './user';
+import { layeredUser, sandboxUser } from './user';
 
 const STREAM_FD = 3;
 const OPTIONS_FD = 4;
@@ -49,8 +49,8 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
   async function start(id: string, scope: Scope): Promise<Channel> {
     if (!prepared) throw new NotPrepared();
     await stop(id, scope);
-    // The origin's files must be its own.
-    const user = sandboxUser((await layers.originOf(id)) ?? id);
+    const origin = await layers.originOf(id);
+    const user = origin === undefined ? sandboxUser(id) : layeredUser(origin);
     await layOutFiles(join(root, id), scope, user, prepared.executor);
 
     // The options travel through a pipe, which keeps the server's paths out of the process list inside.

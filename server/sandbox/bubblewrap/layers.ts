@@ -13,6 +13,7 @@ import type { Layers } from '@/server/sandbox/backend';
 import { OutputTail } from '@/server/sandbox/output-tail';
 import { SandboxError } from '@/server/sandbox/sandbox';
 import { removeFiles } from './files';
+import { becomeUser, layeredUser } from './user';
 
 const PARTS = ['workspace', 'home'];
 /** In a layered sandbox's folder, a link to its origin's. */
@@ -42,7 +43,7 @@ export class BubblewrapLayers implements Layers {
       for (const part of PARTS) await mkdir(join(folder, part));
       await symlink(join('..', origin), join(folder, ORIGIN));
       // Unmounting flushes the whole disk, so it is not tried for each sandbox.
-      if (!this.#proven) await this.#try(id);
+      if (!this.#proven) await this.#try(id, origin);
       this.#proven = true;
       return true;
     } catch (error) {
@@ -80,10 +81,20 @@ export class BubblewrapLayers implements Layers {
     });
   }
 
-  async #try(id: string): Promise<void> {
+  async #try(id: string, origin: string): Promise<void> {
     const [program = '', ...args] = await this.enter(id, 'writable');
-    await promisify(execFile)(program, [...args, 'bwrap', '--dev-bind', '/', '/', 'true'], { env }).finally(
-      () => this.leave(id, 'writable'),
+    const command = [
+      'bwrap',
+      '--dev-bind',
+      '/',
+      '/',
+      '--chdir',
+      '/',
+      ...becomeUser(layeredUser(origin)),
+      'true',
+    ];
+    await promisify(execFile)(program, [...args, ...command], { env }).finally(() =>
+      this.leave(id, 'writable'),
     );
   }
 
