@@ -1,6 +1,5 @@
 // A preparation's way out. It has no session, so nobody can be asked: only what the rules allow gets through.
 import { addAbortSignal } from 'node:stream';
-import { writeFile } from '@/lib/executor/files';
 import { acceptConnections, openPort } from '@/lib/executor/tunnels';
 import { messageOf } from '@/lib/protocol/errors';
 import { recordAudit } from '@/server/db/audit';
@@ -11,10 +10,11 @@ import type { RuleBook } from '@/server/permissions/rule-book';
 import { compileRules } from '@/server/permissions/rules/compile';
 import { type Verdict, verdictOf } from '@/server/permissions/verdict';
 import { Refusal } from '@/server/platform/refusal';
+import { installAuthorities } from '@/server/sandbox/network/authorities';
 import { authorityOf, type Destination } from '@/server/sandbox/network/destination';
 import type { Link, Traffic } from '@/server/sandbox/network/outbound';
 import { serveProxy } from '@/server/sandbox/network/proxy';
-import { AUTHORITIES_PATH, PROXY_PORT, proxyEnvironment } from '@/server/sandbox/network/proxy-environment';
+import { PROXY_PORT, proxyEnvironment } from '@/server/sandbox/network/proxy-environment';
 import type { Sandbox } from '@/server/sandbox/sandbox';
 
 const MAX_CONNECTIONS = 200;
@@ -43,8 +43,7 @@ export class PreparationNetwork {
   async open(sandbox: Sandbox, signal: AbortSignal): Promise<Record<string, string>> {
     const authorities = await this.services.outbound.authorities();
     await sandbox.call(openPort, { port: PROXY_PORT }, { signal });
-    if (authorities)
-      await sandbox.call(writeFile, { path: AUTHORITIES_PATH }, { body: Buffer.from(authorities), signal });
+    if (authorities) await installAuthorities(sandbox, authorities, signal);
     await new Promise((resolve, reject) => {
       const onProgress = ({ connection }: { connection?: number }): void => {
         resolve(undefined);
