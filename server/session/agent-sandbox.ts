@@ -1,3 +1,4 @@
+import { READS_PROFILE } from '@/lib/executor/shell-settings';
 import type { Gate } from '@/server/permissions/gate';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
@@ -57,7 +58,13 @@ export function agentSandbox({
         };
       }
       place?.leave();
-      return { id: newId(), executor: readOnly, env, notes: () => [], leave() {} };
+      return {
+        id: newId(),
+        executor: readOnly,
+        env: { ...env, ...READS_PROFILE },
+        notes: () => [],
+        leave() {},
+      };
     },
   };
 }

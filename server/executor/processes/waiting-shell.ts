@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import { Duplex } from 'node:stream';
 import { setImmediate as nextRound } from 'node:timers/promises';
+import { SHELL_SETTINGS } from '@/lib/executor/shell-settings';
 import { tailOf } from '@/lib/text/cut';
 import { openOutputPipe } from './output-pipe';
 import { TREE_VARIABLE } from './process-tree';
@@ -16,6 +17,7 @@ const SCRIPT = [
   '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null',
   `for __name in ${TREE_VARIABLE} __folder __command; do IFS= read -r -d "" $__name <&3 || exit; done`,
   `export ${TREE_VARIABLE}`,
+  SHELL_SETTINGS,
   'builtin cd -- "$__folder" || exit 126',
   'unset OLDPWD __name __folder',
   'SECONDS=0',

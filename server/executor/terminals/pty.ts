@@ -1,6 +1,7 @@
 import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadStream } from 'node:tty';
+import { SHELL_SETTINGS } from '@/lib/executor/shell-settings';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { TerminalSize } from '@/lib/protocol/terminals';
 import { nearestFolder } from '@/server/executor/operations/commands';
@@ -25,7 +26,7 @@ const TERMINAL = {
   PROMPT_COMMAND: String.raw`[[ $PS1 = *'\u@\h'* && ! -f ~/.bashrc || $PS1 = '\s-\v\$ ' ]] && PS1='\[\e[34m\]\w\[\e[0m\] \$ '`,
 };
 /** When memory runs out, the shell's programs go before the executor does. */
-const SCRIPT = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec bash';
+const SCRIPT = `{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; ${SHELL_SETTINGS}; exec bash`;
 
 /** An interactive shell on a pseudo-terminal. */
 export class Pty {

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HOME } from '@/lib/executor/operation';
 import { COMMANDS_FOLDER, NODE_PATH, RIPGREP_PATH, RUNTIME_FOLDER } from '@/lib/executor/runtime';
@@ -21,7 +21,13 @@ const FROM_ETC = [
   'ssl/openssl.cnf',
   'protocols',
   'services',
+  // Not Maven's settings.xml, which is where registries' passwords go.
+  'maven/m2.conf',
+  'maven/logging',
+  'groovy',
 ];
+/** Debian keeps each Java's settings in a folder of its own. */
+const JAVA_IN_ETC = /^java(-\d+-openjdk)?$/;
 
 export interface Host {
   node: string;
@@ -50,11 +56,18 @@ export function wallOptions(host: Host, folder: string, scope: Scope, user: Sand
         ]
       : ['--unshare-user', '--uid', `${user.id}`, '--gid', `${user.id}`],
     // Folders that bubblewrap makes along the way would be closed to anyone but their owner.
-    ['/etc/ssl', '/home', `${RUNTIME_FOLDER}/bin`, COMMANDS_FOLDER].flatMap((path) => ['--dir', path]),
+    ['/etc/ssl', '/etc/maven', '/home', `${RUNTIME_FOLDER}/bin`, COMMANDS_FOLDER].flatMap((path) => [
+      '--dir',
+      path,
+    ]),
     ['--ro-bind', '/usr', '/usr'],
     ['/bin', '/sbin', '/lib', '/lib32', '/lib64'].flatMap(systemFolder),
     host.secrets.flatMap(covered),
-    FROM_ETC.flatMap((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
+    [...FROM_ETC, ...readdirSync('/etc').filter((name) => JAVA_IN_ETC.test(name))].flatMap((name) => [
+      '--ro-bind-try',
+      `/etc/${name}`,
+      `/etc/${name}`,
+    ]),
     ['passwd', 'group', 'hosts'].flatMap((name) => ['--ro-bind', join(folder, scope, name), `/etc/${name}`]),
     ['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', SHM_BYTES), ...tmpfs('/tmp', TMP_BYTES)],
     ['--ro-bind', host.node, NODE_PATH, '--ro-bind', host.ripgrep, RIPGREP_PATH, ...npmBeside(host.node)],
@@ -100,12 +113,19 @@ function npmBeside(node: string): string[] {
     const target = `${RUNTIME_FOLDER}/${part}`;
     return ['--dir', dirname(target), '--ro-bind-try', join(prefix, part), target];
   };
-  const npm = 'lib/node_modules/npm';
-  if (!existsSync(join(prefix, npm))) return [];
-  const link = (name: string) => [
-    '--symlink',
-    `../${npm}/bin/${name}-cli.js`,
-    `${RUNTIME_FOLDER}/bin/${name}`,
+  const program = (name: string, links: Record<string, string>) => {
+    const folder = `lib/node_modules/${name}`;
+    if (!existsSync(join(prefix, folder))) return [];
+    const link = ([command, script]: [string, string]) => [
+      '--symlink',
+      `../${folder}/${script}`,
+      `${RUNTIME_FOLDER}/bin/${command}`,
+    ];
+    return [...mount(folder), ...Object.entries(links).flatMap(link)];
+  };
+  return [
+    ...program('npm', { npm: 'bin/npm-cli.js', npx: 'bin/npx-cli.js' }),
+    ...program('corepack', { corepack: 'dist/corepack.js' }),
+    ...mount('include/node'),
   ];
-  return [...mount(npm), ...mount('include/node'), ...link('npm'), ...link('npx')];
 }
