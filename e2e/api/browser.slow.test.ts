@@ -23,10 +23,11 @@ const SHOP = `<title>Shop</title><h1>Café</h1><img src="/logo.png" alt="Logo">
 <form onsubmit="event.preventDefault(); out.textContent = who.value + ' takes ' + size.value; console.log('sent')">
 <label>Name <input id="who"></label><select id="size"><option>small<option>large</select><button>Order</button></form>
 <p id="out"></p><button id="ask" onclick="out.textContent = confirm('Sure?')">Ask</button>
-<input type="file" id="upload"><a href="file:///workspace/.env">Secret</a><iframe src="file:///workspace/.env"></iframe>
 <script>console.error('no basket'); missing();</script>`;
 const PAGES = {
   'shop.html': SHOP,
+  'files.html': `<input type="file" id="upload"><a href="file:///workspace/.env">Secret</a>
+    <iframe src="file:///workspace/.env"></iframe>`,
   'hung.html': '<script>for (;;);</script>',
   'long.html': `${'<p>Some words that fill the page.</p>'.repeat(600)}<h1>The end</h1>`,
   'outside.html': `<script src="${site.url}/library.js"></script><h1>Loaded</h1>`,
@@ -83,7 +84,7 @@ describe('on bubblewrap', () => {
       '/workspace/.env',
     ])
       expect((await agent.browse({ action: 'open', url })).text).toContain('only http and https');
-    texts.push(await open(agent, 'shop.html'));
+    texts.push(await open(agent, 'files.html'));
     texts.push(await agent.browse({ action: 'click', target: 'text=Secret' }));
     texts.push(await agent.browse({ action: 'type', target: '#upload', text: '/workspace/.env' }));
     expect(texts[1].text).toContain('Not allowed to load local resource');

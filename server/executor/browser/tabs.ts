@@ -11,6 +11,7 @@ import { awaitPermission } from './launch';
 const STEP_MS = 10_000;
 /** How long a page that was late already has to show that its script gives way. */
 const ALIVE_MS = 3000;
+const FRAMES_MS = 1500;
 const MAX_TREE_CHARS = 1_000_000;
 const HUNG = 'The page hangs: a script keeps it busy, perhaps in an endless loop. The tab was closed.';
 const CRASHED = 'The page crashed, most likely because it ran out of memory. The tab was closed.';
@@ -114,7 +115,9 @@ export class Tabs {
 
   async #read(target?: string): Promise<Seen> {
     const subject = target ? await this.#find(target) : this.#page();
-    const tree = await subject.ariaSnapshot({ mode: 'ai', timeout: STEP_MS });
+    const snapshot = (timeout: number): Promise<string> => subject.ariaSnapshot({ mode: 'ai', timeout });
+    // Playwright spends all the time that it is given on a frame that never loads, such as a lazy one.
+    const tree = await snapshot(FRAMES_MS).catch(() => snapshot(STEP_MS));
     return { tree: cutLine(tree.replaceAll(' [cursor=pointer]', ''), MAX_TREE_CHARS) };
   }
 

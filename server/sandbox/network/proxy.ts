@@ -35,8 +35,12 @@ export function serveProxy(client: Duplex, dial: Dial): void {
     forward(request, response, dial).catch((error: unknown) => {
       if (response.headersSent) return void response.destroy();
       const { status, text } = answerTo(error);
+      // A connection belongs to one command, whose refusal a browser that kept it would carry into the next.
       response
-        .writeHead(status, STATUS_CODES[status], { 'content-type': 'text/plain; charset=utf-8' })
+        .writeHead(status, STATUS_CODES[status], {
+          'content-type': 'text/plain; charset=utf-8',
+          connection: 'close',
+        })
         .end(text);
     });
   });
