@@ -3,7 +3,7 @@ import { call, newGate, say, startScriptedModel, wait } from '@/e2e/model/script
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { modelEndpoint } from '@/lib/protocol/models';
-import { sampleRequest } from '@/server/session/sample-request';
+import { sampleRequest } from '@/server/session/system-prompt';
 
 const CORE = ['Bash', 'Edit', 'Glob', 'Grep', 'LS', 'Read', 'Write'];
 const lines = (count, word) =>

@@ -10,7 +10,7 @@ import { Waits } from '@/server/log/waits';
 import { Gate } from '@/server/permissions/gate';
 import { compileRules } from '@/server/permissions/rules/compile';
 import { AgentRunner } from '@/server/session/agent-runner';
-import { todoWrite } from '@/server/tools/todo-write';
+import { todoWrite } from '@/server/tools/conversation-tools';
 import { modelFor } from './providers';
 import { until } from './until';
 

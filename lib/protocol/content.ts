@@ -43,8 +43,9 @@ export function isToolCall(block: ReplyBlock): block is ToolCall {
   return block.type === 'tool_use' && typeof block.id === 'string' && typeof block.name === 'string';
 }
 
-export function textOf(blocks: readonly ReplyBlock[]): string {
-  return blocks
+export function textOf(content: string | readonly ReplyBlock[]): string {
+  if (typeof content === 'string') return content;
+  return content
     .filter(isText)
     .map((block) => block.text)
     .join('');

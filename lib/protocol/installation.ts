@@ -12,7 +12,6 @@ export const modelStatus = z.object({
 export type ModelStatus = z.infer<typeof modelStatus>;
 
 export const modelSettings = endpointChanges.pick({ apiKey: true, baseUrl: true, model: true });
-export type ModelSettings = z.infer<typeof modelSettings>;
 
 export const installation = z.object({ version: z.string(), sandbox: backendStatus, model: modelStatus });
 export type Installation = z.infer<typeof installation>;

@@ -88,7 +88,6 @@ export const planReview = z.object({
   comment: z.string().optional(),
   discounted: z.enum(['owner', 'editor', 'lapsed']).optional().describe('Why this approval does not count'),
 });
-export type PlanReview = z.infer<typeof planReview>;
 
 export const planState = planVersion.extend({
   session: sessionSummary

@@ -1,14 +1,14 @@
-import type { AgentLabel } from '@/lib/protocol/agents';
-import type { InputBlock, Usage } from '@/lib/protocol/content';
 import type { Author } from '@/lib/protocol/accounts';
+import type { AgentLabel } from '@/lib/protocol/agents';
 import type { ApprovalAnswer, Question } from '@/lib/protocol/approvals';
 import type { Attachments, Mention } from '@/lib/protocol/attachments';
-import type { TurnOutcome } from '@/lib/protocol/events';
+import type { InputBlock, Usage } from '@/lib/protocol/content';
+import type { EventOf, TurnOutcome } from '@/lib/protocol/events';
+import type { HookRun } from '@/lib/protocol/hooks';
 import type { Decision, SessionPolicy } from '@/lib/protocol/permissions';
 import type { MailHead } from '@/lib/protocol/team';
 import type { ToolDetails } from '@/lib/protocol/tool-details';
 import type { CommandItem, CompactionItem } from './conversation-items';
-import type { HookItem } from './hook-items';
 import type { ForkItem, RewindItem } from './rewind-items';
 
 export type MessageItem = Attachments & {
@@ -117,4 +117,36 @@ export function seqOf({ key }: Item): number {
 /** Whether the item is only a remark on what goes on around the conversation. */
 export function isAside({ kind }: Item): boolean {
   return kind === 'network' || kind === 'stance' || kind === 'command' || kind === 'hook';
+}
+
+export type HookItem = { kind: 'hook'; key: string; run: HookRun; deeds: string[] };
+
+/** A hook that had nothing to say has no row. */
+export function hookItems(run: EventOf<'hook.ran'>, key: string): HookItem[] {
+  const deeds = [
+    run.failure,
+    run.decision === 'block' && objectionOf(run),
+    run.input && 'changed the call',
+    run.replacedResult && 'replaced the result',
+    run.context && !run.input && 'added context',
+  ].filter((deed) => typeof deed === 'string');
+  return deeds.length > 0 || run.message ? [{ kind: 'hook', key, run, deeds }] : [];
+}
+
+function objectionOf({ event }: HookRun): string | undefined {
+  switch (event) {
+    case 'UserPromptSubmit':
+      return 'kept this message from the agent';
+    case 'PostToolUse':
+    case 'PostToolUseFailure':
+      return 'objected to the call';
+    case 'Stop':
+    case 'SubagentStop':
+      return 'sent the agent back';
+    // The call's row and the summary's row say it already, and nothing can block a start.
+    case 'PreToolUse':
+    case 'PreCompact':
+    case 'SessionStart':
+      return undefined;
+  }
 }

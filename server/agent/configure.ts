@@ -5,8 +5,8 @@ import { wellFormedJson } from '@/lib/text/well-formed';
 import { type Model, ModelError, type ModelRequest } from '@/server/model/model';
 import { orAbort } from '@/server/platform/abort';
 import type { Agent, Offer } from './agent';
+import { roughSize } from './compaction/compaction';
 import { summaryThreshold } from './compaction/make-room';
-import { roughSize } from './compaction/size';
 
 /** A prompt that was written for another window is written anew if it takes more than this share. */
 const MAX_INHERITED = 1 / 3;

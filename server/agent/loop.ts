@@ -2,11 +2,10 @@ import type { Agent } from './agent';
 import { askModel } from './ask-model';
 import { summarise } from './compaction/summarise';
 import { configure, usableModel } from './configure';
-import { judged } from './flaws';
 import { takeMessages } from './inbox';
 import { remind } from './reminders';
 import { throwIfStuck } from './repetition';
-import { replyEvents, throwIfFinal } from './replies';
+import { judged, replyEvents, throwIfFinal } from './replies';
 
 /**
  * The agent's loop: run the open calls, take new messages, call the model, until it has nothing to answer.

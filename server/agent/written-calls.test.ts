@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sampleRequest } from '@/server/session/sample-request';
+import { sampleRequest } from '@/server/session/system-prompt';
 import { holdsWrittenCall } from './written-calls';
 
 const { tools } = sampleRequest({ contextTokens: 8192 });

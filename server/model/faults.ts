@@ -29,7 +29,7 @@ export interface Call {
 }
 
 const TRY_AGAIN = 'Send a message to try again.';
-export const CHECK_URL = 'An admin can check the base URL under Admin → Models.';
+const CHECK_URL = 'An admin can check the base URL under Admin → Models.';
 export const ADD_KEY = 'An admin can add one under Admin → Models.';
 export const CHOOSE_TOOLS = 'Choose a model that can call tools, or start its server with tool calling on.';
 const MAX_QUOTED = 500;

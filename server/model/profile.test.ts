@@ -10,7 +10,7 @@ import { picture } from '@/e2e/support/bare-session.mjs';
 import { freePort, listen } from '@/e2e/support/listen';
 import { openDatabase } from '@/server/db/database';
 import { openVault } from '@/server/platform/vault';
-import { sampleRequest } from '@/server/session/sample-request';
+import { sampleRequest } from '@/server/session/system-prompt';
 import { question } from './ask-once';
 import { localServers } from './discovery';
 import { Endpoints } from './endpoints';

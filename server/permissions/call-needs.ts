@@ -20,7 +20,7 @@ export function needsOf(call: JudgedCall): Need[] {
 
 export const isFileNeed = (need: Need): need is FileNeed => need.kind === 'read' || need.kind === 'edit';
 
-export function withLinks(needs: Need[], links: Record<string, string>): Need[] {
+function withLinks(needs: Need[], links: Record<string, string>): Need[] {
   return needs.map((need) =>
     isFileNeed(need)
       ? {

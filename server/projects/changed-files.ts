@@ -1,4 +1,5 @@
 // Lists the files that a session has changed. Git runs in the sandbox, in either scope.
+import { findPosition } from '@/lib/executor/checkpoints';
 import { runCommand } from '@/lib/executor/commands';
 import { removePath } from '@/lib/executor/files';
 import { OperationFailure } from '@/lib/executor/operation';
@@ -8,7 +9,6 @@ import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
 import { downloadFile } from '@/server/sandbox/download';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import { workBase } from './work-base';
 
 const TIMEOUT_MS = 60_000;
 const MAX_LISTING_BYTES = 16 * 1024 * 1024;
@@ -80,4 +80,19 @@ async function list(sandbox: Executor, baseCommit: string | null, cwd: string): 
   } finally {
     sandbox.call(removePath, { path }, { passive: true }).catch(() => undefined);
   }
+}
+
+export { UPDATED_BASE_REF } from '@/lib/executor/checkpoints';
+
+/**
+ * The commit from which a session's own work differs. That is `start` until the base branch is merged in,
+ * whose changes are other people's.
+ */
+export async function workBase(sandbox: Executor, start: string | null): Promise<string | null> {
+  const { position } = await sandbox.call(
+    findPosition,
+    { start },
+    { signal: AbortSignal.timeout(TIMEOUT_MS) },
+  );
+  return position?.base ?? start;
 }

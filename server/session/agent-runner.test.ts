@@ -7,7 +7,7 @@ import { until } from '@/e2e/support/until';
 import { buildRequest } from '@/server/agent/request';
 import { foldAgent } from '@/server/agent/state';
 import { SessionLog } from '@/server/log/session-log';
-import { todoWrite } from '@/server/tools/todo-write';
+import { todoWrite } from '@/server/tools/conversation-tools';
 import { AgentRunner } from './agent-runner';
 
 let scripted;

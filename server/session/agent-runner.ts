@@ -1,3 +1,5 @@
+import { setImmediate as nextRound } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { EventPayload } from '@/lib/protocol/events';
 import { type Agent, Stop, type StopCause } from '@/server/agent/agent';
 import { withoutLoops } from '@/server/agent/repetition';
@@ -13,8 +15,18 @@ import { runCalls } from '@/server/tools/pipeline';
 import type { AgentSandbox } from '@/server/tools/tool';
 import type { ToolRunner } from '@/server/tools/tool-runner';
 import { abilitiesOf, callPointsOf, type Contribution, toolsOf } from './contribution';
-import { turnstile } from './turnstile';
 import { withFittedResults } from './window';
+
+/**
+ * Lets one caller through in each round of the event loop, in the order of their coming.
+ *
+ * A step takes several rounds. If all replies that are ready went on at once, their steps would advance side by side,
+ * all end late, and meet again at their next replies. In single file they end, and come back, apart.
+ */
+export function turnstile(): () => Promise<void> {
+  const inTurn = pLimit(1);
+  return () => new Promise((pass) => void inTurn(() => nextRound(pass())));
+}
 
 /** All agents share the one event loop. */
 const passTurnstile = turnstile();

@@ -12,7 +12,7 @@ import { AgentRunner, type AgentSetup, type AgentView } from './agent-runner';
 
 export type SetUpAgent = (agentId: string, profile?: AgentProfile) => AgentSetup;
 
-export interface Commission {
+interface NewAgent {
   starterId: string;
   /** The starter's call that waits for it. */
   callId?: string;
@@ -35,7 +35,7 @@ export class Agents {
   ) {}
 
   /** Stores a new agent and its task, and gives its id. */
-  start({ starterId, callId, profile, task, events }: Commission): string {
+  start({ starterId, callId, profile, task, events }: NewAgent): string {
     const startedId = newId();
     this.log.appendAll([
       [starterId, { type: 'agent.started', startedId, callId, profile }],

@@ -5,16 +5,23 @@ import type { Database } from '@/server/db/database';
 import { lastSeqOfTypes, lastSpeaker } from '@/server/db/events';
 import type { Models } from '@/server/model/models';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
-import { askUserQuestion } from '@/server/tools/ask-user-question';
-import { compact } from '@/server/tools/compact';
+import { bash } from '@/server/tools/bash';
+import { askUserQuestion, compact, todoWrite } from '@/server/tools/conversation-tools';
+import { edit, multiEdit } from '@/server/tools/edit';
+import { glob } from '@/server/tools/glob';
+import { grep } from '@/server/tools/grep';
+import { ls } from '@/server/tools/ls';
+import { notebookEdit } from '@/server/tools/notebook-edit';
 import { read } from '@/server/tools/read';
 import { readWithQuestion } from '@/server/tools/read-question';
-import { todoWrite } from '@/server/tools/todo-write';
 import type { Tool } from '@/server/tools/tool';
-import { workspaceTools } from '@/server/tools/workspace-tools';
+import { write } from '@/server/tools/write';
 import { consultantOf } from './consultant-of';
 import type { Extension } from './extension';
 import type { Session } from './session';
+
+/** The tools that work on a sandbox's files and shell. Read is made for each agent, since it can ask a model. */
+export const workspaceTools: Tool[] = [write, edit, multiEdit, notebookEdit, ls, glob, grep, bash];
 
 export const BASIC_TOOLS: Tool[] = [read, ...workspaceTools, todoWrite, askUserQuestion, compact];
 

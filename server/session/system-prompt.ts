@@ -1,7 +1,10 @@
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { requireRoom } from '@/server/agent/configure';
 import { today } from '@/server/agent/reminders';
+import type { Model, ModelRequest } from '@/server/model/model';
 import { prompt } from '@/server/platform/prompts';
-import type { Fit } from './window';
+import { BASIC_TOOLS } from './basics';
+import { type Fit, fitTools } from './window';
 
 const MAX_NAMES = { full: 100, short: 30 };
 
@@ -39,4 +42,23 @@ export function systemPrompt({ backend, branch, ref, names, commits }: Environme
 function listed(names: string[], max: number, separator: string): string {
   const more = names.length > max ? [`(and ${names.length - max} more)`] : [];
   return [...names.slice(0, max), ...more].join(separator) || '(none)';
+}
+
+const REPOSITORY = {
+  backend: 'docker',
+  branch: 'berth/test',
+  ref: 'main',
+  names: ['README.md'],
+  commits: [],
+};
+
+/**
+ * The prompt and tools of a new session's main agent with this model, for trying it without a session.
+ * Tools that only a session can make, such as Agent and WebFetch, are missing.
+ */
+export function sampleRequest(model: Model): Pick<ModelRequest, 'system' | 'tools'> {
+  const fit = fitTools(BASIC_TOOLS, model.contextTokens);
+  const opening = { system: systemPrompt(REPOSITORY, fit), tools: fit.tools };
+  requireRoom(model, opening);
+  return opening;
 }

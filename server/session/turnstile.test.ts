@@ -1,6 +1,6 @@
 import { setImmediate as nextRound } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { turnstile } from './turnstile';
+import { turnstile } from './agent-runner';
 
 test('a crowd goes through in order, and work under way advances between any two', async () => {
   const pass = turnstile();

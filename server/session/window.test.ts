@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { sampleRequest } from './sample-request';
+import { sampleRequest } from './system-prompt';
 import { fitTools } from './window';
 
 const tool = (name, tokens) => ({ name, description: 'word'.repeat(tokens), input: z.object({}) });

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import type { ToolSpec } from '@/lib/protocol/content';
 import { CHARACTERS_PER_TOKEN, measuredOnce } from '@/server/model/tokens';
 import { MAX_RESULT_CHARS } from '@/server/tools/pipeline';
-import { specOf } from '@/server/tools/specs';
 import type { Tool } from '@/server/tools/tool';
+import { specOf } from '@/server/tools/validate';
 
 /** Below this, the full prompt and the default tools would fill about a fifth of the window or more. */
 const SMALL_WINDOW = 24_000;

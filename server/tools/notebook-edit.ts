@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type CellChange, cellEditMode, cellType, editNotebook } from '@/lib/executor/notebook';
-import { advisedEdit } from './file-change';
+import { advisedEdit } from './edit';
 import { shifted } from './file-views';
 import { lenientObject } from './lenient';
 import { defineTool, type ToolContext, ToolFailure } from './tool';

@@ -157,10 +157,7 @@ function explain(error: unknown, call: ToolCall): string {
 
 /** Whether the lines that a tool read have got past the hooks and the cap. */
 function stillShows({ content, details }: ToolResult, final: InputBlock[]): boolean {
-  return (
-    details?.kind !== 'read' ||
-    textOf(final).includes(typeof content === 'string' ? content : textOf(content))
-  );
+  return details?.kind !== 'read' || textOf(final).includes(textOf(content));
 }
 
 function capped(content: ToolResult['content'], maxChars: number): InputBlock[] {

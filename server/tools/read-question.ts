@@ -4,7 +4,7 @@ import { asMaterial } from '@/lib/text/material';
 import { type Consultant, consult, roomOf } from './consultant';
 import { lenientObject } from './lenient';
 import { type Excerpt, excerptOf, read, readFields, withRange } from './read';
-import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool';
+import { defineTool, type Tool, type ToolContext } from './tool';
 import { noted, withNotes } from './wording';
 
 const input = lenientObject(
@@ -32,7 +32,7 @@ export function readWithQuestion(consultant: Consultant): Tool<Input> {
       if (details?.kind !== 'read' || details.lineCount === 0) return result;
 
       const { path, signal } = context;
-      const asked = { source: `the file ${path}`, document: textIn(result), question };
+      const asked = { source: `the file ${path}`, document: textOf(result.content), question };
       const outcome = await consult(consultant, asked, signal);
       if ('failure' in outcome) return noted(await read.run(wanted, context), outcome.failure);
       // It sets no `seen`: an agent may edit only what it has seen for itself.
@@ -52,11 +52,7 @@ async function fittingExcerpt(wanted: Input, maxBytes: number, context: ToolCont
   const upTo = (maxChars: number): Promise<Excerpt> =>
     excerptOf(wanted, { count: maxChars, maxChars, maxLineChars: maxChars }, context);
   const excerpt = await upTo(maxBytes);
-  const text = textIn(excerpt.result);
+  const text = textOf(excerpt.result.content);
   const bytes = Buffer.byteLength(text);
   return bytes <= maxBytes ? excerpt : upTo(Math.floor((Math.min(text.length, maxBytes) * maxBytes) / bytes));
-}
-
-function textIn({ content }: ToolResult): string {
-  return typeof content === 'string' ? content : textOf(content);
 }

@@ -1,11 +1,10 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { workspaceTools } from '@/server/session/basics';
+import { todoWrite } from './conversation-tools';
 import { sameTool } from './names';
 import { read } from './read';
-import { specOf } from './specs';
-import { todoWrite } from './todo-write';
-import { validateCall } from './validate';
-import { workspaceTools } from './workspace-tools';
+import { specOf, validateCall } from './validate';
 
 const mcp = { name: 'mcp__docs__search', input: z.unknown(), inputSchema: { type: 'object', required: 7 } };
 const tools = [read, ...workspaceTools, todoWrite, mcp];

@@ -6,14 +6,14 @@ import { touchesOf } from '@/server/permissions/call-touches';
 import { judge } from '@/server/permissions/judge';
 import { compileRules } from '@/server/permissions/rules/compile';
 import { verdictOf } from '@/server/permissions/verdict';
+import { workspaceTools } from '@/server/session/basics';
 import { asJudged } from './admit';
 import { bash } from './bash';
 import { multiEdit } from './edit';
 import { grep } from './grep';
 import { toModelImage } from './image';
 import { readWithQuestion } from './read-question';
-import { specOf } from './specs';
-import { workspaceTools } from './workspace-tools';
+import { specOf } from './validate';
 import { write } from './write';
 
 test('the nine tools cost under 6,500 bytes of every request', () => {

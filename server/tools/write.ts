@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type TextChange, writeText } from '@/lib/executor/text';
 import { advised, unlessUnread } from './advice';
-import { CHANGE_ADVICE, changeResult } from './file-change';
+import { CHANGE_ADVICE, changeResult } from './edit';
 import { EVERYTHING } from './file-views';
 import { lenientObject } from './lenient';
 import { defineTool, type ToolContext } from './tool';

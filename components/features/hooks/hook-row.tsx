@@ -6,7 +6,7 @@ import { terminalText } from '@/components/content/terminal-text';
 import { RowHeader } from '@/components/features/chat';
 import { ExactText } from '@/components/ui/exact-text';
 import { formatDuration } from '@/components/ui/format';
-import type { HookItem } from '@/lib/transcript/hook-items';
+import type { HookItem } from '@/lib/transcript/items';
 
 export function HookRow({ item: { key, run, deeds } }: { item: HookItem }): ReactNode {
   const [open, toggle] = useDisclosure(key, false);

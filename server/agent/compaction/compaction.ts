@@ -3,7 +3,8 @@ import { type InputBlock, isToolCall } from '@/lib/protocol/content';
 import type { EventOf, PayloadOf, SessionEvent } from '@/lib/protocol/events';
 import { contentOf, type History } from '@/server/agent/history';
 import { isUnfinished } from '@/server/agent/stop-reasons';
-import { roughSize } from './size';
+import type { ModelMessage, ModelRequest } from '@/server/model/model';
+import { measuredOnce } from '@/server/model/tokens';
 
 /** Replies that use the API's own tools report the sum of several requests, so a ratio is believed only so far. */
 const DENSITY = { min: 0.5, max: 3 };
@@ -96,4 +97,15 @@ function applyReset(compaction: Compaction, { reason, content, seq }: EventOf<'h
   compaction.settledSize = roughSize(undefined, [{ role: 'user', content: content ?? [] }]);
   compaction.replies = 0;
   compaction.replaced = { reason, seq };
+}
+
+/** A request's size by its bytes. `Compaction.density` turns it into the endpoint's tokens. */
+export function roughSize(
+  configuration: Omit<ModelRequest, 'messages'> | undefined,
+  messages: readonly ModelMessage[],
+): number {
+  return messages.reduce(
+    (sum, message) => sum + measuredOnce(message),
+    configuration ? measuredOnce(configuration) : 0,
+  );
 }

@@ -7,8 +7,7 @@ import { type Agent, TurnFailure } from '@/server/agent/agent';
 import type { AgentState } from '@/server/agent/state';
 import type { Model, ModelError, ModelMessage, ToolResultBlock } from '@/server/model/model';
 import { estimateTokens } from '@/server/model/tokens';
-import { requestSize } from './compaction';
-import { roughSize } from './size';
+import { requestSize, roughSize } from './compaction';
 
 const TRIM_FROM = 0.6;
 const RESULTS_KEPT = 0.15;
@@ -125,7 +124,7 @@ function placeholders(messages: readonly ModelMessage[], keepTokens: number, las
 }
 
 /** Cuts the last step's results, the longest first, until together they fit in `maxTokens`. */
-export function shortened(messages: readonly ModelMessage[], maxTokens: number): NewResult[] {
+function shortened(messages: readonly ModelMessage[], maxTokens: number): NewResult[] {
   const sized = resultsOf(messages.at(-1))
     .map((result) => ({ result, tokens: estimateTokens(result) }))
     .sort((a, b) => a.tokens - b.tokens);

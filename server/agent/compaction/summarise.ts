@@ -1,17 +1,25 @@
-import type { InputBlock } from '@/lib/protocol/content';
+import { type InputBlock, isText, isToolCall, type ReplyBlock, textOf } from '@/lib/protocol/content';
 import type { EventPayload, PayloadOf } from '@/lib/protocol/events';
 import { cutMiddle } from '@/lib/text/cut';
 import { type Agent, TurnFailure } from '@/server/agent/agent';
 import { configure, usableModel } from '@/server/agent/configure';
 import { listTodos, systemReminder } from '@/server/agent/reminders';
-import { resetsBefore } from '@/server/agent/request';
+import { buildRequest, resetsBefore } from '@/server/agent/request';
 import type { AgentState } from '@/server/agent/state';
+import { endingOf } from '@/server/agent/stop-reasons';
+import { holdsWrittenCall } from '@/server/agent/written-calls';
+import { metered, question } from '@/server/model/ask-once';
+import {
+  type Model,
+  ModelError,
+  type ModelMessage,
+  type ModelRequest,
+  type ToolResultBlock,
+} from '@/server/model/model';
 import { CHARACTERS_PER_TOKEN, estimateTokens } from '@/server/model/tokens';
 import { prompt } from '@/server/platform/prompts';
 import { requestSize } from './compaction';
 import { hasShrunk, historyRoom } from './make-room';
-import { plainHistory } from './plain-history';
-import { writeSummary } from './write-summary';
 
 /** Shares of what the prompt and tools leave of the window. */
 const MAX_SUMMARY = 0.15;
@@ -54,12 +62,12 @@ export async function summarise(
     focus: focus ? `Take special care to keep this: ${focus}` : '',
   });
   const withSummary = before + estimateTokens([instruction]) + words * TOKENS_PER_WORD;
-  const commission = {
+  const task = {
     instruction,
     sendable: fits && withSummary < window && state.history.takesText,
     maxChars: charsIn(state, window * MAX_PLAIN_HISTORY),
   };
-  const written = await writeSummary(agent, model, commission, signal);
+  const written = await writeSummary(agent, model, task, signal);
   // The summary is still wanted, so the loop comes here again.
   if ('failure' in written && hasShrunk(agent, model)) return;
   if ('failure' in written && fits) return abandon(written.failure);
@@ -124,4 +132,88 @@ function fitted(
     content: [{ type: 'text', text: cutMiddle(text, Math.floor(text.length * share)) }],
     notices: [{ type: 'notice.posted', level: 'warning', text: warning }],
   };
+}
+
+/** Faults that another form of the request may get past. */
+const OF_THE_REQUEST = ['prompt_too_long', 'request_rejected', 'thinking_rejected', 'image_rejected'];
+
+interface SummaryTask {
+  instruction: string;
+  /** Whether the history can still be sent as it is. */
+  sendable: boolean;
+  /** How much of it fits in a request as plain text. */
+  maxChars: number;
+}
+
+/** Asks the model for a summary, three times at most. Faults that would stop any other request too are thrown. */
+async function writeSummary(
+  agent: Agent,
+  model: Model,
+  task: SummaryTask,
+  signal: AbortSignal,
+): Promise<{ text: string } | { failure: string }> {
+  let failure = 'The model wrote no summary.';
+  for (const request of requests(agent, task)) {
+    try {
+      const { content, stopReason } = await model.reply(request, {
+        signal,
+        onUsage: (usage) => agent.record(metered(model, usage)),
+        onRetry: (retry) => agent.record({ type: 'model.retrying', ...retry }),
+      });
+      const text = textOf(content).trim();
+      const calls = content.some(isToolCall) || holdsWrittenCall(text, request.tools, '');
+      if (text && endingOf(stopReason) === 'complete' && !calls) return { text };
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      failure = error.message;
+      if (error.code === 'model_unavailable') break;
+      if (!OF_THE_REQUEST.includes(error.code)) throw error;
+    }
+  }
+  return { failure };
+}
+
+function* requests(
+  { state }: Agent,
+  { instruction, sendable, maxChars }: SummaryTask,
+): Iterable<ModelRequest> {
+  if (sendable) {
+    // The unchanged request with a note at its end, so that it is read from the cache.
+    const history = state.history.copy();
+    history.addInput([{ type: 'text', text: instruction }]);
+    yield buildRequest({ ...state, history });
+  }
+  for (const chars of [maxChars, maxChars / 4]) {
+    const history = plainHistory(state.history.messages, chars);
+    yield question({
+      text: `You are a coding agent. This is your conversation with a user, with long parts cut.\n\n<conversation>\n${history}\n</conversation>\n\n${instruction}`,
+    });
+  }
+}
+
+/** Each is tried in turn as the length of a call or a result, until the whole fits. */
+const BLOCK_CHARS = [8000, 2000, 500, 150];
+
+/** The history as text of at most `maxChars`. Calls and results give way before what was said. */
+function plainHistory(messages: readonly ModelMessage[], maxChars: number): string {
+  let text = '';
+  for (const blockChars of BLOCK_CHARS) {
+    text = messages.flatMap((message) => linesOf(message, blockChars)).join('\n\n');
+    if (text.length <= maxChars) break;
+  }
+  return cutMiddle(text, maxChars);
+}
+
+function linesOf(message: ModelMessage, blockChars: number): string[] {
+  const said = (block: ReplyBlock): string[] => {
+    if (isText(block)) return [`${message.role === 'user' ? 'User' : 'Agent'}: ${block.text}`];
+    return isToolCall(block)
+      ? [`Call: ${block.name} ${cutMiddle(JSON.stringify(block.input), blockChars)}`]
+      : [];
+  };
+  const returned = ({ is_error, content }: ToolResultBlock): string =>
+    `${is_error ? 'Error' : 'Result'}: ${cutMiddle(textOf(content), blockChars)}`;
+  return message.role === 'assistant'
+    ? message.content.flatMap(said)
+    : message.content.flatMap((block) => (block.type === 'tool_result' ? [returned(block)] : said(block)));
 }

@@ -6,9 +6,8 @@ import { isToolCall, NO_USAGE, type Usage, usage } from '@/lib/protocol/content'
 import { messageOf } from '@/lib/protocol/errors';
 import { type EventOf, MAIN_AGENT, type SessionEvent, sessionEvent } from '@/lib/protocol/events';
 import { isFlawed } from '@/server/agent/stop-reasons';
-import { follow } from '@/server/cli/client/follow';
 import { Progress } from '@/server/cli/client/progress';
-import { patiently, request, type Server } from '@/server/cli/client/requests';
+import { follow, patiently, request, type Server } from '@/server/cli/client/requests';
 import { Failure } from '@/server/cli/exit';
 import { tell } from '@/server/cli/terminal';
 import { fillWorkspace, runScript } from './scripts';

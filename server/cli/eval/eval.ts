@@ -93,7 +93,7 @@ export function limitsIn(values: Record<'steps' | 'timeout' | 'test-timeout', st
 }
 
 /** All of a person's runs share one empty project. */
-export async function ownProject(server: Server): Promise<string> {
+async function ownProject(server: Server): Promise<string> {
   const me = await request(server, 'GET', '/me', named);
   const name = `Evaluations by ${me.name}`.slice(0, 100).trim();
   const { projects } = await request(server, 'GET', '/projects', projectList);

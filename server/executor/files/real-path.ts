@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { accessSync, constants, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { OperationFailure } from '@/lib/executor/operation';
 import { asItLooks, spelledOut } from '@/lib/text/lookalikes';
@@ -64,5 +64,14 @@ export function namesIn(folder: string): string[] {
   } catch {
     // The operation that follows says what is wrong with the folder.
     return [];
+  }
+}
+
+export function nearestFolder(path: string): string {
+  try {
+    accessSync(`${path}/.`, constants.X_OK);
+    return path;
+  } catch {
+    return dirname(path) === path ? '/' : nearestFolder(dirname(path));
   }
 }

@@ -1,9 +1,8 @@
-import { accessSync, constants } from 'node:fs';
-import { dirname } from 'node:path';
 import { runCommand, stopAgentProcesses, stopCommand } from '@/lib/executor/commands';
 import { OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
-import { type Handler, handle } from '@/server/executor/handler';
+import { nearestFolder } from '@/server/executor/files/real-path';
+import { handle, type Handler } from '@/server/executor/handler';
 import { outputFolder } from '@/server/executor/home';
 import { CapturedOutput, LiveOutput } from '@/server/executor/processes/output';
 import { relieveProcessLimit } from '@/server/executor/processes/process-limit';
@@ -76,11 +75,4 @@ export function requireRunnable(command: string): void {
     throw new OperationFailure('invalid', 'A command cannot contain a NUL character.');
 }
 
-export function nearestFolder(path: string): string {
-  try {
-    accessSync(`${path}/.`, constants.X_OK);
-    return path;
-  } catch {
-    return dirname(path) === path ? '/' : nearestFolder(dirname(path));
-  }
-}
+export { nearestFolder };

@@ -10,7 +10,7 @@ import { GitError, type GitOptions, gitBytes, gitLines, streamGit } from '@/serv
 import { pinCommit } from '@/server/projects/mirror-contents';
 import { MEGABYTE, TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
 
-export const CHECKPOINTS_FOLDER = 'checkpoints';
+const CHECKPOINTS_FOLDER = 'checkpoints';
 
 export const storeFolder = (dataDir: string, sessionId: string): string =>
   join(dataDir, CHECKPOINTS_FOLDER, `${sessionId}.git`);

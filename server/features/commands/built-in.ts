@@ -1,13 +1,16 @@
+import type { ModelChoice } from '@/lib/protocol/models';
+import { cutLine } from '@/lib/text/cut';
 import { requestSize } from '@/server/agent/compaction/compaction';
 import type { Database } from '@/server/db/database';
 import { usageByModel } from '@/server/db/model-calls';
+import type { SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
 import { rewindCommand } from '@/server/features/checkpoints';
 import { nearestAllowed, readPlan, type SessionPolicies } from '@/server/features/plans';
+import type { Models } from '@/server/model/models';
 import { prompt } from '@/server/platform/prompts';
 import { type Command, say } from '@/server/session/command';
 import { context } from './context-command';
-import { model } from './model-command';
 
 const clear: Command = {
   name: 'clear',
@@ -37,10 +40,6 @@ const compact: Command = {
   }),
 };
 
-interface Dependencies extends Pick<Core, 'database' | 'models'> {
-  policies: SessionPolicies;
-}
-
 const init: Command = {
   name: 'init',
   argumentHint: '[what to cover]',
@@ -57,7 +56,11 @@ function cost(database: Database): Command {
   };
 }
 
-export function builtInCommands({ database, models, policies }: Dependencies): Command[] {
+export function builtInCommands({
+  database,
+  models,
+  policies,
+}: Core & { policies: SessionPolicies }): Command[] {
   // A slash and Enter twice runs the first, so that must not be one that loses anything.
   return [
     context(database, models),
@@ -107,4 +110,60 @@ function go(database: Database, policies: SessionPolicies): Command {
         : say('done', planning ? 'Left plan mode.' : 'The session is not in plan mode.');
     },
   };
+}
+
+type Option = { choice: ModelChoice; model: string; endpoint: string; current: boolean };
+
+const nameOf = ({ model, endpoint }: Option): string => `${model} at ${endpoint}`;
+
+function model(models: Models): Command {
+  return {
+    name: 'model',
+    argumentHint: '[name]',
+    description: 'List the models, or switch to one',
+    answer({ session, args }) {
+      const { row } = session;
+      const options = optionsFor(models, row);
+      if (!args) {
+        const listed = options.map(({ model, endpoint, current }) => ({ model, endpoint, current }));
+        return { output: { kind: 'models', models: listed } };
+      }
+      const [chosen, ...rivals] = matching(options, args.toLowerCase(), row.endpointId);
+      if (!chosen || rivals.length > 0) {
+        const offered = (chosen ? [chosen, ...rivals] : options).map(nameOf).join(', ') || 'none';
+        const fault = chosen ? 'More than one model fits' : 'No model fits';
+        return say('refused', `${fault} "${cutLine(args, 100)}". The choices are: ${offered}.`);
+      }
+      return {
+        ...say('done', `The model is ${nameOf(chosen)}.`),
+        events: chosen.current ? [] : [{ type: 'model.chosen', ...chosen.choice }],
+      };
+    },
+  };
+}
+
+function optionsFor(models: Models, session: SessionRow): Option[] {
+  const inUse = models.describe(session);
+  const usable = models
+    .ofProject(session.projectId)
+    .endpoints.filter(({ allowed, ready }) => allowed && ready);
+  return usable.flatMap(({ id: endpointId, name: endpoint, model: main, smallModel }) =>
+    [...new Set([main, smallModel])].map((model) => ({
+      choice: { endpointId, size: model === main ? 'main' : 'small' },
+      model,
+      endpoint,
+      current: endpointId === inUse.endpointId && model === inUse.name,
+    })),
+  );
+}
+
+/** A whole name beats a part of one, and the session's own endpoint beats the others. */
+function matching(options: Option[], wanted: string, ownEndpoint: string): Option[] {
+  const exact = options.filter((option) =>
+    [nameOf(option), option.model, option.choice.size].some((name) => name.toLowerCase() === wanted),
+  );
+  const fitting =
+    exact.length > 0 ? exact : options.filter((option) => nameOf(option).toLowerCase().includes(wanted));
+  const own = fitting.filter(({ choice }) => choice.endpointId === ownEndpoint);
+  return own.length > 0 ? own : fitting;
 }

@@ -62,7 +62,7 @@ export function callHooks(runner: HookRunner): Contribution {
       );
       if (hooks.length === 0) return result;
       const own = result.isError
-        ? { error: textIn(result), is_interrupt: false }
+        ? { error: textOf(result.content), is_interrupt: false }
         : { tool_response: toolResponse(call.tool.name, result) };
       const runs = await runner.run(hooks, { input: { ...inputOf(call, turn), ...own } }, turn, call.callId);
       const replacer = runs.findLast((run) => run.result !== undefined);
@@ -73,7 +73,7 @@ export function callHooks(runner: HookRunner): Contribution {
         ? {
             ...given,
             content: withNotes(
-              textIn(given),
+              textOf(given.content),
               'A hook then changed this file, as a formatter does. Your next old_string must match what it holds now.',
             ),
           }
@@ -129,9 +129,6 @@ async function changedSince(
 
 const PATH_FIELDS = ['file_path', 'notebook_path'];
 
-export const textIn = ({ content }: ToolResult): string =>
-  typeof content === 'string' ? content : textOf(content);
-
 /** Paths are absolute and normal, so that no other spelling gets past a script's test. */
 function toolInput(input: unknown, cwd: string): Record<string, unknown> {
   const fields = Object.entries(input ?? {}).map(([name, value]) => [
@@ -143,7 +140,7 @@ function toolInput(input: unknown, cwd: string): Record<string, unknown> {
 
 function toolResponse(tool: string, result: ToolResult): unknown {
   const { details } = result;
-  const content = textIn(result);
+  const content = textOf(result.content);
   if (tool.startsWith('mcp__')) return [{ type: 'text', text: content }];
   // A command's two streams are captured together.
   if (tool === 'Bash') return { stdout: content, stderr: '', interrupted: false, isImage: false };
@@ -168,6 +165,6 @@ const replacement = z.union([
 ]);
 
 /** The other way: what the model gets of a response that a hook gave. */
-export function contentOf(response: unknown): string | InputBlock[] {
+function contentOf(response: unknown): string | InputBlock[] {
   return replacement.safeParse(response).data ?? JSON.stringify(response);
 }

@@ -6,7 +6,7 @@ import { decodeText } from '@/server/platform/encoding';
 import { parseJsonc } from '@/server/session/agent-files/jsonc';
 import { checked, Problem } from '@/server/session/agent-files/problem';
 import type { Definition } from './definition';
-import { serverName } from './names';
+import { serverName } from './tool-list';
 
 export const MCP_FILE = '.mcp.json';
 export const MAX_MCP_FILE_BYTES = 1024 * 1024;

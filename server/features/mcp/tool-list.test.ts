@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseMcpName } from '@/lib/protocol/mcp';
-import { serverName } from './names';
-import { toolListOf } from './tool-list';
+import { serverName, toolListOf } from './tool-list';
 
 const listOf = (...tools) => toolListOf('s', tools);
 const cleaned = (inputSchema) => listOf({ name: 't', inputSchema }).tools[0].input_schema;

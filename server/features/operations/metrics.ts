@@ -11,19 +11,12 @@ import { bearerToken } from '@/server/auth/callers';
 import { sameSecret } from '@/server/auth/random-secrets';
 import type { Database } from '@/server/db/database';
 import { sessions } from '@/server/db/schema/sessions';
+import type { Core } from '@/server/feature';
 import type { Model } from '@/server/model/model';
 import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
-import type { Settings } from '@/server/platform/settings';
-import type { Sandboxes } from '@/server/sandbox/sandboxes';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
-
-interface Services {
-  settings: Pick<Settings, 'dataDir'>;
-  database: Database;
-  sandboxes: Pick<Sandboxes, 'status' | 'active'>;
-}
 
 /** Counts what sessions do, for Prometheus. Dashboards rely on the names, so they stay. */
 export class Metrics implements Extension {
@@ -51,7 +44,7 @@ export class Metrics implements Extension {
     registers: [this.registry],
   });
 
-  constructor({ settings, database, sandboxes }: Services) {
+  constructor({ settings, database, sandboxes }: Core) {
     collectDefaultMetrics({ register: this.registry });
     // A rate misses the first step of a series that did not begin at zero.
     for (const outcome of turnOutcome.options) this.#turns.inc({ outcome }, 0);

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
-import type { ChangedFile } from '@/lib/protocol/plans';
+import type { ChangedFile, ChangedFiles } from '@/lib/protocol/plans';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { changedFiles } from '@/server/projects/changed-files';
+import type { Executor } from '@/server/sandbox/sandbox';
 
 const PATH_CHARACTER = String.raw`[\p{L}\p{M}\p{N}_./@+~-]`;
 /** A word that runs into a bracket is the start of a path such as `app/[id]/page.tsx`, and no folder. */
@@ -40,4 +42,21 @@ export function mentionsIn(
       words.has(`${folder}/`) || (folder.includes('/') && words.has(folder));
     return foldersAbove(path).some(named) ? 'folder' : 'no';
   };
+}
+
+const MAX_FILES = 1000;
+const ORDER: ChangedFile['named'][] = ['no', 'folder', 'file'];
+
+/** The files that a session has changed, and whether its plan names each. */
+export async function changedFilesOf(
+  sandbox: Executor,
+  baseCommit: string | null,
+  plan: string,
+): Promise<ChangedFiles> {
+  const { changes, tracked } = await changedFiles(sandbox, baseCommit);
+  const named = mentionsIn(plan, new Set([...tracked, ...changes.keys()]));
+  const files = [...changes]
+    .map(([path, change]) => ({ path, change, named: named(path) }))
+    .sort((a, b) => ORDER.indexOf(a.named) - ORDER.indexOf(b.named) || (a.path < b.path ? -1 : 1));
+  return { files: files.slice(0, MAX_FILES), total: files.length };
 }

@@ -9,11 +9,7 @@ import { defineRoute, type Route } from '@/server/http/route';
 import { readAllowedModes, saveAllowedModes } from './allowed-modes';
 import type { SessionPolicies } from './session-policies';
 
-interface Dependencies extends Pick<Core, 'database' | 'sessions'> {
-  policies: SessionPolicies;
-}
-
-export function modeRoutes({ database, sessions, policies }: Dependencies): Route[] {
+export function modeRoutes({ database, sessions, policies }: Core & { policies: SessionPolicies }): Route[] {
   return [
     defineRoute({
       method: 'get',

@@ -1,4 +1,5 @@
-import { planText } from '@/lib/protocol/plans';
+import { type LineRange, planText } from '@/lib/protocol/plans';
+import { cutMiddle } from '@/lib/text/cut';
 import type { Reminder } from '@/server/agent/agent';
 import { stillTold } from '@/server/agent/reminders';
 import type { Database } from '@/server/db/database';
@@ -8,8 +9,7 @@ import type { Extension } from '@/server/session/extension';
 import { lenientObject } from '@/server/tools/lenient';
 import { type Tool, ToolFailure } from '@/server/tools/tool';
 import { nearestAllowed } from './allowed-modes';
-import { feedbackReminder, outcomeText } from './feedback';
-import { approvedPlanText, planReminder, readPlan } from './plan';
+import { approvedPlanText, type Plan, planReminder, readPlan, type Remark, type Round, textOf } from './plan';
 
 const APPROVED = 'approved-plan';
 
@@ -69,4 +69,77 @@ function exitPlanMode(database: Database): Tool<{ plan: string }> {
       return { content: outcomeText(plan, plan.rounds.at(-1)) };
     },
   };
+}
+
+// Tells the agent what people said. What was said during a review that came to a decision is in the result of its
+// call; the rest, such as comments from before a Stop, arrives as a reminder.
+
+const REMINDER = 'plan-feedback';
+const MAX_QUOTED_CHARS = 1000;
+
+function isDecidedIn({ proposal, decision }: Round, { seq }: Remark): boolean {
+  return decision !== undefined && proposal.seq < seq && seq < decision.seq;
+}
+
+/** The result of the call that began this round. */
+function outcomeText(plan: Plan, round: Round | undefined): string {
+  if (!round?.decision)
+    return 'The review ended without a decision, because a person took the session out of plan mode. The plan was not approved, so check that the user wants it before you act on it.';
+  const { outcome, planVersion: version, person } = round.decision;
+  const remarks = plan.remarks.filter((remark) => isDecidedIn(round, remark));
+  const decided = {
+    approved: `Version ${version} of the plan is approved, and plan mode has ended. Carry the plan out. If you find that you must depart from it, say so in your reply.`,
+    changes_requested: `${person.name} asked for changes to version ${version} of the plan. You are still in plan mode. Take up each comment, and send the whole revised plan with ExitPlanMode. If nobody said what to change, ask.`,
+    rejected: `${person.name} rejected version ${version} of the plan. You are still in plan mode. Do not send it again: end your turn with a short reply, and wait for the user to say how to go on.`,
+  };
+  return [decided[outcome], ...describe(plan, remarks)].join('\n\n');
+}
+
+function feedbackReminder(database: Database, sessionId: string): Reminder {
+  return ({ reminders }) => {
+    const plan = readPlan(database, sessionId);
+    const told = reminders.get(REMINDER)?.seq ?? 0;
+    const untold = plan.remarks.filter(
+      (remark) => remark.seq > told && !plan.rounds.some((round) => isDecidedIn(round, remark)),
+    );
+    const parts = describe(plan, untold);
+    if (parts.length === 0) return undefined;
+    return {
+      kind: REMINDER,
+      text: [
+        'Reviewers left this on your plan, and you have not seen it yet. Take it into account.',
+        ...parts,
+      ].join('\n\n'),
+    };
+  };
+}
+
+function describe(plan: Plan, remarks: Remark[]): string[] {
+  const edits = remarks.filter((remark) => remark.type === 'plan.edited');
+  const comments = remarks.flatMap((remark) => describeComment(plan, remark) ?? []);
+  const newest = edits.at(-1);
+  if (!newest) return comments;
+  const names = [...new Set(edits.map(({ person }) => person.name))].join(', ');
+  return [
+    ...comments,
+    `The plan was edited by ${names}. This is version ${newest.planVersion}, which takes the place of yours:\n<plan>\n${newest.text}\n</plan>`,
+  ];
+}
+
+function describeComment(plan: Plan, remark: Remark): string | undefined {
+  if (remark.type === 'plan.edited') return undefined;
+  const { planVersion: version, person } = remark;
+  const text = remark.type === 'plan.reviewed' ? remark.comment : remark.text;
+  if (text === undefined) return undefined;
+  if (remark.type === 'plan.reviewed' || !remark.lines)
+    return `${person.name} wrote about version ${version}:\n${text}`;
+  return `${person.name} wrote about this part of version ${version}:\n${quote(textOf(plan, version) ?? '', remark.lines)}\n\n${text}`;
+}
+
+function quote(text: string, { first, last }: LineRange): string {
+  const passage = text
+    .split('\n')
+    .slice(first - 1, last)
+    .join('\n');
+  return `> ${cutMiddle(passage, MAX_QUOTED_CHARS).replaceAll('\n', '\n> ')}`;
 }

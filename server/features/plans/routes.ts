@@ -17,7 +17,7 @@ import { defineRoute, type Route } from '@/server/http/route';
 import { detectEncoding } from '@/server/platform/encoding';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
-import { changedFilesOf } from './changed-files';
+import { changedFilesOf } from './mentions';
 import { approvedTexts, readPlan } from './plan';
 import { Review } from './review';
 

@@ -127,13 +127,9 @@ export class SessionPolicies {
   }
 }
 
-interface Dependencies extends Pick<Core, 'database' | 'sessions'> {
-  policies: SessionPolicies;
-}
-
 /** Sets how many approvals a project's plans need. It holds at once, for the sessions that exist too. */
 export function requirePlanApprovals(
-  { database, sessions, policies }: Dependencies,
+  { database, sessions, policies }: Core & { policies: SessionPolicies },
   projectId: string,
   required: number,
   person: Author,

@@ -1,5 +1,5 @@
 // Looks for what must not leave in a push: secrets in any of its commits, and conflict markers in the last.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { PushFinding } from '@/lib/protocol/publishing';
 import { cutLine } from '@/lib/text/cut';
@@ -79,10 +79,7 @@ function passageAt(lines: string[], at: number): string {
 }
 
 function findingOf(place: Place, kind: string, lines: number[], content: string[]): PushFinding {
-  const id = createHash('sha256')
-    .update(JSON.stringify([place.path, kind, content]))
-    .digest('hex')
-    .slice(0, 20);
+  const id = hash('sha256', JSON.stringify([place.path, kind, content])).slice(0, 20);
   return { id, kind, commit: place.commit, path: place.path, lines: lines.slice(0, MAX_LINES) };
 }
 

@@ -1,5 +1,5 @@
 // The one account of what a push would take out. Publish shows it, and a push is held to it.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { PushListing } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
 import { remembered } from '@/server/platform/remembered';
@@ -172,9 +172,7 @@ export class Lister {
     };
     return {
       question,
-      key: createHash('sha256')
-        .update(JSON.stringify([folder, branch, question]))
-        .digest('hex'),
+      key: hash('sha256', JSON.stringify([folder, branch, question])),
     };
   }
 }

@@ -2,12 +2,12 @@
 import { z } from 'zod';
 import { commitId, type Decision, newDecision, type UpdateSource } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
+import { UPDATED_BASE_REF } from '@/server/projects/changed-files';
 import { SET_ORIGIN_HEAD, tryLargeFiles } from '@/server/projects/check-out';
 import { knownCommits, pinMerged } from '@/server/projects/mirror-contents';
 import { sendCommits } from '@/server/projects/send-commits';
 import { bringSubmodules } from '@/server/projects/submodules/check-out';
 import type { ProjectMirror } from '@/server/projects/upstream';
-import { UPDATED_BASE_REF } from '@/server/projects/work-base';
 import { readScript, runScript, SNAPSHOT } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Intent } from '@/server/session/intents';

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { type Baseline, listChanges, readChange } from '@/lib/executor/changes';
 import type { ChangeList, FileVersion } from '@/lib/protocol/changes';
-import { workBase } from '@/server/projects/work-base';
+import { workBase } from '@/server/projects/changed-files';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Changes } from './changes';
 

@@ -11,13 +11,14 @@ import {
 import type { RuleNote, RuleTrial, TrialResult } from '@/lib/protocol/rules';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { cutMiddle } from '@/lib/text/cut';
+import { fitsName, fitsSequence, hasWildcard } from '@/lib/text/wildcards';
 import { judge } from '@/server/permissions/judge';
 import { isProtected } from '@/server/permissions/protected-paths';
 import { compileRule, compileRules, type Layers, type Rules } from '@/server/permissions/rules/compile';
 import { flawOf } from '@/server/permissions/rules/flaws';
-import type { Rule } from '@/server/permissions/rules/rule';
+import { EDIT_TOOLS, READ_TOOLS, type Rule } from '@/server/permissions/rules/rule';
+import { examplesOf } from '@/server/permissions/rules/text-pattern';
 import { verdictOf } from '@/server/permissions/verdict';
-import { covers } from './covers';
 
 const MAX_PARTS = 50;
 const STRONGER: Record<RuleList, RuleList[]> = { deny: [], ask: ['deny'], allow: ['deny', 'ask'] };
@@ -92,4 +93,40 @@ export function tryCall(
         inDoubt,
       })),
   };
+}
+
+/** Stands for whatever a wildcard may match, since only another wildcard matches it. */
+const ANYTHING = '\0';
+
+/** Whether `wide` fits every call that `narrow` fits. It errs towards no. */
+function covers(wide: Rule, narrow: Rule): boolean {
+  const { reach } = wide;
+  if (reach.kind === 'all') return coversTool(wide, narrow);
+  const { specifier = '' } = narrow;
+  if (reach.kind === 'path' && narrow.reach.kind === 'path') {
+    const governs = reach.access === narrow.reach.access || (reach.access === 'read' && wide.list === 'deny');
+    return governs && fitsSequence(reach.pattern, narrow.reach.pattern, '**', coversName);
+  }
+  if (reach.kind === 'host' && narrow.reach.kind === 'host') {
+    const host = specifier.replace(/^domain:\s*/, '');
+    const hosts = [host, host.replace(/^\*(?=\.|$)/, '*.*')];
+    return hosts.every((example) => reach.fits(example.replaceAll('*', 'any-0-label')));
+  }
+  if (reach.kind !== 'text' || narrow.reach.kind !== 'text' || wide.tool !== narrow.tool) return false;
+  return examplesOf(specifier, ANYTHING).every(reach.pattern.fits);
+}
+
+function coversTool(wide: Rule, { tool }: Rule): boolean {
+  if (wide.tool === tool) return true;
+  if (wide.tool === 'Read' && READ_TOOLS.includes(tool)) return true;
+  const governsEdits = wide.tool === 'Edit' || (wide.tool === 'Read' && wide.list === 'deny');
+  if (governsEdits && EDIT_TOOLS.includes(tool)) return true;
+  const wholeServer = /^mcp__(?!.*__)/.test(tool);
+  return wide.namesTool((wholeServer ? `${tool}__*` : tool).replaceAll('*', ANYTHING));
+}
+
+function coversName(wide: string, narrow: string): boolean {
+  if (narrow === '**') return false;
+  if (wide === narrow || !hasWildcard(narrow)) return fitsName(wide, narrow);
+  return !/[?[]/.test(wide + narrow) && fitsName(wide, narrow.replaceAll('*', ANYTHING));
 }

@@ -1,4 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { and, asc, eq, max, type SQL, sql } from 'drizzle-orm';
 import type { User } from '@/lib/protocol/accounts';
 import { isText, isThinking, isToolCall, type ReplyBlock, textOf } from '@/lib/protocol/content';
 import type { SessionEvent } from '@/lib/protocol/events';
@@ -9,13 +10,13 @@ import { sessionsVisibleTo } from '@/server/auth/access';
 import type { Database } from '@/server/db/database';
 import { eventsBetween, lastSeq } from '@/server/db/events';
 import { findProject } from '@/server/db/projects';
+import { events, sessions } from '@/server/db/schema/sessions';
 import { findSession } from '@/server/db/sessions';
 import { pageAfter } from '@/server/log/pages';
 import { logger } from '@/server/platform/logger';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import { IndexFile, type Place } from './index-file';
-import { logLengths, searchableSessionIds } from './searchable-sessions';
 
 const HITS_PER_PAGE = 30;
 const BATCH_EVENTS = 20;
@@ -177,7 +178,7 @@ const MIN_PREFIX_CHARS = 3;
 const BEFORE_MATCH = 50;
 const EXCERPT_CHARS = 240;
 
-export function tokensOf(text: string): string[] {
+function tokensOf(text: string): string[] {
   return text.normalize('NFKC').replaceAll(UNSPACED, ' $& ').match(TOKEN) ?? [];
 }
 
@@ -194,7 +195,7 @@ function matchExpression(phrases: string[][]): string {
 }
 
 /** The text around the first match, in parts that match and parts that do not. */
-export function excerptOf(text: string, phrases: string[][]): TranscriptHit['excerpt'] {
+function excerptOf(text: string, phrases: string[][]): TranscriptHit['excerpt'] {
   const sources = phrases.map((tokens) => tokens.join(String.raw`[^\p{L}\p{N}]{0,20}`));
   const pattern = new RegExp(`(${sources.map((source) => startOfWord(source) + source).join('|')})`, 'iu');
   const flat = text.normalize('NFKC').replaceAll(/\s+/g, ' ');
@@ -208,4 +209,23 @@ export function excerptOf(text: string, phrases: string[][]): TranscriptHit['exc
 
 function startOfWord(source: string): string {
   return /^[a-z\d]/i.test(source) ? String.raw`(?<![a-z\d])` : '';
+}
+
+/** Each session's last seq. Oldest first, which is the order to index them in. */
+export function logLengths(database: Database): { id: string; seq: number }[] {
+  const last = database
+    .select({ seq: max(events.seq) })
+    .from(events)
+    .where(eq(events.sessionId, sessions.id));
+  return database
+    .select({ id: sessions.id, seq: sql<number>`coalesce(${last}, 0)` })
+    .from(sessions)
+    .orderBy(asc(sessions.updatedAt))
+    .all();
+}
+
+function searchableSessionIds(database: Database, visible?: SQL, projectId?: string): string[] {
+  const where = and(visible, projectId === undefined ? undefined : eq(sessions.projectId, projectId));
+  const query = database.select({ id: sessions.id }).from(sessions).where(where);
+  return query.all().map(({ id }) => id);
 }

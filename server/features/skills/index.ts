@@ -2,7 +2,7 @@ import type { Core, SharedFeature } from '@/server/feature';
 import { skillUse } from './skill-use';
 import { Skills } from './skills';
 
-export { INLINE_CALL } from './inline-command';
+export { INLINE_CALL } from './skills';
 export type { Skills } from './skills';
 
 /** A repository's skills and commands. */

@@ -1,3 +1,4 @@
+import { textOf } from '@/lib/protocol/content';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import { type SessionKnowledge, type SkillSummary, skillSummary } from '@/lib/protocol/knowledge';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
@@ -9,13 +10,15 @@ import type { SessionRow } from '@/server/db/sessions';
 import { warnOnce } from '@/server/log/warn-once';
 import type { Rule } from '@/server/permissions/rules/rule';
 import type { Offer, Trust } from '@/server/permissions/trust';
+import { newId } from '@/server/platform/ids';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import { importsIn, looksLikeFile } from '@/server/session/agent-files/markup';
 import type { AgentPlace } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
+import { runSideCall } from '@/server/session/side-call';
+import { bash } from '@/server/tools/bash';
 import { ToolFailure } from '@/server/tools/tool';
 import { catalogueOf, folderOf, type Skill } from './catalogue';
-import { runInlineCommand } from './inline-command';
 import { substitute } from './substitute';
 
 export const MAX_SKILL_CHARS = 120_000;
@@ -193,4 +196,23 @@ function offerOf({ name, path, grants, forAgent }: Skill): Offer {
       ...rules.map((text) => ({ kind: 'Allow', text })),
     ],
   };
+}
+
+/** The ids of these calls start with it. */
+export const INLINE_CALL = 'inline_';
+
+/** Runs a skill's command as a Bash call of the agent. Hooks guard it too, since the agent may choose its arguments. */
+async function runInlineCommand(
+  command: string,
+  place: AgentPlace,
+  signal: AbortSignal,
+): Promise<{ output: string; failed: boolean }> {
+  const call = {
+    id: INLINE_CALL + newId(),
+    tool: bash,
+    input: { command },
+    beforeCall: place.reviewSideCall,
+  };
+  const { content, isError } = await runSideCall(call, place, signal);
+  return { output: textOf(content), failed: isError };
 }

@@ -1,5 +1,5 @@
 // Fills a skill's or command's text. What an argument or a command's output holds is never read as a token.
-import { CODE_SPAN, COMMENT, FENCE } from '@/server/session/agent-files/markdown';
+import { CODE_SPAN, COMMENT, FENCE } from '@/server/session/agent-files/markup';
 
 const INLINE_COMMAND = /(?<=^|\s)!`(?<command>[^`\n]+)`/gm;
 /** Read from left to right, so that a `!` inside code or a comment starts nothing. */

@@ -20,11 +20,7 @@ import { defineRoute, type Route } from '@/server/http/route';
 import { changeMeter, listCaps, metersOf, saveCaps } from '@/server/model/budget';
 import { Refusal } from '@/server/platform/refusal';
 
-interface Dependencies extends Pick<Core, 'database' | 'models' | 'sessions'> {
-  teams: Teams;
-}
-
-export function spendingRoutes({ database, models, sessions, teams }: Dependencies): Route[] {
+export function spendingRoutes({ database, models, sessions, teams }: Core & { teams: Teams }): Route[] {
   function report({ from, to = dayOf(new Date()) }: Partial<Period>, userId?: string): SpendingReport {
     const period = { from: from ?? monthUpTo(to).from, to };
     if (daysIn(period) < 1) throw new Refusal(400, 'invalid_request', 'The period ends before it begins.');

@@ -80,7 +80,7 @@ const MAX_PATHS = 100;
 type Reply = EventOf<'model.replied'>;
 
 /** What a subagent's starter gets: the report, or why there is none and what there is instead. */
-export function reportOf(events: SessionEvent[], maxSteps = Infinity): ToolResult {
+function reportOf(events: SessionEvent[], maxSteps = Infinity): ToolResult {
   const replies = events.filter((event) => event.type === 'model.replied');
   const end = events.findLast((event) => event.type === 'turn.ended');
   const outOfSteps =

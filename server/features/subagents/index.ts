@@ -1,8 +1,6 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import type { Database } from '@/server/db/database';
 import type { Core, Feature } from '@/server/feature';
 import { warnOnce } from '@/server/log/warn-once';
-import type { AgentFiles } from '@/server/session/agent-files/agent-files';
 import type { Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { Tool } from '@/server/tools/tool';
@@ -14,17 +12,12 @@ export type { SubagentType } from './types';
 
 /** Lets the main agent hand work to others. It is not told of the `unlisted` types. */
 export function subagentsFeature({ database, agentFiles }: Core, unlisted: SubagentType[]): Feature {
-  return { extensions: [subagents(database, agentFiles, unlisted)] };
-}
-
-/** Gives the Agent tool to the main agent. */
-export function subagents(database: Database, files: AgentFiles, unlisted: SubagentType[]): Extension {
   const load = async (session: Session): Promise<Tool[]> => {
-    const { types, warnings } = await definitionsOf(files.ofSession(session.row));
+    const { types, warnings } = await definitionsOf(agentFiles.ofSession(session.row));
     warnOnce(database, session.log, warnings);
     return [agentTool(database, session, types, unlisted)];
   };
-  return {
+  const extension: Extension = {
     name: 'subagents',
     stage: 'brief',
     tools: ['Agent'],
@@ -37,4 +30,5 @@ export function subagents(database: Database, files: AgentFiles, unlisted: Subag
       };
     },
   };
+  return { extensions: [extension] };
 }

@@ -7,7 +7,7 @@ import type { Core } from '@/server/feature';
 import { requireMessageSize } from '@/server/http/input';
 import { defineRoute, type Route } from '@/server/http/route';
 import { notFound } from '@/server/platform/refusal';
-import { withLinks } from './dependencies';
+import { withLinks } from './board';
 import { mailEvents } from './queries';
 import type { Team } from './team';
 import type { Teams } from './teams';

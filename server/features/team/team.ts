@@ -12,7 +12,7 @@ import { Board, type Member } from './board';
 import { note } from './mail';
 import { isPaused } from './queries';
 import { Roster, teammateChanged, THE_LEAD } from './roster';
-import { Worktrees } from './worktrees';
+import { Worktrees } from './worktree-script';
 
 /** One session's team. All that it knows is in the log, so it is the same after a restart. */
 export class Team {

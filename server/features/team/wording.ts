@@ -1,7 +1,6 @@
 import type { Task } from '@/lib/protocol/team';
 import { asMaterial } from '@/lib/text/material';
-import { numbers } from './board';
-import { isOpen } from './dependencies';
+import { isOpen, numbers } from './board';
 
 const MAX_LISTED = 50;
 

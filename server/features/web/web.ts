@@ -2,12 +2,9 @@ import { z } from 'zod';
 import { type SearchResult, webSearchPolicy } from '@/lib/protocol/web';
 import { headOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
-import type { Database } from '@/server/db/database';
 import { readPolicy } from '@/server/db/policies';
-import type { Models } from '@/server/model/models';
+import type { Core } from '@/server/feature';
 import { ANTHROPIC_URL } from '@/server/model/presets';
-import type { Settings } from '@/server/platform/settings';
-import type { Outbound } from '@/server/sandbox/network/outbound';
 import { consultantOf } from '@/server/session/consultant-of';
 import type { Extension } from '@/server/session/extension';
 import { lenientObject } from '@/server/tools/lenient';
@@ -19,15 +16,8 @@ import { webFetch } from './web-fetch';
 
 export const WEB_SEARCH_POLICY = { topic: 'web-search', schema: webSearchPolicy };
 
-interface Services {
-  database: Database;
-  models: Models;
-  outbound: Outbound;
-  settings: Pick<Settings, 'network'>;
-}
-
 /** WebFetch, and WebSearch where there is a way to search. */
-export function web({ database, models, outbound, settings }: Services): Extension {
+export function web({ database, models, outbound, settings }: Core): Extension {
   return {
     name: 'web',
     stage: 'tools',

@@ -18,8 +18,8 @@ import {
 import { defineRoute, type Route } from '@/server/http/route';
 import type { Models } from '@/server/model/models';
 import { PRESETS } from '@/server/model/presets';
-import { sampleRequest } from '@/server/session/sample-request';
 import type { Sessions } from '@/server/session/sessions';
+import { sampleRequest } from '@/server/session/system-prompt';
 
 export function modelRoutes({ models, sessions }: { models: Models; sessions: Sessions }): Route[] {
   const { endpoints } = models;

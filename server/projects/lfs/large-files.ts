@@ -10,8 +10,7 @@ import type { Mirror, ProjectMirror } from '@/server/projects/upstream';
 import { MEGABYTE, readScript, runScript, saveFile } from '@/server/projects/workspace-script';
 import { downloadFile } from '@/server/sandbox/download';
 import type { Executor } from '@/server/sandbox/sandbox';
-import { exchangeObjects } from './batch';
-import { type Direction, endpointOf, lfsRemoteOf } from './endpoint';
+import { type Direction, endpointOf, exchangeObjects, lfsRemoteOf } from './batch';
 import { type Pointer, pointersIn, usesLfs } from './pointers';
 import { lfsFailure, objectPath, storeObject } from './store';
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassThrough, type Writable } from 'node:stream';
 import { Worker } from 'node:worker_threads';
@@ -13,8 +13,7 @@ import { KEY_FILE } from '@/server/platform/vault';
 import { archiveNames, ARCHIVES_FOLDER } from '@/server/projects/archives';
 import { limited } from '@/server/sandbox/download';
 import type { Sandboxes } from '@/server/sandbox/sandboxes';
-import { addFile, addRepositories } from './data-files';
-import type { Manifest } from './format';
+import { type Manifest, REPOSITORY_FOLDERS } from './format';
 import { allSessionIds, workspacePlace } from './workspace-places';
 import { BackupWriter } from './writer';
 
@@ -141,4 +140,58 @@ async function addSandbox(
     await packing.catch(() => {});
     if (!wasRunning && sandbox.idleSince !== undefined) await sandbox.stop('The backup has read it.');
   }
+}
+
+// Copies files of a data folder that a server may be changing.
+
+const UNFINISHED = /\.lock$|^objects\/.*\/\.?tmp[-_]/;
+
+function unlessGone(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}
+
+/** Gives false if there is no such file. */
+async function addFile(writer: BackupWriter, name: string, path: string): Promise<boolean> {
+  const handle = await open(path).catch(unlessGone);
+  if (handle) await writer.add(name, handle.createReadStream());
+  return handle !== undefined;
+}
+
+async function addRepositories(writer: BackupWriter, dataDir: string): Promise<void> {
+  for (const folder of REPOSITORY_FOLDERS) {
+    const names = (await readdir(join(dataDir, folder)).catch(unlessGone)) ?? [];
+    for (const name of names)
+      if (name.endsWith('.git')) await addRepository(writer, dataDir, `${folder}/${name}`);
+  }
+}
+
+/**
+ * Git writes objects before the refs to them, and a packed copy before it deletes a loose one. Reading in the
+ * opposite order, until no new object appears, gives a whole repository even during a fetch or a repack.
+ */
+async function addRepository(writer: BackupWriter, dataDir: string, name: string): Promise<void> {
+  const folder = join(dataDir, name);
+  const seen = new Set<string>();
+  const addNew = async (under: string, skipped?: string): Promise<boolean> => {
+    const files = (await filesIn(folder, under, skipped)).filter((file) => !seen.has(file));
+    for (const file of files) {
+      seen.add(file);
+      if (!UNFINISHED.test(file)) await addFile(writer, `${name}/${file}`, join(folder, file));
+    }
+    return files.length > 0;
+  };
+  await addNew('refs');
+  await addNew('', 'objects');
+  while (await addNew('objects'));
+}
+
+async function filesIn(root: string, under: string, skipped?: string): Promise<string[]> {
+  const entries = (await readdir(join(root, under), { withFileTypes: true }).catch(unlessGone)) ?? [];
+  const files: string[][] = [];
+  for (const entry of entries) {
+    const path = join(under, entry.name);
+    if (entry.isFile()) files.push([path]);
+    else if (entry.isDirectory() && path !== skipped) files.push(await filesIn(root, path));
+  }
+  return files.flat();
 }

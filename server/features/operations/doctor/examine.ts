@@ -1,6 +1,11 @@
 import { existsSync, statfsSync, statSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { runCommand } from '@/lib/executor/commands';
 import { messageOf } from '@/lib/protocol/errors';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { DEFAULT_LIMITS } from '@/lib/protocol/setup';
 import { requireWritable } from '@/server/db/data-folder';
 import {
   type Database,
@@ -14,14 +19,17 @@ import { requireFreePort } from '@/server/http/listen';
 import type { EndpointModel } from '@/server/model/endpoint-model';
 import { Endpoints } from '@/server/model/endpoints';
 import { tryModel } from '@/server/model/trial';
+import { newId } from '@/server/platform/ids';
 import type { Settings } from '@/server/platform/settings';
 import { KEY_FILE, openVault, type Vault } from '@/server/platform/vault';
-import { backendName } from '@/server/sandbox/choose-backend';
-import { sampleRequest } from '@/server/session/sample-request';
+import type { Backend, Preparation } from '@/server/sandbox/backend';
+import { removeFiles } from '@/server/sandbox/bubblewrap/files';
+import { backendName, chooseBackend } from '@/server/sandbox/choose-backend';
+import { Connection } from '@/server/sandbox/connection';
+import { sampleRequest } from '@/server/session/system-prompt';
 import { upkeepOfServer } from '../control-socket';
 import { type Finding, finding, type Verdict } from './finding';
 import { checkPreviews } from './previews';
-import { checkSandboxes } from './sandbox';
 
 /** Checks an installation, running or not, and stores nothing in its data folder. `report` gets long work's steps. */
 export async function* examine(
@@ -142,5 +150,55 @@ function damageIn(dataDir: string): string | undefined {
     return messageOf(error);
   } finally {
     $client.close();
+  }
+}
+
+const TRIAL = 'doctor';
+const COMMAND = 'set -e; touch trial; tar --version >/dev/null; git --version';
+
+/** Tries a back end as a throwaway installation, so that it meets no session's sandbox. */
+async function* checkSandboxes(
+  settings: Settings,
+  name: Backend['name'],
+  preparation: Preparation,
+): AsyncGenerator<Finding> {
+  const dataDir = await mkdtemp(join(tmpdir(), 'berth-doctor-'));
+  try {
+    const sandbox = { ...settings.sandbox, backend: name };
+    const backend = await chooseBackend({ ...settings, dataDir, sandbox }, newId(), false);
+    const engine = await finding('Engine', () => checkEngine(backend, preparation));
+    yield engine;
+    yield await finding('Image', () =>
+      engine.outcome === 'FAIL'
+        ? { warning: 'Not checked, since the engine failed.' }
+        : tryImage(backend, preparation),
+    );
+  } finally {
+    await removeFiles(dataDir);
+  }
+}
+
+async function checkEngine(backend: Backend, preparation: Preparation): Promise<Verdict> {
+  // bubblewrap has no engine to ask, and shows itself only by making a sandbox.
+  await (backend.name === 'bubblewrap' ? backend.prepare(preparation) : backend.list());
+  const works = `The ${backend.name} back end answers.`;
+  return backend.lacks.length > 0 ? { warning: [works, ...backend.lacks].join('\n') } : works;
+}
+
+async function tryImage(backend: Backend, preparation: Preparation): Promise<Verdict> {
+  await backend.prepare(preparation);
+  try {
+    const channel = await backend.start(TRIAL, 'writable', { limits: DEFAULT_LIMITS }, preparation);
+    const connection = await Connection.open(channel);
+    const { exitCode, output } = await connection
+      .call(runCommand, { id: TRIAL, command: COMMAND, cwd: WORKSPACE }, { signal: preparation.signal })
+      .finally(() => connection.close('The trial is over.'));
+    if (exitCode === 0) return `A sandbox started, wrote a file and ran ${output.trim()}.`;
+    const where = backend.prepareImage ? 'in the image that BERTH_IMAGE names' : 'on this machine';
+    throw new Error(
+      `A sandbox started, but its trial failed: ${output.trim()}\nInstall git and GNU tar ${where}.`,
+    );
+  } finally {
+    await backend.remove(TRIAL, { keepFiles: false });
   }
 }

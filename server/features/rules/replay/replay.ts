@@ -23,7 +23,7 @@ function newest(calls: ReplayedCall[]): ReplayedCall[] {
 }
 
 /** Counts changed decisions by kind, in bounded memory. */
-export class Tally {
+class Tally {
   readonly #groups = new Map<string, Group>();
 
   /** Without `call`, it is one that the caller may not see. */

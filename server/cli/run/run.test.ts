@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Refusals } from './refusals';
+import { Refusals } from './run';
 
 const bash = (type, command, description) => ({
   type,

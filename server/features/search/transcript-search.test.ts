@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openDatabase } from '@/server/db/database';
 import { insertSession } from '@/server/db/sessions';
 import { SessionLog } from '@/server/log/session-log';
-import { logLengths } from './searchable-sessions';
+import { logLengths } from './transcript-search';
 
 test("each session has its own log's length, the oldest first", () => {
   const database = openDatabase();
