@@ -175,6 +175,7 @@ test('a rewind to the first message keeps what the set-up made, and not what the
   await api.request('PUT', `/projects/${slow}/setup`, { command });
   const session = await start(slow);
   await playTurn(model, api, session.id, [
+    call('Bash', { command: 'ls; cat a.txt' }),
     call('Write', { file_path: 'agent.txt', content: 'agent' }),
     call('Bash', { command: 'rm made.txt; touch command.txt' }),
   ]);

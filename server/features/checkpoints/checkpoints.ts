@@ -4,8 +4,9 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { Receipt } from '@/server/agent/agent';
 import { eventsOfTypes, lastSeqOfTypes } from '@/server/db/events';
 import type { SessionRow } from '@/server/db/sessions';
+import { mayChangeAnything } from '@/server/features/setup';
 import { orAbort } from '@/server/platform/abort';
-import { runsCode, touchesOf } from '@/server/permissions/call-touches';
+import { touchesOf } from '@/server/permissions/call-touches';
 import { logger } from '@/server/platform/logger';
 import { MEGABYTE } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
@@ -217,7 +218,7 @@ export class Checkpoints implements Extension {
 
   /**
    * The first message does not wait for the set-up, so its checkpoint lacks what that makes. Until the set-up ends
-   * no command of an agent's runs, so all else that has changed is named in the log.
+   * an agent's commands only read, so all else that has changed is named in the log.
    */
   #keepSetUp(session: Session, since: number, until: number): void {
     const { database } = this.services;
@@ -261,7 +262,7 @@ async function takeAlone<Result>(
 
 /** A command has run, as when the set-up was added later; or a person has asked for it, or rewound the files. */
 function hidesChanges(event: SessionEvent): boolean {
-  if (event.type === 'tool.started') return runsCode(event.name, touchesOf(event.judged));
+  if (event.type === 'tool.started') return mayChangeAnything(event.name, touchesOf(event.judged));
   if (event.type === 'session.rewound') return event.scope !== 'conversation';
   return event.type === 'setup.started' && event.userId !== undefined;
 }
