@@ -14,7 +14,7 @@ export function containersOf({ status }: V1Pod): V1ContainerStatus[] {
 export function pullFailureOf({ image, state }: V1ContainerStatus): string | undefined {
   const { reason = '', message } = state?.waiting ?? {};
   if (!PULL_FAILURES.includes(reason)) return undefined;
-  return `The cluster cannot pull the image ${image} (${message ?? reason}). Check its name. A private image needs a registry login, on the Set-up tab.`;
+  return `The cluster cannot pull the image ${image} (${message ?? reason}). Check its name. A private image needs a registry login, on the Set-up tab, or a pull secret on the namespace's default service account.`;
 }
 
 /** Nothing while the pod runs or may yet run. A service's end is not the pod's. */
