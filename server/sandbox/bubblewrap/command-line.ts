@@ -5,7 +5,7 @@ import { COMMANDS_FOLDER, NODE_PATH, RIPGREP_PATH, RUNTIME_FOLDER } from '@/lib/
 import { type Scope, WORKSPACE } from '@/lib/protocol/sandbox';
 import { packageFile } from '@/server/platform/package-files';
 import { executorEnvironment, SYSTEM_PATH } from '@/server/sandbox/environment';
-import type { SandboxUser } from './user';
+import { becomeUser, type SandboxUser } from './user';
 
 const MAX_PROCESSES = 2048;
 const TMP_BYTES = 1024 ** 3;
@@ -84,9 +84,8 @@ export function wallOptions(host: Host, folder: string, scope: Scope, user: Sand
  * would fail wherever the data folder or Node lies under a folder such as /root.
  */
 export function executorCommand(user: SandboxUser, streamFd: number): string[] {
-  const dropPrivileges = ['--clear-groups', '--inh-caps=-all', '--bounding-set=-all'];
   return [
-    user.onHost ? ['/usr/bin/setpriv', `--reuid=${user.id}`, `--regid=${user.id}`, ...dropPrivileges] : [],
+    becomeUser(user),
     ['/usr/bin/prlimit', `--nproc=${MAX_PROCESSES}`, '--core=0'],
     [NODE_PATH, `${RUNTIME_FOLDER}/executor.mjs`, `--fd=${streamFd}`],
   ].flat();
