@@ -4,7 +4,7 @@ import { ReadStream } from 'node:tty';
 import { SHELL_SETTINGS } from '@/lib/executor/shell-settings';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import type { TerminalSize } from '@/lib/protocol/terminals';
-import { nearestFolder } from '@/server/executor/operations/commands';
+import { nearestFolder } from '@/server/executor/files/real-path';
 import {
   endTree,
   markOf,

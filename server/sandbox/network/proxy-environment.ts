@@ -2,8 +2,6 @@ import { HOME } from '@/lib/executor/operation';
 import { JAVA_OPTIONS, READS_PROFILE } from '@/lib/executor/shell-settings';
 import { AUTHORITIES_PATH, JAVA_AUTHORITIES_PATH } from './authorities';
 
-export { AUTHORITIES_PATH };
-
 /** On the sandbox's loopback. Below the ports that the kernel hands out, and no development server's default. */
 export const PROXY_PORT = 28_128;
 
