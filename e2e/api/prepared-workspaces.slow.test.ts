@@ -1,12 +1,16 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { call } from '@/e2e/model/scripted-model';
+import { startBerth } from '@/e2e/support/berth';
 import { type Site, startSite } from '@/e2e/support/outside';
 import { noticesOf, playTurn } from '@/e2e/support/play-turn';
+import { installationOf } from '@/e2e/support/remove-from-docker';
 import { createRepository, type Files } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
+import { connectEngine } from '@/server/sandbox/docker/engine';
+import { LABEL } from '@/server/sandbox/labels';
 
 const { model, berth, api } = await sharedBerth({ env: { BERTH_WORKSPACE_MB: '20' } });
 let site: Site;
@@ -208,4 +212,36 @@ test('what a killed server left half made is removed, and made anew', async () =
   await until('it to run again', async () => (await project.prepared()).log.includes('begun'));
   expect(await project.prepared()).toMatchObject({ status: 'building' });
   expect(addedTo(before)).toHaveLength(1);
+});
+
+test('on Docker a kill leaves nothing half made, and nothing that a session rests on looks unused', async () => {
+  const other = await startBerth({ backend: 'docker' });
+  onTestFinished(() => other.dispose());
+  const { docker } = await connectEngine(other.env.DOCKER_HOST);
+  const label = [`${LABEL.installation}=${installationOf(other.dataDir)}`];
+  const volumes = async (filters = {}) =>
+    (await docker.listVolumes({ filters: { label, ...filters } })).Volumes.map(({ Name }) => Name);
+  const project = await other.api.createProject(FILES);
+  const setup = async (method = 'GET', body?: unknown) =>
+    (await (await other.api.request(method, `/projects/${project}/setup`, body)).json()).prepared;
+
+  await setup('PUT', { command: 'echo begun; sleep 300' });
+  await until('it to run', async () => (await setup()).log.includes('begun'));
+  const half = await volumes();
+  expect(half).toHaveLength(2);
+  await other.kill();
+  await other.restart();
+  await until('the half to go', async () => !(await volumes()).some((name) => half.includes(name)));
+
+  await setup('PUT', { command: INSTALL });
+  await until('it to be ready', async () => (await setup()).status === 'ready');
+  await until('the others to go', async () => (await volumes()).length === 2);
+  const session = await other.api.createSession(project);
+  expect(await other.api.readFile(session, 'packages/runs')).toBe('one 1\n');
+  expect(await volumes({ dangling: ['true'] })).toEqual([]);
+
+  await setup('PUT', {});
+  await other.api.request('DELETE', `/sessions/${session}`);
+  await until('all to go', async () => (await volumes()).length === 0);
+  expect(await docker.listContainers({ all: true, filters: { label } })).toEqual([]);
 });
