@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { call } from '@/e2e/model/scripted-model';
 import { startBerth } from '@/e2e/support/berth';
@@ -94,22 +94,47 @@ test('a session, its fork and its restored archive start from private copies, wi
 });
 
 test('the set-up runs over the copy where a lock file differs, or a file that it made is missing', async () => {
-  const project = await projectWith(`${INSTALL}; echo A=1 > .env`);
+  const project = await projectWith(`${INSTALL}; touch made`);
   await project.reaches('ready');
-  project.repository.git('switch', '--create', 'newer');
+  project.repository.git('switch', '--quiet', '--create', 'newer');
   project.repository.git('rm', 'src/old.txt');
   project.repository.commit('Upgrade', { 'yarn.lock': 'two\n' });
-  project.repository.git('switch', 'main');
+  project.repository.git('switch', '--quiet', 'main');
   const newer = await project.start('newer');
   expect(await newer.run('cat packages/runs; ls; git status --short')).toBe(
-    'one 1\ntwo 0\npackages\nyarn.lock',
+    'one 1\ntwo 0\nmade\npackages\nyarn.lock\n?? made',
   );
 
   const source = await project.start();
   await source.run('echo three > yarn.lock');
   expect(await (await forkOf(source.id)).run('cat packages/runs')).toBe('one 1\nthree 0');
-  await source.run('git checkout yarn.lock; rm .env');
-  expect(await (await forkOf(source.id)).run('cat .env')).toBe('A=1');
+  await source.run('git checkout yarn.lock; rm made');
+  expect(await (await forkOf(source.id)).run('cat packages/runs made')).toBe('one 1\none 0');
+});
+
+test('a submodule is checked out around what the set-up made in it', async () => {
+  const project = await projectWith('');
+  const library = createRepository(berth.folder, FILES);
+  const { repository } = project;
+  repository.git(
+    '-c',
+    'protocol.file.allow=always',
+    'submodule',
+    'add',
+    '--quiet',
+    `../${basename(library.path)}`,
+    'lib',
+  );
+  repository.commit('Add a library', {});
+  await api.request('POST', `/projects/${project.id}/repository/fetch`);
+  await project.save(
+    'mkdir lib/packages; git branch --show-current > lib/packages/from; echo more >> lib/yarn.lock',
+  );
+  await project.reaches('ready');
+  const seen = await (await project.start()).run(
+    'cat lib/packages/from lib/yarn.lock; git -C lib status --short',
+  );
+  expect(seen).toBe('berth/prepared\none\nmore\n M yarn.lock');
 });
 
 test('it is renewed when its key changes, and the old one goes with the last session that rests on it', async () => {

@@ -81,6 +81,17 @@ describe.each(BACKENDS)('%s', (backend) => {
       expect(await on('second', `set -e; test ! -e new; ${ALL}`)).toBe('1\n2\n1\ncached');
     });
 
+    test.runIf(backend === 'bubblewrap')(
+      "has no privileges, and another copy's processes do not count against its limit",
+      async () => {
+        expect(await on('second', 'grep -E "^(CapEff|NoNewPrivs)" /proc/self/status | tr -d "\\t"')).toBe(
+          'CapEff:0000000000000000\nNoNewPrivs:1',
+        );
+        await on('first', 'for n in {1..100}; do tail -f /dev/null > /dev/null 2>&1 & done');
+        expect(await on('second', 'ulimit -u 100; timeout 5 echo forked')).toBe('forked');
+      },
+    );
+
     test('holds on to the origin until the last copy is removed, where it is copy-on-write', async () => {
       await sandboxes.remove('first');
       expect(await sandboxes.hasLayers('origin')).toBe(isLayered);

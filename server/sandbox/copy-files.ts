@@ -20,6 +20,7 @@ mkdir -p ${STATE_FOLDER} && touch ${COPYING_MARK}
 const DISCARD = `
 chmod -R u+rwX . ${HOME}
 find . ${HOME} -mindepth 1 -maxdepth 1 ! -name lost+found ! -path ${HOME}/.config ! -path ${STATE_FOLDER} -exec rm -rf {} +
+rm -rf ${STATE_FOLDER}
 `;
 
 /** The origin's files are missing or damaged, so no other copy will succeed. */
