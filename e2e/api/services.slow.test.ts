@@ -174,15 +174,15 @@ test('a service that is added later starts at once, and the agent and the chat h
   expect((await session.ask('GET', '/services/db/log')).log).toContain('immediate shutdown');
 }, 120_000);
 
-test('plan mode cannot reach it, a viewer cannot reset it, and it stops when its owner is disabled', async () => {
+test('plan mode cannot reach it, a reviewer cannot reset it, and it stops when its owner is disabled', async () => {
   const session = await open(undefined, { mode: 'plan' });
   await session.reaches('running');
   expect(await session.run('docker compose down -v; (exec 3<>/dev/tcp/localhost/5432)')).toMatch(
     /read-only[^]*bash: connect: /,
   );
-  const viewer = await addPerson(api, { name: 'Viewer', projectId: session.projectId, role: 'viewer' });
+  const reviewer = await addPerson(api, { name: 'Reviewer', projectId: session.projectId, role: 'reviewer' });
   expect([403, 404]).toContain(
-    (await viewer.api.request('POST', `/sessions/${session.id}/services/db/reset`)).status,
+    (await reviewer.api.request('POST', `/sessions/${session.id}/services/db/reset`)).status,
   );
   expect(await session.parts()).toMatchObject({ containers: ['running'] });
 
@@ -209,13 +209,15 @@ test("a trusted compose file's services run, and another file's name is refused"
     'db.env': 'POSTGRES_PASSWORD=password',
     'schema/1.sql': 'CREATE TABLE mounted ();',
   };
-  const session = await open({}, {}, files);
+  const session = await open({ composeFile: 'compose.yaml' }, {}, files);
   expect((await session.ask('GET', '/services')).services).toEqual([]);
   await trustAll(api, session.projectId);
   expect(
     await session.run(`docker compose -f test.yaml down -v; docker exec shop_db true && ${NOTES}`),
   ).toMatch(/^docker: The services are those of compose.yaml, not of test.yaml\.[^]*\nmounted$/);
   expect((await session.stateOf('db')).phase).toBe('healthy');
+  const inTerminal = `import os, pty; pty.spawn(['docker', 'exec', '-it', 'db', 'tty'])`;
+  expect(await session.run(`python3 -c "${inTerminal}"`)).toContain('/dev/pts/');
 }, 120_000);
 
 test("a team's agents are each told of it, and share it", async () => {
