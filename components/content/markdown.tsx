@@ -147,7 +147,7 @@ const MENDING = { linkMode: 'text-only', htmlTags: false, katex: false } as cons
 
 type MarkdownProps = {
   text: string;
-  streaming: boolean;
+  streaming?: boolean;
   linksFiles?: boolean;
   source?: MarkdownSource;
   className?: string;
@@ -156,7 +156,7 @@ type MarkdownProps = {
 /** Text from a model or a repository. It can run nothing, and load nothing from another host. */
 export const Markdown = memo(function Markdown({
   text,
-  streaming,
+  streaming = false,
   linksFiles = true,
   source,
   className,

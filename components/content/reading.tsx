@@ -28,7 +28,7 @@ export function Reading({
 export function Prose({ text }: { text: string }): ReactNode {
   return (
     <div className={`${ROW} max-h-72 overflow-y-auto -outline-offset-2`}>
-      <Markdown text={text} streaming={false} />
+      <Markdown text={text} />
     </div>
   );
 }

@@ -7,8 +7,9 @@ import { NewSessionDialog, SessionList } from '@/components/features/sessions';
 import { Link } from '@/components/platform/link';
 import { projectsQuery } from '@/components/platform/projects';
 import { Button } from '@/components/ui/button';
+import { Opens } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Loaded } from '@/components/ui/loaded';
+import { LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
 import { Page } from './page';
@@ -28,21 +29,17 @@ export function HomePage(): ReactNode {
       <h1 className="sr-only">Projects and recent sessions</h1>
       <ModelPrompt />
       <Section title="Projects" action={any && add}>
-        <Loaded query={projects} what="projects">
-          {(list) =>
-            any ? (
-              <ul className="divide-y">
-                {list.map((project) => (
-                  <ProjectRow key={project.id} project={project} />
-                ))}
-              </ul>
-            ) : (
-              <EmptyState icon={FolderGit2} title="Add your first project" action={add}>
-                A project is a git repository. Each session works on its own copy, in its own sandbox.
-              </EmptyState>
-            )
+        <LoadedList
+          query={projects}
+          what="projects"
+          empty={
+            <EmptyState icon={FolderGit2} title="Add your first project" action={add}>
+              A project is a git repository. Each session works on its own copy, in its own sandbox.
+            </EmptyState>
           }
-        </Loaded>
+        >
+          {(list) => list.map((project) => <ProjectRow key={project.id} project={project} />)}
+        </LoadedList>
       </Section>
       {any && (
         <Section title="Recent sessions">
@@ -55,7 +52,6 @@ export function HomePage(): ReactNode {
 }
 
 function ProjectRow({ project }: { project: Project }): ReactNode {
-  const [starting, setStarting] = useState(false);
   return (
     <li className="flex items-center pr-3 hover:bg-panel">
       <Link
@@ -69,11 +65,10 @@ function ProjectRow({ project }: { project: Project }): ReactNode {
         </span>
       </Link>
       {project.role !== 'reviewer' && (
-        <Button size="sm" onClick={() => setStarting(true)}>
-          New session
-        </Button>
+        <Opens dialog={(close) => <NewSessionDialog project={project} onClose={close} />}>
+          <Button size="sm">New session</Button>
+        </Opens>
       )}
-      {starting && <NewSessionDialog project={project} onClose={() => setStarting(false)} />}
     </li>
   );
 }

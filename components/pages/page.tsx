@@ -1,13 +1,14 @@
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasStatus } from '@/components/platform/api';
+import { useInstallation } from '@/components/platform/installation';
 import { navigate } from '@/components/platform/link';
+import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
+import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { Loading } from '@/components/ui/spinner';
-import { PageTitle } from './page-title';
-import { SandboxBanner } from './sandbox-banner';
-import { Crumb, TopBar } from './top-bar';
+import { Crumb, PageTitle, TopBar } from './top-bar';
 
 /** The frame of every page but a session's: the top bar over one column. */
 export function Page({ title, children }: { title?: string; children: ReactNode }): ReactNode {
@@ -55,5 +56,32 @@ export function PendingPage({ what, query }: PendingProps): ReactNode {
         <Loading label={`Opening the ${what}…`} />
       )}
     </Page>
+  );
+}
+
+/** Says why no session can run yet. */
+export function SandboxBanner(): ReactNode {
+  const sandbox = useInstallation()?.sandbox;
+  if (!sandbox || sandbox.phase === 'ready') return null;
+  if (sandbox.phase === 'failed') {
+    return (
+      <Banner flush tone="danger">
+        <p className="font-medium">The sandbox could not be prepared, so sessions cannot run.</p>
+        <p ref={keyboardScrollable} className="max-h-32 overflow-y-auto">
+          {sandbox.detail}
+        </p>
+      </Banner>
+    );
+  }
+  return (
+    <Banner flush busy>
+      <p>
+        <span className="font-medium">Preparing the sandbox.</span> The first start takes a few minutes;
+        sessions wait for it.
+      </p>
+      <p aria-live="off" className="h-4 truncate font-mono text-xs whitespace-nowrap text-muted">
+        {sandbox.detail}
+      </p>
+    </Banner>
   );
 }

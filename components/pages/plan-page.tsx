@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { ConnectionBanner } from '@/components/features/chat';
 import { PlanReview, titleOfPlan, usePlan } from '@/components/features/plans';
 import { hasStatus } from '@/components/platform/api';
-import { Link, navigate } from '@/components/platform/link';
+import { navigate } from '@/components/platform/link';
 import { projectQuery } from '@/components/platform/projects';
 import { SessionProvider } from '@/components/platform/session/session';
 import { Banner } from '@/components/ui/banner';
@@ -12,10 +12,7 @@ import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import type { PlanState } from '@/lib/protocol/plans';
 import { PendingPage } from './page';
-import { PageTitle } from './page-title';
-import { Crumb, TopBar } from './top-bar';
-
-const CRUMB = 'truncate rounded text-muted hover:text-ink';
+import { Crumb, PageTitle, TopBar } from './top-bar';
 
 export function PlanPage({ id }: { id: string }): ReactNode {
   const query = usePlan(id);
@@ -55,18 +52,10 @@ function Crumbs({ plan }: { plan: PlanState }): ReactNode {
   const project = useQuery(projectQuery(projectId)).data;
   return (
     <>
-      <Crumb className="flex max-w-[30%] shrink-0 max-md:hidden">
-        <Link href={`/projects/${projectId}`} className={CRUMB}>
-          {project?.name ?? 'Project'}
-        </Link>
+      <Crumb href={`/projects/${projectId}`} className="flex max-w-[30%] shrink-0 max-md:hidden">
+        {project?.name ?? 'Project'}
       </Crumb>
-      {plan.rights.view && (
-        <Crumb>
-          <Link href={`/sessions/${id}`} className={CRUMB}>
-            {titleOfPlan(plan)}
-          </Link>
-        </Crumb>
-      )}
+      {plan.rights.view && <Crumb href={`/sessions/${id}`}>{titleOfPlan(plan)}</Crumb>}
       <Crumb className="flex shrink-0">Plan</Crumb>
     </>
   );

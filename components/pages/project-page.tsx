@@ -1,24 +1,22 @@
-import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { GitBranch, Plus, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { NewSessionDialog } from '@/components/features/sessions';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
 import { projectQuery, projectsQuery } from '@/components/platform/projects';
+import { queries } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/dialog';
+import { Confirm, Opens } from '@/components/ui/dialog';
 import { PendingPage } from './page';
 import { projectTabs } from './project-tabs';
 import { TabbedPage } from './tabbed-page';
 
 export function ProjectPage({ id, slug }: { id: string; slug: string }): ReactNode {
-  const queries = useQueryClient();
   const query = useQuery(projectQuery(id));
-  const [dialog, setDialog] = useState<'session' | 'delete'>();
   const project = query.data;
   if (!project) return <PendingPage what="project" query={query} />;
 
-  const close = (): void => setDialog(undefined);
   const remove = async (): Promise<void> => {
     await api.delete('/projects/{id}', { id });
     queries.removeQueries(projectsQuery);
@@ -37,42 +35,34 @@ export function ProjectPage({ id, slug }: { id: string; slug: string }): ReactNo
         </p>
       </div>
       {project.role !== 'reviewer' && (
-        <Button variant="primary" icon={Plus} onClick={() => setDialog('session')}>
-          New session
-        </Button>
+        <Opens dialog={(close) => <NewSessionDialog project={project} onClose={close} />}>
+          <Button variant="primary" icon={Plus}>
+            New session
+          </Button>
+        </Opens>
       )}
       {project.role === 'maintainer' && (
-        <IconButton
-          variant="secondary"
-          label="Delete project"
-          icon={Trash2}
-          onClick={() => setDialog('delete')}
-        />
-      )}
-    </div>
-  );
-
-  return (
-    <>
-      <TabbedPage
-        title={project.name}
-        heading={heading}
-        base={`/projects/${id}`}
-        tabs={projectTabs(project)}
-        slug={slug}
-      />
-      {dialog === 'session' && <NewSessionDialog project={project} onClose={close} />}
-      {dialog === 'delete' && (
-        <ConfirmDialog
+        <Confirm
           title={`Delete ${project.name}?`}
           description={`Everyone's sessions in it go too, with their files and conversations. ${
             project.gitUrl ? 'The repository that it came from stays as it is.' : 'It has no other copy.'
           }`}
           action="Delete project"
           onConfirm={remove}
-          onClose={close}
-        />
+        >
+          <IconButton variant="secondary" label="Delete project" icon={Trash2} />
+        </Confirm>
       )}
-    </>
+    </div>
+  );
+
+  return (
+    <TabbedPage
+      title={project.name}
+      heading={heading}
+      base={`/projects/${id}`}
+      tabs={projectTabs(project)}
+      slug={slug}
+    />
   );
 }

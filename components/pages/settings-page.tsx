@@ -8,11 +8,12 @@ import { OwnSpending } from '@/components/features/spending';
 import { useUser } from '@/components/platform/account';
 import { installationQuery } from '@/components/platform/installation';
 import { navigate } from '@/components/platform/link';
+import { chooseTheme, THEMES, useTheme } from '@/components/platform/theme';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
+import { Segmented } from '@/components/ui/segmented';
 import { Page } from './page';
-import { ThemeChoice } from './theme-choice';
 
 const sources = {
   environment: "By the server's environment",
@@ -76,5 +77,15 @@ function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
         </div>
       ))}
     </dl>
+  );
+}
+
+function ThemeChoice(): ReactNode {
+  return (
+    <Section title="Appearance" description="Kept in this browser.">
+      <div className="max-w-80 p-3">
+        <Segmented label="Theme" value={useTheme()} options={THEMES} onValue={chooseTheme} />
+      </div>
+    </Section>
   );
 }

@@ -5,7 +5,6 @@ import { HiddenTexts, LinkForm, ShareList, SnapshotView } from '@/components/fea
 import { UserContext } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { FeaturesContext } from '@/components/platform/feature';
-import { Link } from '@/components/platform/link';
 import { apiQuery, routeKey } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
@@ -15,8 +14,7 @@ import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
 import { FEATURES } from './features';
 import { PendingPage } from './page';
-import { PageTitle } from './page-title';
-import { Crumb, TopBar } from './top-bar';
+import { Crumb, PageTitle, TopBar } from './top-bar';
 
 const PANES = [
   { value: 'preview', label: 'Preview' },
@@ -57,11 +55,7 @@ export function SharePage({ id }: { id: string }): ReactNode {
   );
   const crumbs = (
     <>
-      <Crumb>
-        <Link href={`/sessions/${id}`} className="truncate rounded text-muted hover:text-ink">
-          {data?.title ?? 'Session'}
-        </Link>
-      </Crumb>
+      <Crumb href={`/sessions/${id}`}>{data?.title ?? 'Session'}</Crumb>
       <Crumb className="flex shrink-0">
         <h1 className="font-medium">Share transcript</h1>
       </Crumb>

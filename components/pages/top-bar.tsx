@@ -1,6 +1,6 @@
 import { LogOut, Settings, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { InboxLink } from '@/components/features/approvals';
+import { InboxLink, useInboxCount } from '@/components/features/approvals';
 import { SearchLink } from '@/components/features/search';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
@@ -42,20 +42,22 @@ function AccountMenu(): ReactNode {
   );
 }
 
+type CrumbProps = { href?: string; className?: string; children: ReactNode };
+
 /** One step of the trail in the top bar. */
-export function Crumb({
-  className = 'flex',
-  children,
-}: {
-  className?: string;
-  children: ReactNode;
-}): ReactNode {
+export function Crumb({ href, className = 'flex', children }: CrumbProps): ReactNode {
   return (
     <div className={`min-w-0 items-center gap-2 ${className}`}>
       <span aria-hidden className="text-line-strong">
         /
       </span>
-      {children}
+      {href ? (
+        <Link href={href} className="truncate rounded text-muted hover:text-ink">
+          {children}
+        </Link>
+      ) : (
+        children
+      )}
     </div>
   );
 }
@@ -80,4 +82,10 @@ export function TopBar({ crumbs, actions }: { crumbs?: ReactNode; actions?: Reac
       <AccountMenu />
     </header>
   );
+}
+
+/** The tab's title, after the number of requests that wait for this person. */
+export function PageTitle({ title }: { title: string | undefined }): ReactNode {
+  const count = useInboxCount();
+  return <title>{`${count > 0 ? `(${count}) ` : ''}${title ? `${title} · ` : ''}Berth`}</title>;
 }

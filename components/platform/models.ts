@@ -1,5 +1,5 @@
-import { queryOptions, useQueryClient } from '@tanstack/react-query';
-import { type ApiQuery, apiQuery, refreshRoutes } from './queries';
+import { queryOptions } from '@tanstack/react-query';
+import { type ApiQuery, apiQuery, refresh } from './queries';
 
 export const endpointsQuery = queryOptions({
   ...apiQuery('/model-endpoints'),
@@ -21,17 +21,14 @@ export function projectModelsQuery(id: string): ApiQuery<'/projects/{id}/models'
   return apiQuery('/projects/{id}/models', { id });
 }
 
-/** Gives a function that reloads whatever shows an endpoint or a cap. */
-export function useRefreshModels(): () => Promise<unknown> {
-  const queries = useQueryClient();
-  return () =>
-    refreshRoutes(
-      queries,
-      '/installation',
-      '/model-endpoints',
-      '/caps',
-      '/projects/{id}/models',
-      '/sessions/{id}/model',
-      '/sessions/{id}/budget',
-    );
+/** Reloads whatever shows an endpoint or a cap. */
+export function refreshModels(): Promise<void> {
+  return refresh(
+    '/installation',
+    '/model-endpoints',
+    '/caps',
+    '/projects/{id}/models',
+    '/sessions/{id}/model',
+    '/sessions/{id}/budget',
+  );
 }

@@ -1,5 +1,6 @@
 import { queryOptions } from '@tanstack/react-query';
-import { type ApiQuery, apiQuery } from './queries';
+import { api, type Body } from './api';
+import { type ApiQuery, apiQuery, queries } from './queries';
 
 export const projectsQuery = queryOptions({
   ...apiQuery('/projects'),
@@ -8,4 +9,8 @@ export const projectsQuery = queryOptions({
 
 export function projectQuery(id: string): ApiQuery<'/projects/{id}'> {
   return apiQuery('/projects/{id}', { id });
+}
+
+export async function changeProject(id: string, body: Body<'patch', '/projects/{id}'>): Promise<void> {
+  queries.setQueryData(projectQuery(id).queryKey, await api.patch('/projects/{id}', { id, body }));
 }

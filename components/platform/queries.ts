@@ -1,6 +1,18 @@
 // A query's key is its route, then its parameters, then whatever else its answer depends on.
-import type { DataTag, QueryClient, QueryKey } from '@tanstack/react-query';
-import { type Address, type Answer, type Argument, exchange, type Route } from './api';
+import { type DataTag, QueryClient, type QueryKey } from '@tanstack/react-query';
+import { type Address, type Answer, type Argument, exchange, hasStatus, type Route } from './api';
+
+export const queries = new QueryClient({
+  defaultOptions: {
+    // A refusal is final; only a server that is away is worth asking again. It may be on this very machine,
+    // so the browser's idea of being offline says nothing.
+    queries: {
+      networkMode: 'always',
+      retry: (failures, error) => failures < 2 && hasStatus(error, 0, 502, 504),
+    },
+    mutations: { networkMode: 'always' },
+  },
+});
 
 /** With only some of the parameters, it is a filter for every query that has those. */
 export function routeKey(route: Route, params: object = {}, ...rest: unknown[]): QueryKey {
@@ -25,8 +37,29 @@ export function apiQuery(route: Route<'get'>, address: object = {}, ...rest: unk
 }
 
 /** Fetches again whatever came from these routes. */
-export function refreshRoutes(queries: QueryClient, ...routes: Route[]): Promise<void> {
-  return queries.invalidateQueries({
+export function refresh(...routes: Route[]): Promise<void> {
+  return refreshRoutes(queries, ...routes);
+}
+
+export function refreshRoutes(client: QueryClient, ...routes: Route[]): Promise<void> {
+  return client.invalidateQueries({
     predicate: ({ queryKey }) => routes.some((route) => route === queryKey[0]),
   });
+}
+
+/** For a route that is fetched often: one request at a time, and one after the last change. */
+export async function refreshInTurn(
+  queryKey: QueryKey,
+  refetchType: 'active' | 'none' = 'active',
+): Promise<void> {
+  // An answer on its way may be from before the change. Were it cancelled, a busy route would never show one.
+  const underWay = queries.getQueryCache().findAll({ queryKey, fetchStatus: 'fetching' });
+  await Promise.allSettled(underWay.map(async ({ promise }) => promise));
+  await queries.invalidateQueries({ queryKey, refetchType }, { cancelRefetch: false });
+}
+
+/** Drops an answer that is on its way, which may be from before the change, and asks anew. */
+export async function refreshAnew(queryKey: QueryKey): Promise<void> {
+  await queries.cancelQueries({ queryKey });
+  await queries.invalidateQueries({ queryKey });
 }

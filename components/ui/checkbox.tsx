@@ -33,3 +33,8 @@ export function Checkbox({ label, hint, onValue, ...rest }: Props): ReactNode {
     </div>
   );
 }
+
+/** A list of ticked items, after one box has changed. */
+export function withTick<Item>(ticked: readonly Item[], item: Item, checked: boolean): Item[] {
+  return checked ? [...ticked, item] : ticked.filter((other) => other !== item);
+}

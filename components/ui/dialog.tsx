@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { X } from 'lucide-react';
-import { Dialog as Radix } from 'radix-ui';
-import { type ReactNode, useState } from 'react';
+import { Dialog as Radix, Slot } from 'radix-ui';
+import { type ReactElement, type ReactNode, useState } from 'react';
 import { ErrorBanner } from './banner';
 import { Button } from './button';
 
@@ -56,22 +56,54 @@ export function DialogActions({ children }: { children: ReactNode }): ReactNode 
   return <div className="flex flex-wrap justify-end gap-2 pt-1">{children}</div>;
 }
 
-type ConfirmProps = Omit<Props, 'children'> & { action: string; onConfirm: () => Promise<unknown> };
+type ConfirmProps = Omit<Props, 'children'> & {
+  action: string;
+  disabled?: boolean;
+  onConfirm: () => Promise<unknown>;
+  children?: ReactNode;
+};
 
 /** Asks before something that cannot be undone, and stays open with the reason if it fails. */
-export function ConfirmDialog({ action, onConfirm, ...dialog }: ConfirmProps): ReactNode {
+export function ConfirmDialog({ action, disabled, onConfirm, children, ...dialog }: ConfirmProps): ReactNode {
   const confirm = useMutation({ mutationFn: onConfirm, onSuccess: dialog.onClose });
   return (
     <Dialog {...dialog}>
       <div className="flex flex-col gap-3">
+        {children}
         <ErrorBanner error={confirm.error} />
         <DialogActions>
           <Button onClick={dialog.onClose}>Cancel</Button>
-          <Button variant="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
+          <Button
+            variant="danger"
+            disabled={disabled}
+            busy={confirm.isPending}
+            onClick={() => confirm.mutate()}
+          >
             {action}
           </Button>
         </DialogActions>
       </div>
     </Dialog>
   );
+}
+
+type OpensProps = { dialog: (close: () => void) => ReactNode; children: ReactElement };
+
+/** Opens a dialog when its child is pressed. The dialog goes when the child does. */
+export function Opens({ dialog, children }: OpensProps): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Slot.Root onClick={() => setOpen(true)}>{children}</Slot.Root>
+      {open && dialog(() => setOpen(false))}
+    </>
+  );
+}
+
+/** Asks first when its child is pressed. */
+export function Confirm({
+  children,
+  ...question
+}: Omit<ConfirmProps, 'onClose'> & { children: ReactElement }): ReactNode {
+  return <Opens dialog={(close) => <ConfirmDialog {...question} onClose={close} />}>{children}</Opens>;
 }

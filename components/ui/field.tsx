@@ -76,3 +76,25 @@ export function Select<Value extends string>({ options, onValue, ...rest }: Sele
     </div>
   );
 }
+
+type Labelled = Omit<FieldProps, 'children'>;
+
+export function TextField({ label, hint, ...input }: Labelled & InputProps): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      <Input {...input} />
+    </Field>
+  );
+}
+
+export function SelectField<Value extends string>({
+  label,
+  hint,
+  ...select
+}: Labelled & SelectProps<Value>): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      <Select {...select} />
+    </Field>
+  );
+}

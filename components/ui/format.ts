@@ -43,3 +43,8 @@ export function formatBytes(bytes: number): string {
 export function formatMoment(at: string): string {
   return new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 }
+
+/** From a choice of days, where an empty one is never. */
+export function expiryAfter(days: string): string | null {
+  return days === '' ? null : new Date(Date.now() + Number(days) * 24 * 60 * 60_000).toISOString();
+}

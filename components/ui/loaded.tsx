@@ -15,3 +15,22 @@ export function Loaded<Data>({ query, what, children }: Props<Data>): ReactNode 
   if (!query.error) return <Loading label={`Loading ${what}…`} />;
   return <ErrorState title={`The ${what} could not be loaded`} error={query.error} onRetry={query.refetch} />;
 }
+
+type ListProps<Data> = Omit<Props<Data>, 'children'> & {
+  label?: string;
+  /** Stands in for a list with no rows. */
+  empty: ReactNode;
+  children: (data: Data) => ReactNode[];
+};
+
+export function LoadedList<Data>({ label, empty, children, ...loaded }: ListProps<Data>): ReactNode {
+  const list = (rows: ReactNode[]): ReactNode =>
+    rows.length === 0 ? (
+      empty
+    ) : (
+      <ul aria-label={label} className="divide-y">
+        {rows}
+      </ul>
+    );
+  return <Loaded {...loaded}>{(data) => list(children(data))}</Loaded>;
+}

@@ -1,23 +1,21 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { apiQuery, refreshRoutes } from '@/components/platform/queries';
+import { apiQuery, refresh } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
-import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
+import { Confirm, Opens } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Field, Input, Select } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
-import { FormActions } from '@/components/ui/form-actions';
-import { formatMoment } from '@/components/ui/format';
-import { Loaded } from '@/components/ui/loaded';
+import { SelectField, TextField } from '@/components/ui/field';
+import { FormDialog, useFields } from '@/components/ui/form';
+import { expiryAfter, formatMoment } from '@/components/ui/format';
+import { LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { type ApiToken, TOKEN_DAYS } from '@/lib/protocol/accounts';
 
-const DAY_MS = 24 * 60 * 60_000;
 const LIFETIMES = [
   ...[7, 30, TOKEN_DAYS, 365].map((days) => ({ value: String(days), label: `In ${days} days` })),
   { value: '', label: 'Never' },
@@ -30,29 +28,20 @@ function expiryInWords({ expiresAt }: ApiToken): string {
 
 export function ApiTokens(): ReactNode {
   const { id } = useUser();
-  const queries = useQueryClient();
-  const [adding, setAdding] = useState(false);
   const add = (
     <div className="flex shrink-0 items-center gap-3">
       <a href="/api/docs" className="rounded-sm text-accent underline">
         API reference
       </a>
-      <Button icon={Plus} onClick={() => setAdding(true)}>
-        New token
-      </Button>
+      <Opens dialog={(close) => <NewTokenDialog id={id} onClose={close} />}>
+        <Button icon={Plus}>New token</Button>
+      </Opens>
     </div>
   );
 
   return (
     <Section title="API tokens" description="A token lets a script act as you." action={add}>
       <TokenList userId={id} />
-      {adding && (
-        <NewTokenDialog
-          id={id}
-          onCreated={() => refreshRoutes(queries, '/users/{id}/tokens')}
-          onClose={() => setAdding(false)}
-        />
-      )}
     </Section>
   );
 }
@@ -60,24 +49,13 @@ export function ApiTokens(): ReactNode {
 export function TokenList({ userId }: { userId: string }): ReactNode {
   const query = useQuery(apiQuery('/users/{id}/tokens', { id: userId }));
   return (
-    <Loaded query={query} what="tokens">
-      {({ tokens }) =>
-        tokens.length === 0 ? (
-          <EmptyState icon={KeyRound} title="No tokens yet" />
-        ) : (
-          <ul className="divide-y">
-            {tokens.map((token) => (
-              <TokenRow key={token.id} token={token} onRevoked={query.refetch} />
-            ))}
-          </ul>
-        )
-      }
-    </Loaded>
+    <LoadedList query={query} what="tokens" empty={<EmptyState icon={KeyRound} title="No tokens yet" />}>
+      {({ tokens }) => tokens.map((token) => <TokenRow key={token.id} token={token} />)}
+    </LoadedList>
   );
 }
 
-function TokenRow({ token, onRevoked }: { token: ApiToken; onRevoked: () => Promise<unknown> }): ReactNode {
-  const [revoking, setRevoking] = useState(false);
+function TokenRow({ token }: { token: ApiToken }): ReactNode {
   return (
     <li className="flex items-center gap-3 px-3 py-2.5">
       <KeyRound aria-hidden size={16} className="shrink-0 text-muted" />
@@ -88,58 +66,58 @@ function TokenRow({ token, onRevoked }: { token: ApiToken; onRevoked: () => Prom
           {token.lastUsedAt && <TimeAgo at={token.lastUsedAt} />} · {expiryInWords(token)}
         </p>
       </div>
-      <Button size="sm" onClick={() => setRevoking(true)}>
-        Revoke
-      </Button>
-      {revoking && (
-        <ConfirmDialog
-          title={`Revoke ${token.name}?`}
-          description="Whatever uses this token loses its access at once."
-          action="Revoke token"
-          onConfirm={() => api.delete('/tokens/{id}', { id: token.id }).then(() => onRevoked())}
-          onClose={() => setRevoking(false)}
-        />
-      )}
+      <Confirm
+        title={`Revoke ${token.name}?`}
+        description="Whatever uses this token loses its access at once."
+        action="Revoke token"
+        onConfirm={() =>
+          api.delete('/tokens/{id}', { id: token.id }).then(() => refresh('/users/{id}/tokens'))
+        }
+      >
+        <Button size="sm">Revoke</Button>
+      </Confirm>
     </li>
   );
 }
 
-type NewTokenProps = { id: string; onCreated: () => unknown; onClose: () => void };
+function NewTokenDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+  const { values, bind } = useFields({ name: '', days: String(TOKEN_DAYS) });
+  const [secret, setSecret] = useState<string>();
+  const create = async (): Promise<string> => {
+    const body = { name: values.name, expiresAt: expiryAfter(values.days) };
+    const { token } = await api.post('/users/{id}/tokens', { id, body });
+    await refresh('/users/{id}/tokens');
+    return token;
+  };
 
-function NewTokenDialog({ id, onCreated, onClose }: NewTokenProps): ReactNode {
-  const [name, setName] = useState('');
-  const [days, setDays] = useState(String(TOKEN_DAYS));
-  const create = useMutation({
-    mutationFn() {
-      const expiresAt = days === '' ? null : new Date(Date.now() + Number(days) * DAY_MS).toISOString();
-      return api.post('/users/{id}/tokens', { id, body: { name, expiresAt } });
-    },
-    onSuccess: () => onCreated(),
-    gcTime: 0,
-  });
-
-  if (create.data) {
+  if (secret) {
     return (
       <ShownOnceDialog
         title="Copy your token"
         description="This is the only time that Berth shows it."
         name="token"
-        secret={create.data.token}
+        secret={secret}
         onClose={onClose}
       />
     );
   }
   return (
-    <Dialog title="New API token" description="It can do everything that your account can." onClose={onClose}>
-      <Form onSubmit={create.mutate}>
-        <Field label="Name" hint="What will use it, so that you know later what revoking it stops.">
-          <Input required maxLength={100} value={name} onValue={setName} />
-        </Field>
-        <Field label="Expires">
-          <Select options={LIFETIMES} value={days} onValue={setDays} />
-        </Field>
-        <FormActions action="Create token" submission={create} onCancel={onClose} />
-      </Form>
-    </Dialog>
+    <FormDialog
+      title="New API token"
+      description="It can do everything that your account can."
+      action="Create token"
+      onSubmit={create}
+      onDone={setSecret}
+      onClose={onClose}
+    >
+      <TextField
+        label="Name"
+        hint="What will use it, so that you know later what revoking it stops."
+        required
+        maxLength={100}
+        {...bind('name')}
+      />
+      <SelectField label="Expires" options={LIFETIMES} {...bind('days')} />
+    </FormDialog>
   );
 }

@@ -1,10 +1,7 @@
+export { ChoosePasswordPage, SetupPage, SignInPage } from './account-pages';
 export { ApiTokens } from './api-tokens';
-export { Avatar } from './avatar';
-export { ChoosePasswordPage } from './choose-password-page';
 export { OwnAccount } from './own-account';
 export { PeopleTab } from './people/people-tab';
 export { SignInTab } from './people/sign-in-tab';
-export { PersonLabel } from './person-label';
-export { SetupPage } from './setup-page';
-export { SignInPage } from './sign-in-page';
+export { Avatar, PersonLabel } from './person-label';
 export { SignedIn } from './signed-in';

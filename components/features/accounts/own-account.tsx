@@ -1,26 +1,22 @@
-import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { refreshRoutes } from '@/components/platform/queries';
+import { refresh } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { Dialog } from '@/components/ui/dialog';
-import { Field, Input } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
-import { FormActions } from '@/components/ui/form-actions';
+import { TextField } from '@/components/ui/field';
+import { FormDialog, useFields } from '@/components/ui/form';
 import { Section } from '@/components/ui/section';
-import { DetailsDialog } from './details-dialog';
+import type { User } from '@/lib/protocol/accounts';
 import { NewPasswordField } from './new-password-field';
 import { PersonLabel } from './person-label';
 
 export function OwnAccount(): ReactNode {
   const user = useUser();
-  const queries = useQueryClient();
   const [state, setState] = useState<'renaming' | 'changing' | 'changed'>();
   const rename = async (details: { name: string }): Promise<void> => {
     await api.patch('/me', { body: details });
-    await refreshRoutes(queries, '/me');
+    await refresh('/me');
   };
   return (
     <Section title="Account">
@@ -43,31 +39,58 @@ export function OwnAccount(): ReactNode {
 }
 
 function PasswordDialog({ onChanged, onClose }: { onChanged: () => void; onClose: () => void }): ReactNode {
-  const [current, setCurrent] = useState('');
-  const [password, setPassword] = useState('');
-  const change = useMutation({
-    mutationFn: () => api.put('/me/password', { body: { current, password } }),
-    onSuccess: onChanged,
-  });
+  const { values, bind } = useFields({ current: '', password: '' });
   return (
-    <Dialog
+    <FormDialog
       title="Change your password"
       description="Your other browsers are signed out. Your API tokens keep working."
+      action="Save password"
+      onSubmit={() => api.put('/me/password', { body: values })}
+      onDone={onChanged}
       onClose={onClose}
     >
-      <Form onSubmit={change.mutate}>
-        <Field label="Current password">
-          <Input
-            type="password"
-            autoComplete="current-password"
-            required
-            value={current}
-            onValue={setCurrent}
-          />
-        </Field>
-        <NewPasswordField label="New password" value={password} onValue={setPassword} />
-        <FormActions action="Save password" submission={change} onCancel={onClose} />
-      </Form>
-    </Dialog>
+      <TextField
+        label="Current password"
+        type="password"
+        autoComplete="current-password"
+        required
+        {...bind('current')}
+      />
+      <NewPasswordField label="New password" {...bind('password')} />
+    </FormDialog>
+  );
+}
+
+type Props = {
+  person: User;
+  withEmail?: boolean;
+  onSave: (details: { name: string; email?: string }) => Promise<unknown>;
+  onClose: () => void;
+};
+
+export function DetailsDialog({ person, withEmail = false, onSave, onClose }: Props): ReactNode {
+  const { values, bind } = useFields({ name: person.name, email: person.email });
+  // A provider may have sent an address that Berth would not take from a form.
+  const details = values.email === person.email ? { name: values.name } : values;
+  return (
+    <FormDialog
+      title={withEmail ? `Edit ${person.name}` : 'Change your name'}
+      description={`New messages, and the commits of new sessions, carry the change.${withEmail ? '' : ' An admin can change your email.'}`}
+      action="Save"
+      onSubmit={() => onSave(details)}
+      onClose={onClose}
+    >
+      <TextField label="Name" required autoCapitalize="words" maxLength={100} {...bind('name')} />
+      {withEmail && (
+        <TextField
+          label="Email"
+          hint="They sign in with it, and a change ends an unused link. Until their first single sign-on, whoever has this address at the provider gets the account."
+          type="email"
+          required
+          autoComplete="off"
+          {...bind('email')}
+        />
+      )}
+    </FormDialog>
   );
 }

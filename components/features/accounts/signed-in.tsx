@@ -1,4 +1,4 @@
-import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
 import { UserContext } from '@/components/platform/account';
 import { hasStatus } from '@/components/platform/api';
@@ -10,8 +10,7 @@ import { Loading } from '@/components/ui/spinner';
 /** Shows its children once it is known who is signed in. On a 401 the API client leaves for the sign-in page. */
 export function SignedIn({ children }: { children: ReactNode }): ReactNode {
   const { data, error, refetch } = useQuery(apiQuery('/me'));
-  const queries = useQueryClient();
-  useEffect(() => data && followChanges(queries), [data, queries]);
+  useEffect(() => data && followChanges(), [data]);
   if (data) return <UserContext value={data}>{children}</UserContext>;
   return (
     <main className="h-dvh">

@@ -6,8 +6,7 @@ import { NetworkRow } from './network-row';
 import { PendingCards } from './pending-cards';
 
 export { ApprovalCard } from './approval-card';
-export { refreshInbox, useInbox, useInboxCount } from './inbox-client';
-export { InboxLink } from './inbox-link';
+export { InboxLink, refreshInbox, useInbox, useInboxCount } from './inbox';
 export { notificationPermission } from './notifications';
 
 export const approvalsFeature = {

@@ -1,10 +1,10 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { forget, workspaceStorage } from '@/components/platform/browser-storage';
+import { type BrowserStorage, forget, workspaceStorage } from '@/components/platform/browser-storage';
 import { navigate } from '@/components/platform/link';
-import { apiQuery, routeKey } from '@/components/platform/queries';
+import { apiQuery, queries, routeKey } from '@/components/platform/queries';
 import { titleOf } from '@/components/platform/session/session-status';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -13,12 +13,10 @@ import { countOf } from '@/components/ui/format';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { useArchiving } from './archive';
 import { namePaths, notArchived, useIgnoredPaths } from './ignored-paths';
-import { unsavedText } from './unsaved-text';
 
 type Props = { session: SessionSummary; onClose: () => void };
 
 export function DeleteSessionDialog({ session, onClose }: Props): ReactNode {
-  const queries = useQueryClient();
   const user = useUser();
   const archive = useArchiving(session.id, 'archive');
   const unsaved = unsavedText(workspaceStorage(user.id, session.id));
@@ -112,4 +110,21 @@ function IgnoredFiles({ sessionId }: { sessionId: string }): ReactNode {
       {notArchived(ignored)}
     </Banner>
   );
+}
+
+/** By the keys that hold them. A teammate's have its id in front, and a window's its own behind. */
+const KINDS: [key: RegExp, one: string, many?: string][] = [
+  [/^draft:/, 'file with unsaved changes', 'files with unsaved changes'],
+  [/^(?!draft:)(?:[^:]+:)?chat-(?:draft|unsent:)/, 'unsent message'],
+  [/^(?:review-comment:|plan-note)/, 'unsent comment'],
+  [/^plan-draft/, 'edit of the plan', 'edits of the plan'],
+];
+
+/** What a person typed in a session that only this browser has. */
+function unsavedText(storage: BrowserStorage): string[] {
+  const keys = [...new Set(storage.keys().map((key) => key.split('\0')[0] ?? ''))];
+  return KINDS.flatMap(([pattern, one, many]) => {
+    const count = keys.filter((key) => pattern.test(key)).length;
+    return count > 0 ? [countOf(count, one, many)] : [];
+  });
 }

@@ -3,15 +3,67 @@ import { clsx } from 'clsx';
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from '@/components/platform/link';
-import { withModeNames } from '@/components/platform/modes';
+import { MODES, withModeNames } from '@/components/platform/modes';
 import { apiQuery } from '@/components/platform/queries';
 import { transcriptPath } from '@/components/platform/session/transcript-link';
 import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';
-import type { NamedAuditEntry, Responsible } from '@/lib/protocol/audit';
-import { deciderOf, inWords, linesOf, subjectOf, timeOf } from './audit-wording';
-import type { ChangeFilter } from './use-audit-filter';
+import type { AuditCategory, NamedAuditEntry, Responsible } from '@/lib/protocol/audit';
+import { mode } from '@/lib/protocol/permissions';
+import type { ChangeFilter } from './audit-tab';
+
+export const CATEGORY_NAMES: Record<AuditCategory, string> = {
+  decision: 'Decisions',
+  plan: 'Plans',
+  rules: 'Rules',
+  people: 'People',
+  'sign-in': 'Sign-ins',
+  share: 'Shares',
+  publish: 'Publishing',
+  settings: 'Settings',
+};
+
+/** `role.changed` becomes "Role changed", and `maintainerOnly` "Maintainer only". */
+export function inWords(name: string): string {
+  const words = name
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[._]/g, ' ')
+    .toLowerCase();
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** Who or what decided: a person, a hook, a rule or the mode. */
+function deciderOf({ action, person, responsible, rule, layer, details }: NamedAuditEntry): string {
+  // Its own person may only have approved a plan.
+  if (action === 'mode.changed') return responsible?.person.name ?? '';
+  if (person) return person.name;
+  if (details?.by === 'hook') return 'Hook';
+  if (details?.by === 'mode') {
+    const known = mode.safeParse(details.mode).data;
+    return `${known ? MODES[known].label : String(details.mode)} mode`;
+  }
+  return rule ? `${inWords(layer ?? '')} rule` : '';
+}
+
+/** Any other subject may be a command, which is shown as it was written. */
+function subjectOf({ action, subject }: NamedAuditEntry): string {
+  return /^(mode|switches)\./.test(action) ? withModeNames(subject) : subject;
+}
+
+function timeOf(at: string): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+}
+
+/** Any detail as lines of text, whichever feature recorded it. */
+function linesOf(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(linesOf);
+  if (typeof value === 'boolean') return [value ? 'Yes' : 'No'];
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
+  return Object.entries(value ?? {}).flatMap(([name, inner]) =>
+    linesOf(inner).map((line) => `${inWords(name)}: ${line}`),
+  );
+}
 
 type Props = { entry: NamedAuditEntry; change: ChangeFilter };
 

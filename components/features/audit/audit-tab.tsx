@@ -1,18 +1,19 @@
-import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import { keepPreviousData, useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { Download, ScrollText, X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { api, apiUrl } from '@/components/platform/api';
-import { routeKey } from '@/components/platform/queries';
+import { projectsQuery } from '@/components/platform/projects';
+import { apiQuery, routeKey } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
+import { SelectField, TextField } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Spinner } from '@/components/ui/spinner';
 import { useSettled } from '@/components/ui/use-settled';
-import { auditFormat } from '@/lib/protocol/audit';
-import { AuditFilters } from './audit-filters';
-import { AuditRow } from './audit-row';
-import { inLocalDays, useAuditFilter } from './use-audit-filter';
+import { type AuditFilter, auditFilter, auditFormat } from '@/lib/protocol/audit';
+import { ruleLayer } from '@/lib/protocol/permissions';
+import { AuditRow, CATEGORY_NAMES, inWords } from './audit-row';
 
 export function AuditTab(): ReactNode {
   const { filter, change, clear } = useAuditFilter();
@@ -84,5 +85,100 @@ export function AuditTab(): ReactNode {
         </Button>
       )}
     </section>
+  );
+}
+
+export type ChangeFilter = (changes: Partial<Record<keyof AuditFilter, string | undefined>>) => void;
+
+/** Leaves out what is empty or unusable, such as a date that is half typed. */
+function filterOf(fields: Record<string, string | undefined>): AuditFilter {
+  const usable = Object.entries(fields).filter(
+    ([name, value]) => value && auditFilter.safeParse({ [name]: value }).success,
+  );
+  return auditFilter.parse(Object.fromEntries(usable));
+}
+
+/** The filter lives in the address too, so that a search can be shared and is still there after a transcript. */
+function useAuditFilter(): { filter: AuditFilter; change: ChangeFilter; clear: () => void } {
+  const [filter, setFilter] = useState(() =>
+    filterOf(Object.fromEntries(new URLSearchParams(location.search))),
+  );
+  useEffect(() => {
+    const search = new URLSearchParams(filter).toString();
+    if (search !== location.search.slice(1))
+      history.replaceState(null, '', location.pathname + (search && `?${search}`));
+  }, [filter]);
+  return {
+    filter,
+    change: (changes) => setFilter((current) => filterOf({ ...current, ...changes })),
+    clear: () => setFilter({}),
+  };
+}
+
+/** The API reads a date as a day in UTC, but people mean their own. */
+function inLocalDays({ from, to, ...rest }: AuditFilter): AuditFilter {
+  const moment = (day: string | undefined, time: string): string | undefined =>
+    day && !day.includes('T') ? new Date(`${day}T${time}`).toISOString() : day;
+  return { ...rest, from: moment(from, '00:00:00'), to: moment(to, '23:59:59.999') };
+}
+
+type Named = { id: string; name: string };
+
+const CATEGORIES = Object.entries(CATEGORY_NAMES).map(([id, name]) => ({ id, name }));
+const LAYERS = ruleLayer.options.map((id) => ({ id, name: inWords(id) }));
+const OUTCOMES = [
+  { id: 'allow', name: 'Allowed' },
+  { id: 'deny', name: 'Denied' },
+];
+
+function AuditFilters({ filter, change }: { filter: AuditFilter; change: ChangeFilter }): ReactNode {
+  const projects = useQuery(projectsQuery).data;
+  const users = useQuery(apiQuery('/users')).data?.users;
+
+  const choice = (name: keyof AuditFilter, label: string, known: Named[] = []): ReactNode => {
+    const value = filter[name] ?? '';
+    const listed = [{ id: '', name: 'Any' }, ...known];
+    // A link may name a project that has been deleted since.
+    const all = listed.some(({ id }) => id === value) ? listed : [...listed, { id: value, name: value }];
+    const options = all.map((option) => ({ value: option.id, label: option.name }));
+    return (
+      <SelectField
+        label={label}
+        value={value}
+        options={options}
+        onValue={(chosen) => change({ [name]: chosen })}
+      />
+    );
+  };
+  const typed = (name: keyof AuditFilter, label: string, placeholder: string): ReactNode => (
+    <TextField
+      label={label}
+      type="search"
+      placeholder={placeholder}
+      value={filter[name] ?? ''}
+      onValue={(text) => change({ [name]: text })}
+    />
+  );
+  const day = (name: 'from' | 'to', label: string): ReactNode => (
+    <TextField
+      label={label}
+      type="date"
+      value={filter[name]?.slice(0, 10) ?? ''}
+      onValue={(date) => change({ [name]: date })}
+    />
+  );
+
+  return (
+    <search className="grid grid-cols-2 gap-x-2 gap-y-2.5 md:grid-cols-5">
+      <div className="col-span-2">{typed('text', 'Search', 'A command, path, host or name')}</div>
+      {choice('category', 'Category', CATEGORIES)}
+      {choice('outcome', 'Outcome', OUTCOMES)}
+      {choice('personId', 'Person', users)}
+      {choice('projectId', 'Project', projects)}
+      {typed('rule', 'Rule', 'Any')}
+      {choice('layer', 'Layer', LAYERS)}
+      {day('from', 'From')}
+      {day('to', 'To')}
+    </search>
   );
 }

@@ -1,7 +1,8 @@
-import { useMutation, useQueries, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQueries } from '@tanstack/react-query';
 import { SendHorizontal, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useStore } from 'zustand';
+import { queries } from '@/components/platform/queries';
 import { useSessionClient } from '@/components/platform/session/session';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
@@ -38,7 +39,6 @@ export function CommentList({
 }): ReactNode {
   const { outbox } = useSessionClient();
   const { sessionId, layout } = useWorkspace();
-  const queries = useQueryClient();
   const scope = useStore(review.store, (state) => state.scope);
   const all = useStore(review.store, (state) => state.comments);
   const written = all.filter(({ text }) => text.trim());

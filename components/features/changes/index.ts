@@ -2,9 +2,8 @@ import { FileDiff } from 'lucide-react';
 import { lazy } from 'react';
 import type { Feature } from '@/components/platform/feature';
 
-export { StatusMark } from './status-mark';
-export { TreeStatus } from './tree-status';
-export { useLiveChanges } from './use-live-changes';
+export { useLiveChanges } from './changes-api';
+export { StatusMark, TreeStatus } from './status-mark';
 
 export const changesFeature = {
   views: [

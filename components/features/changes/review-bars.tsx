@@ -11,7 +11,7 @@ import {
   Undo2,
   X,
 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { KeyboardEvent, ReactNode } from 'react';
 import { useStore } from 'zustand';
 import { DiffStat } from '@/components/content/diff-view';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
@@ -19,8 +19,41 @@ import { Button, IconButton } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
 import type { FileChange } from '@/lib/protocol/changes';
 import { isViewed, type Review } from './review';
-import { type Command, type Commands, labelOf } from './review-keys';
 import { StatusMark } from './status-mark';
+
+/** The diff cannot be typed in, so letters are free. What changes a file takes two keys. */
+const KEYS = {
+  nextChange: { key: 'N', label: 'Next change' },
+  previousChange: { key: 'P', label: 'Previous change' },
+  nextFile: { key: 'J', label: 'Next file' },
+  previousFile: { key: 'K', label: 'Previous file' },
+  comment: { key: 'C', label: 'Comment on the selected lines' },
+  viewed: { key: 'V', label: 'Mark as viewed' },
+  revertHunk: { key: 'Alt+R', label: 'Revert this change' },
+  undo: { key: 'Ctrl+Z', label: 'Undo' },
+};
+type Command = keyof typeof KEYS;
+/** Those that are possible now. */
+export type Commands = Partial<Record<Command, () => void>>;
+
+export function labelOf(command: Command): string {
+  return `${KEYS[command].label} (${KEYS[command].key})`;
+}
+
+/** Monaco's own field, `.inputarea`, is the diff itself. */
+const FIELDS = 'input:not([type=checkbox]), textarea:not(.inputarea)';
+
+export function runCommandFor(event: KeyboardEvent, commands: Commands): void {
+  if (event.shiftKey || (event.target instanceof Element && event.target.matches(FIELDS))) return;
+  // With Alt on a Mac, or a layout without Latin letters, the key in that letter's place.
+  const letter = /^[a-z]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace('Key', '');
+  const pressed = `${event.ctrlKey || event.metaKey ? 'Ctrl+' : ''}${event.altKey ? 'Alt+' : ''}${letter}`;
+  const [name] = Object.entries(KEYS).find(([, { key }]) => key === pressed) ?? [];
+  if (!name) return;
+  event.preventDefault();
+  event.stopPropagation();
+  Object.entries(commands).find(([command]) => command === name)?.[1]?.();
+}
 
 function CommandButton({ of, name, icon }: { of: Commands; name: Command; icon: LucideIcon }): ReactNode {
   return (
@@ -52,7 +85,8 @@ export function FileBar({ path, file, position, commands }: FileBarProps): React
 type ReviewBarProps = {
   review: Review;
   file: FileChange;
-  commands: Commands /** Two texts are shown. */;
+  commands: Commands;
+  /** Two texts are shown. */
   comparing: boolean;
   onRevert?: () => void;
 };

@@ -1,22 +1,20 @@
-import { useQuery } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
+import { api, hasStatus } from '@/components/platform/api';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded } from '@/components/ui/loaded';
-import type { Hunk } from '@/lib/protocol/changes';
-import { versionsQuery } from './changes-api';
+import { toastError } from '@/components/ui/toast';
+import type { Hunk, RevertRequest } from '@/lib/protocol/changes';
+import { refreshChanges, useLiveChanges, versionsQuery } from './changes-api';
 import type { DiffControls } from './diff-layer';
-import { isViewed } from './review';
-import { FileBar, ReviewBar } from './review-bars';
-import { type Commands, runCommandFor } from './review-keys';
-import { useLiveChanges } from './use-live-changes';
-import { useReverts } from './use-reverts';
-import { useReview } from './use-review';
+import { isViewed, type Revert, type Review, useReview } from './review';
+import { type Commands, FileBar, ReviewBar, runCommandFor } from './review-bars';
 import { VersionsView } from './versions-view';
 
 /** The open file's changes, over the editor. */
@@ -134,4 +132,50 @@ export function ReviewPane(): ReactNode {
       )}
     </section>
   );
+}
+
+type Reverts = {
+  revert: (request: RevertRequest) => void;
+  /** The one that `undo` takes back. */
+  latest: Revert | undefined;
+  undo: () => void;
+  busy: boolean;
+};
+
+function useReverts(review: Review): Reverts {
+  const { sessionId, editor } = useWorkspace();
+  const latest = useStore(review.store, ({ reverts }) => reverts.at(-1));
+  const { mutate, isPending } = useMutation({
+    mutationFn: (change: () => Promise<void>) => change(),
+    onError: toastError,
+    onSettled() {
+      void editor.refresh();
+      return refreshChanges(sessionId);
+    },
+  });
+  const run = (change: () => Promise<void>): void => (isPending ? undefined : mutate(change));
+
+  return {
+    latest,
+    busy: isPending,
+    revert: (request) =>
+      run(async () => {
+        const body = { ...request, scope: review.store.getState().scope };
+        const { id } = await api.post('/sessions/{id}/reverts', { id: sessionId, body });
+        review.noteRevert({ id, path: request.path, whole: !request.hunk });
+      }),
+    undo: () =>
+      run(async () => {
+        if (!latest) return;
+        await api
+          .delete('/sessions/{id}/reverts/{revertId}', { id: sessionId, revertId: latest.id })
+          .catch((error: unknown) => {
+            // It can never be undone, and must not stand in the way of the earlier ones.
+            if (hasStatus(error, 404, 412)) review.forgetRevert(latest.id);
+            throw error;
+          });
+        review.forgetRevert(latest.id);
+        review.open({ path: latest.path, focus: true });
+      }),
+  };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { createStore } from 'zustand/vanilla';
 import type { BrowserStorage } from '@/components/platform/browser-storage';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { toastError } from '@/components/ui/toast';
 import { changeScope, type FileChange } from '@/lib/protocol/changes';
 import { type LineComment, lineComment, type Place } from './comments';
@@ -110,4 +111,14 @@ export class Review {
       comments: comments.filter((one) => !gone.some(({ id }) => id === one.id)),
     }));
   }
+}
+
+/** Outside React, since the list and the diff are in different panes. */
+const reviews = new WeakMap<BrowserStorage, Review>();
+
+export function useReview(): Review {
+  const { storage } = useWorkspace();
+  const review = reviews.get(storage) ?? new Review(storage);
+  reviews.set(storage, review);
+  return review;
 }

@@ -1,4 +1,5 @@
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { BookOpen, FlaskConical, SearchCode } from 'lucide-react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import {
   createDisclosures,
   DisclosuresContext,
@@ -13,12 +14,12 @@ import type { SelectionStore } from '@/components/platform/workspace/open-files'
 import { isComposing } from '@/components/ui/composing';
 import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
-import { useFileDrop } from './attachments/use-file-drop';
+import { useListener } from '@/components/ui/use-listener';
+import { useFileDrop } from './attachments/draft-attachments';
 import { Composer } from './composer';
 import { ConnectionBanner } from './connection-banner';
-import { TodoPanel } from './todo-panel';
+import { TodoPanel } from './todos';
 import { TranscriptList } from './transcript-list';
-import { Welcome } from './welcome';
 
 export function Chat({
   selected,
@@ -62,17 +63,12 @@ export function Chat({
   };
 
   // In the editor, a menu or a dialog, Escape has a meaning of its own.
-  const stopOnEscape = useEffectEvent((event: KeyboardEvent) => {
+  useListener('keydown', (event) => {
     const here = event.target instanceof Node && pane.current?.contains(event.target);
     const spent = event.defaultPrevented || event.repeat || isComposing(event);
     if (event.key === 'Escape' && here && mayStop && !spent) stop();
   });
-  useEffect(() => {
-    offerInput(input.current);
-    const listener = (event: KeyboardEvent): void => stopOnEscape(event);
-    document.addEventListener('keydown', listener);
-    return () => document.removeEventListener('keydown', listener);
-  }, []);
+  useEffect(() => offerInput(input.current), []);
 
   return (
     <OpenFileContext value={onOpenFile}>
@@ -139,4 +135,41 @@ function contentOf({ state, connection, transcript, earlier }: SessionView): 'lo
     earlier === 'none' &&
     state.queued.length === 0;
   return untouched && state.status === 'idle' ? 'nothing' : 'rows';
+}
+
+const OPENERS = [
+  { Icon: BookOpen, text: 'Explain how this project is laid out' },
+  { Icon: FlaskConical, text: 'Run the tests and fix what fails' },
+  { Icon: SearchCode, text: 'Review the latest commit for bugs' },
+];
+
+function Welcome({ onChoose }: { onChoose: (text: string) => void }): ReactNode {
+  const branch = useSession((view) => view.state?.branch);
+  return (
+    <div className="flex min-h-0 flex-1 overflow-y-auto p-6">
+      <div className="m-auto w-full max-w-xs">
+        <h2 className="text-lg font-semibold">What should the agent do?</h2>
+        <p className="mt-1 text-muted">
+          It reads, edits and runs code in this session’s sandbox, on the branch{' '}
+          <code className="text-xs text-ink wrap-anywhere">{branch}</code>.
+        </p>
+        <div className="mt-4 flex flex-col gap-1.5">
+          {OPENERS.map(({ Icon, text }) => (
+            <button
+              key={text}
+              type="button"
+              className="flex items-center gap-2 rounded-md border px-2.5 py-1.5 text-left hover:bg-hover"
+              onClick={() => onChoose(text)}
+            >
+              <Icon aria-hidden size={14} className="shrink-0 text-muted" />
+              {text}
+            </button>
+          ))}
+        </div>
+        <p className="mt-4 text-xs text-muted pointer-coarse:hidden">
+          Enter sends · Shift+Enter adds a line · Esc stops
+        </p>
+      </div>
+    </div>
+  );
 }

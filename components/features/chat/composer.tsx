@@ -7,10 +7,8 @@ import type { SelectionStore } from '@/components/platform/workspace/open-files'
 import { Banner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
-import { AttachButton } from './attachments/attach-button';
-import { DraftAttachments } from './attachments/draft-attachments';
-import { activeOptionId, SuggestionList } from './completion/suggestion-list';
-import { useCompletion } from './completion/use-completion';
+import { AttachButton, DraftAttachments } from './attachments/draft-attachments';
+import { activeOptionId, SuggestionList, useCompletion } from './completion/use-completion';
 
 type Props = {
   input: RefObject<HTMLTextAreaElement | null>;

@@ -1,21 +1,18 @@
 import type { Feature } from '@/components/platform/feature';
-import { CompactionRow } from './rows/compaction-row';
-import { MessageRow, ReplyRow } from './rows/message-row';
-import { ThinkingRow } from './rows/thinking-row';
+import { MessageRow, ReplyRow, ThinkingRow } from './rows/message-row';
 import { ToolRow } from './rows/tool-row';
-import { FailedRow, InterruptedRow, NoticeRow, RecoveredRow } from './rows/turn-rows';
+import { CompactionRow, FailedRow, InterruptedRow, NoticeRow, RecoveredRow } from './rows/turn-rows';
 import { CORE_TOOLS } from './tools/core-tools';
 
 export { Chat } from './chat';
-export { CommandName } from './completion/suggestion-list';
+export { CommandName } from './completion/use-completion';
 export { ConnectionBanner } from './connection-banner';
 export { DecisionText, RULE_OF } from './rows/decision-text';
-export { ItemRow } from './rows/item-row';
-export { mailHeading } from './rows/mail-wording';
-export { RewoundContext } from './rows/rewound';
+export { ItemRow, RewoundContext } from './rows/item-row';
+export { mailHeading } from './rows/message-row';
 export { RowHeader } from './rows/row-header';
 export { Remark } from './rows/turn-rows';
-export { TodoList } from './todo-list';
+export { TodoList } from './todos';
 export { fieldsOf, firstLine, successOf, textField } from './tools/call-input';
 export { describeFile } from './tools/core-tools';
 export { Fields, Images, plainDisplay } from './tools/tool-display';

@@ -1,19 +1,25 @@
 import { clsx } from 'clsx';
 import { ArrowDown } from 'lucide-react';
-import { type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { Fragment, type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { Slot } from '@/components/platform/feature';
-import { useSession, useSessionClient } from '@/components/platform/session/session';
+import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
+import type { OutgoingMessage } from '@/components/platform/session/session-outbox';
+import { isQueued, type SessionView, whyQueued } from '@/components/platform/session/session-view';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { countOf, formatDuration } from '@/components/ui/format';
 import { Spinner } from '@/components/ui/spinner';
+import { useNow } from '@/components/ui/use-now';
+import type { EventOf } from '@/lib/protocol/events';
 import type { Item } from '@/lib/transcript/items';
 import { replyItems } from '@/lib/transcript/progress';
-import { Activity } from './activity';
+import { hasMessage } from '@/lib/transcript/transcript';
 import { Follower } from './follower';
-import { ItemRow } from './rows/item-row';
-import { RewoundMark, useIsRewound } from './rows/rewound';
+import { ItemRow, RewoundMark, useIsRewound } from './rows/item-row';
+import { MessageRow } from './rows/message-row';
 import { useLinkedRow } from './use-linked-row';
-import { WaitingMessages } from './waiting-messages';
 
 const LOAD_EARLIER_WITHIN_PX = 800;
 const ABOVE_LINKED_ROW_PX = 120;
@@ -139,4 +145,123 @@ function useRows(): { rows: readonly Item[]; prepended: boolean } {
   const next = { rows, prepended: first !== undefined && rows[0] !== first && rows.includes(first) };
   setShown(next);
   return next;
+}
+
+/** The line under the transcript that says what the agent is doing, for as long as it is in a turn. */
+function Activity(): ReactNode {
+  const running = useSession((view) => view.state?.status === 'running' && view.connection === 'live');
+  const retry = useSession(({ transcript, progress }) => progress.reply.length === 0 && transcript.retry);
+  if (!running) return null;
+  return retry ? <Countdown key={retry.seq} retry={retry} /> : <Working />;
+}
+
+function doing({ state, transcript, progress, latest }: SessionView): string {
+  if (state?.team && !state.atWork.includes(transcript.agentId))
+    return `${countOf(state.atWork.length, 'teammate is', 'teammates are')} at work`;
+  if (transcript.summarising) return 'Summarising';
+  const last = transcript.items.at(-1);
+  // The model is called without the sandbox; only a tool has to wait for it.
+  const callOpen = last?.kind === 'tool' && !last.result && progress.reply.length === 0;
+  if (callOpen && state?.sandbox.phase === 'starting') {
+    return ['Waiting for the sandbox', state.sandbox.detail].filter(Boolean).join(': ');
+  }
+  const hook = latest['hook.delayed'];
+  const overtaken = [latest['hook.ran'], latest['turn.ended'], latest['turn.recovered']];
+  if (hook && !overtaken.some((event) => event && event.seq > hook.seq))
+    return hook.status?.replace(/(…|\.+)$/, '') ?? `Waiting for the hook ${hook.hook}`;
+  const todo = state?.todos.find(({ status }) => status === 'in_progress');
+  const note = latest['status.noted'];
+  const fresh =
+    note?.agentId === transcript.agentId && note.at >= (transcript.turnStartedAt ?? '')
+      ? note.text
+      : undefined;
+  return todo?.activeForm ?? fresh ?? 'Working';
+}
+
+function Working(): ReactNode {
+  const label = useSession(doing);
+  const startedAt = useSession((view) => view.transcript.turnStartedAt);
+  const now = useNow();
+  const [shownAt] = useState(now);
+  const elapsed = now - (startedAt ? Math.min(shownAt, Date.parse(startedAt)) : shownAt);
+  return (
+    <div className="flex h-8 items-center gap-2 whitespace-nowrap text-muted">
+      <span aria-hidden className="mx-0.75 size-2 shrink-0 animate-pulse rounded-full bg-accent" />
+      <output className="truncate">{label}…</output>
+      <span className={clsx('text-xs tabular-nums', elapsed < 2000 && 'invisible')}>
+        {formatDuration(elapsed)}
+      </span>
+    </div>
+  );
+}
+
+function Countdown({ retry }: { retry: EventOf<'model.retrying'> }): ReactNode {
+  const seconds = Math.ceil((useSession((view) => view.retryAt) - useNow()) / 1000);
+  return (
+    <div className="py-2">
+      <Banner tone="warning" busy>
+        {retry.reason}
+        <span role="timer" className="block text-xs text-muted tabular-nums">
+          {seconds > 0 ? `Retrying in ${formatDuration(seconds * 1000)}` : 'Retrying now'} · attempt{' '}
+          {retry.attempt + 1} of {retry.maxAttempts}
+        </span>
+      </Banner>
+    </div>
+  );
+}
+
+/** Messages that the agent has not read yet: those in its inbox, then those on their way there. */
+function WaitingMessages(): ReactNode {
+  const state = useSession((view) => view.state);
+  const transcript = useSession((view) => view.transcript);
+  const inInbox = useSession(whyQueued);
+  const outgoing = useOutbox((outbox) => outbox.messages);
+  const delayed = useOutbox((outbox) => outbox.delay !== undefined);
+
+  const queued = (state?.queued ?? [])
+    .filter(({ messageId }) => !hasMessage(transcript, messageId))
+    .map((message) => <MessageRow key={message.messageId} item={message} waiting={inInbox} />);
+  const unsent = outgoing
+    .filter(({ id }) => !isQueued(state, id) && !hasMessage(transcript, id))
+    .map((message) => {
+      const { id, text, images, selection, failure, accepted } = message;
+      const stuck = failure !== undefined || (delayed && !accepted);
+      const waiting =
+        failure === undefined ? (stuck ? 'Not sent yet. Trying again…' : 'Sending…') : 'Not sent';
+      return (
+        <Fragment key={id}>
+          <MessageRow item={{ messageId: id, text, images, selection }} waiting={waiting} />
+          {stuck && <Remedies message={message} />}
+        </Fragment>
+      );
+    });
+  return [...queued, ...unsent];
+}
+
+function Remedies({ message }: { message: OutgoingMessage }): ReactNode {
+  const { outbox } = useSessionClient();
+  const { editor } = useWorkspace();
+  const { id, failure, selection } = message;
+  const edit = (): void => {
+    outbox.takeBack(message);
+    if (selection) editor.selection.setState({ selection });
+  };
+  return (
+    <div className="mt-3 flex flex-col gap-1.5">
+      {failure !== undefined && <Banner tone="danger">{failure}</Banner>}
+      <div className="flex justify-end gap-1.5">
+        {failure !== undefined && (
+          <Button size="sm" onClick={() => outbox.retry(id)}>
+            Send again
+          </Button>
+        )}
+        <Button size="sm" onClick={edit}>
+          Edit
+        </Button>
+        <Button size="sm" onClick={() => outbox.discard(id)}>
+          Discard
+        </Button>
+      </div>
+    </div>
+  );
 }

@@ -1,6 +1,5 @@
 import type { Feature } from '@/components/platform/feature';
-import { ForkRow, RewindRow } from './rewind-rows';
-import { RewindButton, Rewinding } from './rewinding';
+import { ForkRow, RewindButton, Rewinding, RewindRow } from './rewind-rows';
 
 export { CheckpointChoices } from './rewind-rows';
 

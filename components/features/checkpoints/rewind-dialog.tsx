@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
+import { clsx } from 'clsx';
 import { GitFork } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { createContext, type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
 import { apiQuery } from '@/components/platform/queries';
@@ -11,11 +12,20 @@ import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { Form } from '@/components/ui/form';
+import { countOf } from '@/components/ui/format';
+import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { Segmented } from '@/components/ui/segmented';
 import { Spinner } from '@/components/ui/spinner';
-import type { CheckpointList, RewindScope } from '@/lib/protocol/checkpoints';
-import { FilesPreview } from './files-preview';
-import type { RewindTarget } from './rewind-context';
+import type { ChangesSince, CheckpointList, RewindScope } from '@/lib/protocol/checkpoints';
+
+export type RewindTarget = {
+  checkpointId: string;
+  /** The scope of the rewind that this undoes. */
+  undoing?: RewindScope;
+};
+
+/** Opens the dialog. It is kept outside the rows, which are unmounted when they scroll out of sight. */
+export const OfferRewindContext = createContext<((target: RewindTarget) => void) | undefined>(undefined);
 
 const SCOPES = [
   { value: 'both', label: 'Both' },
@@ -155,4 +165,94 @@ function describeConversation(scope: RewindScope, messages: number): string {
   if (scope === 'files') return 'The agent keeps the conversation, and is told.';
   if (messages === 0) return 'The agent gets back the conversation as it was then.';
   return `The agent forgets ${messages === 1 ? '1 message and its answer' : `${messages} messages and their answers`}.`;
+}
+
+const MAX_ROWS = 200;
+
+/** What a rewind does about each kind of change. */
+const EFFECTS = {
+  added: { label: 'Remove', tone: 'text-danger' },
+  modified: { label: 'Revert', tone: 'text-muted' },
+  deleted: { label: 'Restore', tone: 'text-success' },
+};
+const REASONS = {
+  ignored: 'Ignored',
+  large: 'Too large',
+  repository: 'Repository',
+  unreadable: 'Unreadable',
+};
+
+const MERGES = {
+  closes: 'The merge that is open is abandoned.',
+  reopens: 'The merge that was open then is opened again.',
+};
+
+function FilesPreview({ changes }: { changes: ChangesSince }): ReactNode {
+  const { files, total, uncovered, conflicts, keepsMerged, merge } = changes;
+  return (
+    <div className="flex flex-col gap-1.5">
+      <p>
+        {total === 0 ? 'No file changes.' : `${countOf(total, 'file changes', 'files change')}.`}
+        {keepsMerged && " Other people's work that was merged since stays."}
+        {merge && ` ${MERGES[merge]}`}
+      </p>
+      {total > 0 && (
+        <PathList
+          label="Files that change"
+          total={total}
+          rows={files.map(({ path, change }) => ({ path, ...EFFECTS[change] }))}
+        />
+      )}
+      {conflicts.length > 0 && (
+        <>
+          <p>
+            These conflict with merged work. Text gets conflict markers, and other files keep the merged
+            version.
+          </p>
+          <PathList
+            label="Conflicts"
+            total={conflicts.length}
+            rows={conflicts.map((path) => ({ path, label: 'Conflict', tone: 'text-danger' }))}
+          />
+        </>
+      )}
+      <details className="text-xs text-muted">
+        <summary className="w-fit cursor-pointer rounded-sm py-1 hover:text-ink">
+          Not covered{uncovered.length > 0 && ` (${uncovered.length})`}
+        </summary>
+        <p className="mb-1.5">
+          Ignored folders, new or large ignored files, very large files and nested repositories stay as they
+          are.
+        </p>
+        {uncovered.length > 0 && (
+          <PathList
+            label="Not covered"
+            total={uncovered.length}
+            rows={uncovered.map(({ path, reason }) => ({ path, label: REASONS[reason], tone: 'text-muted' }))}
+          />
+        )}
+      </details>
+    </div>
+  );
+}
+
+type Row = { path: string; label: string; tone: string };
+
+function PathList({ label, rows, total }: { label: string; rows: Row[]; total: number }): ReactNode {
+  const shown = rows.slice(0, MAX_ROWS);
+  return (
+    <ul
+      aria-label={label}
+      ref={keyboardScrollable}
+      className="max-h-52 overflow-y-auto rounded-md border bg-panel px-2.5 py-1 text-xs"
+    >
+      {shown.map((row) => (
+        <li key={row.path} className="flex justify-between gap-3 py-0.5">
+          <span className="min-w-0 font-mono text-ink wrap-anywhere">{row.path}</span>
+          <span className={clsx('shrink-0', row.tone)}>{row.label}</span>
+        </li>
+      ))}
+      {total > shown.length && <li className="py-0.5 text-muted">and {total - shown.length} more</li>}
+    </ul>
+  );
 }

@@ -1,12 +1,37 @@
 import { GitFork, History } from 'lucide-react';
-import { type ReactNode, use } from 'react';
+import { type ReactNode, use, useState } from 'react';
 import { Remark, RewoundContext } from '@/components/features/chat';
 import { Link } from '@/components/platform/link';
 import { useSessionRights } from '@/components/platform/session/session-rights';
-import { Button } from '@/components/ui/button';
+import { Button, IconButton } from '@/components/ui/button';
 import type { OutputOf } from '@/lib/protocol/commands';
 import { describeRewind, type ForkItem, type RewindItem } from '@/lib/transcript/rewind-items';
-import { OfferRewindContext } from './rewind-context';
+import { OfferRewindContext, RewindDialog, type RewindTarget } from './rewind-dialog';
+
+/** Lets the rows inside it open the dialog. */
+export function Rewinding({ children }: { children: ReactNode }): ReactNode {
+  const [target, setTarget] = useState<RewindTarget>();
+  return (
+    <OfferRewindContext value={setTarget}>
+      {children}
+      {target && <RewindDialog {...target} onClose={() => setTarget(undefined)} />}
+    </OfferRewindContext>
+  );
+}
+
+export function RewindButton({ checkpointId }: { checkpointId: string | undefined }): ReactNode {
+  const offerRewind = use(OfferRewindContext);
+  if (!checkpointId || !offerRewind) return null;
+  return (
+    <IconButton
+      size="sm"
+      label="Rewind or fork"
+      icon={History}
+      className="absolute top-1.5 right-1.5 opacity-0 group-hover:opacity-100 focus:opacity-100 pointer-coarse:opacity-100"
+      onClick={() => offerRewind({ checkpointId })}
+    />
+  );
+}
 
 export function RewindRow({ item }: { item: RewindItem }): ReactNode {
   const offer = use(OfferRewindContext);

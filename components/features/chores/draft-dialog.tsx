@@ -41,7 +41,7 @@ export function DraftDialog({ sessionId, kind, onClose }: Props): ReactNode {
             {text}
           </pre>
         )}
-        {text && kind !== 'commit-message' && <Markdown text={text} streaming={false} linksFiles={false} />}
+        {text && kind !== 'commit-message' && <Markdown text={text} linksFiles={false} />}
         <DialogActions>
           <Button disabled={isFetching} onClick={() => void refetch()}>
             Write again

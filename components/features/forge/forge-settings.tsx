@@ -1,13 +1,11 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
-import { Field, Input, Select } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
+import { apiQuery, refresh } from '@/components/platform/queries';
+import { SelectField, TextField } from '@/components/ui/field';
+import { SettingsForm, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
-import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
-import { useEdits } from '@/components/ui/use-edits';
 import type { Project } from '@/lib/protocol/projects';
 import { type ForgeKind, forgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/publishing';
 
@@ -36,65 +34,54 @@ export function ProjectForge({ project }: { project: Project }): ReactNode {
 
 type Draft = { kind: ForgeKind | ''; apiUrl: string; token: string };
 
-function ForgeForm({
-  id,
-  stored,
-  maintains,
-}: {
-  id: string;
-  stored: ForgeSettings;
-  maintains: boolean;
-}): ReactNode {
-  const queries = useQueryClient();
-  const { edits, changed, edit, settle } = useEdits<Draft>();
-  const draft: Draft = { kind: stored.kind ?? '', apiUrl: stored.apiUrl ?? '', token: '', ...edits };
-  const { kind, apiUrl, token } = draft;
-  const save = useMutation({
-    mutationFn: (sent: Draft): Promise<unknown> =>
-      sent.kind
-        ? api.put('/projects/{id}/forge', {
-            id,
-            body: { ...sent, kind: sent.kind, token: sent.token || undefined },
-          })
-        : api.delete('/projects/{id}/forge', { id }),
-    async onSuccess(_answer, sent) {
-      await queries.invalidateQueries(apiQuery('/projects/{id}/forge', { id }));
-      settle(sent);
-    },
-  });
+type Props = { id: string; stored: ForgeSettings; maintains: boolean };
+
+function ForgeForm({ id, stored, maintains }: Props): ReactNode {
+  const fields = useFields<Draft>({ kind: stored.kind ?? '', apiUrl: stored.apiUrl ?? '', token: '' });
+  const { values, bind } = fields;
+  const save = async ({ kind, apiUrl, token }: Draft): Promise<void> => {
+    if (kind)
+      await api.put('/projects/{id}/forge', { id, body: { kind, apiUrl, token: token || undefined } });
+    else await api.delete('/projects/{id}/forge', { id });
+    await refresh('/projects/{id}/forge');
+  };
+  const chooseKind = (kind: Draft['kind']): void => {
+    bind('kind').onValue(kind);
+    bind('apiUrl').onValue('');
+  };
   return (
-    <div className="max-w-xl p-4">
-      <Form onSubmit={() => save.mutate(draft)}>
-        <Field label="Host">
-          <Select
-            options={KINDS}
-            value={kind}
-            disabled={!maintains}
-            onValue={(next) => edit({ kind: next, apiUrl: '' })}
-          />
-        </Field>
-        {kind && (
-          <Field label="API address" hint="Leave it empty for the usual one on the repository’s host.">
-            <Input
-              type="url"
-              disabled={!maintains}
-              value={apiUrl}
-              onValue={(next) => edit({ apiUrl: next })}
-            />
-          </Field>
-        )}
-        {kind && maintains && (
-          <Field label="API token" hint={TOKEN_HINTS[stored.token]}>
-            <Input
-              type="password"
-              autoComplete="off"
-              value={token}
-              onValue={(next) => edit({ token: next })}
-            />
-          </Field>
-        )}
-        {maintains && <SaveRow action="Save host" changed={changed} save={save} />}
-      </Form>
-    </div>
+    <SettingsForm
+      fields={fields}
+      action="Save host"
+      readOnly={!maintains}
+      onSave={save}
+      className="max-w-xl p-4"
+    >
+      <SelectField
+        label="Host"
+        options={KINDS}
+        value={values.kind}
+        disabled={!maintains}
+        onValue={chooseKind}
+      />
+      {values.kind && (
+        <TextField
+          label="API address"
+          hint="Leave it empty for the usual one on the repository’s host."
+          type="url"
+          disabled={!maintains}
+          {...bind('apiUrl')}
+        />
+      )}
+      {values.kind && maintains && (
+        <TextField
+          label="API token"
+          hint={TOKEN_HINTS[stored.token]}
+          type="password"
+          autoComplete="off"
+          {...bind('token')}
+        />
+      )}
+    </SettingsForm>
   );
 }

@@ -1,9 +1,9 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api, hasStatus } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
+import { apiQuery, queries } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Form } from '@/components/ui/form';
@@ -59,7 +59,6 @@ function InstructionsForm({
   placeholder,
   saved,
 }: Props & { saved: WrittenInstructions }): ReactNode {
-  const queries = useQueryClient();
   const { id } = useUser();
   /** Keeps the version that it began from, whatever is fetched meanwhile. */
   const [draft, setDraft] = useState<WrittenInstructions>();

@@ -1,64 +1,49 @@
-import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { UserMinus, UserPlus, Users } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
-import { refreshRoutes } from '@/components/platform/queries';
+import { apiQuery } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
 import { ConfirmedSelect } from '@/components/ui/confirmed-select';
-import { ConfirmDialog } from '@/components/ui/dialog';
+import { Confirm, Dialog, Opens } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Loaded } from '@/components/ui/loaded';
+import { SelectField } from '@/components/ui/field';
+import { Form, useFields } from '@/components/ui/form';
+import { FormActions } from '@/components/ui/form-actions';
+import { Loaded, LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import type { Member } from '@/lib/protocol/members';
-import type { Project } from '@/lib/protocol/projects';
-import { AddMemberDialog } from './add-member-dialog';
-import { membersQuery, PROJECT_ROLES } from './members';
+import type { Project, ProjectRole } from '@/lib/protocol/projects';
+import { choiceOf, membersQuery, PROJECT_ROLES, refreshMembers } from './members';
 
 export function MembersTab({ project }: { project: Project }): ReactNode {
-  const queries = useQueryClient();
   const query = useQuery(membersQuery(project.id));
-  const [adding, setAdding] = useState(false);
-  // The project too, since it carries one's own role.
-  const changed = (): Promise<void> => refreshRoutes(queries, '/projects/{id}', '/projects/{id}/members');
   const add = project.role === 'maintainer' && (
-    <Button icon={UserPlus} onClick={() => setAdding(true)}>
-      Add member
-    </Button>
+    <Opens dialog={(close) => <AddMemberDialog projectId={project.id} onClose={close} />}>
+      <Button icon={UserPlus}>Add member</Button>
+    </Opens>
   );
   return (
     <Section title="Members" description="Only they and admins can see this project." action={add}>
-      <Loaded query={query} what="members">
+      <LoadedList query={query} what="members" empty={<EmptyState icon={Users} title="No members yet" />}>
         {(members) =>
-          members.length === 0 ? (
-            <EmptyState icon={Users} title="No members yet" />
-          ) : (
-            <ul className="divide-y">
-              {members.map((member) => (
-                <MemberRow key={member.id} project={project} member={member} onChanged={changed} />
-              ))}
-            </ul>
-          )
+          members.map((member) => <MemberRow key={member.id} project={project} member={member} />)
         }
-      </Loaded>
-      {adding && (
-        <AddMemberDialog projectId={project.id} onAdded={changed} onClose={() => setAdding(false)} />
-      )}
+      </LoadedList>
     </Section>
   );
 }
 
-type RowProps = { project: Project; member: Member; onChanged: () => Promise<void> };
-
-function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
+function MemberRow({ project, member }: { project: Project; member: Member }): ReactNode {
   const user = useUser();
-  const [removing, setRemoving] = useState(false);
+  const address = { id: project.id, userId: member.id };
   const remove = async (): Promise<void> => {
-    await api.delete('/projects/{id}/members/{userId}', { id: project.id, userId: member.id });
+    await api.delete('/projects/{id}/members/{userId}', address);
     if (member.id === user.id && user.role !== 'admin') navigate('/', { replace: true });
-    else await onChanged();
+    else await refreshMembers();
   };
 
   return (
@@ -78,29 +63,78 @@ function MemberRow({ project, member, onChanged }: RowProps): ReactNode {
               })}
               onConfirm={(role) =>
                 api
-                  .put('/projects/{id}/members/{userId}', {
-                    id: project.id,
-                    userId: member.id,
-                    body: { role },
-                  })
-                  .then(onChanged)
+                  .put('/projects/{id}/members/{userId}', { ...address, body: { role } })
+                  .then(refreshMembers)
               }
             />
           </div>
-          <IconButton label={`Remove ${member.name}`} icon={UserMinus} onClick={() => setRemoving(true)} />
+          <Confirm
+            title={`Remove ${member.name} from ${project.name}?`}
+            description="They lose sight of the project at once, and their agents in it stop. Their sessions are kept."
+            action="Remove member"
+            onConfirm={remove}
+          >
+            <IconButton label={`Remove ${member.name}`} icon={UserMinus} />
+          </Confirm>
         </>
       ) : (
         <span className="text-muted capitalize">{member.role}</span>
       )}
-      {removing && (
-        <ConfirmDialog
-          title={`Remove ${member.name} from ${project.name}?`}
-          description="They lose sight of the project at once, and their agents in it stop. Their sessions are kept."
-          action="Remove member"
-          onConfirm={remove}
-          onClose={() => setRemoving(false)}
-        />
-      )}
     </li>
+  );
+}
+
+type Props = { projectId: string; onClose: () => void };
+
+function AddMemberDialog({ projectId, onClose }: Props): ReactNode {
+  const query = useQuery({
+    ...apiQuery('/projects/{id}/member-candidates', { id: projectId }),
+    gcTime: 0,
+  });
+  const { values, bind } = useFields<{ userId: string; role: ProjectRole }>({
+    userId: '',
+    role: 'developer',
+  });
+  const { userId, role } = values;
+  const add = useMutation({
+    async mutationFn() {
+      if (!userId) throw new Error('Choose the person to add.');
+      await api.put('/projects/{id}/members/{userId}', { id: projectId, userId, body: { role } });
+      await refreshMembers();
+    },
+    onSuccess: onClose,
+  });
+
+  return (
+    <Dialog
+      title="Add a member"
+      description="Choose among the people who have an account here."
+      onClose={onClose}
+    >
+      <Loaded query={query} what="people">
+        {({ users }) =>
+          users.length === 0 ? (
+            <EmptyState icon={Users} title="Everyone is already a member">
+              An admin can invite more people to Berth.
+            </EmptyState>
+          ) : (
+            <Form onSubmit={add.mutate}>
+              <SelectField
+                label="Person"
+                options={[{ value: '', label: 'Choose…' }, ...users.map(choiceOf)]}
+                {...bind('userId')}
+              />
+              <SelectField
+                label="Role"
+                hint={PROJECT_ROLES.find(({ value }) => value === role)?.may}
+                options={PROJECT_ROLES}
+                {...bind('role')}
+              />
+              <FormActions action="Add member" submission={add} onCancel={onClose} />
+            </Form>
+          )
+        }
+      </Loaded>
+    </Dialog>
   );
 }

@@ -1,6 +1,6 @@
 import type { UseQueryOptions } from '@tanstack/react-query';
 import type { Answer } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
+import { apiQuery, refresh } from '@/components/platform/queries';
 import type { Member } from '@/lib/protocol/members';
 import type { ProjectRole } from '@/lib/protocol/projects';
 
@@ -33,4 +33,9 @@ export function choiceOf({ id, name, email }: Pick<Member, 'id' | 'name' | 'emai
   label: string;
 } {
   return { value: id, label: `${name} (${email})` };
+}
+
+/** The project too, since it carries one's own role. */
+export function refreshMembers(): Promise<void> {
+  return refresh('/projects/{id}', '/projects/{id}/members');
 }

@@ -1,10 +1,10 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { ArrowRightLeft, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
+import { apiQuery, queries } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { CopyBlock } from '@/components/ui/copy-button';
@@ -15,7 +15,7 @@ import { Segmented } from '@/components/ui/segmented';
 import type { Author } from '@/lib/protocol/accounts';
 import type { Member, SessionAccess } from '@/lib/protocol/members';
 import type { SessionSummary } from '@/lib/protocol/sessions';
-import { HandoverDialog } from './handover-dialog';
+import { HandoverDialog } from './handovers';
 import { choiceOf, membersQuery } from './members';
 import { usePresent } from './presence';
 
@@ -44,7 +44,6 @@ export function SharingDialog({
   session: SessionSummary;
   onClose: () => void;
 }): ReactNode {
-  const queries = useQueryClient();
   const { queryKey, queryFn } = apiQuery('/sessions/{id}/access', { id: session.id }, session.owner.id);
   const query = useQuery({ queryKey, queryFn, gcTime: 0 });
   const withdraw = useMutation({
@@ -67,13 +66,7 @@ export function SharingDialog({
         {(access) => (
           <div className="flex flex-col gap-3">
             <Audience access={access} onChange={change.mutate} onConfirm={change.mutateAsync} />
-            <Drivers
-              session={session}
-              access={access}
-              members={members.data}
-              onChange={change.mutate}
-              onOffered={query.refetch}
-            />
+            <Drivers session={session} access={access} members={members.data} onChange={change.mutate} />
             {access.offeredTo && (
               <Banner
                 actions={
@@ -130,17 +123,9 @@ function Audience({
   );
 }
 
-function Drivers({
-  session,
-  access: { drivers, rights },
-  members,
-  onChange,
-  onOffered,
-}: PartProps & {
-  session: SessionSummary;
-  members?: Member[];
-  onOffered: () => Promise<unknown>;
-}): ReactNode {
+type DriversProps = PartProps & { session: SessionSummary; members?: Member[] };
+
+function Drivers({ session, access: { drivers, rights }, members, onChange }: DriversProps): ReactNode {
   const reader = useUser();
   const [chosen, setChosen] = useState('');
   const [heir, setHeir] = useState<Author>();
@@ -199,9 +184,7 @@ function Drivers({
             </li>
           ))}
       </ul>
-      {heir && (
-        <HandoverDialog session={session} to={heir} onDone={onOffered} onClose={() => setHeir(undefined)} />
-      )}
+      {heir && <HandoverDialog session={session} to={heir} onClose={() => setHeir(undefined)} />}
       {rights.manage && (
         <div className="grid grid-cols-[minmax(0,1fr)_auto] gap-2">
           <Select

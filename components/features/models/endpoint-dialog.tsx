@@ -5,10 +5,10 @@ import {
   endpointsQuery,
   localServersQuery,
   providersQuery,
-  useRefreshModels,
+  refreshModels,
 } from '@/components/platform/models';
 import { Dialog } from '@/components/ui/dialog';
-import { Field, Input, Select } from '@/components/ui/field';
+import { SelectField } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
@@ -31,6 +31,7 @@ import {
   modelsIn,
   OTHER,
   type TextField,
+  type TextFieldName,
   withEdit,
 } from './endpoint-draft';
 import { ModelFields } from './offered-models';
@@ -69,7 +70,6 @@ function EndpointForm({
   presets,
   onClose,
 }: Props & { presets: ProviderPreset[] }): ReactNode {
-  const refresh = useRefreshModels();
   const others = useQuery(endpointsQuery).data?.filter(({ id }) => id !== endpoint?.id) ?? [];
   const found = useQuery(localServersQuery).data ?? [];
   const stored = endpoint && draftOf(endpoint);
@@ -96,7 +96,7 @@ function EndpointForm({
     mutationFn: async () => {
       if (endpoint) await api.patch('/model-endpoints/{id}', { id: endpoint.id, body: changes });
       else await api.post('/model-endpoints', { body: { name: draft.name, model: draft.model, ...changes } });
-      await refresh();
+      await refreshModels();
     },
     onSuccess: onClose,
   });
@@ -123,7 +123,7 @@ function EndpointForm({
     if (save.isError) save.reset();
     setDraft(next);
   };
-  const bind = (field: TextField): { value: string; onValue: (text: string) => void } => ({
+  const bind = (field: TextFieldName): { value: string; onValue: (text: string) => void } => ({
     value: draft[field],
     onValue: (text) => edit({ [field]: text }),
   });
@@ -153,52 +153,49 @@ function EndpointForm({
   return (
     <Form focusFirst={!server} onSubmit={save.mutate}>
       <div className={pair}>
-        <Field label="Provider">
-          <Select options={providers} value={draft.provider} onValue={chooseProvider} />
-        </Field>
-        <Field label="Name">
-          <Input required={!hostIn(draft)} maxLength={60} placeholder={hostIn(draft)} {...bind('name')} />
-        </Field>
+        <SelectField label="Provider" options={providers} value={draft.provider} onValue={chooseProvider} />
+        <TextField
+          label="Name"
+          required={!hostIn(draft)}
+          maxLength={60}
+          placeholder={hostIn(draft)}
+          {...bind('name')}
+        />
       </div>
       <div className={pair}>
-        <Field
+        <TextField
           label="Base URL"
           hint={cloud && draft.baseUrl === stored?.baseUrl && 'A region’s own address follows the region.'}
-        >
-          <Input
-            type="url"
-            pattern="https?://.+"
-            title="An address that starts with http:// or https://"
-            required={!cloud}
-            placeholder={cloud ? 'By default the region’s' : (preset.example ?? preset.baseUrl)}
-            {...bind('baseUrl')}
-          />
-        </Field>
-        <Field label="API" hint={preset === OTHER && 'Most servers speak Chat Completions.'}>
-          <Select options={apis} value={draft.api} onValue={chooseApi} />
-        </Field>
+          type="url"
+          pattern="https?://.+"
+          title="An address that starts with http:// or https://"
+          required={!cloud}
+          placeholder={cloud ? 'By default the region’s' : (preset.example ?? preset.baseUrl)}
+          {...bind('baseUrl')}
+        />
+        <SelectField
+          label="API"
+          hint={preset === OTHER && 'Most servers speak Chat Completions.'}
+          options={apis}
+          value={draft.api}
+          onValue={chooseApi}
+        />
       </div>
       {cloud && (
         <div className={pair}>
-          <Field label="Region">
-            <Input required placeholder={cloud.region} {...bind('region')} />
-          </Field>
-          {asks.includes('project') && (
-            <Field label="Project ID">
-              <Input required {...bind('project')} />
-            </Field>
-          )}
+          <TextField label="Region" required placeholder={cloud.region} {...bind('region')} />
+          {asks.includes('project') && <TextField label="Project ID" required {...bind('project')} />}
         </div>
       )}
-      <Field label="API key" hint={keyHint(cloud ?? preset, endpoint, unmoved !== undefined)}>
-        <Input
-          type="password"
-          autoComplete="new-password"
-          required={lacksKey}
-          placeholder={hasKey ? 'Unchanged' : preset.key === 'optional' ? 'Optional' : undefined}
-          {...bind('apiKey')}
-        />
-      </Field>
+      <TextField
+        label="API key"
+        hint={keyHint(cloud ?? preset, endpoint, unmoved !== undefined)}
+        type="password"
+        autoComplete="new-password"
+        required={lacksKey}
+        placeholder={hasKey ? 'Unchanged' : preset.key === 'optional' ? 'Optional' : undefined}
+        {...bind('apiKey')}
+      />
       <ModelFields
         connection={{ ...connectionIn(draft, endpoint), id: endpoint?.id }}
         lacking={lacking || undefined}

@@ -44,7 +44,7 @@ export interface EndpointDraft {
   measured: ReadonlyMap<string, ProfileReport>;
 }
 
-export type TextField = {
+export type TextFieldName = {
   [Field in keyof EndpointDraft]: string extends EndpointDraft[Field] ? Field : never;
 }[keyof EndpointDraft];
 

@@ -2,9 +2,9 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { Ellipsis, Plus, Star, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
-import { endpointsQuery, providersQuery, useRefreshModels } from '@/components/platform/models';
+import { endpointsQuery, providersQuery, refreshModels } from '@/components/platform/models';
 import { Button, IconButton } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/dialog';
+import { ConfirmDialog, Opens } from '@/components/ui/dialog';
 import { Loaded } from '@/components/ui/loaded';
 import { Menu, type MenuItem } from '@/components/ui/menu';
 import { Section } from '@/components/ui/section';
@@ -20,11 +20,10 @@ const KEYS = { stored: 'stored key', environment: 'key from the environment', no
 
 export function EndpointList(): ReactNode {
   const query = useQuery(endpointsQuery);
-  const [adding, setAdding] = useState(false);
   const add = (
-    <Button icon={Plus} onClick={() => setAdding(true)}>
-      Add endpoint
-    </Button>
+    <Opens dialog={(close) => <EndpointDialog title="Add a model endpoint" onClose={close} />}>
+      <Button icon={Plus}>Add endpoint</Button>
+    </Opens>
   );
   return (
     <Section
@@ -41,7 +40,6 @@ export function EndpointList(): ReactNode {
           </ul>
         )}
       </Loaded>
-      {adding && <EndpointDialog title="Add a model endpoint" onClose={() => setAdding(false)} />}
     </Section>
   );
 }
@@ -51,7 +49,6 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
   const models = modelsIn(endpoint);
   const preset = useQuery(providersQuery).data?.find((each) => each.id === endpoint.provider);
   const kind = [preset?.name, preset?.api !== endpoint.api && API_NAMES[endpoint.api]].filter(Boolean);
-  const refresh = useRefreshModels();
   const trial = useTrial();
   const [dialog, setDialog] = useState<'edit' | 'remove'>();
   const open = (which: 'edit' | 'remove'): void => {
@@ -59,7 +56,7 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
     setDialog(which);
   };
   const makeDefault = useMutation({
-    mutationFn: () => api.post('/model-endpoints/{id}/make-default', { id }).then(refresh),
+    mutationFn: () => api.post('/model-endpoints/{id}/make-default', { id }).then(refreshModels),
     onError: toastError,
   });
   const builtIn = id === BUILT_IN_ENDPOINT;
@@ -113,7 +110,7 @@ function EndpointRow({ endpoint }: { endpoint: ModelEndpoint }): ReactNode {
           title={`${removal.label} ${name}?`}
           description={removal.outcome}
           action={`${removal.label} endpoint`}
-          onConfirm={() => api.delete('/model-endpoints/{id}', { id }).then(refresh)}
+          onConfirm={() => api.delete('/model-endpoints/{id}', { id }).then(refreshModels)}
           onClose={() => setDialog(undefined)}
         />
       )}

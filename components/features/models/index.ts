@@ -1,10 +1,9 @@
 import type { Feature } from '@/components/platform/feature';
-import { ModelPrompt, ModelSettingsButton } from './model-prompt';
-import { ModelOffer, ModelWarning } from './model-warning';
-import { UsageLine } from './usage-line';
+import { UsageLine } from './model-picker';
+import { ModelOffer, ModelPrompt, ModelSettingsButton, ModelWarning } from './model-prompt';
 
 export { EndpointList } from './endpoint-list';
-export { ModelField } from './model-field';
+export { ModelField } from './model-picker';
 export { ModelPrompt } from './model-prompt';
 export { ProjectModelsTab } from './project-models';
 

@@ -1,12 +1,13 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
-import { projectModelsQuery, useRefreshModels } from '@/components/platform/models';
+import { projectModelsQuery, refreshModels } from '@/components/platform/models';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { withTick } from '@/components/ui/checkbox';
+import { useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { useEdits } from '@/components/ui/use-edits';
 import type { ProjectModels } from '@/lib/protocol/models';
 import type { Project } from '@/lib/protocol/projects';
 import { EndpointTitle } from './endpoint-title';
@@ -26,19 +27,18 @@ const row = 'flex items-center gap-3 px-3 py-2.5';
 const box = 'size-4 shrink-0 accent-accent';
 
 function AllowedEndpoints({ project, models }: { project: Project; models: ProjectModels }): ReactNode {
-  const refresh = useRefreshModels();
   const ticked = models.endpoints.filter((endpoint) => endpoint.allowed).map(({ id }) => id);
-  const { edits, changed, edit, settle } = useEdits<{ allowed: string[] | null }>();
-  const { allowed = models.restricted ? ticked : null } = edits;
+  const { values, changed, bind, settle } = useFields({ allowed: models.restricted ? ticked : null });
+  const { value: allowed, onValue } = bind('allowed');
   const save = useMutation({
-    mutationFn: (sent: typeof edits) =>
-      api.put('/projects/{id}/models', { id: project.id, body: { allowed, ...sent } }).then(refresh),
+    mutationFn: (body: typeof values) =>
+      api.put('/projects/{id}/models', { id: project.id, body }).then(refreshModels),
     onSuccess: (_answer, sent) => settle(sent),
   });
   const mayEdit = project.role === 'maintainer';
   const toggle = (id: string): void => {
     const ids = allowed ?? models.endpoints.map((endpoint) => endpoint.id);
-    edit({ allowed: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
+    onValue(withTick(ids, id, !ids.includes(id)));
   };
 
   return (
@@ -48,7 +48,7 @@ function AllowedEndpoints({ project, models }: { project: Project; models: Proje
           type="checkbox"
           className={box}
           checked={allowed === null}
-          onChange={() => edit({ allowed: allowed === null ? ticked : null })}
+          onChange={() => onValue(allowed === null ? ticked : null)}
         />
         Allow every endpoint, also those added later
       </label>
@@ -81,7 +81,7 @@ function AllowedEndpoints({ project, models }: { project: Project; models: Proje
               variant="primary"
               busy={save.isPending}
               disabled={!changed || allowed?.length === 0}
-              onClick={() => save.mutate(edits)}
+              onClick={() => save.mutate({ allowed })}
             >
               Save
             </Button>

@@ -1,7 +1,7 @@
 import { Check, CircleAlert, CircleCheck, type LucideIcon, Minus, TriangleAlert } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from 'react';
 import { api } from '@/components/platform/api';
-import { useRefreshModels } from '@/components/platform/models';
+import { refreshModels } from '@/components/platform/models';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { formatDuration } from '@/components/ui/format';
@@ -25,7 +25,6 @@ interface Trial extends Progress {
 
 /** Tests one model at a time, so that each result shows as it comes. Leaving ends the test. */
 export function useTrial(onResult?: (result: TrialResult) => void): Trial {
-  const refresh = useRefreshModels();
   const [progress, setProgress] = useState<Progress>({ results: [] });
   const current = useRef<AbortController>(undefined);
   useEffect(() => () => current.current?.abort(), []);
@@ -48,7 +47,7 @@ export function useTrial(onResult?: (result: TrialResult) => void): Trial {
       if (!signal.aborted) setProgress({ results, error: messageOf(error) });
     }
     // The test has stored what it measured.
-    await refresh();
+    await refreshModels();
   };
   const end = (results: TrialResult[]): void => {
     current.current?.abort();

@@ -1,9 +1,9 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { Network, Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { WebSearchSettings } from '@/components/features/web';
 import { api } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
+import { apiQuery, queries } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -31,7 +31,6 @@ export function NetworkTab(): ReactNode {
 }
 
 function PrivateHosts({ hosts }: { hosts: string[] }): ReactNode {
-  const client = useQueryClient();
   const [draft, setDraft] = useState('');
   const save = useMutation({
     // The list is read again, so that another admin's change since this page loaded is kept.
@@ -39,7 +38,7 @@ function PrivateHosts({ hosts }: { hosts: string[] }): ReactNode {
       const { privateHosts } = await api.get('/installation/network');
       return api.put('/installation/network', { body: { privateHosts: change(privateHosts) } });
     },
-    onSuccess: (settings) => client.setQueryData(settingsQuery.queryKey, settings),
+    onSuccess: (settings) => queries.setQueryData(settingsQuery.queryKey, settings),
   });
   const add = (): void =>
     save.mutate((current) => [...current, ...(draft.match(/[^\s,]+/g) ?? [])], {

@@ -1,10 +1,17 @@
 import { clsx } from 'clsx';
 import { MessageSquarePlus } from 'lucide-react';
-import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { Fragment, type ReactNode, useMemo, useRef, useState } from 'react';
 import { Markdown } from '@/components/content/markdown';
-import type { LineRange, PlanState } from '@/lib/protocol/plans';
-import { CommentCard, CommentForm } from './comment';
+import { api } from '@/components/platform/api';
+import { ErrorBanner } from '@/components/ui/banner';
+import { Button } from '@/components/ui/button';
+import { DialogActions } from '@/components/ui/dialog';
+import { TimeAgo } from '@/components/ui/time-ago';
+import { useListener } from '@/components/ui/use-listener';
+import { WritingBox } from '@/components/ui/writing-box';
+import type { LineRange, NewComment, PlanComment, PlanState } from '@/lib/protocol/plans';
 import { nameLines, overlaps, type Passage, passagesOf, sourceLines, spanning } from './passages';
+import { usePlanChange } from './use-plan';
 
 type Props = {
   plan: PlanState;
@@ -78,7 +85,6 @@ export function PlanLines({
               ) : (
                 <Markdown
                   text={passage.text}
-                  streaming={false}
                   linksFiles={false}
                   className="min-w-0 flex-1 py-1 text-base *:first:pt-0"
                 />
@@ -117,20 +123,70 @@ export function PlanLines({
 /** The lines of the passages that the browser's text selection touches. */
 function useMarkedLines(root: { current: HTMLElement | null }, passages: Passage[]): LineRange | undefined {
   const [marked, setMarked] = useState<LineRange>();
-  useEffect(() => {
-    const follow = (): void => {
-      const selection = getSelection();
-      const rows = selection?.isCollapsed === false ? root.current?.querySelectorAll('[data-passage]') : [];
-      const touched = [...(rows ?? [])].flatMap((row, index) =>
-        selection?.containsNode(row, true) ? (passages[index] ?? []) : [],
-      );
-      // A triple click ends at the very start of the next passage.
-      if (touched.length > 1 && selection?.getRangeAt(0).endOffset === 0) touched.pop();
-      const [first, last] = [touched[0], touched.at(-1)];
-      setMarked(first && last && spanning(first, last));
-    };
-    document.addEventListener('selectionchange', follow);
-    return () => document.removeEventListener('selectionchange', follow);
-  }, [root, passages]);
+  useListener('selectionchange', () => {
+    const selection = getSelection();
+    const rows = selection?.isCollapsed === false ? root.current?.querySelectorAll('[data-passage]') : [];
+    const touched = [...(rows ?? [])].flatMap((row, index) =>
+      selection?.containsNode(row, true) ? (passages[index] ?? []) : [],
+    );
+    // A triple click ends at the very start of the next passage.
+    if (touched.length > 1 && selection?.getRangeAt(0).endOffset === 0) touched.pop();
+    const [first, last] = [touched[0], touched.at(-1)];
+    setMarked(first && last && spanning(first, last));
+  });
   return marked;
+}
+
+function CommentCard({ comment: { person, lines, at, text } }: { comment: PlanComment }): ReactNode {
+  return (
+    <article aria-label="Comment" className="rounded-md border bg-panel px-3 py-2">
+      <p className="text-xs text-muted">
+        <span className="font-medium text-ink">{person.name}</span> {lines && `on ${nameLines(lines)}`} ·{' '}
+        <TimeAgo at={at} />
+      </p>
+      <p className="mt-0.5 whitespace-pre-wrap wrap-anywhere">{text}</p>
+    </article>
+  );
+}
+
+type FormProps = {
+  plan: PlanState;
+  version: number;
+  lines: LineRange;
+  text: string;
+  onText: (text: string) => void;
+  onClose: () => void;
+};
+
+function CommentForm({ plan, version, lines, text, onText, onClose }: FormProps): ReactNode {
+  const add = usePlanChange(
+    (body: NewComment) => api.post('/sessions/{id}/plan/comments', { id: plan.session.id, body }),
+    onClose,
+  );
+  const blank = text.trim() === '';
+  const submit = (): void => {
+    if (!blank && !add.isPending) add.mutate({ version, lines, text });
+  };
+  const label = `Your comment on ${nameLines(lines)}`;
+  return (
+    <div className="flex flex-col gap-1.5 rounded-md border bg-panel p-2">
+      <WritingBox
+        takesFocus
+        label={label}
+        placeholder={label}
+        value={text}
+        onValue={onText}
+        onSubmit={submit}
+      />
+      <ErrorBanner error={add.error} />
+      <DialogActions>
+        <Button size="sm" onClick={onClose}>
+          Cancel
+        </Button>
+        <Button size="sm" variant="primary" disabled={blank} busy={add.isPending} onClick={submit}>
+          Add comment
+        </Button>
+      </DialogActions>
+    </div>
+  );
 }

@@ -7,12 +7,10 @@ import { titleOf } from '@/components/platform/session/session-status';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import type { PlanState, PlanStatus } from '@/lib/protocol/plans';
-import { BaseFiles } from './base-files';
-import { ChangedFiles } from './changed-files';
-import { PlanActivity } from './plan-activity';
 import { PlanDocument } from './plan-document';
-import { useReading } from './reading';
-import { ReviewPanel } from './review-panel';
+import { BaseFiles, ChangedFiles } from './plan-files';
+import { PlanActivity, ReviewPanel } from './review-panel';
+import { useReading } from './use-plan';
 
 const STATUSES: Record<PlanStatus, { label: string; tone: string }> = {
   pending: { label: 'In review', tone: 'bg-accent-soft text-accent' },

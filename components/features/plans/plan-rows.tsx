@@ -43,7 +43,7 @@ function ProposedPlan({ text }: { text: string }): ReactNode {
   return (
     <>
       <div ref={keyboardScrollable} className="max-h-96 overflow-y-auto px-3 py-2">
-        <Markdown text={text} streaming={false} />
+        <Markdown text={text} />
       </div>
       {sessionId && (
         <Link

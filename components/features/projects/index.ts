@@ -1,3 +1,2 @@
-export { DefaultBranch } from './default-branch';
+export { DefaultBranch, ProjectToken } from './git-settings';
 export { NewProjectDialog } from './new-project-dialog';
-export { ProjectToken } from './project-token';

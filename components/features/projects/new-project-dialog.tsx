@@ -1,20 +1,65 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useRef, useState } from 'react';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useRef } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
 import { projectsQuery } from '@/components/platform/projects';
-import { routeKey } from '@/components/platform/queries';
+import { queries, routeKey } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { CopyBlock } from '@/components/ui/copy-button';
 import { Dialog, DialogActions } from '@/components/ui/dialog';
-import { Field, Input, Select } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
+import { SelectField, TextField } from '@/components/ui/field';
+import { Form, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
 import { toastError } from '@/components/ui/toast';
-import { blankDraft, type ProjectDraft, requestFor, suggestedName } from './project-draft';
+import type { GitCredential, NewProject } from '@/lib/protocol/projects';
+
+/** What the new-project form holds. Fields of a choice that was left keep their text, and are not sent. */
+type ProjectDraft = {
+  source: 'git' | 'folder' | 'empty';
+  access: 'none' | 'token' | 'key';
+  url: string;
+  folder: string;
+  token: string;
+  username: string;
+  name: string;
+};
+
+const blankDraft: ProjectDraft = {
+  source: 'git',
+  access: 'none',
+  url: '',
+  folder: '',
+  token: '',
+  username: '',
+  name: '',
+};
+
+function addressOf(draft: ProjectDraft): string | undefined {
+  return { git: draft.url.trim(), folder: draft.folder.trim(), empty: undefined }[draft.source];
+}
+
+/** The name that `git clone` would give the folder. */
+function suggestedName(draft: ProjectDraft): string {
+  const path = (addressOf(draft) ?? '').replace(/[?#].*/, '').replace(/(\/?\.git)?\/*$/, '');
+  return (path.split(/[/:\\]/).at(-1) ?? '').slice(0, 100);
+}
+
+function credentialOf(draft: ProjectDraft, deployKeyId: string | undefined): GitCredential | undefined {
+  if (draft.source !== 'git' || draft.access === 'none') return undefined;
+  if (draft.access === 'key') return deployKeyId ? { deployKeyId } : undefined;
+  return { token: draft.token.trim(), username: draft.username.trim() || undefined };
+}
+
+function requestFor(draft: ProjectDraft, deployKeyId: string | undefined): NewProject {
+  return {
+    name: draft.name.trim() || suggestedName(draft),
+    gitUrl: addressOf(draft),
+    credential: credentialOf(draft, deployKeyId),
+  };
+}
 
 const sources = [
   { value: 'git', label: 'Git repository' },
@@ -31,10 +76,8 @@ const accessKinds = [
 const UNUSED_KEY = routeKey('/deploy-keys');
 
 export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const queries = useQueryClient();
   const isAdmin = useUser().role === 'admin';
-  const [draft, setDraft] = useState(blankDraft);
-  const change = (changes: Partial<ProjectDraft>): void => setDraft((before) => ({ ...before, ...changes }));
+  const { values: draft, bind } = useFields(blankDraft);
 
   // A clone outlives the dialog, and its failure must still be told.
   const closed = useRef(false);
@@ -74,31 +117,39 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
         <Segmented
           label="Source"
           options={sources.filter(({ value }) => isAdmin || value !== 'folder')}
-          value={draft.source}
-          onValue={(source) => change({ source })}
+          {...bind('source')}
         />
         {draft.source === 'git' && (
           <>
-            <Field label="Git URL">
-              <Input
-                required
-                placeholder={
-                  access === 'key' ? 'git@github.com:team/repo.git' : 'https://github.com/team/repo.git'
-                }
-                value={draft.url}
-                onValue={(url) => change({ url })}
-              />
-            </Field>
-            <Field label="Authentication">
-              <Select
-                options={accessKinds}
-                value={draft.access}
-                onValue={(chosen) => change({ access: chosen })}
-              />
-            </Field>
+            <TextField
+              label="Git URL"
+              required
+              placeholder={
+                access === 'key' ? 'git@github.com:team/repo.git' : 'https://github.com/team/repo.git'
+              }
+              {...bind('url')}
+            />
+            <SelectField label="Authentication" options={accessKinds} {...bind('access')} />
           </>
         )}
-        {access === 'token' && <TokenFields draft={draft} change={change} />}
+        {access === 'token' && (
+          <div className="grid gap-3 sm:grid-cols-[3fr_2fr]">
+            <TextField
+              label="Token"
+              hint="Stored encrypted; it never enters a sandbox."
+              type="password"
+              autoComplete="new-password"
+              required
+              {...bind('token')}
+            />
+            <TextField
+              label="Username"
+              hint="Only if your host needs one."
+              autoComplete="off"
+              {...bind('username')}
+            />
+          </div>
+        )}
         {access === 'key' && (
           <Loaded query={key} what="deploy key">
             {({ publicKey }) => (
@@ -112,24 +163,21 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
           </Loaded>
         )}
         {draft.source === 'folder' && (
-          <Field label="Folder" hint="A full path on the machine that runs Berth. Sessions work on a copy.">
-            <Input
-              required
-              placeholder="/srv/code/repo"
-              value={draft.folder}
-              onValue={(folder) => change({ folder })}
-            />
-          </Field>
-        )}
-        <Field label="Name">
-          <Input
-            required={!suggestedName(draft)}
-            maxLength={100}
-            placeholder={suggestedName(draft)}
-            value={draft.name}
-            onValue={(name) => change({ name })}
+          <TextField
+            label="Folder"
+            hint="A full path on the machine that runs Berth. Sessions work on a copy."
+            required
+            placeholder="/srv/code/repo"
+            {...bind('folder')}
           />
-        </Field>
+        )}
+        <TextField
+          label="Name"
+          required={!suggestedName(draft)}
+          maxLength={100}
+          placeholder={suggestedName(draft)}
+          {...bind('name')}
+        />
         {create.isPending && draft.source !== 'empty' && (
           <Banner busy>Cloning. A large repository takes a while, and carries on if you close this.</Banner>
         )}
@@ -147,26 +195,5 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
         </DialogActions>
       </Form>
     </Dialog>
-  );
-}
-
-type TokenProps = { draft: ProjectDraft; change: (changes: Partial<ProjectDraft>) => void };
-
-function TokenFields({ draft, change }: TokenProps): ReactNode {
-  return (
-    <div className="grid gap-3 sm:grid-cols-[3fr_2fr]">
-      <Field label="Token" hint="Stored encrypted; it never enters a sandbox.">
-        <Input
-          type="password"
-          autoComplete="new-password"
-          required
-          value={draft.token}
-          onValue={(token) => change({ token })}
-        />
-      </Field>
-      <Field label="Username" hint="Only if your host needs one.">
-        <Input autoComplete="off" value={draft.username} onValue={(username) => change({ username })} />
-      </Field>
-    </div>
   );
 }

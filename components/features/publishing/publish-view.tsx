@@ -1,15 +1,18 @@
-import { RefreshCw } from 'lucide-react';
+import { useMutation } from '@tanstack/react-query';
+import { Download, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Banner } from '@/components/ui/banner';
-import { IconButton } from '@/components/ui/button';
+import { api } from '@/components/platform/api';
+import { saveAs } from '@/components/platform/download';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { Banner, ErrorBanner } from '@/components/ui/banner';
+import { Button, IconButton } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
 import { ViewFrame } from '@/components/ui/view-frame';
-import { CommitStep } from './commit-step';
-import { DownloadStep } from './download-step';
+import { type DownloadFormat, downloadFormat, type Publication } from '@/lib/protocol/publishing';
+import { CommitStep, UpdateStep } from './commit-step';
 import { PushStep } from './push-step';
 import { RequestStep } from './request-step';
-import { UpdateStep } from './update-step';
-import { usePublishing } from './use-publishing';
+import { Step, usePublishing } from './step';
 
 export default function PublishView(): ReactNode {
   const publishing = usePublishing();
@@ -40,5 +43,37 @@ export default function PublishView(): ReactNode {
         </Loaded>
       </div>
     </ViewFrame>
+  );
+}
+
+const LABELS = { patch: 'Patch', zip: 'Zip' };
+
+function DownloadStep({ state }: { state: Publication }): ReactNode {
+  const { sessionId } = useWorkspace();
+  // Not a plain link, since a refusal would be saved as the file.
+  const download = useMutation({
+    async mutationFn(format: DownloadFormat) {
+      const answer = await api.bytes('/sessions/{id}/publish/download', { id: sessionId, query: { format } });
+      saveAs(`${state.branch.replace('/', '-')}.${format}`, await answer.blob());
+    },
+  });
+  return (
+    <Step title="Download" note="Committed or not">
+      <div className="flex gap-1.5 *:flex-1">
+        {downloadFormat.options.map((format) => (
+          <Button
+            key={format}
+            size="sm"
+            icon={Download}
+            disabled={state.blocked !== undefined || download.isPending}
+            busy={download.isPending && download.variables === format}
+            onClick={() => download.mutate(format)}
+          >
+            {LABELS[format]}
+          </Button>
+        ))}
+      </div>
+      <ErrorBanner error={download.error} />
+    </Step>
   );
 }

@@ -1,13 +1,13 @@
-import { useMutation } from '@tanstack/react-query';
-import { ArrowUpFromLine } from 'lucide-react';
+import { ArrowUp, ArrowUpFromLine, Check, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Banner, ErrorBanner } from '@/components/ui/banner';
+import { StatusMark } from '@/components/features/changes';
+import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { Checkbox } from '@/components/ui/checkbox';
-import { Dialog, DialogActions } from '@/components/ui/dialog';
+import { Checkbox, withTick } from '@/components/ui/checkbox';
+import { ConfirmDialog } from '@/components/ui/dialog';
 import { countOf } from '@/components/ui/format';
+import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import { describeFinding, type Publication } from '@/lib/protocol/publishing';
-import { Listing } from './push-listing';
 import { Outcome, Remark, Step, type StepProps } from './step';
 
 const FINDINGS_SHOWN = 5;
@@ -78,58 +78,103 @@ type DialogProps = StepProps & { overwrites: boolean; onClose: () => void };
 function PushDialog({ state, publishing, overwrites, onClose }: DialogProps): ReactNode {
   const { branch, behindBranch, pushedCommit, findings } = state;
   const [overrule, setOverrule] = useState<string[]>([]);
-  const push = useMutation({
-    mutationFn: () =>
-      publishing.run('push', {
-        ...shownOf(state),
-        overrule,
-        replacing: (overwrites && pushedCommit) || undefined,
-      }),
-    onSuccess: onClose,
-  });
+  const push = (): Promise<unknown> =>
+    publishing.run('push', {
+      ...shownOf(state),
+      overrule,
+      replacing: (overwrites && pushedCommit) || undefined,
+    });
   return (
-    <Dialog
+    <ConfirmDialog
       title={overwrites ? `Overwrite ${branch}?` : 'Push in spite of these findings?'}
       description={
         overwrites
           ? `It loses ${countOf(behindBranch, 'commit')}, up to ${pushedCommit?.slice(0, 8)}. Do this if you rewrote your own commits, not if someone else pushed there.`
           : 'A secret that has been pushed cannot be taken back.'
       }
+      action={overwrites ? 'Overwrite branch' : 'Overrule and push'}
+      disabled={overrule.length < findings.length}
+      onConfirm={push}
       onClose={onClose}
     >
-      <div className="flex flex-col gap-3">
-        {findings.length > 0 && (
-          <fieldset className="flex min-w-0 flex-col gap-2 wrap-anywhere">
-            <legend className="mb-2 text-muted">
-              Tick each that may leave. Your name goes with it into the chat and the audit log.
-            </legend>
-            {findings.map((finding) => (
-              <Checkbox
-                key={finding.id}
-                label={describeFinding(finding)}
-                checked={overrule.includes(finding.id)}
-                onValue={(checked) =>
-                  setOverrule((ids) =>
-                    checked ? [...ids, finding.id] : ids.filter((id) => id !== finding.id),
-                  )
-                }
-              />
-            ))}
-          </fieldset>
-        )}
-        <ErrorBanner error={push.error} />
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button
-            variant="danger"
-            disabled={overrule.length < findings.length}
-            busy={push.isPending}
-            onClick={() => push.mutate()}
-          >
-            {overwrites ? 'Overwrite branch' : 'Overrule and push'}
-          </Button>
-        </DialogActions>
-      </div>
-    </Dialog>
+      {findings.length > 0 && (
+        <fieldset className="flex min-w-0 flex-col gap-2 wrap-anywhere">
+          <legend className="mb-2 text-muted">
+            Tick each that may leave. Your name goes with it into the chat and the audit log.
+          </legend>
+          {findings.map((finding) => (
+            <Checkbox
+              key={finding.id}
+              label={describeFinding(finding)}
+              checked={overrule.includes(finding.id)}
+              onValue={(checked) => setOverrule(withTick(overrule, finding.id, checked))}
+            />
+          ))}
+        </fieldset>
+      )}
+    </ConfirmDialog>
   );
+}
+
+/** The commits and files that the branch has once it is pushed. */
+function Listing({ state }: { state: Publication }): ReactNode {
+  const { base, commits, totalCommits, dropped, changes, totalChanges, unlisted } = state;
+  if (unlisted) return <Banner tone="danger">{unlisted}</Banner>;
+  if (commits.length === 0) return <Remark>No commits beyond {base}.</Remark>;
+  return (
+    <>
+      <ul aria-label="Commits" ref={keyboardScrollable} className="max-h-40 overflow-y-auto">
+        {commits.map(({ id, subject, pushed }) => (
+          <li
+            key={id}
+            title={`${id.slice(0, 8)} ${subject}`}
+            className="relative flex h-6 items-center gap-1.5"
+          >
+            {pushed ? (
+              <Check aria-hidden size={13} className="shrink-0 text-success" />
+            ) : (
+              <ArrowUp aria-hidden size={13} className="shrink-0 text-accent" />
+            )}
+            <span className="flex-1 truncate">{subject}</span>
+            <span className="sr-only">{pushed ? ', pushed' : ', not pushed'}</span>
+            {dropped.includes(id) && (
+              <>
+                <TriangleAlert aria-hidden size={13} className="shrink-0 text-warning" />
+                <span className="sr-only">, dropped from {base}</span>
+              </>
+            )}
+          </li>
+        ))}
+        <More count={totalCommits - commits.length} />
+      </ul>
+      {dropped.length > 0 && (
+        <Banner tone="warning">
+          A force-push dropped {countOf(dropped.length, 'commit')} from {base}, which this branch would bring
+          back. To avoid that, update, and then ask the agent to rebase without what was dropped.
+        </Banner>
+      )}
+      <Remark>
+        {countOf(totalChanges, 'file')} against {base}
+      </Remark>
+      {changes.length > 0 && (
+        <ul aria-label="Files of the branch" ref={keyboardScrollable} className="max-h-40 overflow-y-auto">
+          {changes.map(({ path, change }) => (
+            <li key={path} title={path} className="flex h-6 items-center gap-2">
+              <span className="flex-1 truncate">{path}</span>
+              {change === 'undone' ? (
+                <span className="shrink-0 text-xs text-muted">in history only</span>
+              ) : (
+                <StatusMark status={change} />
+              )}
+            </li>
+          ))}
+          <More count={totalChanges - changes.length} />
+        </ul>
+      )}
+    </>
+  );
+}
+
+function More({ count }: { count: number }): ReactNode {
+  return count > 0 && <li className="text-xs text-muted">and {count} more</li>;
 }

@@ -1,23 +1,20 @@
-import { useMutation } from '@tanstack/react-query';
-import { ExternalLink, GitPullRequest } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { ExternalLink, GitMerge, GitPullRequest } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { Link } from '@/components/platform/link';
 import { useSession } from '@/components/platform/session/session';
+import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
-import { Dialog } from '@/components/ui/dialog';
-import { Field, Input } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
-import { FormActions } from '@/components/ui/form-actions';
+import { Opens } from '@/components/ui/dialog';
+import { TextField } from '@/components/ui/field';
+import { FormDialog, useFields } from '@/components/ui/form';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
 import { FORGES } from '@/lib/protocol/publishing';
-import { MergeStep } from './merge-step';
-import { Remark, Step, type StepProps } from './step';
+import { Outcome, Remark, Step, type StepProps } from './step';
 
 export function RequestStep({ state, publishing }: StepProps): ReactNode {
-  const [opening, setOpening] = useState(false);
   const projectId = useSession((view) => view.state?.projectId);
   const { forge, pullRequest, pushedCommit, remote, blocked } = state;
   if (!remote) return <MergeStep state={state} publishing={publishing} />;
@@ -50,22 +47,19 @@ export function RequestStep({ state, publishing }: StepProps): ReactNode {
           {pullRequest.number}
         </a>
       )}
-      <Button
-        size="sm"
-        icon={GitPullRequest}
-        disabled={!pushedCommit || Boolean(blocked ?? publishing.pending)}
-        onClick={() => setOpening(true)}
+      <Opens
+        dialog={(close) => (
+          <RequestDialog state={state} publishing={publishing} request={request} onClose={close} />
+        )}
       >
-        Open {pullRequest ? 'another' : `a ${request}`}
-      </Button>
-      {opening && (
-        <RequestDialog
-          state={state}
-          publishing={publishing}
-          request={request}
-          onClose={() => setOpening(false)}
-        />
-      )}
+        <Button
+          size="sm"
+          icon={GitPullRequest}
+          disabled={!pushedCommit || Boolean(blocked ?? publishing.pending)}
+        >
+          Open {pullRequest ? 'another' : `a ${request}`}
+        </Button>
+      </Opens>
     </Step>
   );
 }
@@ -81,38 +75,54 @@ function RequestDialog({
     .filter(({ pushed, subject }) => pushed && !subject.startsWith('Merge '))
     .map(({ subject }) => subject)
     .toReversed();
-  const [title, setTitle] = useState((subjects.length > 1 && sessionTitle) || subjects[0] || '');
-  const [description, setDescription] = useState(
-    subjects.length > 1 ? subjects.map((subject) => `- ${subject}`).join('\n') : '',
-  );
-  const [draft, setDraft] = useState(false);
-  const open = useMutation({
-    mutationFn: () => publishing.run('pull-request', { title, description, draft }),
-    onSuccess: onClose,
+  const { values, bind } = useFields({
+    title: (subjects.length > 1 && sessionTitle) || subjects[0] || '',
+    description: subjects.length > 1 ? subjects.map((subject) => `- ${subject}`).join('\n') : '',
+    draft: false,
   });
   return (
-    <Dialog
+    <FormDialog
       title={`Open a ${request}`}
       description={`From ${state.branch} into ${state.base}. If one is open already, you get its link.`}
+      action={`Open ${request}`}
+      focusFirst
+      onSubmit={() => publishing.run('pull-request', values)}
       onClose={onClose}
     >
-      <Form focusFirst onSubmit={open.mutate}>
-        <Field label="Title">
-          <Input required maxLength={240} value={title} onValue={setTitle} />
-        </Field>
-        <WritingBox
-          label="Description"
-          placeholder="Description"
-          className="max-h-80 min-h-28"
-          value={description}
-          onValue={setDescription}
-        />
-        <Checkbox label="Mark it as a draft" checked={draft} onValue={setDraft} />
-        {state.unpushed > 0 && (
-          <Banner tone="warning">It will lack {countOf(state.unpushed, 'commit')} until you push.</Banner>
-        )}
-        <FormActions action={`Open ${request}`} submission={open} onCancel={onClose} />
-      </Form>
-    </Dialog>
+      <TextField label="Title" required maxLength={240} {...bind('title')} />
+      <WritingBox
+        label="Description"
+        placeholder="Description"
+        className="max-h-80 min-h-28"
+        {...bind('description')}
+      />
+      <Checkbox label="Mark it as a draft" checked={values.draft} onValue={bind('draft').onValue} />
+      {state.unpushed > 0 && (
+        <Banner tone="warning">It will lack {countOf(state.unpushed, 'commit')} until you push.</Banner>
+      )}
+    </FormDialog>
+  );
+}
+
+/** With no remote, this is how later sessions come to start from the work. */
+function MergeStep({ state, publishing }: StepProps): ReactNode {
+  const maintains = useSessionRights()?.maintain === true;
+  const { pushedCommit, defaultBranch, isMerged, blocked } = state;
+  return (
+    <Step title="Merge" note={isMerged ? 'Merged' : pushedCommit ? undefined : 'Push first'}>
+      <Button
+        size="sm"
+        icon={GitMerge}
+        disabled={!maintains || !pushedCommit || isMerged || Boolean(blocked ?? publishing.pending)}
+        busy={publishing.pending === 'fast-forward'}
+        onClick={() => pushedCommit && publishing.start('fast-forward', { commit: pushedCommit })}
+      >
+        Merge into {defaultBranch}
+      </Button>
+      <Remark>
+        New sessions start from {defaultBranch}.{!maintains && ' Only a maintainer can merge into it.'}
+      </Remark>
+      <Outcome publishing={publishing} of={['fast-forward']} />
+    </Step>
   );
 }

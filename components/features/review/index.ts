@@ -1,8 +1,7 @@
 import type { Feature } from '@/components/platform/feature';
 import { REVIEW_TOOLS } from './review-tools';
 
-export { Findings } from './findings';
-export { SHOWS_FINDINGS } from './review-tools';
+export { Findings, SHOWS_FINDINGS } from './review-tools';
 export { ReviewsTab } from './reviews-tab';
 
 export const reviewFeature = {

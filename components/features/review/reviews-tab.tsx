@@ -1,20 +1,30 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { GitPullRequest } from 'lucide-react';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { clsx } from 'clsx';
+import {
+  CircleAlert,
+  CircleCheck,
+  CircleMinus,
+  Clock,
+  GitPullRequest,
+  LoaderCircle,
+  Webhook,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
+import { Link } from '@/components/platform/link';
+import { apiQuery, queries } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
 import { CopyBlock } from '@/components/ui/copy-button';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Loaded } from '@/components/ui/loaded';
+import { Loaded, LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
+import { toastError } from '@/components/ui/toast';
 import type { Project } from '@/lib/protocol/projects';
-import type { ReviewOptions, ReviewSettings } from '@/lib/protocol/review';
-import { Deliveries } from './deliveries';
+import type { Delivery, ReviewOptions, ReviewSettings } from '@/lib/protocol/review';
 
 type Change = Partial<ReviewOptions> & { newSecret?: boolean };
 
@@ -40,7 +50,6 @@ type SetupProps = { id: string; settings: ReviewSettings; maintains: boolean };
 
 function Setup({ id, settings, maintains }: SetupProps): ReactNode {
   const { active, missing, webhookUrl, repository, refusedAt } = settings;
-  const queries = useQueryClient();
   const [secret, setSecret] = useState<string>();
   // Set in the click itself, so that a box does not spring back until the server has answered.
   const [wanted, setWanted] = useState<Change>();
@@ -135,5 +144,92 @@ function Setup({ id, settings, maintains }: SetupProps): ReactNode {
         </ShownOnceDialog>
       )}
     </div>
+  );
+}
+
+const LINK = 'text-accent hover:underline';
+const LOOKS = {
+  received: { label: 'Received', icon: Clock, color: 'text-muted' },
+  queued: { label: 'Queued', icon: Clock, color: 'text-muted' },
+  reviewing: { label: 'Reviewing', icon: LoaderCircle, color: 'text-accent' },
+  posting: { label: 'Posting', icon: LoaderCircle, color: 'text-accent' },
+  posted: { label: 'Posted', icon: CircleCheck, color: 'text-success' },
+  skipped: { label: 'No review', icon: CircleMinus, color: 'text-muted' },
+  replaced: { label: 'Replaced', icon: CircleMinus, color: 'text-muted' },
+  failed: { label: 'Failed', icon: CircleAlert, color: 'text-danger' },
+};
+
+function Deliveries({ id, maintains }: { id: string; maintains: boolean }): ReactNode {
+  const query = useQuery(apiQuery('/projects/{id}/review/deliveries', { id }));
+  const ask = useMutation({
+    mutationFn: (number: number) => api.post('/projects/{id}/review/deliveries', { id, body: { number } }),
+    onSuccess: () => query.refetch(),
+    onError: toastError,
+  });
+
+  function actionFor(delivery: Delivery, all: Delivery[]): ReactNode {
+    const { number, status, event } = delivery;
+    const isLatest = all.find((other) => other.number === number) === delivery;
+    const isWorthIt = (status === 'failed' || status === 'skipped') && event !== 'closed';
+    if (!maintains || number === null || !isLatest || !isWorthIt) return null;
+    return (
+      <Button size="sm" disabled={ask.isPending} onClick={() => ask.mutate(number)}>
+        {status === 'failed' ? 'Try again' : 'Review now'}
+      </Button>
+    );
+  }
+
+  return (
+    <Section title="Recent deliveries">
+      <LoadedList
+        query={query}
+        what="deliveries"
+        empty={
+          <EmptyState icon={Webhook} title="Nothing has arrived yet">
+            GitHub sends a ping when the webhook is added. It must be able to reach this server.
+          </EmptyState>
+        }
+      >
+        {({ deliveries }) =>
+          deliveries.map((delivery) => (
+            <Row key={delivery.id} delivery={delivery} action={actionFor(delivery, deliveries)} />
+          ))
+        }
+      </LoadedList>
+    </Section>
+  );
+}
+
+function Row({ delivery, action }: { delivery: Delivery; action: ReactNode }): ReactNode {
+  const { number, title, event, at, status, detail, sessionId, reviewUrl } = delivery;
+  const { label, icon: Icon, color } = LOOKS[status];
+  return (
+    <li className="flex flex-wrap items-center gap-x-4 gap-y-1 px-4 py-2.5">
+      <div className="min-w-0 flex-1 basis-64">
+        <p className="truncate font-medium">{number === null ? event : `#${number} ${title ?? ''}`}</p>
+        <p className="text-xs text-muted wrap-anywhere">
+          {number !== null && `${event === 'synchronize' ? 'pushed' : event.replaceAll('_', ' ')} `}
+          <TimeAgo at={at} />
+          {detail && ` · ${detail}`}
+        </p>
+      </div>
+      <div className="flex items-center gap-3 text-xs">
+        {action}
+        {sessionId && (
+          <Link href={`/sessions/${sessionId}`} className={LINK}>
+            Transcript
+          </Link>
+        )}
+        {reviewUrl && (
+          <a href={reviewUrl} target="_blank" rel="noopener noreferrer" className={LINK}>
+            On GitHub
+          </a>
+        )}
+        <span className={clsx('flex w-20 items-center gap-1.5 max-sm:order-first', color)}>
+          <Icon aria-hidden size={13} className={clsx(Icon === LoaderCircle && 'animate-spin')} />
+          {label}
+        </span>
+      </div>
+    </li>
   );
 }

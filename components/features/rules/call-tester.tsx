@@ -4,7 +4,7 @@ import { api } from '@/components/platform/api';
 import { MODES } from '@/components/platform/modes';
 import { routeKey } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
-import { Field, Input, Select } from '@/components/ui/field';
+import { SelectField, TextField } from '@/components/ui/field';
 import { useSettled } from '@/components/ui/use-settled';
 import { type Mode, mode as modes, type RuleSet } from '@/lib/protocol/permissions';
 import type { RuleTrial, TrialResult } from '@/lib/protocol/rules';
@@ -60,21 +60,16 @@ export function CallTester({ owner, rules }: { owner: RuleOwner; rules: RuleSet 
     <section aria-label="Test a call" className="@container flex flex-col gap-2 bg-panel p-3">
       <h3 className="font-semibold">Test a call</h3>
       <div className="grid grid-cols-2 gap-2 @xl:grid-cols-[8rem_9rem_1fr]">
-        <Field label="Tool">
-          <Select value={choice} options={TOOL_OPTIONS} onValue={setChoice} />
-        </Field>
-        <Field label="In the mode">
-          <Select value={mode} options={MODE_OPTIONS} onValue={setMode} />
-        </Field>
+        <SelectField label="Tool" value={choice} options={TOOL_OPTIONS} onValue={setChoice} />
+        <SelectField label="In the mode" value={mode} options={MODE_OPTIONS} onValue={setMode} />
         <div className="col-span-2 @xl:col-span-1">
-          <Field label={TOOLS[choice].label}>
-            <Input
-              className="font-mono text-xs"
-              placeholder={TOOLS[choice].example}
-              value={text}
-              onValue={setText}
-            />
-          </Field>
+          <TextField
+            label={TOOLS[choice].label}
+            className="font-mono text-xs"
+            placeholder={TOOLS[choice].example}
+            value={text}
+            onValue={setText}
+          />
         </div>
       </div>
       <ErrorBanner error={error} />

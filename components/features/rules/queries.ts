@@ -1,4 +1,4 @@
-import type { QueryClient, UseQueryOptions } from '@tanstack/react-query';
+import { QueryClient, type UseQueryOptions } from '@tanstack/react-query';
 import type { Answer } from '@/components/platform/api';
 import { type ApiQuery, apiQuery, refreshRoutes } from '@/components/platform/queries';
 import type { TrustPiece } from '@/lib/protocol/trust';
@@ -28,9 +28,9 @@ export function trustQuery(
 }
 
 /** A change in one layer bears on what is said of the others, and trust on a set-up and on MCP servers. */
-export function refreshRules(queries: QueryClient): Promise<void> {
+export function refreshRules(client: QueryClient): Promise<void> {
   return refreshRoutes(
-    queries,
+    client,
     ...Object.values(ROUTES).flatMap((route) => [route, `${route}/review`, `${route}/test`] as const),
     '/projects/{id}/repository/rules',
     '/projects/{id}/trust',

@@ -1,14 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
 import { Box } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
-import { apiQuery } from '@/components/platform/queries';
+import { apiQuery, refresh } from '@/components/platform/queries';
 import { StatusLabel, titleOf } from '@/components/platform/session/session-status';
 import { Button } from '@/components/ui/button';
-import { ConfirmDialog } from '@/components/ui/dialog';
+import { Confirm } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Loaded } from '@/components/ui/loaded';
+import { LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
 import type { ActiveSandboxEntry } from '@/lib/protocol/active-sandboxes';
@@ -20,36 +20,27 @@ export function SandboxesTab(): ReactNode {
       title="Running sandboxes"
       description="A sandbox starts when its session needs it, and stops when idle."
     >
-      <Loaded query={query} what="sandboxes">
+      <LoadedList
+        query={query}
+        what="sandboxes"
+        empty={<EmptyState icon={Box} title="No sandbox is running" />}
+      >
         {({ sandboxes }) =>
-          sandboxes.length === 0 ? (
-            <EmptyState icon={Box} title="No sandbox is running" />
-          ) : (
-            <ul className="divide-y">
-              {sandboxes.map((sandbox) => (
-                <SandboxRow
-                  key={sandbox.session.id + sandbox.scope}
-                  sandbox={sandbox}
-                  onStopped={query.refetch}
-                />
-              ))}
-            </ul>
-          )
+          sandboxes.map((sandbox) => (
+            <SandboxRow key={sandbox.session.id + sandbox.scope} sandbox={sandbox} />
+          ))
         }
-      </Loaded>
+      </LoadedList>
     </Section>
   );
 }
 
-type RowProps = { sandbox: ActiveSandboxEntry; onStopped: () => Promise<unknown> };
-
-function SandboxRow({
-  sandbox: { session, project, owner, scope, state, since },
-  onStopped,
-}: RowProps): ReactNode {
-  const [stopping, setStopping] = useState(false);
+function SandboxRow({ sandbox }: { sandbox: ActiveSandboxEntry }): ReactNode {
+  const { session, project, owner, scope, state, since } = sandbox;
   const stop = (): Promise<unknown> =>
-    api.post('/sessions/{id}/sandbox/stop', { id: session.id, query: { scope } }).then(() => onStopped());
+    api
+      .post('/sessions/{id}/sandbox/stop', { id: session.id, query: { scope } })
+      .then(() => refresh('/sandboxes'));
   return (
     <li className="flex items-center gap-3 px-3 py-2.5">
       <div className="min-w-0 flex-1">
@@ -67,18 +58,14 @@ function SandboxRow({
         </p>
       </div>
       <StatusLabel status={session.status} />
-      <Button size="sm" onClick={() => setStopping(true)}>
-        Stop
-      </Button>
-      {stopping && (
-        <ConfirmDialog
-          title={`Stop ${owner.name}'s sandbox?`}
-          description="Its commands and background jobs end, and its files stay. An agent that is still working starts it again."
-          action="Stop sandbox"
-          onConfirm={stop}
-          onClose={() => setStopping(false)}
-        />
-      )}
+      <Confirm
+        title={`Stop ${owner.name}'s sandbox?`}
+        description="Its commands and background jobs end, and its files stay. An agent that is still working starts it again."
+        action="Stop sandbox"
+        onConfirm={stop}
+      >
+        <Button size="sm">Stop</Button>
+      </Confirm>
     </li>
   );
 }

@@ -1,19 +1,18 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { ModelField } from '@/components/features/models';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
+import { MODES } from '@/components/platform/modes';
 import { apiQuery } from '@/components/platform/queries';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Checkbox } from '@/components/ui/checkbox';
-import { Dialog } from '@/components/ui/dialog';
-import { Field, Select } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
-import { FormActions } from '@/components/ui/form-actions';
+import { SelectField } from '@/components/ui/field';
+import { FormDialog } from '@/components/ui/form';
+import { countOf } from '@/components/ui/format';
 import type { ModelChoice } from '@/lib/protocol/models';
 import type { SessionPolicy } from '@/lib/protocol/permissions';
 import type { Project } from '@/lib/protocol/projects';
-import { StanceFields } from './stance-fields';
 
 export function NewSessionDialog({ project, onClose }: { project: Project; onClose: () => void }): ReactNode {
   const branches = useQuery(apiQuery('/projects/{id}/branches', { id: project.id }));
@@ -21,41 +20,79 @@ export function NewSessionDialog({ project, onClose }: { project: Project; onClo
   const [stance, setStance] = useState<Partial<SessionPolicy>>({});
   const [model, setModel] = useState<ModelChoice>();
   const [team, setTeam] = useState(false);
-  const start = useMutation({
-    mutationFn: () => api.post('/sessions', { body: { projectId: project.id, ...stance, ref, model, team } }),
-    onSuccess: ({ id }) => navigate(`/sessions/${id}`),
-  });
+  const body = { projectId: project.id, ...stance, ref, model, team };
   const defaultBranch = branches.data?.defaultBranch ?? project.defaultBranch;
   const names = [...new Set([defaultBranch, ...(branches.data?.branches ?? [])])];
 
   return (
-    <Dialog
+    <FormDialog
       title={`New session in ${project.name}`}
       description="It gets a sandbox and a branch of its own, so the branch that you start from stays as it is."
+      action="Start session"
+      onSubmit={() => api.post('/sessions', { body })}
+      onDone={({ id }) => navigate(`/sessions/${id}`)}
       onClose={onClose}
     >
-      <Form onSubmit={start.mutate}>
-        <Field
-          label="Branch"
-          hint={branches.isPending ? 'Fetching the branches…' : 'The session starts from its latest commit.'}
-        >
-          <Select
-            options={names.map((name) => ({ value: name, label: name }))}
-            value={ref ?? defaultBranch}
-            onValue={setRef}
-          />
-        </Field>
-        <StanceFields project={project} value={stance} onValue={setStance} />
-        <Checkbox
-          label="Team"
-          hint="The agent can share the work among teammates, each of which costs as much as it does. A team session cannot be rewound or forked."
-          checked={team}
-          onValue={setTeam}
-        />
-        <ModelField projectId={project.id} value={model} onValue={setModel} />
-        <ErrorBanner error={branches.error} />
-        <FormActions action="Start session" submission={start} onCancel={onClose} />
-      </Form>
-    </Dialog>
+      <SelectField
+        label="Branch"
+        hint={branches.isPending ? 'Fetching the branches…' : 'The session starts from its latest commit.'}
+        options={names.map((name) => ({ value: name, label: name }))}
+        value={ref ?? defaultBranch}
+        onValue={setRef}
+      />
+      <StanceFields project={project} value={stance} onValue={setStance} />
+      <Checkbox
+        label="Team"
+        hint="The agent can share the work among teammates, each of which costs as much as it does. A team session cannot be rewound or forked."
+        checked={team}
+        onValue={setTeam}
+      />
+      <ModelField projectId={project.id} value={model} onValue={setModel} />
+      <ErrorBanner error={branches.error} />
+    </FormDialog>
+  );
+}
+
+type Props = {
+  project: Project;
+  value: Partial<SessionPolicy>;
+  onValue: (stance: Partial<SessionPolicy>) => void;
+};
+
+/** A new session's mode and scope. What is left alone is left to the server. */
+function StanceFields({ project, value, onValue }: Props): ReactNode {
+  const query = useQuery(apiQuery('/projects/{id}/modes', { id: project.id }));
+  const plansFirst = project.planApprovals > 0;
+  const offered = (query.data?.modes ?? [])
+    .filter(({ mode, refusal }) => !refusal && !(plansFirst && mode === 'plan'))
+    .map(({ mode }) => mode);
+  const mode = offered.find((option) => option === (value.mode ?? query.data?.defaultMode)) ?? offered[0];
+  const requirement = plansFirst
+    ? ` The session starts in plan mode, and its plan needs ${countOf(project.planApprovals, 'approval')}.`
+    : '';
+  return (
+    <>
+      <SelectField
+        label={plansFirst ? 'Mode after approval' : 'Mode'}
+        hint={mode ? MODES[mode].meaning + requirement : 'Fetching the modes…'}
+        options={offered.map((option) => ({ value: option, label: MODES[option].label }))}
+        value={mode ?? 'sandbox'}
+        disabled={!mode}
+        onValue={(chosen) => onValue({ ...value, mode: chosen })}
+      />
+      <Checkbox
+        label="Read-only"
+        hint="The agent can read and run commands, but cannot change the workspace."
+        checked={value.readOnly ?? false}
+        onValue={(readOnly) => onValue({ ...value, readOnly })}
+      />
+      <Checkbox
+        label="Offline"
+        hint="No host can be reached, or asked for."
+        checked={value.offline ?? false}
+        onValue={(offline) => onValue({ ...value, offline })}
+      />
+      <ErrorBanner error={query.error} />
+    </>
   );
 }

@@ -1,8 +1,9 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { Button, IconButton } from '@/components/ui/button';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
+import { useListener } from '@/components/ui/use-listener';
 import { MAX_HIDDEN_CHARS, MIN_HIDDEN_CHARS } from '@/lib/protocol/shares';
 
 type Props = { texts: string[]; onChange: (texts: string[]) => void };
@@ -11,16 +12,12 @@ export function HiddenTexts({ texts, onChange }: Props): ReactNode {
   const [draft, setDraft] = useState('');
   const typed = useRef(false);
   // What is selected in the preview is offered, unless that would replace something typed.
-  useEffect(() => {
-    const offer = (): void => {
-      const selection = getSelection();
-      const inPreview = selection?.anchorNode?.parentElement?.closest('[role=log]');
-      const text = inPreview && selection?.toString().trim();
-      if (text && !typed.current) setDraft(text.slice(0, MAX_HIDDEN_CHARS));
-    };
-    document.addEventListener('selectionchange', offer);
-    return () => document.removeEventListener('selectionchange', offer);
-  }, []);
+  useListener('selectionchange', () => {
+    const selection = getSelection();
+    const inPreview = selection?.anchorNode?.parentElement?.closest('[role=log]');
+    const text = inPreview && selection?.toString().trim();
+    if (text && !typed.current) setDraft(text.slice(0, MAX_HIDDEN_CHARS));
+  });
   const edit = (text: string): void => {
     typed.current = text !== '';
     setDraft(text);

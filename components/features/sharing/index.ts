@@ -1,6 +1,5 @@
 export { exportItems, sharedExportItems, unredactedExportItems } from './export-items';
 export { HiddenTexts } from './hidden-texts';
 export { LinkForm } from './link-form';
-export { OwnShares, ShareList } from './share-list';
-export { SharesTab } from './shares-tab';
+export { OwnShares, ShareList, SharesTab } from './share-list';
 export { SnapshotView } from './snapshot-view';

@@ -1,18 +1,16 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { Field, Select } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
+import { SelectField } from '@/components/ui/field';
+import { Form, useFields } from '@/components/ui/form';
+import { expiryAfter } from '@/components/ui/format';
 import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { type Audience, audience as audiences, type ShareContent } from '@/lib/protocol/shares';
-import { refreshShares } from './share-list';
-import { sharePolicyQuery } from './share-policy';
-import { AUDIENCES } from './wording';
+import { AUDIENCES, refreshShares, sharePolicyQuery } from './share-list';
 
-const DAY_MS = 24 * 60 * 60_000;
 const EXPIRIES = [
   { value: '1', label: 'In a day' },
   { value: '7', label: 'In a week' },
@@ -28,37 +26,30 @@ export function LinkForm({
   sessionId: string;
   content: ShareContent | undefined;
 }): ReactNode {
-  const queries = useQueryClient();
   const allowPublic = useQuery(sharePolicyQuery).data?.allowPublic ?? true;
-  const [chosen, setAudience] = useState<Audience>('team');
-  const [days, setDays] = useState('7');
-  const audience = allowPublic ? chosen : 'team';
+  const { values, bind } = useFields<{ audience: Audience; days: string }>({ audience: 'team', days: '7' });
+  const audience = allowPublic ? values.audience : 'team';
   const create = useMutation({
     mutationFn() {
-      const expiresAt = days ? new Date(Date.now() + Number(days) * DAY_MS).toISOString() : null;
+      const expiresAt = expiryAfter(values.days);
       return api.post('/sessions/{id}/shares', { id: sessionId, body: { ...content, audience, expiresAt } });
     },
-    onSuccess: () => refreshShares(queries),
+    onSuccess: refreshShares,
   });
   const { meaning } = AUDIENCES[audience];
 
   return (
     <>
       <Form onSubmit={() => create.mutate()}>
-        <Field
+        <SelectField
           label="Audience"
           hint={allowPublic ? meaning : `${meaning} An admin has forbidden public links.`}
-        >
-          <Select
-            options={audiences.options.map((value) => ({ value, label: AUDIENCES[value].label }))}
-            value={audience}
-            disabled={!allowPublic}
-            onValue={setAudience}
-          />
-        </Field>
-        <Field label="Expires">
-          <Select options={EXPIRIES} value={days} onValue={setDays} />
-        </Field>
+          options={audiences.options.map((value) => ({ value, label: AUDIENCES[value].label }))}
+          {...bind('audience')}
+          value={audience}
+          disabled={!allowPublic}
+        />
+        <SelectField label="Expires" options={EXPIRIES} {...bind('days')} />
         <ErrorBanner error={create.error} />
         <Button type="submit" variant="primary" icon={Link2} disabled={!content} busy={create.isPending}>
           Create link

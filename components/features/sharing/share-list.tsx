@@ -1,21 +1,29 @@
-import { QueryClient, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { Globe, Link2, Users } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
-import { type ApiQuery, apiQuery, refreshRoutes } from '@/components/platform/queries';
+import { apiQuery, type ApiQuery, queries, refresh } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
+import { Checkbox } from '@/components/ui/checkbox';
 import { CopyButton } from '@/components/ui/copy-button';
-import { ConfirmDialog } from '@/components/ui/dialog';
+import { Confirm } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { formatMoment } from '@/components/ui/format';
-import { Loaded } from '@/components/ui/loaded';
+import { Loaded, LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
-import type { Share } from '@/lib/protocol/shares';
-import { AUDIENCES } from './wording';
+import { toastError } from '@/components/ui/toast';
+import type { Audience, Share } from '@/lib/protocol/shares';
 
-export function refreshShares(queries: QueryClient): Promise<void> {
-  return refreshRoutes(queries, '/shares', '/sessions/{id}/shares');
+export const sharePolicyQuery = apiQuery('/installation/shares');
+
+export const AUDIENCES: Record<Audience, { label: string; meaning: string }> = {
+  team: { label: 'Team', meaning: 'Anyone who has the link and is signed in to this Berth.' },
+  public: { label: 'Public', meaning: 'Anyone who has the link, without signing in.' },
+};
+
+export function refreshShares(): Promise<void> {
+  return refresh('/shares', '/sessions/{id}/shares');
 }
 
 export function OwnShares(): ReactNode {
@@ -31,19 +39,14 @@ type Source = ApiQuery<'/shares' | '/sessions/{id}/shares'>;
 export function ShareList({ source }: { source: Source }): ReactNode {
   const query = useQuery(source);
   return (
-    <Loaded query={query} what="links">
-      {({ shares }) =>
-        shares.length === 0 ? (
-          <EmptyState icon={Link2} title="No links yet" />
-        ) : (
-          <ul aria-label="Links" className="divide-y">
-            {shares.map((share) => (
-              <ShareRow key={share.id} share={share} />
-            ))}
-          </ul>
-        )
-      }
-    </Loaded>
+    <LoadedList
+      query={query}
+      what="links"
+      label="Links"
+      empty={<EmptyState icon={Link2} title="No links yet" />}
+    >
+      {({ shares }) => shares.map((share) => <ShareRow key={share.id} share={share} />)}
+    </LoadedList>
   );
 }
 
@@ -55,13 +58,7 @@ function standingOf({ state, expiresAt }: Share): string {
 
 function ShareRow({ share }: { share: Share }): ReactNode {
   const { id, url, title, audience, state, creator, createdAt } = share;
-  const queries = useQueryClient();
-  const [revoking, setRevoking] = useState(false);
   const Icon = audience === 'public' ? Globe : Users;
-  const revoke = async (): Promise<void> => {
-    await api.delete('/shares/{id}', { id });
-    await refreshShares(queries);
-  };
   return (
     <li className="flex items-center gap-2 px-3 py-2.5">
       <Icon aria-hidden size={16} className="mr-1 shrink-0 text-muted" />
@@ -75,18 +72,47 @@ function ShareRow({ share }: { share: Share }): ReactNode {
         </p>
       </div>
       {state === 'open' && <CopyButton text={url} label="Copy the link" />}
-      <Button size="sm" onClick={() => setRevoking(true)}>
-        Revoke
-      </Button>
-      {revoking && (
-        <ConfirmDialog
-          title="Revoke this link?"
-          description={`The link to “${title}” stops working and its snapshot is deleted. What people have exported stays with them.`}
-          action="Revoke link"
-          onConfirm={revoke}
-          onClose={() => setRevoking(false)}
-        />
-      )}
+      <Confirm
+        title="Revoke this link?"
+        description={`The link to “${title}” stops working and its snapshot is deleted. What people have exported stays with them.`}
+        action="Revoke link"
+        onConfirm={() => api.delete('/shares/{id}', { id }).then(refreshShares)}
+      >
+        <Button size="sm">Revoke</Button>
+      </Confirm>
     </li>
+  );
+}
+
+export function SharesTab(): ReactNode {
+  const policy = useQuery(sharePolicyQuery);
+  const save = useMutation({
+    mutationFn: (allowPublic: boolean) => api.put('/installation/shares', { body: { allowPublic } }),
+    onSuccess(saved) {
+      queries.setQueryData(sharePolicyQuery.queryKey, saved);
+      return refreshShares();
+    },
+    onError: toastError,
+  });
+  return (
+    <>
+      <Section title="Public links">
+        <Loaded query={policy} what="settings">
+          {({ allowPublic }) => (
+            <div className="p-3">
+              <Checkbox
+                label="Allow links that open without signing in"
+                hint="While this is off, no such link can be made, and those that exist do not work."
+                checked={save.isPending ? save.variables : allowPublic}
+                onValue={save.mutate}
+              />
+            </div>
+          )}
+        </Loaded>
+      </Section>
+      <Section title="Shared transcripts" description="Everyone's links, in every project.">
+        <ShareList source={apiQuery('/shares', { query: { of: 'everyone' } })} />
+      </Section>
+    </>
   );
 }

@@ -70,7 +70,7 @@ export function SnapshotView({ snapshot, byline, linkedKey, hidden, action, foot
             count={plan.approved ? 'approved' : 'not approved'}
             openAtFirst={false}
           >
-            <Markdown text={plan.text} streaming={false} className="px-3 pb-3" />
+            <Markdown text={plan.text} className="px-3 pb-3" />
           </FoldPanel>,
           'pt-1',
         )}

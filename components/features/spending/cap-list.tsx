@@ -1,12 +1,23 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { api } from '@/components/platform/api';
+import { refreshModels } from '@/components/platform/models';
 import { apiQuery } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
+import { Opens } from '@/components/ui/dialog';
+import { TextField } from '@/components/ui/field';
+import { FormDialog, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { type CapList as AllCaps, type Caps, formatAmount, metersFor } from '@/lib/protocol/spending';
-import { describeCaps } from './cap-fields';
-import { CapsDialog } from './caps-dialog';
+import {
+  type CapList as AllCaps,
+  type Caps,
+  DEFAULT_SESSION_USD,
+  formatAmount,
+  metersFor,
+  TOKENS_PER_DOLLAR,
+} from '@/lib/protocol/spending';
+import { CAP_FIELDS, describeCaps, readCaps, typedCaps } from './cap-fields';
 import { describeMeter, isNear } from './meters';
 
 export function CapList(): ReactNode {
@@ -67,7 +78,6 @@ type RowProps = {
 };
 
 function CapRow({ note, children, ...subject }: RowProps): ReactNode {
-  const [editing, setEditing] = useState(false);
   return (
     <li className="flex flex-wrap items-center justify-end gap-x-3 gap-y-1 px-3 py-2.5">
       <div className="min-w-0 flex-1 basis-52 wrap-anywhere">
@@ -75,10 +85,54 @@ function CapRow({ note, children, ...subject }: RowProps): ReactNode {
         <p className="text-xs text-muted">{note}</p>
       </div>
       {children}
-      <Button size="sm" aria-label={`Edit caps for ${subject.name}`} onClick={() => setEditing(true)}>
-        Edit
-      </Button>
-      {editing && <CapsDialog {...subject} onClose={() => setEditing(false)} />}
+      <Opens dialog={(close) => <CapsDialog {...subject} onClose={close} />}>
+        <Button size="sm" aria-label={`Edit caps for ${subject.name}`}>
+          Edit
+        </Button>
+      </Opens>
     </li>
+  );
+}
+
+/** Without `userId`, they are everyone's caps. A person's come with the `defaults` that they override. */
+type Props = { name: string; userId?: string; caps: Caps; defaults?: Caps; onClose: () => void };
+
+function CapsDialog({ name, userId, caps, defaults, onClose }: Props): ReactNode {
+  const { values, bind } = useFields(typedCaps(caps));
+  const save = async (): Promise<void> => {
+    const body = readCaps(values);
+    await (userId ? api.put('/users/{id}/caps', { id: userId, body }) : api.put('/caps', { body }));
+    await refreshModels();
+  };
+  const inherited = typedCaps(defaults ?? { sessionUsd: DEFAULT_SESSION_USD });
+
+  return (
+    <FormDialog
+      title={`Caps for ${defaults ? name : 'everyone'}`}
+      description={
+        defaults
+          ? 'An empty field follows the caps for everyone. Enter “none” for no cap.'
+          : 'They apply to each person, unless that person has a cap of their own. Enter “none” for no cap.'
+      }
+      action="Save caps"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <div className="grid grid-cols-2 gap-3">
+        {CAP_FIELDS.map(({ key, unit, label }) => (
+          <TextField
+            key={key}
+            label={label}
+            placeholder={inherited[key] ?? (unit === 'usd' ? 'none' : 'by the dollar cap')}
+            {...bind(key)}
+            value={values[key] ?? ''}
+          />
+        ))}
+      </div>
+      <p className="text-xs text-muted">
+        Tokens cap the models that have no price. Unless you set them, each dollar allows{' '}
+        {TOKENS_PER_DOLLAR.toLocaleString('en')} tokens.
+      </p>
+    </FormDialog>
   );
 }

@@ -2,9 +2,8 @@ import type { Feature } from '@/components/platform/feature';
 import { RaiseCapAfterFailure } from './raise-cap';
 
 export { describeMeter, fullestOf, isNear, shareOf } from './meters';
-export { OwnSpending } from './own-spending';
 export { RaiseCap } from './raise-cap';
-export { SpendingTab } from './spending-tab';
+export { OwnSpending, SpendingTab } from './spending-tab';
 
 export const spendingFeature = {
   slots: { failureActions: [RaiseCapAfterFailure] },

@@ -1,15 +1,12 @@
-import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { useRefreshModels } from '@/components/platform/models';
+import { refreshModels } from '@/components/platform/models';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionMeters } from '@/components/platform/use-session-model';
 import { Button } from '@/components/ui/button';
-import { Dialog } from '@/components/ui/dialog';
-import { Field, Input } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
-import { FormActions } from '@/components/ui/form-actions';
+import { TextField } from '@/components/ui/field';
+import { FormDialog } from '@/components/ui/form';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { capKeyOf, isCapCode, type Meter } from '@/lib/protocol/spending';
 import { readCaps } from './cap-fields';
@@ -43,32 +40,30 @@ type Props = { session: SessionSummary; meter: Meter; onClose: () => void };
 function RaiseDialog({ session, meter, onClose }: Props): ReactNode {
   const { scope, unit } = meter;
   const key = capKeyOf(meter);
-  const refresh = useRefreshModels();
   const [typed, setTyped] = useState(String(Math.ceil(2 * Math.max(meter.cap, meter.used))));
-  const save = useMutation({
-    async mutationFn() {
-      const cap = readCaps({ [key]: typed })[key];
-      if (cap === undefined || (cap !== null && cap <= meter.used))
-        throw new Error('Enter more than has been used, or “none”.');
-      await api.put('/sessions/{id}/budget', { id: session.id, body: { scope, unit, cap } });
-      await refresh();
-    },
-    onSuccess: onClose,
-  });
+  const save = async (): Promise<void> => {
+    const cap = readCaps({ [key]: typed })[key];
+    if (cap === undefined || (cap !== null && cap <= meter.used))
+      throw new Error('Enter more than has been used, or “none”.');
+    await api.put('/sessions/{id}/budget', { id: session.id, body: { scope, unit, cap } });
+    await refreshModels();
+  };
   return (
-    <Dialog
+    <FormDialog
       title={scope === 'session' ? 'Raise this session’s cap' : `Raise ${session.owner.name}’s monthly cap`}
       description={`Used so far: ${describeMeter(meter)}. ${
         scope === 'session' ? 'Other sessions keep their caps.' : 'The new cap holds for later months too.'
       }`}
+      action="Raise"
+      onSubmit={save}
       onClose={onClose}
     >
-      <Form onSubmit={save.mutate}>
-        <Field label={`New cap in ${unit === 'usd' ? 'dollars' : 'tokens'}`} hint="Enter “none” for no cap.">
-          <Input value={typed} onValue={setTyped} />
-        </Field>
-        <FormActions action="Raise" submission={save} onCancel={onClose} />
-      </Form>
-    </Dialog>
+      <TextField
+        label={`New cap in ${unit === 'usd' ? 'dollars' : 'tokens'}`}
+        hint="Enter “none” for no cap."
+        value={typed}
+        onValue={setTyped}
+      />
+    </FormDialog>
   );
 }

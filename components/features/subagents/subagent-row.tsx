@@ -115,7 +115,7 @@ export function SubagentRow({ item: call }: { item: RowItems['subagent'] }): Rea
         {report &&
           (open ? (
             <Panel title="Report">
-              <Markdown text={report} streaming={false} />
+              <Markdown text={report} />
             </Panel>
           ) : (
             <p className="line-clamp-2 text-xs text-muted wrap-anywhere">

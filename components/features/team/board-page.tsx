@@ -1,16 +1,22 @@
+import { useMutation } from '@tanstack/react-query';
 import { ListTodo, Plus, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { api } from '@/components/platform/api';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { Checkbox, withTick } from '@/components/ui/checkbox';
+import { Dialog, Opens } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
-import { Input } from '@/components/ui/field';
+import { Input, TextField } from '@/components/ui/field';
+import { Form, useFields } from '@/components/ui/form';
+import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
-import type { Task } from '@/lib/protocol/team';
-import { NewTaskDialog } from './new-task-dialog';
+import { Part } from '@/components/ui/part';
+import { WritingBox } from '@/components/ui/writing-box';
+import type { NewTask, Task } from '@/lib/protocol/team';
 import { useTasks, useTeam } from './queries';
-import { inWorkingOrder, matches, progressOf, stageOf, STAGES } from './stages';
-import { TaskRow } from './task-row';
+import { inWorkingOrder, isOpen, matches, progressOf, stageOf, STAGES, TaskRow } from './tasks';
 import { TeamPage } from './team-page';
 
 /** A board that fits on a screen needs no filter. */
@@ -21,7 +27,6 @@ export function BoardPage(): ReactNode {
   const query = useTasks();
   const tasks = query.data ?? [];
   const nobody = useTeam().data?.teammates.every(({ shutDown }) => shutDown);
-  const [adding, setAdding] = useState(false);
   const { done, all } = progressOf(tasks);
 
   const facts = all > 0 && (
@@ -36,9 +41,11 @@ export function BoardPage(): ReactNode {
     </>
   );
   const add = !readOnly && (
-    <Button size="sm" icon={Plus} onClick={() => setAdding(true)}>
-      Add a task
-    </Button>
+    <Opens dialog={(close) => <NewTaskDialog tasks={tasks} onClose={close} />}>
+      <Button size="sm" icon={Plus}>
+        Add a task
+      </Button>
+    </Opens>
   );
   return (
     <TeamPage name="Board" facts={facts} actions={add}>
@@ -56,7 +63,6 @@ export function BoardPage(): ReactNode {
           )
         }
       </Loaded>
-      {adding && <NewTaskDialog tasks={tasks} onClose={() => setAdding(false)} />}
     </TeamPage>
   );
 }
@@ -112,5 +118,60 @@ function Board({ tasks }: { tasks: Task[] }): ReactNode {
         })}
       </div>
     </>
+  );
+}
+
+function NewTaskDialog({ tasks, onClose }: { tasks: Task[]; onClose: () => void }): ReactNode {
+  const { sessionId } = useWorkspace();
+  const { values, bind } = useFields<{ subject: string; description: string; blockedBy: string[] }>({
+    subject: '',
+    description: '',
+    blockedBy: [],
+  });
+  // The list holds still while the team works on.
+  const [candidates] = useState(() => tasks.filter(isOpen));
+  const add = useMutation({
+    mutationFn: (task: NewTask) => api.post('/sessions/{id}/tasks', { id: sessionId, body: task }),
+    onSuccess: onClose,
+  });
+  const submit = (): void => {
+    if (!add.isPending) add.mutate(values);
+  };
+
+  return (
+    <Dialog
+      title="Add a task"
+      description="An idle teammate claims it as soon as it waits for nothing."
+      onClose={onClose}
+    >
+      <Form onSubmit={submit} focusFirst>
+        <TextField label="Subject" required maxLength={200} {...bind('subject')} />
+        <Part label="Description">
+          <WritingBox
+            label="Description"
+            placeholder="A teammate has seen none of the chat. Say what to do, and how to tell that it is done."
+            className="max-h-64 min-h-24"
+            {...bind('description')}
+            onSubmit={submit}
+          />
+        </Part>
+        {candidates.length > 0 && (
+          <fieldset className="min-w-0">
+            <legend className="mb-1 font-medium">Comes after</legend>
+            <div className="flex max-h-40 flex-col gap-1.5 overflow-y-auto rounded-md border p-2 wrap-anywhere [&_label]:font-normal">
+              {candidates.map(({ id, subject: other }) => (
+                <Checkbox
+                  key={id}
+                  label={`#${id} ${other}`}
+                  checked={values.blockedBy.includes(id)}
+                  onValue={(checked) => bind('blockedBy').onValue(withTick(values.blockedBy, id, checked))}
+                />
+              ))}
+            </div>
+          </fieldset>
+        )}
+        <FormActions action="Add task" submission={add} onCancel={onClose} />
+      </Form>
+    </Dialog>
   );
 }

@@ -62,11 +62,7 @@ function LetterRow({ letter }: { letter: Letter }): ReactNode {
         <h3 className="truncate font-medium">{mailHeading(letter)}</h3>
         <TimeAgo at={at} />
       </div>
-      <Markdown
-        text={long && !whole ? `${headOf(text, LONG_CHARS)}…` : text}
-        streaming={false}
-        linksFiles={false}
-      />
+      <Markdown text={long && !whole ? `${headOf(text, LONG_CHARS)}…` : text} linksFiles={false} />
       {long && (
         <button type="button" aria-expanded={whole} className="text-xs text-accent" onClick={toggle}>
           {whole ? 'Show less' : 'Show all'}

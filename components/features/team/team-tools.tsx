@@ -67,9 +67,7 @@ function body({ input }: ToolItem, answer: string): ReactNode {
   const prose = PROSE_FIELDS.map((name) => textField(input, name)).find(Boolean);
   return (
     <>
-      {prose && (
-        <Markdown text={prose} streaming={false} className="max-h-80 overflow-y-auto px-2.5 py-1.5" />
-      )}
+      {prose && <Markdown text={prose} className="max-h-80 overflow-y-auto px-2.5 py-1.5" />}
       {answer && <Output text={withoutFrames(answer)} />}
     </>
   );

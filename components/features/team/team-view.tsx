@@ -13,9 +13,8 @@ import type { Task, TeamState } from '@/lib/protocol/team';
 import { BoardPage } from './board-page';
 import { MailPage } from './mail-page';
 import { useTasks, useTeam } from './queries';
-import { progressOf } from './stages';
-import { TeammatePage } from './teammate-page';
-import { TeammateStatus } from './teammate-status';
+import { progressOf } from './tasks';
+import { TeammatePage, TeammateStatus } from './teammate-page';
 
 const BOARD = <BoardPage key="team-board" />;
 const MAIL = <MailPage key="team-mail" />;

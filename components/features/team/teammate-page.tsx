@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { ArrowUp } from 'lucide-react';
+import { ArrowUp, Power } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo, useRef } from 'react';
 import { AgentContext, type OpenFile, OpenFileContext } from '@/components/content/contexts';
 import { ConnectionBanner, TranscriptList } from '@/components/features/chat';
@@ -10,6 +10,7 @@ import {
   useSession,
   useSessionClient,
 } from '@/components/platform/session/session';
+import { StatusLabel } from '@/components/platform/session/session-status';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
@@ -19,10 +20,10 @@ import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
 import { totalTokens } from '@/lib/protocol/content';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import type { ShutdownCause, TeamState } from '@/lib/protocol/team';
 import { worktreeOf } from '@/lib/text/worktrees';
 import { useTasks, useTeam } from './queries';
 import { TeamPage } from './team-page';
-import { TeammateStatus } from './teammate-status';
 
 /** One teammate's live transcript, in the chat's own rows. */
 export function TeammatePage({ id, name }: { id: string; name: string }): ReactNode {
@@ -130,5 +131,23 @@ function Conversation({ placeholder }: { placeholder: string }): ReactNode {
         )}
       </div>
     </>
+  );
+}
+
+const CAUSES: Record<Exclude<ShutdownCause, 'failed'>, string> = {
+  agreed: 'Shut down',
+  idle: 'Shut down when idle',
+  stopped: 'Stopped',
+};
+
+export function TeammateStatus({ teammate }: { teammate: TeamState['teammates'][number] }): ReactNode {
+  const { status, shutDown } = teammate;
+  if (shutDown === 'failed') return <StatusLabel status="error" />;
+  if (status !== 'shut_down') return <StatusLabel status={status === 'working' ? 'running' : status} />;
+  return (
+    <span className="flex shrink-0 items-center gap-1.5 text-xs text-muted">
+      <Power aria-hidden size={13} />
+      {CAUSES[shutDown ?? 'agreed']}
+    </span>
   );
 }

@@ -1,6 +1,6 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { WebLinksAddon } from '@xterm/addon-web-links';
-import { Terminal as Emulator } from '@xterm/xterm';
+import { type ITheme, Terminal as Emulator } from '@xterm/xterm';
 import { backOff } from '@/components/platform/back-off';
 import { FrameSocket } from '@/components/platform/frame-socket';
 import { onThemeChange } from '@/components/platform/theme';
@@ -15,7 +15,6 @@ import {
   type TerminalInput,
 } from '@/lib/protocol/terminals';
 import { headOf } from '@/lib/text/cut';
-import { terminalTheme } from './theme';
 
 const FULL_RESET = '\x1bc';
 
@@ -161,4 +160,26 @@ export class TerminalClient {
     if (!event.ctrlKey || event.altKey || navigator.userAgent.includes('Mac OS')) return true;
     return !(event.key === 'v' || (event.key === 'c' && this.#emulator.hasSelection()));
   }
+}
+
+/** xterm cannot read CSS variables. The page has no magenta or cyan; xterm adjusts those for contrast. */
+function terminalTheme(): ITheme {
+  const color = (name: string): string => styleOf(`--color-${name}`);
+  return {
+    background: color('canvas'),
+    foreground: color('ink'),
+    cursor: color('ink'),
+    cursorAccent: color('canvas'),
+    selectionBackground: color('accent'),
+    scrollbarSliderBackground: color('line-strong'),
+    red: color('danger'),
+    brightRed: color('danger'),
+    green: color('success'),
+    brightGreen: color('success'),
+    yellow: color('warning'),
+    brightYellow: color('warning'),
+    blue: color('accent'),
+    brightBlue: color('accent'),
+    brightBlack: color('muted'),
+  };
 }

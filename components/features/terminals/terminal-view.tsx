@@ -1,15 +1,20 @@
+import { useMutation } from '@tanstack/react-query';
+import '@xterm/xterm/css/xterm.css';
 import { ChevronDown, Plus, Trash2 } from 'lucide-react';
 import { Tabs } from 'radix-ui';
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { z } from 'zod';
 import { useOpenLink } from '@/components/features/previews';
+import { api, apiUrl } from '@/components/platform/api';
 import { useCalled } from '@/components/platform/workspace/views';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
-import { TerminalScreen } from './terminal-screen';
-import { useTerminals } from './use-terminals';
+import { toastError } from '@/components/ui/toast';
+import type { Terminal } from '@/lib/protocol/terminals';
+import { TerminalClient, type TerminalEvents } from './terminal-client';
 
 export default function TerminalView(): ReactNode {
   const { layout } = useWorkspace();
@@ -116,4 +121,132 @@ export default function TerminalView(): ReactNode {
       </section>
     </Tabs.Root>
   );
+}
+
+/** xterm asks only half its minimum contrast of dim text. On the plain background, that text takes the page's grey. */
+const READABLE_DIM = '[&_.xterm-dim:not([class*=xterm-bg-],[style*=background])]:text-muted!';
+
+type Props = Omit<TerminalEvents, 'onConnection'> & {
+  /** Under `/api/v1`. */
+  path: string;
+  /** Each new value above 0 takes the keyboard. */
+  focusRequest: number;
+};
+
+function TerminalScreen({ path, focusRequest, ...events }: Props): ReactNode {
+  const element = useRef<HTMLDivElement>(null);
+  const client = useRef<TerminalClient>(null);
+  const [live, setLive] = useState(true);
+  const latest = useEffectEvent(() => events);
+
+  useEffect(() => {
+    if (!element.current) return;
+    const started = new TerminalClient(element.current, path, {
+      onConnection: setLive,
+      onState: (state) => latest().onState(state),
+      onEnded: (cause) => latest().onEnded(cause),
+      onLink: (url) => latest().onLink(url),
+      onLeave: () => latest().onLeave(),
+    });
+    client.current = started;
+    return () => started.dispose();
+  }, [path]);
+  useEffect(() => {
+    if (focusRequest > 0) client.current?.focus();
+  }, [focusRequest]);
+
+  return (
+    <div className="relative h-full bg-canvas py-1.5 pl-3">
+      <div
+        ref={element}
+        className={`isolate h-full overflow-hidden [&_.xterm-viewport]:bg-canvas! ${READABLE_DIM}`}
+      />
+      {!live && (
+        <Banner tone="warning" busy flush className="absolute inset-x-0 top-0">
+          Reconnecting… The shell goes on, and what you type now reaches it afterwards.
+        </Banner>
+      )}
+    </div>
+  );
+}
+
+/** The screen gives the real size as soon as it is drawn. */
+const FIRST_SIZE = { columns: 80, rows: 24 };
+
+/** `lost` says why its shell is gone. The tab stays, with what it showed. */
+type TerminalTab = Terminal & { lost?: string };
+
+type Terminals = {
+  tabs: TerminalTab[];
+  active?: TerminalTab;
+  starting: boolean;
+  error: Error | null;
+  pathOf: (id: string) => string;
+  select: (id: string) => void;
+  /** Starts a shell, in place of the tab that is named. */
+  add: (replacing?: string) => void;
+  update: (id: string, changes: Partial<TerminalTab>) => void;
+  /** Takes the tab away. With the last one goes the view. */
+  remove: (id: string) => void;
+  close: (tab: TerminalTab) => void;
+  retry: () => void;
+};
+
+/** The person's terminals in this session. If they have none, one is started. */
+function useTerminals(): Terminals {
+  const { sessionId, storage, layout } = useWorkspace();
+  const [tabs, setTabs] = useState<TerminalTab[]>([]);
+  const [activeId, setActiveId] = useState(() => storage.read('terminal', z.string()));
+  const pathOf = (id: string): string =>
+    apiUrl('/sessions/{id}/terminals/{terminalId}/live', { id: sessionId, terminalId: id });
+  const start = (): Promise<Terminal> =>
+    api.post('/sessions/{id}/terminals', { id: sessionId, body: FIRST_SIZE });
+
+  const loading = useMutation({
+    async mutationFn() {
+      const { terminals } = await api.get('/sessions/{id}/terminals', { id: sessionId });
+      return terminals.length > 0 ? terminals : [await start()];
+    },
+    onSuccess: setTabs,
+  });
+  const load = useEffectEvent(() => loading.mutate());
+  useEffect(() => load(), []);
+
+  const select = (id: string): void => {
+    setActiveId(id);
+    storage.write('terminal', id);
+  };
+  const adding = useMutation({
+    mutationFn: (_replacing?: string) => start(),
+    onSuccess(added, replacing) {
+      setTabs((now) => [...now.filter(({ id }) => id !== replacing), added]);
+      select(added.id);
+    },
+    onError: toastError,
+  });
+  const remove = (gone: string): void => {
+    setTabs((now) => now.filter(({ id }) => id !== gone));
+    if (tabs.every(({ id }) => id === gone)) layout.hide('below');
+  };
+
+  return {
+    tabs,
+    active: tabs.find(({ id }) => id === activeId) ?? tabs.at(-1),
+    starting: adding.isPending,
+    error: loading.error,
+    pathOf,
+    select,
+    add: (replacing) => adding.mutate(replacing),
+    update: (id, changes) =>
+      setTabs((now) => now.map((tab) => (tab.id === id ? { ...tab, ...changes } : tab))),
+    remove,
+    // The tab goes when its socket says that the shell has ended.
+    close: ({ id, lost }) =>
+      lost
+        ? remove(id)
+        : void api
+            .delete('/sessions/{id}/terminals/{terminalId}', { id: sessionId, terminalId: id })
+            .catch(toastError),
+    retry: () => loading.mutate(),
+  };
 }

@@ -1,16 +1,12 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
-import { apiQuery } from '@/components/platform/queries';
-import { Field, Input, Select } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
+import { apiQuery, refresh } from '@/components/platform/queries';
+import { SelectField, TextField } from '@/components/ui/field';
+import { SettingsForm, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
-import { SaveRow } from '@/components/ui/save-row';
 import { Section } from '@/components/ui/section';
-import { useEdits } from '@/components/ui/use-edits';
 import type { WebSearchPolicy } from '@/lib/protocol/web';
-
-const settingsQuery = apiQuery('/installation/web-search');
 
 const ENDPOINTS = [
   { value: 'anthropic', label: "At Anthropic's endpoint only" },
@@ -19,7 +15,7 @@ const ENDPOINTS = [
 ] as const;
 
 export function WebSearchSettings(): ReactNode {
-  const query = useQuery(settingsQuery);
+  const query = useQuery(apiQuery('/installation/web-search'));
   return (
     <Section
       title="Web search"
@@ -33,39 +29,26 @@ export function WebSearchSettings(): ReactNode {
 }
 
 function PolicyForm({ saved }: { saved: WebSearchPolicy }): ReactNode {
-  const client = useQueryClient();
-  const { edits, changed, edit, settle } = useEdits<WebSearchPolicy>();
-  const draft = { ...saved, ...edits };
-  const save = useMutation({
-    mutationFn: (sent: typeof edits) => api.put('/installation/web-search', { body: { ...saved, ...sent } }),
-    onSuccess(policy, sent) {
-      client.setQueryData(settingsQuery.queryKey, policy);
-      settle(sent);
-    },
-  });
+  const fields = useFields({ ...saved, searxngUrl: saved.searxngUrl ?? '' });
+  const save = async ({ searxngUrl, ...rest }: typeof fields.values): Promise<void> => {
+    await api.put('/installation/web-search', { body: { ...rest, searxngUrl: searxngUrl.trim() || null } });
+    await refresh('/installation/web-search');
+  };
   return (
-    <div className="p-3">
-      <Form onSubmit={() => save.mutate(edits)}>
-        <Field label="SearXNG address" hint="Every search goes there. It is tried when you save.">
-          <Input
-            type="url"
-            placeholder="https://search.corp.example"
-            value={draft.searxngUrl ?? ''}
-            onValue={(url) => edit({ searxngUrl: url.trim() || null })}
-          />
-        </Field>
-        <Field
-          label="Otherwise, search through the model's API"
-          hint="Anthropic charges $10 for 1,000 searches. A gateway must pass its search tool on. Other providers’ models need SearXNG."
-        >
-          <Select
-            options={ENDPOINTS}
-            value={draft.modelEndpoints}
-            onValue={(modelEndpoints) => edit({ modelEndpoints })}
-          />
-        </Field>
-        <SaveRow changed={changed} save={save} />
-      </Form>
-    </div>
+    <SettingsForm fields={fields} onSave={save} className="p-3">
+      <TextField
+        label="SearXNG address"
+        hint="Every search goes there. It is tried when you save."
+        type="url"
+        placeholder="https://search.corp.example"
+        {...fields.bind('searxngUrl')}
+      />
+      <SelectField
+        label="Otherwise, search through the model's API"
+        hint="Anthropic charges $10 for 1,000 searches. A gateway must pass its search tool on. Other providers’ models need SearXNG."
+        options={ENDPOINTS}
+        {...fields.bind('modelEndpoints')}
+      />
+    </SettingsForm>
   );
 }

@@ -1,11 +1,10 @@
 import { FileCode2, FolderTree, MessageSquare } from 'lucide-react';
 import { Tabs } from 'radix-ui';
-import { Fragment, type ReactNode, useState } from 'react';
+import { Fragment, type ReactNode, type RefCallback, useState } from 'react';
 import { createPortal } from 'react-dom';
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels';
 import type { PaneName } from '@/components/platform/workspace/layout';
 import { useIsWide } from '@/components/ui/use-media';
-import { createMovable } from './movable';
 
 const PANES = [
   { name: 'files', label: 'Files', icon: FolderTree },
@@ -105,4 +104,28 @@ function Stack({ panes, front, onFront }: Props): ReactNode {
       </div>
     </Tabs.Root>
   );
+}
+
+type Movable = { element: HTMLElement; place: RefCallback<HTMLElement> };
+
+/** An element to render into with a portal. It moves to whatever has `place` as its ref, and React keeps its state. */
+function createMovable(): Movable {
+  const element = document.createElement('div');
+  element.className = 'contents';
+  // A browser forgets these when an element leaves the page.
+  let scrolled: { part: Element; top: number; left: number }[] = [];
+  let focused: Element | null = null;
+
+  const place = (parent: HTMLElement | null): (() => void) => {
+    parent?.append(element);
+    for (const { part, top, left } of scrolled) part.scrollTo({ top, left, behavior: 'instant' });
+    if (focused instanceof HTMLElement && element.contains(focused)) focused.focus({ preventScroll: true });
+    return () => {
+      focused = document.activeElement;
+      scrolled = [...element.querySelectorAll('*')]
+        .map((part) => ({ part, top: part.scrollTop, left: part.scrollLeft }))
+        .filter(({ top, left }) => top !== 0 || left !== 0);
+    };
+  };
+  return { element, place };
 }

@@ -6,11 +6,10 @@ import { DRAFT_TITLES, DraftDialog } from '@/components/features/chores';
 import { Presence, SharingDialog } from '@/components/features/members';
 import { SessionRules } from '@/components/features/rules';
 import { exportItems, unredactedExportItems } from '@/components/features/sharing';
-import { PageTitle } from '@/components/pages/page-title';
-import { Crumb, TopBar } from '@/components/pages/top-bar';
+import { Crumb, PageTitle, TopBar } from '@/components/pages/top-bar';
 import { api } from '@/components/platform/api';
 import { useCommands } from '@/components/platform/commands';
-import { Link, navigate } from '@/components/platform/link';
+import { navigate } from '@/components/platform/link';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { titleOf } from '@/components/platform/session/session-status';
@@ -60,10 +59,8 @@ export function SessionHeader({ projectName }: { projectName: string | undefined
 
   const crumbs = (
     <>
-      <Crumb className="flex max-w-[30%] shrink-0 max-sm:hidden">
-        <Link href={`/projects/${session.projectId}`} className="truncate rounded text-muted hover:text-ink">
-          {projectName ?? 'Project'}
-        </Link>
+      <Crumb href={`/projects/${session.projectId}`} className="flex max-w-[30%] shrink-0 max-sm:hidden">
+        {projectName ?? 'Project'}
       </Crumb>
       <Crumb>
         {mode === 'renaming' ? (

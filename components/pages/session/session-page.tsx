@@ -9,7 +9,7 @@ import { showPreview } from '@/components/features/previews';
 import { useLinkedPage } from '@/components/features/team';
 import { FEATURES } from '@/components/pages/features';
 import { OpenedSession, useOpenedSession } from '@/components/pages/opened-session';
-import { SandboxBanner } from '@/components/pages/sandbox-banner';
+import { SandboxBanner } from '@/components/pages/page';
 import { useUser } from '@/components/platform/account';
 import { workspaceStorage } from '@/components/platform/browser-storage';
 import { FeaturesContext } from '@/components/platform/feature';
@@ -19,13 +19,11 @@ import { Layout } from '@/components/platform/workspace/layout';
 import { type Workspace, WorkspaceContext } from '@/components/platform/workspace/workspace';
 import { workspaceFiles } from '@/components/platform/workspace/workspace-files';
 import { Fallible } from '@/components/ui/fallible';
-import { EditorArea } from './editor-area';
 import { Palette } from './palette/palette';
 import { Panes } from './panes';
-import { Rail } from './rail';
 import { SessionHeader } from './session-header';
 import { StatusBar } from './status-bar';
-import { ViewSlot } from './view-slot';
+import { EditorArea, Rail, ViewSlot } from './views';
 
 export function SessionPage({ id }: { id: string }): ReactNode {
   return (

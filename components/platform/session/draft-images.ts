@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { createStore } from 'zustand/vanilla';
 import { backOff } from '@/components/platform/back-off';
 import { type AttachedImage, MAX_IMAGE_UPLOAD_BYTES, MAX_IMAGES } from '@/lib/protocol/attachments';
@@ -18,7 +19,8 @@ type View = {
 export class DraftImages {
   readonly store;
   readonly #upload: SessionApi['uploadImage'];
-  #queue = Promise.resolve();
+  /** One at a time, so that they keep their order. */
+  readonly #queue = pLimit(1);
   #lastKey = 0;
 
   constructor(upload: SessionApi['uploadImage'], typed: TypedText) {
@@ -55,7 +57,6 @@ export class DraftImages {
     this.store.setState(({ images }) => ({ images: [...returned, ...images] }));
   }
 
-  /** One at a time, so that they keep their order. */
   #enqueue(file: File): void {
     const upload = { key: ++this.#lastKey, name: file.name, control: new AbortController() };
     const { signal } = upload.control;
@@ -63,7 +64,7 @@ export class DraftImages {
       this.store.setState(({ uploads }) => ({ uploads: uploads.filter((other) => other !== upload) })),
     );
     this.store.setState(({ uploads }) => ({ uploads: [...uploads, upload] }));
-    this.#queue = this.#queue.then(() => this.#send(file, signal)).finally(() => upload.control.abort());
+    void this.#queue(() => this.#send(file, signal)).finally(() => upload.control.abort());
   }
 
   async #send(file: File, signal: AbortSignal): Promise<void> {

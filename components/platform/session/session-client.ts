@@ -6,8 +6,7 @@ import { CLOSE_NO_ACCESS } from '@/lib/protocol/frames';
 import { NO_PROGRESS } from '@/lib/transcript/progress';
 import { hasMessage, prependPage } from '@/lib/transcript/transcript';
 import { isGone, type SessionApi } from './session-api';
-import { type AgentEdit, agentEditIn, type FilesChange, filesChangeIn } from './session-files';
-import { sessionFrame } from './session-frames';
+import { type AgentEdit, agentEditIn, type FilesChange, filesChangeIn, sessionFrame } from './session-frames';
 import { Outbox } from './session-outbox';
 import {
   applyEvent,

@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest';
 import { parseFrame } from '@/components/platform/frame-socket';
-import { agentEditIn, filesChangeIn } from './session-files';
-import { sessionFrame } from './session-frames';
+import { agentEditIn, filesChangeIn, sessionFrame } from './session-frames';
 import { applyFrame, UNOPENED, whyQueued } from './session-view';
 
 const SENT_AT = Date.parse('2030-01-01T00:00:00Z');

@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { createStore, type StoreApi } from 'zustand/vanilla';
 import { hasStatus } from '@/components/platform/api';
 import type { Selection } from '@/lib/protocol/attachments';
@@ -25,7 +26,7 @@ export class OpenFiles {
   readonly selection = createStore<{ selection?: Selection }>(() => ({}));
   readonly typeAhead = new TypeAhead();
   readonly #disk: Disk;
-  readonly #queues = new Map<number, Promise<void>>();
+  readonly #queues = new Map<number, LimitFunction>();
   readonly #readsWaiting = new Set<number>();
   #lastId: number;
 
@@ -128,7 +129,7 @@ export class OpenFiles {
 
   /** However many changes arrive during one read, one more read follows. */
   async #refresh(id: number): Promise<void> {
-    if (this.#readsWaiting.has(id)) return this.#queues.get(id);
+    if (this.#readsWaiting.has(id)) return this.#enqueue(id, async () => {});
     this.#readsWaiting.add(id);
     return this.#enqueue(id, () => {
       this.#readsWaiting.delete(id);
@@ -167,11 +168,9 @@ export class OpenFiles {
   }
 
   #enqueue(id: number, work: () => Promise<void>): Promise<void> {
-    const done = (this.#queues.get(id) ?? Promise.resolve()).then(work).finally(() => {
-      if (this.#queues.get(id) === done) this.#queues.delete(id);
-    });
-    this.#queues.set(id, done);
-    return done;
+    const queue = this.#queues.get(id) ?? pLimit(1);
+    this.#queues.set(id, queue);
+    return queue(work);
   }
 
   #tab(id: number): Tab | undefined {

@@ -50,7 +50,9 @@ function announceChanges({ database, sandboxes, live }: Services): void {
   onWrite(database, sessions.id, live.announcer('/sessions', 'session:view'));
   onWrite(database, sessions.id, live.announcer('/sessions/{id}/model'));
   onWrite(database, projectEndpoints.projectId, live.announcer('/sessions/{id}/model', 'project:view'));
-  for (const announce of [live.announcer('/installation'), live.announcer('/sessions/{id}/model')]) {
+  onWrite(database, projectEndpoints.projectId, live.announcer('/projects/{id}/models'));
+  for (const path of ['/installation', '/projects/{id}/models', '/sessions/{id}/model']) {
+    const announce = live.announcer(path);
     onWrite(database, modelEndpoints.id, () => announce());
     onWrite(database, modelProfiles.model, () => announce());
     onWrite(database, policies.topic, (topic) => topic === 'models' && announce());

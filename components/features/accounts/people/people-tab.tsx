@@ -1,25 +1,31 @@
-import { useQuery } from '@tanstack/react-query';
-import { SearchX, UserPlus } from 'lucide-react';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Ellipsis, KeyRound, Link2, Pencil, SearchX, UserCheck, UserPlus, UserX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { apiQuery } from '@/components/platform/queries';
-import { Button } from '@/components/ui/button';
+import { api } from '@/components/platform/api';
+import { apiQuery, refresh } from '@/components/platform/queries';
+import { Button, IconButton } from '@/components/ui/button';
+import { ConfirmedSelect } from '@/components/ui/confirmed-select';
+import { ConfirmDialog, Dialog, Opens } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Input } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
+import { Menu, type MenuItem } from '@/components/ui/menu';
 import { Section } from '@/components/ui/section';
-import type { Account } from '@/lib/protocol/accounts';
-import { AccountRow } from './account-row';
-import { InviteDialog } from './invite-dialog';
+import { toastError } from '@/components/ui/toast';
+import type { Account, UserChanges } from '@/lib/protocol/accounts';
+import { TokenList } from '../api-tokens';
+import { DetailsDialog } from '../own-account';
+import { PersonLabel } from '../person-label';
+import { createLink, INSTALLATION_ROLES, InviteDialog, LinkDialog } from './invitations';
 
 const SEARCH_FROM = 10;
 
 export function PeopleTab(): ReactNode {
   const query = useQuery(apiQuery('/users'));
-  const [inviting, setInviting] = useState(false);
   const invite = (
-    <Button icon={UserPlus} onClick={() => setInviting(true)}>
-      Invite
-    </Button>
+    <Opens dialog={(close) => <InviteDialog onClose={close} />}>
+      <Button icon={UserPlus}>Invite</Button>
+    </Opens>
   );
   return (
     <Section
@@ -28,20 +34,13 @@ export function PeopleTab(): ReactNode {
       action={invite}
     >
       <Loaded query={query} what="people">
-        {({ users }) => <Accounts accounts={users} onChanged={query.refetch} />}
+        {({ users }) => <Accounts accounts={users} />}
       </Loaded>
-      {inviting && <InviteDialog onChanged={query.refetch} onClose={() => setInviting(false)} />}
     </Section>
   );
 }
 
-function Accounts({
-  accounts,
-  onChanged,
-}: {
-  accounts: Account[];
-  onChanged: () => Promise<unknown>;
-}): ReactNode {
+function Accounts({ accounts }: { accounts: Account[] }): ReactNode {
   const [search, setSearch] = useState('');
   const found = accounts.filter(({ name, email }) =>
     `${name} ${email}`.toLowerCase().includes(search.trim().toLowerCase()),
@@ -62,9 +61,94 @@ function Accounts({
       {found.length === 0 && <EmptyState icon={SearchX} title="Nobody matches" />}
       <ul className="divide-y">
         {found.map((account) => (
-          <AccountRow key={account.id} account={account} onChanged={onChanged} />
+          <AccountRow key={account.id} account={account} />
         ))}
       </ul>
     </>
+  );
+}
+
+const METHODS = { password: 'Password', oidc: 'Single sign-on' };
+
+function standingOf({ builtIn, signsInWith, linkExpiresAt }: Account): string {
+  if (builtIn) return 'BERTH_ADMIN_TOKEN';
+  const hasLink = linkExpiresAt !== null && Date.parse(linkExpiresAt) > Date.now();
+  const methods = signsInWith.map((method) => METHODS[method]);
+  if (methods.length > 0) return [...methods, ...(hasLink ? ['Has an unused link'] : [])].join(' · ');
+  return hasLink ? 'Invited' : linkExpiresAt ? 'Invitation expired' : 'Has not signed in';
+}
+
+function AccountRow({ account }: { account: Account }): ReactNode {
+  const [dialog, setDialog] = useState<'disable' | 'edit' | 'tokens'>();
+  const close = (): void => setDialog(undefined);
+  const save = async (changes: UserChanges): Promise<void> => {
+    await api.patch('/users/{id}', { id: account.id, body: changes });
+    // An admin who steps down leaves the console.
+    await refresh('/me');
+    await refresh('/users');
+  };
+  const change = useMutation({ mutationFn: save, onError: toastError });
+  const link = useMutation({
+    mutationFn: () => createLink(account),
+    onSuccess: () => refresh('/users'),
+    onError: toastError,
+    gcTime: 0,
+  });
+
+  const resets = account.signsInWith.includes('password');
+  const tokens: MenuItem = { label: 'API tokens', icon: KeyRound, onSelect: () => setDialog('tokens') };
+  const edit: MenuItem = { label: 'Edit name or email', icon: Pencil, onSelect: () => setDialog('edit') };
+  const items: MenuItem[] = account.disabled
+    ? [edit, tokens, { label: 'Enable', icon: UserCheck, onSelect: () => change.mutate({ disabled: false }) }]
+    : [
+        edit,
+        { label: resets ? 'Reset password' : 'New invitation link', icon: Link2, onSelect: link.mutate },
+        tokens,
+        { label: 'Disable', icon: UserX, danger: true, onSelect: () => setDialog('disable') },
+      ];
+
+  return (
+    <li className="flex items-center gap-2 px-3 py-2.5">
+      <PersonLabel person={account} note={standingOf(account)} />
+      <div className="w-26 shrink-0">
+        <ConfirmedSelect
+          aria-label={`Role of ${account.name}`}
+          options={INSTALLATION_ROLES}
+          value={account.role}
+          disabled={account.builtIn}
+          question={({ label, may }) => ({
+            title: `Change the role of ${account.name} to ${label}?`,
+            description: may,
+            action: 'Change role',
+          })}
+          onConfirm={(role) => save({ role })}
+        />
+      </div>
+      <Menu items={account.builtIn ? [tokens] : items}>
+        <IconButton label={`Actions for ${account.name}`} icon={Ellipsis} />
+      </Menu>
+      {link.data && <LinkDialog user={account} link={link.data} resets={resets} onClose={link.reset} />}
+      {dialog === 'edit' && <DetailsDialog person={account} withEmail onSave={save} onClose={close} />}
+      {dialog === 'tokens' && (
+        <Dialog
+          title={`API tokens of ${account.name}`}
+          description="Each has all of their rights."
+          onClose={close}
+        >
+          <div className="rounded-lg border">
+            <TokenList userId={account.id} />
+          </div>
+        </Dialog>
+      )}
+      {dialog === 'disable' && (
+        <ConfirmDialog
+          title={`Disable ${account.name}?`}
+          description="They are signed out at once, their tokens stop working and their agents stop. Their sessions are kept, and you can enable them again."
+          action="Disable"
+          onConfirm={() => save({ disabled: true })}
+          onClose={close}
+        />
+      )}
+    </li>
   );
 }

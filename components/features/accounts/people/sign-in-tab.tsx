@@ -1,15 +1,17 @@
-import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { LogIn } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
-import { apiQuery, refreshRoutes } from '@/components/platform/queries';
+import { apiQuery, refresh } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
+import { CopyBlock } from '@/components/ui/copy-button';
 import { ConfirmDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
+import { SelectField, TextField } from '@/components/ui/field';
+import { FormDialog, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import type { OidcProvider } from '@/lib/protocol/oidc';
-import { ProviderDialog } from './provider-dialog';
+import type { OidcChange, OidcProvider, OidcSettings } from '@/lib/protocol/oidc';
 
 function whoGetsIn({ domains }: OidcProvider): string {
   return domains.length === 0
@@ -18,11 +20,10 @@ function whoGetsIn({ domains }: OidcProvider): string {
 }
 
 export function SignInTab(): ReactNode {
-  const queries = useQueryClient();
   const query = useQuery(apiQuery('/oidc'));
   const [dialog, setDialog] = useState<'edit' | 'remove'>();
   const close = (): void => setDialog(undefined);
-  const changed = (): Promise<void> => refreshRoutes(queries, '/sign-in', '/oidc');
+  const changed = (): Promise<void> => refresh('/sign-in', '/oidc');
 
   return (
     <Section title="Single sign-on" description="An OpenID Connect provider, offered beside passwords.">
@@ -68,5 +69,83 @@ export function SignInTab(): ReactNode {
         />
       )}
     </Section>
+  );
+}
+
+const EMAIL_CHOICES = [
+  { value: 'verified', label: 'Only if the provider marks it as verified' },
+  { value: 'trusted', label: 'Also if the provider does not say' },
+] as const;
+
+type Props = { settings: OidcSettings; onSaved: () => Promise<unknown>; onClose: () => void };
+
+function ProviderDialog({ settings: { provider, redirectUri }, onSaved, onClose }: Props): ReactNode {
+  const { name = '', issuer = '', clientId = '', domains = [], trustEmails } = provider ?? {};
+  const { values, bind } = useFields({
+    name,
+    issuer,
+    clientId,
+    secret: '',
+    domains: domains.join(', '),
+    emails: trustEmails ? 'trusted' : 'verified',
+  });
+  const { secret, emails, ...typed } = values;
+  const keepsSecret = provider?.issuer === typed.issuer && provider.clientId === typed.clientId;
+  const body: OidcChange = {
+    ...typed,
+    clientSecret: secret || undefined,
+    domains: typed.domains.match(/[^\s,;]+/g) ?? [],
+    trustEmails: emails === 'trusted',
+  };
+
+  return (
+    <FormDialog
+      title="Identity provider"
+      description="At the provider, register Berth as a web application with this redirect URI."
+      action="Check and save"
+      focusFirst
+      onSubmit={() => api.put('/oidc', { body }).then(onSaved)}
+      onClose={onClose}
+    >
+      <CopyBlock name="redirect URI" text={redirectUri} />
+      <TextField
+        label="Name"
+        hint={`The button will say "Continue with ${typed.name.trim() || '…'}".`}
+        required
+        maxLength={40}
+        autoCapitalize="words"
+        {...bind('name')}
+      />
+      <TextField
+        label="Issuer"
+        required
+        inputMode="url"
+        placeholder="https://login.example.com"
+        {...bind('issuer')}
+      />
+      <div className="grid gap-3 sm:grid-cols-2">
+        <TextField label="Client ID" required autoComplete="off" {...bind('clientId')} />
+        <TextField
+          label="Client secret"
+          type="password"
+          autoComplete="new-password"
+          required={!keepsSecret}
+          placeholder={keepsSecret ? 'Unchanged' : undefined}
+          {...bind('secret')}
+        />
+      </div>
+      <TextField
+        label="Allowed domains"
+        hint="Anyone with an email at one of these becomes a member uninvited. Leave it empty to let only invited people in."
+        placeholder="example.com, example.org"
+        {...bind('domains')}
+      />
+      <SelectField
+        label="Accept an email"
+        hint={body.trustEmails && 'Safe only if people cannot set their own email at the provider.'}
+        options={EMAIL_CHOICES}
+        {...bind('emails')}
+      />
+    </FormDialog>
   );
 }

@@ -1,11 +1,11 @@
-import type { ReactNode } from 'react';
+import { ImagePlus } from 'lucide-react';
+import { type ReactNode, type RefObject, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { useSessionClient } from '@/components/platform/session/session';
 import type { SelectionStore } from '@/components/platform/workspace/open-files';
+import { IconButton } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
-import { Chip, Chips, RemoveButton } from './chip';
-import { SelectionLabel } from './place-label';
-import { Thumbnail } from './thumbnail';
+import { Chip, Chips, RemoveButton, SelectionLabel, Thumbnail } from './chips';
 
 type Props = { selected: SelectionStore; onRemoved: () => void };
 
@@ -47,4 +47,54 @@ export function DraftAttachments({ selected, onRemoved }: Props): ReactNode {
       )}
     </Chips>
   );
+}
+
+type AttachButtonProps = { disabled: boolean; onFiles: (files: File[]) => void };
+
+export function AttachButton({ disabled, onFiles }: AttachButtonProps): ReactNode {
+  const picker = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <IconButton
+        size="sm"
+        label="Attach images"
+        icon={ImagePlus}
+        disabled={disabled}
+        className="pointer-coarse:size-8"
+        onClick={() => picker.current?.click()}
+      />
+      <input
+        ref={picker}
+        hidden
+        multiple
+        type="file"
+        accept="image/png,image/jpeg,image/gif,image/webp"
+        onChange={({ target }) => {
+          onFiles([...(target.files ?? [])]);
+          // Otherwise the same file could not be picked twice.
+          target.value = '';
+        }}
+      />
+    </>
+  );
+}
+
+/** Takes the files that are dropped on an element, and says whether some are held over it. */
+export function useFileDrop(zone: RefObject<HTMLElement | null>, onFiles: (files: File[]) => void): boolean {
+  const [over, setOver] = useState(false);
+  const onDrag = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    // Left alone, the browser would leave the page to show the file.
+    event.preventDefault();
+    setOver(event.type === 'dragover');
+    if (event.type === 'drop') onFiles([...event.dataTransfer.files]);
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ['dragover', 'dragleave', 'drop'] as const) {
+      zone.current?.addEventListener(type, (event) => onDrag(event), { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, [zone]);
+  return over;
 }

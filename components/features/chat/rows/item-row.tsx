@@ -1,6 +1,9 @@
-import { type ComponentType, memo, type ReactNode } from 'react';
+import { clsx } from 'clsx';
+import { type ComponentType, createContext, memo, type ReactNode, useMemo } from 'react';
 import { type Feature, type RowItems, useFeatures } from '@/components/platform/feature';
-import type { Item } from '@/lib/transcript/items';
+import { useSession } from '@/components/platform/session/session';
+import { type Item, seqOf } from '@/lib/transcript/items';
+import { rewoundBy } from '@/lib/transcript/rewound';
 
 export const ItemRow = memo(function ItemRow({ item }: { item: Item }): ReactNode {
   const features = useFeatures();
@@ -17,4 +20,26 @@ function rowOf<Kind extends keyof RowItems>(
   const Row: ComponentType<{ item: RowItems[Kind] }> | undefined = features.find(({ rows }) => rows?.[kind])
     ?.rows?.[kind];
   return Row && <Row item={item} />;
+}
+
+/** Whether a rewind has taken this row out of the conversation. */
+export const RewoundContext = createContext(false);
+
+/** A rewind comes after the rows that it takes out, so it is loaded whenever they are. */
+export function useIsRewound(): (item: Item) => boolean {
+  const items = useSession((view) => view.transcript.items);
+  return useMemo(() => {
+    const isRewound = rewoundBy(items.filter((item) => item.kind === 'rewind'));
+    return (item) => isRewound(seqOf(item));
+  }, [items]);
+}
+
+export function RewoundMark({ rewound, children }: { rewound: boolean; children: ReactNode }): ReactNode {
+  return (
+    <RewoundContext value={rewound}>
+      <div className={clsx('flow-root', rewound && 'border-l-2 border-line-strong pl-3 text-muted')}>
+        {children}
+      </div>
+    </RewoundContext>
+  );
 }

@@ -24,7 +24,7 @@ import { WORKTREES } from '@/lib/text/worktrees';
 import { firstChangedLine } from '@/lib/transcript/diff-lines';
 import type { ToolItem } from '@/lib/transcript/items';
 import { workspacePath } from '@/lib/transcript/workspace-paths';
-import { TodoList } from '../todo-list';
+import { TodoList } from '../todos';
 import { firstLine, successOf, textField, todosOf } from './call-input';
 
 const edit: ToolDisplay = {

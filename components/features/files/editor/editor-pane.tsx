@@ -11,15 +11,10 @@ import { activeTab, type Tab } from '@/components/platform/workspace/tab';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Fallible } from '@/components/ui/fallible';
 import { Loading } from '@/components/ui/spinner';
-import { ImageView, SvgView } from './image-view';
-import { MarkdownView } from './markdown-view';
-import { ProblemCount } from './problem-count';
-import { TabBar } from './tab-bar';
-import { TabBanner, TabPlaceholder } from './tab-notices';
-import { TabStrip } from './tab-strip';
-import { UnsavedDialog } from './unsaved-dialog';
-import { useDiagnostics } from './use-diagnostics';
-import { useTabCommands } from './use-tab-commands';
+import { ProblemCount, useDiagnostics } from './diagnostics';
+import { ImageView, MarkdownView, SvgView } from './previews';
+import { TabBar, TabStrip, useTabCommands } from './tab-bar';
+import { TabBanner, TabPlaceholder, UnsavedDialog } from './tab-notices';
 
 // Monaco is most of the app's weight, so it loads with the first file that is shown as text.
 const CodeView = lazy(async () => ({ default: (await import('./code-view')).CodeView }));

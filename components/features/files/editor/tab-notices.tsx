@@ -9,6 +9,7 @@ import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
 
@@ -107,5 +108,34 @@ export function TabPlaceholder({ editor, tab }: Props): ReactNode {
       error={error}
       onRetry={() => editor.refresh([tab.path])}
     />
+  );
+}
+
+type UnsavedDialogProps = { editor: OpenFiles; tab: Tab; onClose: () => void };
+
+export function UnsavedDialog({ editor, tab, onClose }: UnsavedDialogProps): ReactNode {
+  const discard = (): void => {
+    editor.close(tab.id);
+    onClose();
+  };
+  const save = async (): Promise<void> => {
+    if (await editor.save(tab.id)) editor.close(tab.id);
+    else void editor.open(tab.path);
+    onClose();
+  };
+  return (
+    <Dialog
+      title={`Save ${nameOf(tab.path)}?`}
+      description="Your changes are lost if you close it unsaved."
+      onClose={onClose}
+    >
+      <DialogActions>
+        <Button onClick={onClose}>Cancel</Button>
+        <Button onClick={discard}>Don't save</Button>
+        <Button variant="primary" busy={tab.saving} onClick={save}>
+          Save
+        </Button>
+      </DialogActions>
+    </Dialog>
   );
 }

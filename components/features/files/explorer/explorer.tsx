@@ -24,16 +24,11 @@ import { ConfirmDialog } from '@/components/ui/dialog';
 import { ContextMenu, Menu, type MenuItem } from '@/components/ui/menu';
 import { toastError } from '@/components/ui/toast';
 import { ViewFrame } from '@/components/ui/view-frame';
-import { DropZone } from './drop-zone';
-import { entryChanges } from './entry-changes';
-import { FileTree } from './file-tree';
-import { pickLocal } from './local-files';
-import { NoFiles } from './no-files';
-import { type Entry, type NewEntry, rowsOf } from './rows';
-import type { TreeCommand } from './tree-keys';
-import { UploadStatus } from './upload-status';
-import { useFolders } from './use-folders';
-import { useUpload } from './use-upload';
+import { FileTree, NoFiles } from './file-tree';
+import { DropZone, pickLocal } from './local-files';
+import { type Entry, type NewEntry, rowsOf, type TreeCommand } from './rows';
+import { UploadStatus, useUpload } from './uploads';
+import { entryChanges, useFolders } from './use-folders';
 
 export function Explorer(): ReactNode {
   const workspace = useWorkspace();

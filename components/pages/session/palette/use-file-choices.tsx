@@ -1,11 +1,9 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Folder } from 'lucide-react';
 import { useEffect } from 'react';
 import { useStore } from 'zustand';
-import { routeKey } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { activeTab } from '@/components/platform/workspace/tab';
-import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { usePathMatches, useWorkspace } from '@/components/platform/workspace/workspace';
 import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import { FileIcon } from '@/components/ui/file-icon';
 import { bestMatches } from '@/lib/text/best-matches';
@@ -37,18 +35,11 @@ function folderChoice(folder: string): Choice {
 
 /** Recent files, then other files, then folders. With nothing typed, not even '', it asks the server nothing. */
 export function useFileChoices(typed: string | undefined): Choices {
-  const { sessionId, files, editor, openFile } = useWorkspace();
+  const { editor, openFile } = useWorkspace();
   const recent = useStore(editor.store, (state) => state.recent) ?? [];
   const shown = useStore(editor.store, (state) => activeTab(state)?.path);
   const { path: query, line, column } = parseFileQuery(typed ?? '');
-  const { data, error, isFetching } = useQuery({
-    queryKey: routeKey('/sessions/{id}/paths', { id: sessionId, query: { query, limit: SHOWN } }),
-    queryFn: ({ signal }) => files.match(query, SHOWN, signal),
-    enabled: typed !== undefined,
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-    retry: false,
-  });
+  const { data, error, isFetching } = usePathMatches(query, SHOWN, typed !== undefined);
 
   const fileChoice = (path: string, hint?: string): Choice => ({
     key: path,

@@ -1,0 +1,152 @@
+import { clsx } from 'clsx';
+import { Folder, TextSelect, TriangleAlert, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { FileLink } from '@/components/content/file-link';
+import { apiUrl } from '@/components/platform/api';
+import { useSession } from '@/components/platform/session/session';
+import { nameOf } from '@/components/platform/workspace/workspace-paths';
+import { ignoreRepeat } from '@/components/ui/button';
+import { Dialog } from '@/components/ui/dialog';
+import { FileIcon } from '@/components/ui/file-icon';
+import type { AttachedImage, Attachments, LineRange, Mention, Selection } from '@/lib/protocol/attachments';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { describeLines } from '@/lib/text/mentions';
+
+export function Chip({ problem, children }: { problem?: boolean; children: ReactNode }): ReactNode {
+  return (
+    <li
+      className={clsx(
+        'flex min-h-6 max-w-full items-center gap-1.5 rounded-md border px-1.5 text-xs',
+        problem ? 'border-warning/25 bg-warning-soft py-1' : 'bg-canvas',
+      )}
+    >
+      {children}
+    </li>
+  );
+}
+
+export function Chips({ className, children }: { className: string; children: ReactNode }): ReactNode {
+  return (
+    <ul aria-label="Attachments" className={clsx('flex flex-wrap items-end gap-1.5 empty:hidden', className)}>
+      {children}
+    </ul>
+  );
+}
+
+type RemoveProps = { what: string; className?: string; onRemove: () => void };
+
+export function RemoveButton({ what, className, onRemove }: RemoveProps): ReactNode {
+  return (
+    <button
+      type="button"
+      aria-label={`Remove ${what}`}
+      className={clsx('shrink-0 rounded-sm p-0.5 text-muted hover:text-ink pointer-coarse:p-1.5', className)}
+      onClickCapture={ignoreRepeat}
+      onClick={onRemove}
+    >
+      <X aria-hidden size={12} />
+    </button>
+  );
+}
+
+/** A file's name and lines, which opens it. */
+function PlaceLabel({ path, lines }: { path: string; lines?: LineRange }): ReactNode {
+  return (
+    <FileLink file={{ path, line: lines?.first }} className="truncate">
+      {nameOf(path)}
+      {lines && <span className="text-muted">:{describeLines(lines)}</span>}
+    </FileLink>
+  );
+}
+
+export function SelectionLabel({ selection }: { selection: Selection }): ReactNode {
+  return (
+    <>
+      <TextSelect aria-hidden size={14} className="shrink-0 text-muted" />
+      <span className="sr-only">Selected in the editor:</span>
+      <PlaceLabel path={selection.path} lines={selection.lines} />
+    </>
+  );
+}
+
+/** Its size is fixed before the image loads, so the transcript does not jump. */
+export function Thumbnail({ image, className }: { image: AttachedImage; className: string }): ReactNode {
+  const { id, name, width, height } = image;
+  const sessionId = useSession(({ state }) => state?.id);
+  const [open, setOpen] = useState(false);
+  const src = apiUrl('/sessions/{id}/images/{imageId}', { id: sessionId ?? '', imageId: id });
+  return (
+    <>
+      <button
+        type="button"
+        title={name}
+        className={`block overflow-hidden rounded-md border bg-canvas ${className}`}
+        onClick={() => setOpen(true)}
+      >
+        <img src={src} alt={name} className="size-full object-cover object-top" />
+      </button>
+      {open && (
+        <Dialog
+          title={name}
+          description={`${width} × ${height} pixels, as the model gets it`}
+          onClose={() => setOpen(false)}
+        >
+          <a href={src} target="_blank" rel="noreferrer" title="Open at full size">
+            <img src={src} alt={name} width={width} height={height} className="mx-auto rounded-md border" />
+          </a>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+export function SentAttachments({
+  images,
+  selection,
+  mentions,
+}: Attachments & { mentions?: Mention[] }): ReactNode {
+  return (
+    <Chips className="py-1">
+      {images?.map((image) => (
+        <li key={image.id}>
+          <Thumbnail image={image} className="h-20 w-28" />
+        </li>
+      ))}
+      {selection && (
+        <Chip>
+          <SelectionLabel selection={selection} />
+        </Chip>
+      )}
+      {mentions?.map((mention, index) => (
+        <MentionChip key={index} mention={mention} />
+      ))}
+    </Chips>
+  );
+}
+
+function MentionChip({ mention: { path, kind, lines, problem } }: { mention: Mention }): ReactNode {
+  if (problem !== undefined) {
+    // What follows the first sentence is advice for the model.
+    const [cause] = problem.split(/(?<=\.)\s/);
+    return (
+      <Chip problem>
+        <TriangleAlert aria-hidden size={14} className="shrink-0 self-start text-warning" />
+        <span className="min-w-0 wrap-anywhere">
+          {path} was not attached. <span className="text-muted">{cause}</span>
+        </span>
+      </Chip>
+    );
+  }
+  const relative = path.replace(new RegExp(`^(${WORKSPACE}|\\.)/`), '');
+  return kind === 'folder' ? (
+    <Chip>
+      <Folder aria-hidden size={14} className="shrink-0 text-muted" />
+      <span className="truncate">{path}</span>
+    </Chip>
+  ) : (
+    <Chip>
+      <FileIcon name={path} />
+      <PlaceLabel path={relative} lines={lines} />
+    </Chip>
+  );
+}

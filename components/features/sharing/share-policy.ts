@@ -1,3 +1,0 @@
-import { apiQuery } from '@/components/platform/queries';
-
-export const sharePolicyQuery = apiQuery('/installation/shares');
