@@ -6,6 +6,7 @@ import {
   createElement,
   type JSX,
   memo,
+  type MouseEvent,
   type ReactNode,
   use,
 } from 'react';
@@ -15,8 +16,7 @@ import { CodeBlock } from './code-block';
 import { FileLink } from './file-link';
 import { LinkedPlaces } from './linked-places';
 import { decoded, externalUrl, fileLinkedFrom, linkedFile, mentionedFile } from './references';
-import { placeInSandbox } from './sandbox-links';
-import { WebLink } from './web-link';
+import { placeInSandbox, ShowPreviewContext } from './sandbox-links';
 
 type Tag = keyof JSX.IntrinsicElements;
 type Props<T extends Tag> = ComponentProps<T> & ExtraProps;
@@ -49,7 +49,7 @@ const LINK = 'text-accent underline decoration-accent/40 underline-offset-2 hove
 const LinksFiles = createContext(true);
 
 /** The workspace file that the text is from: where its links start, and how the images beside it are drawn. */
-export type MarkdownSource = { folder: string; drawImage: (path: string, alt: string) => ReactNode };
+type MarkdownSource = { folder: string; drawImage: (path: string, alt: string) => ReactNode };
 const Source = createContext<MarkdownSource | undefined>(undefined);
 
 function Link({ href = '', children }: Props<'a'>): ReactNode {
@@ -178,3 +178,30 @@ export const Markdown = memo(function Markdown({
     </LinksFiles>
   );
 });
+
+type WebLinkProps = { url: string; className?: string; children: ReactNode };
+
+/** Opens in a new tab. A link to `localhost` opens the preview, and is plain text where there is none. */
+function WebLink({ url, className, children }: WebLinkProps): ReactNode {
+  const show = use(ShowPreviewContext);
+  const place = placeInSandbox(url);
+  if (place && !show) return children;
+  const preview = (event: MouseEvent): void => {
+    if (!place || event.button > 1) return;
+    event.preventDefault();
+    show?.(place.port, place.path);
+  };
+  return (
+    <a
+      href={url}
+      title={place ? `Preview ${url}` : url}
+      target="_blank"
+      rel="noopener noreferrer nofollow"
+      className={className}
+      onClick={preview}
+      onAuxClick={preview}
+    >
+      {children}
+    </a>
+  );
+}

@@ -1,5 +1,8 @@
-import { queryOptions } from '@tanstack/react-query';
+import { queryOptions, useQuery } from '@tanstack/react-query';
+import type { SessionModel } from '@/lib/protocol/models';
+import type { Meter } from '@/lib/protocol/spending';
 import { type ApiQuery, apiQuery, refresh } from './queries';
+import { useWorkspace } from './workspace/workspace';
 
 export const endpointsQuery = queryOptions({
   ...apiQuery('/model-endpoints'),
@@ -31,4 +34,12 @@ export function refreshModels(): Promise<void> {
     '/sessions/{id}/model',
     '/sessions/{id}/budget',
   );
+}
+
+export function useSessionModel(): SessionModel | undefined {
+  return useQuery(apiQuery('/sessions/{id}/model', { id: useWorkspace().sessionId })).data;
+}
+
+export function useSessionMeters(): Meter[] {
+  return useQuery(apiQuery('/sessions/{id}/budget', { id: useWorkspace().sessionId })).data?.meters ?? [];
 }

@@ -5,6 +5,8 @@ import { Dialog as Radix, Slot } from 'radix-ui';
 import { type ReactElement, type ReactNode, useState } from 'react';
 import { ErrorBanner } from './banner';
 import { Button } from './button';
+import { CopyBlock } from './copy-button';
+import { Select } from './field';
 
 type Props = {
   title: string;
@@ -106,4 +108,64 @@ export function Confirm({
   ...question
 }: Omit<ConfirmProps, 'onClose'> & { children: ReactElement }): ReactNode {
   return <Opens dialog={(close) => <ConfirmDialog {...question} onClose={close} />}>{children}</Opens>;
+}
+
+type ConfirmedSelectProps<Option extends { value: string; label: string }> = {
+  'aria-label': string;
+  value: Option['value'];
+  options: readonly Option[];
+  disabled?: boolean;
+  question: (wanted: Option) => { title: string; description: string; action: string };
+  onConfirm: (value: Option['value']) => Promise<unknown>;
+};
+
+/** For a choice that is saved at once and grants something. An arrow key or a letter changes a closed select. */
+export function ConfirmedSelect<Option extends { value: string; label: string }>({
+  question,
+  onConfirm,
+  ...select
+}: ConfirmedSelectProps<Option>): ReactNode {
+  const [wanted, setWanted] = useState<Option>();
+  return (
+    <>
+      <Select<string>
+        {...select}
+        onValue={(chosen) => setWanted(select.options.find(({ value }) => value === chosen))}
+      />
+      {wanted && (
+        <ConfirmDialog
+          {...question(wanted)}
+          onConfirm={() => onConfirm(wanted.value)}
+          onClose={() => setWanted(undefined)}
+        />
+      )}
+    </>
+  );
+}
+
+type ShownOnceDialogProps = {
+  title: string;
+  description: string;
+  /** What the secret is, for the button that copies it. */
+  name: string;
+  secret: string;
+  onClose: () => void;
+  children?: ReactNode;
+};
+
+/** Hands over a secret that Berth cannot show again. */
+export function ShownOnceDialog({ name, secret, children, ...dialog }: ShownOnceDialogProps): ReactNode {
+  return (
+    <Dialog {...dialog}>
+      <div className="flex flex-col gap-3">
+        <CopyBlock name={name} text={secret} />
+        {children}
+        <DialogActions>
+          <Button variant="primary" onClick={dialog.onClose}>
+            Done
+          </Button>
+        </DialogActions>
+      </div>
+    </Dialog>
+  );
 }

@@ -10,8 +10,8 @@ import { TextField } from '@/components/ui/field';
 import { Form, useFields } from '@/components/ui/form';
 import { Logo } from '@/components/ui/logo';
 import { Loading } from '@/components/ui/spinner';
+import { password } from '@/lib/protocol/accounts';
 import { OIDC_FAILURES, oidcFailure } from '@/lib/protocol/oidc';
-import { NewPasswordField } from './new-password-field';
 import { returnUrl } from './return-url';
 
 type Props = { title: string; description?: string; children: ReactNode };
@@ -193,5 +193,20 @@ function SingleSignOn(): ReactNode {
         or
       </p>
     </div>
+  );
+}
+
+type NewPasswordFieldProps = { label: string; value: string; onValue: (value: string) => void };
+
+export function NewPasswordField({ label, ...input }: NewPasswordFieldProps): ReactNode {
+  return (
+    <TextField
+      label={label}
+      hint={`At least ${password.minLength} characters.`}
+      type="password"
+      autoComplete="new-password"
+      required
+      {...input}
+    />
   );
 }

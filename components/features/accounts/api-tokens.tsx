@@ -5,14 +5,13 @@ import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { apiQuery, refresh } from '@/components/platform/queries';
 import { Button } from '@/components/ui/button';
-import { Confirm, Opens } from '@/components/ui/dialog';
+import { Confirm, Opens, ShownOnceDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { SelectField, TextField } from '@/components/ui/field';
 import { FormDialog, useFields } from '@/components/ui/form';
 import { expiryAfter, formatMoment } from '@/components/ui/format';
 import { LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { type ApiToken, TOKEN_DAYS } from '@/lib/protocol/accounts';
 

@@ -8,7 +8,7 @@ import { TextField } from '@/components/ui/field';
 import { FormDialog, useFields } from '@/components/ui/form';
 import { Section } from '@/components/ui/section';
 import type { User } from '@/lib/protocol/accounts';
-import { NewPasswordField } from './new-password-field';
+import { NewPasswordField } from './account-pages';
 import { PersonLabel } from './person-label';
 
 export function OwnAccount(): ReactNode {

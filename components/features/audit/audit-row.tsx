@@ -5,7 +5,7 @@ import { type ReactNode, useState } from 'react';
 import { Link } from '@/components/platform/link';
 import { MODES, withModeNames } from '@/components/platform/modes';
 import { apiQuery } from '@/components/platform/queries';
-import { transcriptPath } from '@/components/platform/session/transcript-link';
+import { transcriptPath } from '@/components/platform/session/session-status';
 import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';

@@ -1,5 +1,5 @@
 import { BookOpen, FlaskConical, SearchCode } from 'lucide-react';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react';
 import {
   createDisclosures,
   DisclosuresContext,
@@ -10,24 +10,23 @@ import { Slot, useFeatures } from '@/components/platform/feature';
 import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import type { SessionView } from '@/components/platform/session/session-view';
-import type { SelectionStore } from '@/components/platform/workspace/open-files';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { Banner } from '@/components/ui/banner';
 import { isComposing } from '@/components/ui/composing';
 import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
 import { useListener } from '@/components/ui/use-listener';
-import { useFileDrop } from './attachments/draft-attachments';
+import { useFileDrop } from './attachments/attachments';
 import { Composer } from './composer';
-import { ConnectionBanner } from './connection-banner';
 import { TodoPanel } from './todos';
 import { TranscriptList } from './transcript-list';
 
-export function Chat({
-  selected,
-  onOpenFile,
-}: {
-  selected: SelectionStore;
-  onOpenFile: OpenFile;
-}): ReactNode {
+export function Chat(): ReactNode {
+  const { openFile } = useWorkspace();
+  const onOpenFile: OpenFile = useCallback(
+    (path, line) => openFile(path, { preview: true, line }),
+    [openFile],
+  );
   const client = useSessionClient();
   const [disclosures] = useState(createDisclosures);
   const pane = useRef<HTMLElement>(null);
@@ -96,7 +95,6 @@ export function Chat({
             <TodoPanel />
             <Composer
               input={input}
-              selected={selected}
               onFiles={attach}
               onlyReads={onlyReads}
               onStop={mayStop ? stop : undefined}
@@ -171,5 +169,20 @@ function Welcome({ onChoose }: { onChoose: (text: string) => void }): ReactNode 
         </p>
       </div>
     </div>
+  );
+}
+
+export function ConnectionBanner(): ReactNode {
+  const connection = useSession((view) => view.connection);
+  const problem = useSession((view) => view.problem);
+  if (connection === 'gone') {
+    return <Banner tone="danger">This session was deleted, or you no longer have access to it.</Banner>;
+  }
+  if (connection === 'live' || (connection === 'connecting' && !problem)) return null;
+  return (
+    <Banner tone="warning" busy>
+      {connection === 'connecting' ? 'Connecting…' : 'Reconnecting…'}{' '}
+      <span className="text-muted">{problem}</span>
+    </Banner>
   );
 }

@@ -3,16 +3,15 @@ import type { ClipboardEvent, KeyboardEvent, ReactNode, RefObject } from 'react'
 import { useStore } from 'zustand';
 import { Slot } from '@/components/platform/feature';
 import { useOutbox, useSession, useSessionClient } from '@/components/platform/session/session';
-import type { SelectionStore } from '@/components/platform/workspace/open-files';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Banner } from '@/components/ui/banner';
 import { IconButton } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
-import { AttachButton, DraftAttachments } from './attachments/draft-attachments';
+import { AttachButton, DraftAttachments } from './attachments/attachments';
 import { activeOptionId, SuggestionList, useCompletion } from './completion/use-completion';
 
 type Props = {
   input: RefObject<HTMLTextAreaElement | null>;
-  selected: SelectionStore;
   onlyReads: boolean;
   onFiles: (files: File[]) => void;
   onStop: (() => void) | undefined;
@@ -22,8 +21,9 @@ type Props = {
 const MIRRORED_CHARS = 5000;
 const TEXT = 'col-start-1 row-start-1 px-3 pt-2 text-base wrap-anywhere pointer-coarse:text-lg';
 
-export function Composer({ input, selected, onlyReads, onFiles, onStop }: Props): ReactNode {
+export function Composer({ input, onlyReads, onFiles, onStop }: Props): ReactNode {
   const { outbox } = useSessionClient();
+  const selected = useWorkspace().editor.selection;
   const draft = useOutbox((view) => view.draft);
   const refusal = useOutbox((view) => view.refusal);
   const gone = useSession((view) => view.connection === 'gone');

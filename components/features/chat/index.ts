@@ -6,14 +6,14 @@ import { CORE_TOOLS } from './tools/core-tools';
 
 export { Chat } from './chat';
 export { CommandName } from './completion/use-completion';
-export { ConnectionBanner } from './connection-banner';
-export { DecisionText, RULE_OF } from './rows/decision-text';
+export { ConnectionBanner } from './chat';
+export { DecisionText, RULE_OF } from './rows/tool-row';
 export { ItemRow, RewoundContext } from './rows/item-row';
 export { mailHeading } from './rows/message-row';
 export { RowHeader } from './rows/row-header';
 export { Remark } from './rows/turn-rows';
 export { TodoList } from './todos';
-export { fieldsOf, firstLine, successOf, textField } from './tools/call-input';
+export { fieldsOf, firstLine, successOf, textField } from './tools/tool-display';
 export { describeFile } from './tools/core-tools';
 export { Fields, Images, plainDisplay } from './tools/tool-display';
 export { TranscriptList } from './transcript-list';

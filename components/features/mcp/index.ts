@@ -3,7 +3,7 @@ import { mcpTool } from './mcp-tool';
 import { SessionServers } from './session-servers';
 
 export { McpTab } from './mcp-tab';
-export { mcpLabel } from './wording';
+export { mcpLabel } from './mcp-tool';
 
 export const mcpFeature = {
   tools: mcpTool,

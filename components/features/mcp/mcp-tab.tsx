@@ -10,8 +10,8 @@ import { countOf } from '@/components/ui/format';
 import { LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import type { McpServer } from '@/lib/protocol/mcp';
+import { FOR_NO_PROJECT } from './mcp-tool';
 import { ServerDialog } from './server-dialog';
-import { FOR_NO_PROJECT } from './wording';
 
 export function McpTab(): ReactNode {
   const query = useQuery(apiQuery('/mcp-servers'));

@@ -1,7 +1,7 @@
 import { Plug } from 'lucide-react';
 import { Fields, fieldsOf, Images, plainDisplay } from '@/components/features/chat';
 import type { ToolDisplay } from '@/components/platform/feature';
-import { mcpLabel } from './wording';
+import { parseMcpName } from '@/lib/protocol/mcp';
 
 const MAX_FIELDS = 500;
 
@@ -38,3 +38,11 @@ function dataIn(text: string): unknown {
     return undefined;
   }
 }
+
+/** `mcp__docs__get_page` reads "docs: get page". Gives nothing for any other tool. */
+export function mcpLabel(name: string): string | undefined {
+  const parts = parseMcpName(name);
+  return parts && `${parts.server}: ${parts.tool.replace(/[_-]+/g, ' ').trim()}`;
+}
+
+export const FOR_NO_PROJECT = 'No project is chosen, so nobody will get this server.';

@@ -14,7 +14,7 @@ import { Part } from '@/components/ui/part';
 import { Segmented } from '@/components/ui/segmented';
 import { WritingBox } from '@/components/ui/writing-box';
 import type { McpLaunch, McpServer, McpServerDraft } from '@/lib/protocol/mcp';
-import { FOR_NO_PROJECT } from './wording';
+import { FOR_NO_PROJECT } from './mcp-tool';
 
 /** Left empty, a stored one keeps its value. */
 type TypedSecret = { name: string; value: string; stored: boolean };

@@ -1,4 +1,4 @@
 export { HandoverOffers } from './handovers';
 export { MembersTab } from './members-tab';
-export { Presence } from './presence';
+export { Presence } from './sharing-dialog';
 export { SharingDialog } from './sharing-dialog';

@@ -1,10 +1,11 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { ArrowRightLeft, X } from 'lucide-react';
+import { ArrowRightLeft, Users, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { PersonLabel } from '@/components/features/accounts';
+import { Avatar, PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { apiQuery, queries } from '@/components/platform/queries';
+import { useSession } from '@/components/platform/session/session';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button, IconButton } from '@/components/ui/button';
 import { CopyBlock } from '@/components/ui/copy-button';
@@ -12,12 +13,45 @@ import { ConfirmDialog, Dialog } from '@/components/ui/dialog';
 import { Select } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Segmented } from '@/components/ui/segmented';
+import { Tooltip } from '@/components/ui/tooltip';
 import type { Author } from '@/lib/protocol/accounts';
 import type { Member, SessionAccess } from '@/lib/protocol/members';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { HandoverDialog } from './handovers';
 import { choiceOf, membersQuery } from './members';
-import { usePresent } from './presence';
+
+const MAX_SHOWN = 3;
+
+function usePresent(): Author[] {
+  return useSession((view) => view.state?.present) ?? [];
+}
+
+/** The others who have the session open, and the way to the list of its people. */
+export function Presence({ onOpen }: { onOpen: () => void }): ReactNode {
+  const reader = useUser();
+  const others = usePresent().filter(({ id }) => id !== reader.id);
+  const label = `Also here: ${new Intl.ListFormat('en').format(others.map(({ name }) => name))}`;
+  return (
+    <>
+      {others.length > 0 && (
+        <Tooltip content={label}>
+          <button
+            type="button"
+            aria-label={label}
+            className="flex shrink-0 items-center rounded-full pl-1.5 text-xs text-muted"
+            onClick={onOpen}
+          >
+            {others.slice(0, MAX_SHOWN).map(({ id, name }) => (
+              <Avatar key={id} name={name} className="-ml-1.5 size-6 border-success" />
+            ))}
+            {others.length > MAX_SHOWN && <span className="ml-1">+{others.length - MAX_SHOWN}</span>}
+          </button>
+        </Tooltip>
+      )}
+      <IconButton label="People" icon={Users} onClick={onOpen} />
+    </>
+  );
+}
 
 const AUDIENCES = [
   { value: 'private', label: 'Private' },

@@ -4,10 +4,15 @@ import { describeMeter, fullestOf, isNear, RaiseCap, shareOf } from '@/component
 import { useUser } from '@/components/platform/account';
 import { useInstallation } from '@/components/platform/installation';
 import { navigate } from '@/components/platform/link';
-import { endpointsQuery, localServersQuery, projectModelsQuery } from '@/components/platform/models';
+import {
+  endpointsQuery,
+  localServersQuery,
+  projectModelsQuery,
+  useSessionMeters,
+  useSessionModel,
+} from '@/components/platform/models';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
-import { useSessionMeters, useSessionModel } from '@/components/platform/use-session-model';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';

@@ -1,14 +1,19 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
-import { MessagesSquare } from 'lucide-react';
+import { File, Folder, MessagesSquare, RefreshCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { CodeBlock } from '@/components/content/code-block';
 import { useUser } from '@/components/platform/account';
 import { navigate } from '@/components/platform/link';
+import { apiQuery } from '@/components/platform/queries';
 import { titleOf } from '@/components/platform/session/session-status';
-import { Banner } from '@/components/ui/banner';
-import { Button } from '@/components/ui/button';
-import type { PlanState, PlanStatus } from '@/lib/protocol/plans';
+import { Banner, ErrorBanner } from '@/components/ui/banner';
+import { Button, IconButton } from '@/components/ui/button';
+import { countOf } from '@/components/ui/format';
+import { Loaded } from '@/components/ui/loaded';
+import { Section } from '@/components/ui/section';
+import type { BaseEntry, ChangedFiles as Listing, PlanState, PlanStatus } from '@/lib/protocol/plans';
 import { PlanDocument } from './plan-document';
-import { BaseFiles, ChangedFiles } from './plan-files';
 import { PlanActivity, ReviewPanel } from './review-panel';
 import { useReading } from './use-plan';
 
@@ -93,5 +98,132 @@ export function PlanReview({ plan }: { plan: PlanState }): ReactNode {
         </div>
       </div>
     </>
+  );
+}
+
+const REFRESH_MS = 5000;
+
+const GROUPS = [
+  { named: 'no', title: 'Not named in the plan', tone: 'bg-warning-soft text-warning' },
+  { named: 'folder', title: 'In a folder that the plan names', tone: 'bg-panel text-muted' },
+  { named: 'file', title: 'Named in the plan', tone: 'bg-panel text-muted' },
+] as const;
+
+function ChangedFiles({ session: { id, status } }: Pick<PlanState, 'session'>): ReactNode {
+  const query = useQuery({
+    // Only the sandbox knows its files, so the list is fetched when a turn ends, and now and then during one.
+    ...apiQuery('/sessions/{id}/plan/changes', { id }, status),
+    placeholderData: keepPreviousData,
+    refetchInterval: status === 'running' && REFRESH_MS,
+  });
+  return (
+    <Section
+      title="Changed files"
+      description="Since the session began, whether committed or not."
+      action={<IconButton label="List them again" icon={RefreshCw} onClick={() => void query.refetch()} />}
+    >
+      {query.data && <ErrorBanner error={query.error} />}
+      <Loaded query={query} what="changed files">
+        {(listing) => <Groups {...listing} />}
+      </Loaded>
+    </Section>
+  );
+}
+
+function Groups({ files, total }: Listing): ReactNode {
+  if (total === 0) return <p className="px-3 py-2 text-muted">No file has changed yet.</p>;
+  return (
+    <div className="divide-y">
+      {files.every(({ named }) => named === 'file') && (
+        <p className="px-3 py-2 text-success">The plan names every changed file.</p>
+      )}
+      {GROUPS.map(({ named, title, tone }) => {
+        const group = files.filter((file) => file.named === named);
+        if (group.length === 0) return null;
+        return (
+          <div key={named}>
+            <h3 className={clsx('px-3 py-1.5 text-xs font-medium', tone)}>
+              {title} · {group.length}
+            </h3>
+            <ul aria-label={title} className="py-1">
+              {group.map(({ path, change }) => (
+                <li key={path} className="flex items-baseline justify-between gap-3 px-3 py-1 text-xs">
+                  <code className="min-w-0 wrap-anywhere">{path}</code>
+                  <span className="shrink-0 text-muted">{change}</span>
+                </li>
+              ))}
+            </ul>
+          </div>
+        );
+      })}
+      {total > files.length && (
+        <p className="px-3 py-2 text-muted">{countOf(total - files.length, 'more file')} changed.</p>
+      )}
+    </div>
+  );
+}
+
+/** For the reviewers of a private session. */
+function BaseFiles({ sessionId }: { sessionId: string }): ReactNode {
+  const [names, setNames] = useState<string[]>([]);
+  const query = useQuery(
+    apiQuery('/sessions/{id}/plan/base', { id: sessionId, query: { path: names.join('/') } }),
+  );
+  return (
+    <Section title="Files" description="The commit that the session started from. Its workspace is private.">
+      <nav aria-label="Path" className="flex flex-wrap gap-1 border-b bg-panel px-3 py-2 text-muted">
+        {['Repository', ...names].map((name, depth) => (
+          <span key={names.slice(0, depth).join('/')} className="wrap-anywhere">
+            {depth > 0 && '/ '}
+            <button
+              type="button"
+              className="rounded-sm text-accent hover:underline"
+              onClick={() => setNames(names.slice(0, depth))}
+            >
+              {name}
+            </button>
+          </span>
+        ))}
+      </nav>
+      <Loaded query={query} what="files">
+        {(entry) => (
+          <Content entry={entry} name={names.at(-1) ?? ''} onOpen={(name) => setNames([...names, name])} />
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+type ContentProps = { entry: BaseEntry; name: string; onOpen: (name: string) => void };
+
+function Content({ entry, name, onOpen }: ContentProps): ReactNode {
+  if (entry.kind === 'file') {
+    if (entry.text === null)
+      return <p className="px-3 py-2 text-muted">This file is too large to show, or is not text.</p>;
+    return (
+      <div className="p-2">
+        <CodeBlock code={entry.text} language={name.slice(name.lastIndexOf('.') + 1)} />
+      </div>
+    );
+  }
+  if (entry.entries.length === 0) return <p className="px-3 py-2 text-muted">There are no files here.</p>;
+  return (
+    <ul className="py-1">
+      {entry.entries.map(({ name: inner, folder }) => {
+        const Icon = folder ? Folder : File;
+        return (
+          <li key={inner}>
+            <button
+              type="button"
+              className="flex w-full items-center gap-2 px-3 py-1 text-left -outline-offset-2 hover:bg-hover"
+              onClick={() => onOpen(inner)}
+            >
+              <Icon aria-hidden size={14} className="shrink-0 text-muted" />
+              <span className="min-w-0 wrap-anywhere">{inner}</span>
+            </button>
+          </li>
+        );
+      })}
+    </ul>
   );
 }

@@ -5,7 +5,7 @@ import { api } from '@/components/platform/api';
 import { MODES } from '@/components/platform/modes';
 import { ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
-import { ConfirmedSelect } from '@/components/ui/confirmed-select';
+import { ConfirmedSelect } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
 import { countOf } from '@/components/ui/format';
 import { TimeAgo } from '@/components/ui/time-ago';

@@ -8,8 +8,8 @@ import { SelectField, TextField } from '@/components/ui/field';
 import { useSettled } from '@/components/ui/use-settled';
 import { type Mode, mode as modes, type RuleSet } from '@/lib/protocol/permissions';
 import type { RuleTrial, TrialResult } from '@/lib/protocol/rules';
-import { ListBadge } from './list-badge';
 import { placeOf, type RuleOwner } from './queries';
+import { ListBadge } from './rule-rows';
 
 /** Each tool with the input that rules look at. For another tool, what is typed is its name. */
 const TOOLS = {

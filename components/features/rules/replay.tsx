@@ -4,7 +4,7 @@ import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { routeKey } from '@/components/platform/queries';
-import { transcriptPath } from '@/components/platform/session/transcript-link';
+import { transcriptPath } from '@/components/platform/session/session-status';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';

@@ -14,8 +14,8 @@ import { Section } from '@/components/ui/section';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { toastError } from '@/components/ui/toast';
 import type { Grant, TrustPiece } from '@/lib/protocol/trust';
-import { ListBadge } from './list-badge';
 import { refreshRules, repositoryQuery, trustQuery } from './queries';
+import { ListBadge } from './rule-rows';
 
 const AT_ONCE = ['deny', 'ask'] as const;
 

@@ -1,9 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { refreshModels } from '@/components/platform/models';
+import { refreshModels, useSessionMeters } from '@/components/platform/models';
 import { useSession } from '@/components/platform/session/session';
-import { useSessionMeters } from '@/components/platform/use-session-model';
 import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { FormDialog } from '@/components/ui/form';

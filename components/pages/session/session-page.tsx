@@ -55,10 +55,6 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
     },
     [editor, layout],
   );
-  const openFromChat = useCallback(
-    (path: string, line?: number) => openFile(path, { preview: true, line }),
-    [openFile],
-  );
 
   const workspace = useMemo(
     () => ({ sessionId, files, storage, editor, layout, readOnly, openFile }),
@@ -78,7 +74,7 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
     editor: <EditorArea />,
     chat: (
       <Fallible what="chat">
-        <Chat selected={editor.selection} onOpenFile={openFromChat} />
+        <Chat />
       </Fallible>
     ),
   };

@@ -78,7 +78,7 @@ function KeptView({ view: { id, label, Component }, inFront }: { view: View; inF
 
 /** The editor, with whatever is open over, beside and below it. */
 export function EditorArea(): ReactNode {
-  const { editor, layout, readOnly } = useWorkspace();
+  const { layout } = useWorkspace();
   const cover = useStore(layout.store, (state) => state.cover);
   const [beside, below] = [useShownView('beside'), useShownView('below')];
   return (
@@ -87,7 +87,7 @@ export function EditorArea(): ReactNode {
         <Group orientation={useIsWide() ? 'horizontal' : 'vertical'}>
           <Panel id="text" minSize={160} className="relative">
             <div inert={Boolean(cover)} className="absolute inset-0 inert:invisible">
-              <EditorPane editor={editor} readOnly={readOnly} />
+              <EditorPane />
             </div>
             {cover && (
               <div className="absolute inset-0 bg-canvas">

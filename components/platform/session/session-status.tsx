@@ -23,3 +23,7 @@ export function StatusLabel({ status }: { status: SessionStatus }): ReactNode {
     </span>
   );
 }
+
+export function transcriptPath(sessionId: string, seq?: number): string {
+  return `/sessions/${sessionId}${seq === undefined ? '' : `?seq=${seq}`}`;
+}

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ApiError } from '@/components/platform/api';
 import { windowDrafts } from '@/components/platform/browser-storage';
-import { isDirty } from './document';
 import { OpenFiles } from './open-files';
 import { rememberTabs, restoreTabs } from './remembered-tabs';
+import { isDirty } from './tab';
 
 /** A disk whose answers arrive when `delay` lets them. A file's hash is its text. */
 function setUp(files: Record<string, string>, delay = <T>(answer: Promise<T>) => answer) {

@@ -3,9 +3,16 @@ import { createStore, type StoreApi } from 'zustand/vanilla';
 import { hasStatus } from '@/components/platform/api';
 import type { Selection } from '@/lib/protocol/attachments';
 import { messageOf } from '@/lib/protocol/errors';
-import { type Document, documentOf, isDirty, reconcile } from './document';
-import { renderingOf } from './file-kinds';
-import type { EditorState, Reveal, Tab } from './tab';
+import {
+  type Document,
+  documentOf,
+  type EditorState,
+  isDirty,
+  reconcile,
+  renderingOf,
+  type Reveal,
+  type Tab,
+} from './tab';
 import { TypeAhead } from './type-ahead';
 import type { WorkspaceFiles } from './workspace-files';
 import { afterMove, isWithin } from './workspace-paths';

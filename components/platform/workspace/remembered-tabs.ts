@@ -1,8 +1,7 @@
 // Tabs and unsaved text outlive the page. Each file's draft has a key of its own, and is written only when it changes.
 import { z } from 'zod';
 import type { WorkspaceStorage } from '@/components/platform/browser-storage';
-import { type Document, isDirty } from './document';
-import { activeTab, type EditorState, type Tab } from './tab';
+import { activeTab, type Document, type EditorState, isDirty, type Tab } from './tab';
 
 const TABS = 'tabs';
 const DRAFT = 'draft:';

@@ -1,5 +1,4 @@
-import type { Document } from './document';
-import { renderingOf } from './file-kinds';
+import type { EditorText } from '@/lib/protocol/files';
 
 export type Tab = {
   /** Stays the same when the file is renamed. */
@@ -35,4 +34,59 @@ export function activeTab({ tabs, activeId }: EditorState): Tab | undefined {
 export function canFlip({ path, document }: Tab): boolean {
   const rendering = renderingOf(path);
   return document !== undefined && (rendering === 'markdown' || rendering === 'svg');
+}
+
+/** A file's text in the editor, and how it stands to the file on disk. */
+export type Document = {
+  text: string;
+  /** The version that `text` grew from. Its text is unknown for a draft that was just restored. */
+  base: { hash: string; text?: string };
+  encoding?: string;
+  /** A newer version on disk, held back because taking it would replace unsaved typing. */
+  theirs?: EditorText;
+  deleted?: boolean;
+};
+
+export function isDirty(document: Document | undefined): boolean {
+  return document !== undefined && document.text !== document.base.text;
+}
+
+export function documentOf({ text, hash, encoding }: EditorText): Document {
+  return { text, base: { hash, text }, encoding };
+}
+
+/** Takes in what is on disk now. Unsaved typing always stays. */
+export function reconcile(document: Document | undefined, disk: EditorText): Document {
+  if (!document || !isDirty(document)) return documentOf(disk);
+  const agrees =
+    disk.hash === document.base.hash || disk.text === document.base.text || disk.text === document.text;
+  return agrees
+    ? { ...documentOf(disk), text: document.text }
+    : { ...document, theirs: disk, deleted: false };
+}
+
+const IMAGE_TYPES = new Map([
+  ['png', 'image/png'],
+  ['jpg', 'image/jpeg'],
+  ['jpeg', 'image/jpeg'],
+  ['gif', 'image/gif'],
+  ['webp', 'image/webp'],
+  ['avif', 'image/avif'],
+  ['bmp', 'image/bmp'],
+  ['ico', 'image/x-icon'],
+  ['svg', 'image/svg+xml'],
+]);
+
+const extensionOf = (path: string): string => /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? '';
+
+export function imageTypeOf(path: string): string | undefined {
+  return IMAGE_TYPES.get(extensionOf(path));
+}
+
+/** How a file can be shown other than as text. Only an `image` has no text. */
+export function renderingOf(path: string): 'image' | 'svg' | 'markdown' | undefined {
+  const extension = extensionOf(path);
+  if (extension === 'svg') return 'svg';
+  if (extension === 'md' || extension === 'markdown') return 'markdown';
+  return IMAGE_TYPES.has(extension) ? 'image' : undefined;
 }

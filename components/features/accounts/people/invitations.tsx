@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import { api } from '@/components/platform/api';
 import { refresh } from '@/components/platform/queries';
+import { ShownOnceDialog } from '@/components/ui/dialog';
 import { SelectField, TextField } from '@/components/ui/field';
 import { FormDialog, useFields } from '@/components/ui/form';
 import { formatMoment } from '@/components/ui/format';
-import { ShownOnceDialog } from '@/components/ui/shown-once-dialog';
 import type { InstallationRole, PasswordLink, User } from '@/lib/protocol/accounts';
 import { useProviderName } from '../account-pages';
 

@@ -13,6 +13,8 @@ import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import type { OidcChange, OidcProvider, OidcSettings } from '@/lib/protocol/oidc';
 
+const refreshProvider = (): Promise<void> => refresh('/sign-in', '/oidc');
+
 function whoGetsIn({ domains }: OidcProvider): string {
   return domains.length === 0
     ? 'Only invited people get in.'
@@ -23,7 +25,6 @@ export function SignInTab(): ReactNode {
   const query = useQuery(apiQuery('/oidc'));
   const [dialog, setDialog] = useState<'edit' | 'remove'>();
   const close = (): void => setDialog(undefined);
-  const changed = (): Promise<void> => refresh('/sign-in', '/oidc');
 
   return (
     <Section title="Single sign-on" description="An OpenID Connect provider, offered beside passwords.">
@@ -56,15 +57,13 @@ export function SignInTab(): ReactNode {
           )
         }
       </Loaded>
-      {dialog === 'edit' && query.data && (
-        <ProviderDialog settings={query.data} onSaved={changed} onClose={close} />
-      )}
+      {dialog === 'edit' && query.data && <ProviderDialog settings={query.data} onClose={close} />}
       {dialog === 'remove' && (
         <ConfirmDialog
           title="Turn single sign-on off?"
           description="Berth forgets the provider and its secret. People stay signed in, but those without a password will need a link from you to sign in again."
           action="Turn off"
-          onConfirm={() => api.delete('/oidc').then(changed)}
+          onConfirm={() => api.delete('/oidc').then(refreshProvider)}
           onClose={close}
         />
       )}
@@ -77,9 +76,9 @@ const EMAIL_CHOICES = [
   { value: 'trusted', label: 'Also if the provider does not say' },
 ] as const;
 
-type Props = { settings: OidcSettings; onSaved: () => Promise<unknown>; onClose: () => void };
+type Props = { settings: OidcSettings; onClose: () => void };
 
-function ProviderDialog({ settings: { provider, redirectUri }, onSaved, onClose }: Props): ReactNode {
+function ProviderDialog({ settings: { provider, redirectUri }, onClose }: Props): ReactNode {
   const { name = '', issuer = '', clientId = '', domains = [], trustEmails } = provider ?? {};
   const { values, bind } = useFields({
     name,
@@ -104,7 +103,7 @@ function ProviderDialog({ settings: { provider, redirectUri }, onSaved, onClose 
       description="At the provider, register Berth as a web application with this redirect URI."
       action="Check and save"
       focusFirst
-      onSubmit={() => api.put('/oidc', { body }).then(onSaved)}
+      onSubmit={() => api.put('/oidc', { body }).then(refreshProvider)}
       onClose={onClose}
     >
       <CopyBlock name="redirect URI" text={redirectUri} />

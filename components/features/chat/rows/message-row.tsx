@@ -10,7 +10,7 @@ import { TASK_SOURCE } from '@/lib/protocol/agents';
 import { EVERYONE, type MailHead, TEAM_SOURCE } from '@/lib/protocol/team';
 import { withoutFrames } from '@/lib/text/material';
 import type { MessageItem, TextItem, ThinkingItem } from '@/lib/transcript/items';
-import { SentAttachments } from '../attachments/chips';
+import { SentAttachments } from '../attachments/attachments';
 import { RewoundContext } from './item-row';
 import { RowHeader } from './row-header';
 

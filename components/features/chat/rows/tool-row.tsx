@@ -5,14 +5,16 @@ import { DiffStat } from '@/components/content/diff-view';
 import { FileLink } from '@/components/content/file-link';
 import { terminalText } from '@/components/content/terminal-text';
 import type { CallSummary } from '@/components/platform/feature';
+import { MODES, withModeNames } from '@/components/platform/modes';
 import { useLiveSession } from '@/components/platform/session/session';
 import { Spinner } from '@/components/ui/spinner';
+import type { ApprovalAnswer } from '@/lib/protocol/approvals';
 import { textOf } from '@/lib/protocol/content';
+import type { Decision, RuleLayer } from '@/lib/protocol/permissions';
 import { withHiddenRevealed } from '@/lib/text/hidden-characters';
 import type { ToolItem } from '@/lib/transcript/items';
 import { outputKey } from '@/lib/transcript/progress';
 import { CallBody, isBusy, summarise, useToolDisplay } from '../tools/tool-display';
-import { DecisionText } from './decision-text';
 import { RowHeader } from './row-header';
 
 const TAIL_LINES = 5;
@@ -104,4 +106,66 @@ function Glimpse({ call: { result }, output }: { call: ToolItem; output: string 
   return (
     <pre className={clsx(frame, 'truncate leading-4.5 whitespace-pre [tab-size:4]')}>{lines.join('\n')}</pre>
   );
+}
+
+export const RULE_OF: Record<RuleLayer, string> = {
+  organisation: 'the organisation’s rule',
+  project: 'the project’s rule',
+  repository: 'the repository’s rule',
+  session: 'the session’s rule',
+};
+
+const REACH = { once: ' once', session: ' for the session', project: ' for the project' };
+
+/** Who or what allowed or refused something, as a sentence. `answer` is the person's, where it is known. */
+export function DecisionText({
+  decision,
+  answer,
+}: {
+  decision: Decision;
+  answer?: ApprovalAnswer;
+}): ReactNode {
+  const { outcome, by, mode, rule, layer, hook, person, reason } = decision;
+  const allowed = outcome === 'allow';
+  const ruleText = rule && layer && (
+    <>
+      {RULE_OF[layer]} <code>{rule}</code>
+    </>
+  );
+  const verb = allowed ? 'Allowed' : 'Refused';
+  switch (by) {
+    case 'rule':
+      return (
+        <>
+          {verb} by {ruleText}
+        </>
+      );
+    case 'hook':
+      return (
+        <>
+          {verb} by the hook <code>{hook}</code>
+          {reason && <span className="line-clamp-4 whitespace-pre-wrap text-ink">{reason}</span>}
+        </>
+      );
+    case 'mode':
+      return reason ? `${verb}: ${withModeNames(reason)}` : `${verb} by the mode ${MODES[mode].label}`;
+    case 'person':
+      return (
+        <>
+          {allowed ? `Allowed${answer ? REACH[answer.scope ?? 'once'] : ''}` : 'Denied'} by {person?.name}
+          {answer?.rules && (
+            <>
+              , as <code>{answer.rules.join(', ')}</code>
+            </>
+          )}
+          {ruleText && <>, asked by {ruleText}</>}
+          {hook && (
+            <>
+              , asked by the hook <code>{hook}</code>
+            </>
+          )}
+          {reason && `: “${reason}”`}
+        </>
+      );
+  }
 }

@@ -25,7 +25,7 @@ import { firstChangedLine } from '@/lib/transcript/diff-lines';
 import type { ToolItem } from '@/lib/transcript/items';
 import { workspacePath } from '@/lib/transcript/workspace-paths';
 import { TodoList } from '../todos';
-import { firstLine, successOf, textField, todosOf } from './call-input';
+import { firstLine, successOf, textField, todosOf } from './tool-display';
 
 const edit: ToolDisplay = {
   icon: FilePen,

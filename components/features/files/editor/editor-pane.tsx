@@ -4,10 +4,9 @@ import { useStore } from 'zustand';
 import { DiffEditor } from '@/components/content/monaco/diff-editor';
 import { hasStatus } from '@/components/platform/api';
 import { COMMANDS_KEYS, GO_TO_FILE_KEYS, keysLabel } from '@/components/platform/keys';
-import { isDirty } from '@/components/platform/workspace/document';
-import { renderingOf } from '@/components/platform/workspace/file-kinds';
 import type { OpenFiles } from '@/components/platform/workspace/open-files';
-import { activeTab, type Tab } from '@/components/platform/workspace/tab';
+import { activeTab, isDirty, renderingOf, type Tab } from '@/components/platform/workspace/tab';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Fallible } from '@/components/ui/fallible';
 import { Loading } from '@/components/ui/spinner';
@@ -49,7 +48,8 @@ function coverOf(editor: OpenFiles, tab: Tab): ReactNode {
   return undefined;
 }
 
-export function EditorPane({ editor, readOnly }: { editor: OpenFiles; readOnly: boolean }): ReactNode {
+export function EditorPane(): ReactNode {
+  const { editor, readOnly } = useWorkspace();
   const state = useStore(editor.store);
   const [closingId, setClosingId] = useState<number>();
   const [comparedHash, setComparedHash] = useState<string>();

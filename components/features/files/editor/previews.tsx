@@ -6,7 +6,7 @@ import { OpenFileContext } from '@/components/content/contexts';
 import { Markdown } from '@/components/content/markdown';
 import { routeKey } from '@/components/platform/queries';
 import { useFileChanges } from '@/components/platform/session/file-changes';
-import { imageTypeOf } from '@/components/platform/workspace/file-kinds';
+import { imageTypeOf } from '@/components/platform/workspace/tab';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { isWithin, nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import { Button } from '@/components/ui/button';

@@ -25,9 +25,8 @@ import { ContextMenu, Menu, type MenuItem } from '@/components/ui/menu';
 import { toastError } from '@/components/ui/toast';
 import { ViewFrame } from '@/components/ui/view-frame';
 import { FileTree, NoFiles } from './file-tree';
-import { DropZone, pickLocal } from './local-files';
 import { type Entry, type NewEntry, rowsOf, type TreeCommand } from './rows';
-import { UploadStatus, useUpload } from './uploads';
+import { DropZone, pickLocal, UploadStatus, useUpload } from './uploads';
 import { entryChanges, useFolders } from './use-folders';
 
 export function Explorer(): ReactNode {

@@ -1,18 +1,21 @@
 import { clsx } from 'clsx';
-import { Folder, TextSelect, TriangleAlert, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Folder, ImagePlus, TextSelect, TriangleAlert, X } from 'lucide-react';
+import { type ReactNode, type RefObject, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { useStore } from 'zustand';
 import { FileLink } from '@/components/content/file-link';
 import { apiUrl } from '@/components/platform/api';
-import { useSession } from '@/components/platform/session/session';
+import { useSession, useSessionClient } from '@/components/platform/session/session';
+import type { SelectionStore } from '@/components/platform/workspace/open-files';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
-import { ignoreRepeat } from '@/components/ui/button';
+import { IconButton, ignoreRepeat } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { FileIcon } from '@/components/ui/file-icon';
+import { Spinner } from '@/components/ui/spinner';
 import type { AttachedImage, Attachments, LineRange, Mention, Selection } from '@/lib/protocol/attachments';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { describeLines } from '@/lib/text/mentions';
 
-export function Chip({ problem, children }: { problem?: boolean; children: ReactNode }): ReactNode {
+function Chip({ problem, children }: { problem?: boolean; children: ReactNode }): ReactNode {
   return (
     <li
       className={clsx(
@@ -25,7 +28,7 @@ export function Chip({ problem, children }: { problem?: boolean; children: React
   );
 }
 
-export function Chips({ className, children }: { className: string; children: ReactNode }): ReactNode {
+function Chips({ className, children }: { className: string; children: ReactNode }): ReactNode {
   return (
     <ul aria-label="Attachments" className={clsx('flex flex-wrap items-end gap-1.5 empty:hidden', className)}>
       {children}
@@ -35,7 +38,7 @@ export function Chips({ className, children }: { className: string; children: Re
 
 type RemoveProps = { what: string; className?: string; onRemove: () => void };
 
-export function RemoveButton({ what, className, onRemove }: RemoveProps): ReactNode {
+function RemoveButton({ what, className, onRemove }: RemoveProps): ReactNode {
   return (
     <button
       type="button"
@@ -59,7 +62,7 @@ function PlaceLabel({ path, lines }: { path: string; lines?: LineRange }): React
   );
 }
 
-export function SelectionLabel({ selection }: { selection: Selection }): ReactNode {
+function SelectionLabel({ selection }: { selection: Selection }): ReactNode {
   return (
     <>
       <TextSelect aria-hidden size={14} className="shrink-0 text-muted" />
@@ -70,7 +73,7 @@ export function SelectionLabel({ selection }: { selection: Selection }): ReactNo
 }
 
 /** Its size is fixed before the image loads, so the transcript does not jump. */
-export function Thumbnail({ image, className }: { image: AttachedImage; className: string }): ReactNode {
+function Thumbnail({ image, className }: { image: AttachedImage; className: string }): ReactNode {
   const { id, name, width, height } = image;
   const sessionId = useSession(({ state }) => state?.id);
   const [open, setOpen] = useState(false);
@@ -149,4 +152,96 @@ function MentionChip({ mention: { path, kind, lines, problem } }: { mention: Men
       <PlaceLabel path={relative} lines={lines} />
     </Chip>
   );
+}
+
+type Props = { selected: SelectionStore; onRemoved: () => void };
+
+export function DraftAttachments({ selected, onRemoved }: Props): ReactNode {
+  const draft = useSessionClient().outbox.images;
+  const { images, uploads } = useStore(draft.store);
+  const { selection } = useStore(selected);
+  const removing = (remove: () => void) => (): void => {
+    remove();
+    onRemoved();
+  };
+  return (
+    <Chips className="px-2 pt-2">
+      {images.map((image) => (
+        <li key={image.id} className="relative">
+          <Thumbnail image={image} className="size-14" />
+          <RemoveButton
+            what={image.name}
+            className="absolute -top-1 -right-1 border bg-raised"
+            onRemove={removing(() => draft.remove(image.id))}
+          />
+        </li>
+      ))}
+      {uploads.map(({ key, name, control }) => (
+        <Chip key={key}>
+          <Spinner />
+          <output className="truncate">Uploading {name}</output>
+          <RemoveButton what={name} onRemove={removing(() => control.abort())} />
+        </Chip>
+      ))}
+      {selection && (
+        <Chip>
+          <SelectionLabel selection={selection} />
+          <RemoveButton
+            what="the selection"
+            onRemove={removing(() => selected.setState({ selection: undefined }))}
+          />
+        </Chip>
+      )}
+    </Chips>
+  );
+}
+
+type AttachButtonProps = { disabled: boolean; onFiles: (files: File[]) => void };
+
+export function AttachButton({ disabled, onFiles }: AttachButtonProps): ReactNode {
+  const picker = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <IconButton
+        size="sm"
+        label="Attach images"
+        icon={ImagePlus}
+        disabled={disabled}
+        className="pointer-coarse:size-8"
+        onClick={() => picker.current?.click()}
+      />
+      <input
+        ref={picker}
+        hidden
+        multiple
+        type="file"
+        accept="image/png,image/jpeg,image/gif,image/webp"
+        onChange={({ target }) => {
+          onFiles([...(target.files ?? [])]);
+          // Otherwise the same file could not be picked twice.
+          target.value = '';
+        }}
+      />
+    </>
+  );
+}
+
+/** Takes the files that are dropped on an element, and says whether some are held over it. */
+export function useFileDrop(zone: RefObject<HTMLElement | null>, onFiles: (files: File[]) => void): boolean {
+  const [over, setOver] = useState(false);
+  const onDrag = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    // Left alone, the browser would leave the page to show the file.
+    event.preventDefault();
+    setOver(event.type === 'dragover');
+    if (event.type === 'drop') onFiles([...event.dataTransfer.files]);
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ['dragover', 'dragleave', 'drop'] as const) {
+      zone.current?.addEventListener(type, (event) => onDrag(event), { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, [zone]);
+  return over;
 }
