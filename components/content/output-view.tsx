@@ -1,7 +1,9 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
+import { unframed } from '@/lib/text/material';
 import { FileLink } from './file-link';
 import { LinkedPlaces } from './linked-places';
+import { Markdown } from './markdown';
 import { searchLines } from './search-lines';
 import { languageOf, useHighlight } from './use-highlight';
 
@@ -63,6 +65,36 @@ export function Matches({ text, base }: { text: string; base: string }): ReactNo
           )}
         </div>
       ))}
+    </div>
+  );
+}
+
+const ROW = 'px-2.5 py-1.5';
+
+/** What the agent got: the small model's answer, or else the text exactly as it was. */
+export function Reading({
+  question,
+  text: result,
+  isAnswer,
+}: {
+  question: string;
+  text: string;
+  isAnswer: boolean;
+}): ReactNode {
+  const { text, notes } = unframed(result);
+  return (
+    <>
+      {question && <p className={`${ROW} font-medium wrap-anywhere`}>{question}</p>}
+      {isAnswer ? <Prose text={text} /> : text && <Output text={text} />}
+      {notes.length > 0 && <p className={`${ROW} text-xs text-muted wrap-anywhere`}>{notes.join(' ')}</p>}
+    </>
+  );
+}
+
+export function Prose({ text }: { text: string }): ReactNode {
+  return (
+    <div className={`${ROW} max-h-72 overflow-y-auto -outline-offset-2`}>
+      <Markdown text={text} />
     </div>
   );
 }

@@ -1,13 +1,12 @@
 import type { ZodType } from 'zod';
 import { type ClientFrame, HEARTBEAT_MS } from '@/lib/protocol/frames';
-import { backOff } from './back-off';
 
 const SILENCE_LIMIT_MS = HEARTBEAT_MS * 2.5;
 /** A hidden tab gets no animation frames, and must not pile up frames until it is shown. */
 const HIDDEN_FLUSH_MS = 250;
 const CLOSE_ABNORMAL = 1006;
 
-export type SocketHandlers<Frame> = {
+type SocketHandlers<Frame> = {
   onOpen?(): void;
   onFrames(frames: Frame[]): void;
   onLost(code: number): void;
@@ -110,4 +109,26 @@ export function parseFrame<Frame>(schema: ZodType<Frame>, data: unknown): Frame 
   } catch {
     return undefined;
   }
+}
+
+const FIRST_DELAY_MS = 250;
+const LONGEST_DELAY_MS = 8000;
+
+/** Waits before another attempt. It ends early when aborted, or when the network or the person comes back. */
+export function backOff(failures: number, signal: AbortSignal): Promise<void> {
+  const delay = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** failures);
+  return new Promise((resolve) => {
+    if (signal.aborted) return resolve();
+    const waiting = new AbortController();
+    const end = (): void => {
+      clearTimeout(timer);
+      waiting.abort();
+      resolve();
+    };
+    // The jitter keeps a team's tabs from all returning to a restarted server at once.
+    const timer = setTimeout(end, delay * (0.5 + Math.random() / 2));
+    signal.addEventListener('abort', end, { signal: waiting.signal });
+    window.addEventListener('online', end, { signal: waiting.signal });
+    window.addEventListener('focus', end, { signal: waiting.signal });
+  });
 }

@@ -1,11 +1,14 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { LogIn } from 'lucide-react';
-import { type ReactNode, useSyncExternalStore } from 'react';
-import { api } from '@/components/platform/api';
+import { type ReactNode, useEffect, useSyncExternalStore } from 'react';
+import { UserContext } from '@/components/platform/account';
+import { api, hasStatus } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
+import { followChanges } from '@/components/platform/live';
 import { apiQuery, routeKey } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
+import { ErrorState } from '@/components/ui/empty-state';
 import { TextField } from '@/components/ui/field';
 import { Form, useFields } from '@/components/ui/form';
 import { Logo } from '@/components/ui/logo';
@@ -208,5 +211,22 @@ export function NewPasswordField({ label, ...input }: NewPasswordFieldProps): Re
       required
       {...input}
     />
+  );
+}
+
+/** Shows its children once it is known who is signed in. On a 401 the API client leaves for the sign-in page. */
+export function SignedIn({ children }: { children: ReactNode }): ReactNode {
+  const { data, error, refetch } = useQuery(apiQuery('/me'));
+  useEffect(() => data && followChanges(), [data]);
+  if (data) return <UserContext value={data}>{children}</UserContext>;
+  return (
+    <main className="h-dvh">
+      <title>Berth</title>
+      {error && !hasStatus(error, 401) ? (
+        <ErrorState title="Berth could not be loaded" error={error} onRetry={refetch} />
+      ) : (
+        <Loading label="Loading…" />
+      )}
+    </main>
   );
 }

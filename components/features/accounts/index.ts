@@ -4,4 +4,4 @@ export { OwnAccount } from './own-account';
 export { PeopleTab } from './people/people-tab';
 export { SignInTab } from './people/sign-in-tab';
 export { Avatar, PersonLabel } from './person-label';
-export { SignedIn } from './signed-in';
+export { SignedIn } from './account-pages';

@@ -18,7 +18,7 @@ import { ViewFrame } from '@/components/ui/view-frame';
 import type { ChangeList, ChangeScope, FileChange } from '@/lib/protocol/changes';
 import { useLiveChanges } from './changes-api';
 import { CommentList } from './comment-list';
-import { isViewed, type Opening, type Review, useReview } from './review';
+import { isViewed, type Opening, useReview } from './review';
 import { ReviewPane } from './review-pane';
 import { StatusMark } from './status-mark';
 
@@ -69,24 +69,24 @@ export function ChangesView(): ReactNode {
                 {SCOPES.find(({ value }) => value === scope)?.empty}
               </EmptyState>
             ) : (
-              <Files review={review} changes={changes} paneIsOpen={paneIsOpen} onOpen={open} />
+              <Files changes={changes} paneIsOpen={paneIsOpen} onOpen={open} />
             )
           }
         </Loaded>
       </div>
-      {!readOnly && <CommentList review={review} files={list.data?.files} inFront={inFront} onOpen={open} />}
+      {!readOnly && <CommentList files={list.data?.files} inFront={inFront} onOpen={open} />}
     </ViewFrame>
   );
 }
 
 type FilesProps = {
-  review: Review;
   changes: ChangeList;
   paneIsOpen: boolean;
   onOpen: (opening: Opening) => void;
 };
 
-function Files({ review, changes: { files, total }, paneIsOpen, onOpen }: FilesProps): ReactNode {
+function Files({ changes: { files, total }, paneIsOpen, onOpen }: FilesProps): ReactNode {
+  const review = useReview();
   const [filter, setFilter] = useState('');
   const { opening, viewed } = useStore(review.store);
   const matching = files.filter(({ path }) => path.toLowerCase().includes(filter.trim().toLowerCase()));
@@ -117,12 +117,7 @@ function Files({ review, changes: { files, total }, paneIsOpen, onOpen }: FilesP
       {matching.length === 0 ? (
         <p className="px-3 text-muted">No changed file matches.</p>
       ) : (
-        <FileList
-          review={review}
-          files={matching}
-          selected={paneIsOpen ? opening?.path : undefined}
-          onOpen={onOpen}
-        />
+        <FileList files={matching} selected={paneIsOpen ? opening?.path : undefined} onOpen={onOpen} />
       )}
     </>
   );
@@ -132,14 +127,14 @@ function Files({ review, changes: { files, total }, paneIsOpen, onOpen }: FilesP
 const ROW_HEIGHT = 26;
 
 type Props = {
-  review: Review;
   files: FileChange[];
   selected: string | undefined;
   onOpen: (opening: Opening) => void;
 };
 
 /** Draws only the rows in view, so the list itself keeps the focus. Arrows show a file, and Enter goes to it. */
-function FileList({ review, files, selected, onOpen }: Props): ReactNode {
+function FileList({ files, selected, onOpen }: Props): ReactNode {
+  const review = useReview();
   const id = useId();
   const list = useRef<VListHandle>(null);
   const { viewed, comments } = useStore(review.store);

@@ -18,7 +18,7 @@ import {
   linesLabel,
   messageFrom,
 } from './comments';
-import type { Opening, Review } from './review';
+import { type Opening, useReview } from './review';
 
 /** The change to a comment's file, which may have been renamed since. */
 function fileOf({ path }: LineComment, files: FileChange[] = []): Pick<FileChange, 'path' | 'oldPath'> {
@@ -27,16 +27,15 @@ function fileOf({ path }: LineComment, files: FileChange[] = []): Pick<FileChang
 
 /** The comments that wait to be sent, also those on files that no longer differ. They follow their lines. */
 export function CommentList({
-  review,
   files,
   inFront,
   onOpen,
 }: {
-  review: Review;
   files: FileChange[] | undefined;
   inFront: boolean;
   onOpen: (opening: Opening) => void;
 }): ReactNode {
+  const review = useReview();
   const { outbox } = useSessionClient();
   const { sessionId, layout } = useWorkspace();
   const scope = useStore(review.store, (state) => state.scope);

@@ -29,7 +29,7 @@ import {
   tint,
   topOf,
 } from './diff-places';
-import type { Opening, Review } from './review';
+import { type Opening, useReview } from './review';
 import { labelOf } from './review-bars';
 
 const SIDES = ['before', 'after'] as const;
@@ -44,7 +44,6 @@ export type DiffControls = {
 
 type Props = {
   view: DiffView;
-  review: Review;
   path: string;
   before: string;
   after: string;
@@ -55,16 +54,8 @@ type Props = {
 };
 
 /** Lies over a diff, with a button for each hunk in view and the comments. Monaco hides what is inside it from screen readers. */
-export function DiffLayer({
-  view,
-  review,
-  path,
-  before,
-  after,
-  only,
-  onControls,
-  onRevert,
-}: Props): ReactNode {
+export function DiffLayer({ view, path, before, after, only, onControls, onRevert }: Props): ReactNode {
+  const review = useReview();
   const { readOnly } = useWorkspace();
   const { comments, opening } = useStore(review.store);
   const lines = useMemo(() => ({ before: before.split('\n'), after: after.split('\n') }), [before, after]);
@@ -172,14 +163,7 @@ export function DiffLayer({
       {comments
         .filter((one) => one.path === path && !readOnly)
         .map((one) => (
-          <CommentCard
-            key={one.id}
-            view={view}
-            review={review}
-            comment={one}
-            lines={lines[one.side]}
-            hunks={hunks}
-          />
+          <CommentCard key={one.id} view={view} comment={one} lines={lines[one.side]} hunks={hunks} />
         ))}
     </div>
   );
@@ -187,14 +171,14 @@ export function DiffLayer({
 
 type CommentCardProps = {
   view: DiffView;
-  review: Review;
   comment: LineComment;
   lines: string[];
   hunks?: Hunk[];
 };
 
 /** A comment below its lines, in a gap that the editor leaves for it. It follows them when they move. */
-function CommentCard({ view, review, comment, lines, hunks = [] }: CommentCardProps): ReactNode {
+function CommentCard({ view, comment, lines, hunks = [] }: CommentCardProps): ReactNode {
+  const review = useReview();
   const editing = useStore(review.store, (state) => state.editing === comment.id);
   const found = useMemo(() => findQuote(lines, comment), [lines, comment]);
   useEffect(() => {

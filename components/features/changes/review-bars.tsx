@@ -18,7 +18,7 @@ import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Button, IconButton } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
 import type { FileChange } from '@/lib/protocol/changes';
-import { isViewed, type Review } from './review';
+import { isViewed, useReview } from './review';
 import { StatusMark } from './status-mark';
 
 /** The diff cannot be typed in, so letters are free. What changes a file takes two keys. */
@@ -83,7 +83,6 @@ export function FileBar({ path, file, position, commands }: FileBarProps): React
 }
 
 type ReviewBarProps = {
-  review: Review;
   file: FileChange;
   commands: Commands;
   /** Two texts are shown. */
@@ -91,7 +90,8 @@ type ReviewBarProps = {
   onRevert?: () => void;
 };
 
-export function ReviewBar({ review, file, commands, comparing, onRevert }: ReviewBarProps): ReactNode {
+export function ReviewBar({ file, commands, comparing, onRevert }: ReviewBarProps): ReactNode {
+  const review = useReview();
   const { openFile, readOnly } = useWorkspace();
   const { inline, viewed } = useStore(review.store);
   return (

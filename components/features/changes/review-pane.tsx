@@ -78,7 +78,6 @@ export function ReviewPane(): ReactNode {
       />
       {file && (
         <ReviewBar
-          review={review}
           file={file}
           commands={commands}
           comparing={Boolean(diff && versions.data?.before && versions.data.after)}
@@ -93,7 +92,6 @@ export function ReviewPane(): ReactNode {
                 {(both) => (
                   <VersionsView
                     key={`${scope} ${path}`}
-                    review={review}
                     file={file}
                     versions={both}
                     onControls={setDiff}

@@ -8,7 +8,7 @@ import { formatBytes } from '@/components/ui/format';
 import { keyboardScrollable } from '@/components/ui/keyboard-scrollable';
 import type { FileChange, FileVersion, FileVersions, Hunk } from '@/lib/protocol/changes';
 import { type DiffControls, DiffLayer } from './diff-layer';
-import type { Review } from './review';
+import { useReview } from './review';
 
 const NOT_SHOWN = {
   large: 'This file is too large to compare',
@@ -17,7 +17,6 @@ const NOT_SHOWN = {
 };
 
 type Props = {
-  review: Review;
   file: FileChange;
   versions: FileVersions;
   onControls: (controls: DiffControls | null) => void;
@@ -94,7 +93,8 @@ function Picture({ label, version }: { label: string; version: FileVersion | nul
 
 const textOf = (version: FileVersion | null): string => (version && 'text' in version ? version.text : '');
 
-function Texts({ review, file: { path }, versions, onControls, onRevert }: Props): ReactNode {
+function Texts({ file: { path }, versions, onControls, onRevert }: Props): ReactNode {
+  const review = useReview();
   // A new or deleted file is shown as itself. Compared with nothing, it would seem to have lost or gained an empty line.
   const only = versions.before ? (versions.after ? undefined : 'before') : 'after';
   const [before, after] = [textOf(versions[only ?? 'before']), textOf(versions[only ?? 'after'])];
@@ -121,7 +121,6 @@ function Texts({ review, file: { path }, versions, onControls, onRevert }: Props
       {(view) => (
         <DiffLayer
           view={view}
-          review={review}
           path={path}
           before={before}
           after={after}

@@ -10,7 +10,7 @@ export { ConnectionBanner } from './chat';
 export { DecisionText, RULE_OF } from './rows/tool-row';
 export { ItemRow, RewoundContext } from './rows/item-row';
 export { mailHeading } from './rows/message-row';
-export { RowHeader } from './rows/row-header';
+export { RowHeader } from './rows/item-row';
 export { Remark } from './rows/turn-rows';
 export { TodoList } from './todos';
 export { fieldsOf, firstLine, successOf, textField } from './tools/tool-display';

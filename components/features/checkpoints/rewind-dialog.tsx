@@ -38,6 +38,8 @@ const MOMENTS = [
   { value: 'after', label: 'After its turn' },
 ] as const;
 
+const TITLES = { before: 'Go back to before this message', after: 'Go back to after this message’s turn' };
+
 export function RewindDialog({
   checkpointId: offered,
   undoing,
@@ -81,7 +83,7 @@ export function RewindDialog({
 
   return (
     <Dialog
-      title={undoing ? 'Undo the rewind' : `Go back to ${moment} this message`}
+      title={undoing ? 'Undo the rewind' : TITLES[moment]}
       description={
         undoing ? (
           'Returns to how things were just before it.'

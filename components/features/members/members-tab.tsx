@@ -1,11 +1,11 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation, useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import { UserMinus, UserPlus, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PersonLabel } from '@/components/features/accounts';
 import { useUser } from '@/components/platform/account';
-import { api } from '@/components/platform/api';
+import { type Answer, api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
-import { apiQuery } from '@/components/platform/queries';
+import { apiQuery, refresh } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
 import { Confirm, ConfirmedSelect, Dialog, Opens } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
@@ -16,7 +16,42 @@ import { Loaded, LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import type { Member } from '@/lib/protocol/members';
 import type { Project, ProjectRole } from '@/lib/protocol/projects';
-import { choiceOf, membersQuery, PROJECT_ROLES, refreshMembers } from './members';
+
+const PROJECT_ROLES: { value: ProjectRole; label: string; may: string }[] = [
+  {
+    value: 'maintainer',
+    label: 'Maintainer',
+    may: 'Manages members and rules, and can drive any open session.',
+  },
+  {
+    value: 'developer',
+    label: 'Developer',
+    may: 'Starts sessions, and drives those that they are invited to.',
+  },
+  { value: 'reviewer', label: 'Reviewer', may: 'Reads open sessions, comments and judges plans.' },
+];
+
+export function membersQuery(
+  projectId: string,
+): UseQueryOptions<Answer<'get', '/projects/{id}/members'>, Error, Member[]> {
+  return {
+    ...apiQuery('/projects/{id}/members', { id: projectId }),
+    select: ({ members }) => members,
+  };
+}
+
+/** A person as one choice in a list, where two may share a name. */
+export function choiceOf({ id, name, email }: Pick<Member, 'id' | 'name' | 'email'>): {
+  value: string;
+  label: string;
+} {
+  return { value: id, label: `${name} (${email})` };
+}
+
+/** The project too, since it carries one's own role. */
+function refreshMembers(): Promise<void> {
+  return refresh('/projects/{id}', '/projects/{id}/members');
+}
 
 export function MembersTab({ project }: { project: Project }): ReactNode {
   const query = useQuery(membersQuery(project.id));

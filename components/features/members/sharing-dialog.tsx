@@ -18,7 +18,7 @@ import type { Author } from '@/lib/protocol/accounts';
 import type { Member, SessionAccess } from '@/lib/protocol/members';
 import type { SessionSummary } from '@/lib/protocol/sessions';
 import { HandoverDialog } from './handovers';
-import { choiceOf, membersQuery } from './members';
+import { choiceOf, membersQuery } from './members-tab';
 
 const MAX_SHOWN = 3;
 

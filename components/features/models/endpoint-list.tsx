@@ -12,7 +12,7 @@ import { toastError } from '@/components/ui/toast';
 import { BUILT_IN_ENDPOINT, type ModelEndpoint } from '@/lib/protocol/models';
 import { EndpointDialog } from './endpoint-dialog';
 import { modelsIn } from './endpoint-draft';
-import { EndpointTitle } from './endpoint-title';
+import { EndpointTitle } from './project-models';
 import { TrialButton, TrialOutcome, useTrial } from './trial';
 import { API_NAMES, summarise } from './wording';
 

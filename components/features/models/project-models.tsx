@@ -8,9 +8,8 @@ import { withTick } from '@/components/ui/checkbox';
 import { useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import type { ProjectModels } from '@/lib/protocol/models';
+import type { EndpointSummary, ProjectModels } from '@/lib/protocol/models';
 import type { Project } from '@/lib/protocol/projects';
-import { EndpointTitle } from './endpoint-title';
 
 export function ProjectModelsTab({ project }: { project: Project }): ReactNode {
   const query = useQuery(projectModelsQuery(project.id));
@@ -89,5 +88,31 @@ function AllowedEndpoints({ project, models }: { project: Project; models: Proje
         </div>
       </div>
     </fieldset>
+  );
+}
+
+const mark = 'ml-2 rounded px-1.5 py-0.5 text-xs font-normal whitespace-nowrap';
+
+export function EndpointTitle({
+  endpoint,
+  isDefault,
+  children,
+}: {
+  endpoint: EndpointSummary;
+  isDefault: boolean;
+  /** In place of its models' names. */
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <span className="block min-w-0 wrap-anywhere">
+      <span className="block font-medium">
+        {endpoint.name}
+        {isDefault && <span className={`${mark} bg-accent-soft text-accent`}>Default</span>}
+        {!endpoint.ready && <span className={`${mark} bg-warning-soft text-warning`}>Needs a key</span>}
+      </span>
+      <span className="block text-xs text-muted">
+        {children ?? [...new Set([endpoint.model, endpoint.smallModel])].join(' · ')}
+      </span>
+    </span>
   );
 }

@@ -11,8 +11,8 @@ import { countOf } from '@/components/ui/format';
 import { TimeAgo } from '@/components/ui/time-ago';
 import { WritingBox } from '@/components/ui/writing-box';
 import { type NewReview, nextMode, type PlanState, type ReviewDecision } from '@/lib/protocol/plans';
-import { allowedModesQuery } from './modes-tab';
 import { nameLines } from './passages';
+import { allowedModesQuery } from './plan-settings';
 import { type Reading, useNote, usePlanChange } from './use-plan';
 
 const DISCOUNTS = {

@@ -1,8 +1,9 @@
 import { Download, FileWarning, type LucideIcon } from 'lucide-react';
 import { api } from '@/components/platform/api';
-import { saveAs } from '@/components/platform/download';
+import { saveAs } from '@/components/platform/workspace/workspace-files';
 import type { MenuItem } from '@/components/ui/menu';
 import { toastError } from '@/components/ui/toast';
+import { messageOf } from '@/lib/protocol/errors';
 import { type ExportFormat, exportFormat } from '@/lib/protocol/shares';
 
 const NAMES: Record<ExportFormat, string> = { markdown: 'Markdown', jsonl: 'JSONL' };
@@ -22,7 +23,8 @@ function itemsOf(
   return exportFormat.options.map((format) => ({
     label: `${label} as ${NAMES[format]}`,
     icon,
-    onSelect: () => void save(request(format)).catch(toastError),
+    onSelect: () =>
+      void save(request(format)).catch((error: unknown) => toastError(`Not exported. ${messageOf(error)}`)),
   }));
 }
 

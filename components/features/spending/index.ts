@@ -1,8 +1,8 @@
 import type { Feature } from '@/components/platform/feature';
-import { RaiseCapAfterFailure } from './raise-cap';
+import { RaiseCapAfterFailure } from './caps';
 
 export { describeMeter, fullestOf, isNear, shareOf } from './meters';
-export { RaiseCap } from './raise-cap';
+export { RaiseCap } from './caps';
 export { OwnSpending, SpendingTab } from './spending-tab';
 
 export const spendingFeature = {

@@ -8,7 +8,7 @@ import { SelectField, TextField } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { addDays, dayOf, type Meter, monthUpTo, type Period } from '@/lib/protocol/spending';
-import { CapList } from './cap-list';
+import { CapList } from './caps';
 import { describeMeter, isNear, shareOf } from './meters';
 import { ReportView } from './report-view';
 

@@ -1,8 +1,7 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { type ITheme, Terminal as Emulator } from '@xterm/xterm';
-import { backOff } from '@/components/platform/back-off';
-import { FrameSocket } from '@/components/platform/frame-socket';
+import { backOff, FrameSocket } from '@/components/platform/frame-socket';
 import { onThemeChange } from '@/components/platform/theme';
 import { styleOf } from '@/components/ui/style-of';
 import { CLOSE_NO_ACCESS, CLOSE_SIGNED_OUT } from '@/lib/protocol/frames';

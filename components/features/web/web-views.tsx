@@ -1,6 +1,6 @@
 import { Globe } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Prose, Reading } from '@/components/content/reading';
+import { Prose, Reading } from '@/components/content/output-view';
 import { externalUrl } from '@/components/content/references';
 import { fieldsOf, Images, successOf, textField } from '@/components/features/chat';
 import type { Description, ToolDisplay } from '@/components/platform/feature';

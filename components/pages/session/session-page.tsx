@@ -8,17 +8,18 @@ import { useOpenFiles } from '@/components/features/files';
 import { showPreview } from '@/components/features/previews';
 import { useLinkedPage } from '@/components/features/team';
 import { FEATURES } from '@/components/pages/features';
-import { OpenedSession, useOpenedSession } from '@/components/pages/opened-session';
-import { SandboxBanner } from '@/components/pages/page';
+import { MissingPage, PendingPage, SandboxBanner } from '@/components/pages/page';
 import { useUser } from '@/components/platform/account';
 import { workspaceStorage } from '@/components/platform/browser-storage';
 import { FeaturesContext } from '@/components/platform/feature';
 import { projectQuery } from '@/components/platform/projects';
+import { SessionProvider, useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { Layout } from '@/components/platform/workspace/layout';
 import { type Workspace, WorkspaceContext } from '@/components/platform/workspace/workspace';
 import { workspaceFiles } from '@/components/platform/workspace/workspace-files';
 import { Fallible } from '@/components/ui/fallible';
+import type { SessionState } from '@/lib/protocol/sessions';
 import { Palette } from './palette/palette';
 import { Panes } from './panes';
 import { SessionHeader } from './session-header';
@@ -97,4 +98,33 @@ function Ide({ sessionId }: { sessionId: string }): ReactNode {
       </div>
     </WorkspaceContext>
   );
+}
+
+type Props = { what: string; children: ReactNode };
+
+/** Connects a page to its session, and stands in for the page until that has opened, or once it is gone. */
+function OpenedSession({ id, ...page }: Props & { id: string }): ReactNode {
+  return (
+    <SessionProvider id={id}>
+      <OnceOpen {...page} />
+    </SessionProvider>
+  );
+}
+
+function OnceOpen({ what, children }: Props): ReactNode {
+  const open = useSession((view) => view.state !== undefined);
+  const gone = useSession((view) => view.connection === 'gone');
+  const problem = useSession((view) => view.problem);
+  if (gone) return <MissingPage what={what} />;
+  if (open) return children;
+  const failure = problem ? { error: new Error(problem), refetch: () => location.reload() } : undefined;
+  return <PendingPage what={what} query={failure} />;
+}
+
+/** As `useSession`, for what lies inside `OpenedSession` and so can count on the state. */
+function useOpenedSession<T>(selector: (state: SessionState) => T): T {
+  return useSession(({ state }) => {
+    if (!state) throw new Error('The state is certain only inside <OpenedSession>');
+    return selector(state);
+  });
 }

@@ -1,6 +1,5 @@
 import { createStore } from 'zustand/vanilla';
-import { backOff } from '@/components/platform/back-off';
-import { FrameSocket } from '@/components/platform/frame-socket';
+import { backOff, FrameSocket } from '@/components/platform/frame-socket';
 import { messageOf } from '@/lib/protocol/errors';
 import { CLOSE_NO_ACCESS } from '@/lib/protocol/frames';
 import { NO_PROGRESS } from '@/lib/transcript/progress';

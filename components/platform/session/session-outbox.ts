@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { createStore } from 'zustand/vanilla';
-import { backOff } from '@/components/platform/back-off';
+import { backOff } from '@/components/platform/frame-socket';
 import {
   type AttachedImage,
   type Attachments,

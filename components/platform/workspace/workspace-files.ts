@@ -1,7 +1,9 @@
 import pLimit from 'p-limit';
 import { api } from '@/components/platform/api';
+import { toastError } from '@/components/ui/toast';
 import type { EditorText, FolderListing } from '@/lib/protocol/files';
 import type { FoundText, TextSearch } from '@/lib/protocol/text-search';
+import { nameOf } from './workspace-paths';
 
 /** A session's files. Paths are relative to the workspace, and `''` is its root. */
 export type WorkspaceFiles = {
@@ -47,4 +49,17 @@ export function workspaceFiles(id: string): WorkspaceFiles {
     move: (from, to) => api.post('/sessions/{id}/move', { id, body: { from, to } }),
     remove: (path) => api.delete('/sessions/{id}/file', { id, query: { path } }),
   };
+}
+
+const URL_LIFE_MS = 60_000;
+
+export function saveAs(name: string, bytes: Blob): void {
+  const href = URL.createObjectURL(bytes);
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), URL_LIFE_MS);
+}
+
+/** Fetches the file first, since a plain link that fails does not say why. */
+export function download(files: WorkspaceFiles, path: string): void {
+  files.bytes(path).then((bytes) => saveAs(nameOf(path), bytes), toastError);
 }

@@ -11,8 +11,7 @@ import { EVERYONE, type MailHead, TEAM_SOURCE } from '@/lib/protocol/team';
 import { withoutFrames } from '@/lib/text/material';
 import type { MessageItem, TextItem, ThinkingItem } from '@/lib/transcript/items';
 import { SentAttachments } from '../attachments/attachments';
-import { RewoundContext } from './item-row';
-import { RowHeader } from './row-header';
+import { RewoundContext, RowHeader } from './item-row';
 
 const LONG_CHARS = 1500;
 const LONG_LINES = 16;

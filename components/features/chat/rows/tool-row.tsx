@@ -15,7 +15,7 @@ import { withHiddenRevealed } from '@/lib/text/hidden-characters';
 import type { ToolItem } from '@/lib/transcript/items';
 import { outputKey } from '@/lib/transcript/progress';
 import { CallBody, isBusy, summarise, useToolDisplay } from '../tools/tool-display';
-import { RowHeader } from './row-header';
+import { RowHeader } from './item-row';
 
 const TAIL_LINES = 5;
 const UNDER_HEADER = 'ml-1.5 border-l pl-3.75 text-xs text-muted';

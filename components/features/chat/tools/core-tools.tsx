@@ -12,8 +12,7 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { DiffView } from '@/components/content/diff-view';
-import { FileContent, Matches, Output } from '@/components/content/output-view';
-import { Reading } from '@/components/content/reading';
+import { FileContent, Matches, Output, Reading } from '@/components/content/output-view';
 import { fileAt } from '@/components/content/references';
 import { terminalText } from '@/components/content/terminal-text';
 import type { Description, ToolDisplay } from '@/components/platform/feature';

@@ -6,6 +6,7 @@ import { monaco } from '@/components/content/monaco/monaco';
 import { useCommands } from '@/components/platform/commands';
 import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { activeTab } from '@/components/platform/workspace/tab';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Loading } from '@/components/ui/spinner';
 import { useMedia } from '@/components/ui/use-media';
 import { MAX_SELECTION_CHARS, type Selection } from '@/lib/protocol/attachments';
@@ -13,15 +14,12 @@ import type { Problem } from '@/lib/protocol/diagnostics';
 import { cutMiddle } from '@/lib/text/cut';
 import { TabModels } from './tab-models';
 
-type Props = {
-  editor: OpenFiles;
-  readOnly: boolean;
-  /** Of the text that is shown. Without them, the earlier marks stay. */
-  problems?: Problem[];
-};
-
-/** The one Monaco editor, which shows whichever tab is active. */
-export function CodeView({ editor, readOnly, problems }: Props): ReactNode {
+/**
+ * The one Monaco editor, which shows whichever tab is active. `problems` are of the text that is shown; without them,
+ * the earlier marks stay.
+ */
+export function CodeView({ problems }: { problems?: Problem[] }): ReactNode {
+  const { editor, readOnly } = useWorkspace();
   const [mounted, setMounted] = useState<monaco.editor.IStandaloneCodeEditor>();
   useEffect(() => {
     const model = mounted?.getModel();

@@ -2,18 +2,18 @@ import { clsx } from 'clsx';
 import { Code, Copy, Download, Eye, Save, SaveAll, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
 import { type Command, useCommands } from '@/components/platform/commands';
-import { download } from '@/components/platform/download';
-import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { activeTab, canFlip, isDirty, type Tab } from '@/components/platform/workspace/tab';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { download } from '@/components/platform/workspace/workspace-files';
 import { nameOf, parentOf } from '@/components/platform/workspace/workspace-paths';
 import { Button, IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';
 import { FileIcon } from '@/components/ui/file-icon';
 
-type Props = { editor: OpenFiles; tabs: Tab[]; active: Tab; onClose: (tab: Tab) => void };
+type Props = { tabs: Tab[]; active: Tab; onClose: (tab: Tab) => void };
 
-export function TabStrip({ editor, tabs, active, onClose }: Props): ReactNode {
+export function TabStrip({ tabs, active, onClose }: Props): ReactNode {
+  const { editor } = useWorkspace();
   const strip = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const selected = strip.current?.querySelector<HTMLElement>(`[data-tab="${active.id}"]`);

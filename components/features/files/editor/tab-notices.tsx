@@ -1,10 +1,9 @@
 import { Download, FileLock2, FileQuestion, FileWarning } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasStatus } from '@/components/platform/api';
-import { download } from '@/components/platform/download';
-import type { OpenFiles } from '@/components/platform/workspace/open-files';
 import { isDirty, type Tab } from '@/components/platform/workspace/tab';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { download } from '@/components/platform/workspace/workspace-files';
 import { nameOf } from '@/components/platform/workspace/workspace-paths';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
@@ -12,15 +11,11 @@ import { Dialog, DialogActions } from '@/components/ui/dialog';
 import { EmptyState, ErrorState } from '@/components/ui/empty-state';
 import { Loading } from '@/components/ui/spinner';
 
-type Props = { editor: OpenFiles; tab: Tab };
+type BannerProps = { tab: Tab; comparing: boolean; onCompare: () => void };
 
 /** Says how a tab has parted from the disk, and offers the ways out. */
-export function TabBanner({
-  editor,
-  tab,
-  comparing,
-  onCompare,
-}: Props & { comparing: boolean; onCompare: () => void }): ReactNode {
+export function TabBanner({ tab, comparing, onCompare }: BannerProps): ReactNode {
+  const { editor } = useWorkspace();
   const name = nameOf(tab.path);
   if (tab.document?.theirs) {
     const actions = (
@@ -80,7 +75,8 @@ const refusals = [
 ];
 
 /** Stands in for a tab's text while there is none. */
-export function TabPlaceholder({ editor, tab }: Props): ReactNode {
+export function TabPlaceholder({ tab }: { tab: Tab }): ReactNode {
+  const { editor } = useWorkspace();
   const error = tab.loadError;
   if (!error) return <Loading label="Opening…" />;
   const missing = hasStatus(error, 404);
@@ -110,9 +106,8 @@ export function TabPlaceholder({ editor, tab }: Props): ReactNode {
   );
 }
 
-type UnsavedDialogProps = { editor: OpenFiles; tab: Tab; onClose: () => void };
-
-export function UnsavedDialog({ editor, tab, onClose }: UnsavedDialogProps): ReactNode {
+export function UnsavedDialog({ tab, onClose }: { tab: Tab; onClose: () => void }): ReactNode {
+  const { editor } = useWorkspace();
   const discard = (): void => {
     editor.close(tab.id);
     onClose();

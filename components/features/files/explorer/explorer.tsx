@@ -13,10 +13,10 @@ import {
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { useCommands } from '@/components/platform/commands';
-import { download } from '@/components/platform/download';
 import { activeTab } from '@/components/platform/workspace/tab';
 import { useCalled } from '@/components/platform/workspace/views';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { download } from '@/components/platform/workspace/workspace-files';
 import { parentOf } from '@/components/platform/workspace/workspace-paths';
 import { IconButton } from '@/components/ui/button';
 import { copyText } from '@/components/ui/copy-button';

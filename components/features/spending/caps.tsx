@@ -1,24 +1,30 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
-import { refreshModels } from '@/components/platform/models';
+import { refreshModels, useSessionMeters } from '@/components/platform/models';
 import { apiQuery } from '@/components/platform/queries';
+import { useSession } from '@/components/platform/session/session';
 import { Button } from '@/components/ui/button';
 import { Opens } from '@/components/ui/dialog';
 import { TextField } from '@/components/ui/field';
 import { FormDialog, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
+import type { SessionSummary } from '@/lib/protocol/sessions';
 import {
+  capKeyOf,
   type CapList as AllCaps,
   type Caps,
   DEFAULT_SESSION_USD,
   formatAmount,
+  isCapCode,
+  type Meter,
   metersFor,
   TOKENS_PER_DOLLAR,
 } from '@/lib/protocol/spending';
 import { CAP_FIELDS, describeCaps, readCaps, typedCaps } from './cap-fields';
-import { describeMeter, isNear } from './meters';
+import { describeMeter, fullestOf, isNear } from './meters';
 
 export function CapList(): ReactNode {
   const query = useQuery(apiQuery('/caps'));
@@ -133,6 +139,62 @@ function CapsDialog({ name, userId, caps, defaults, onClose }: Props): ReactNode
         Tokens cap the models that have no price. Unless you set them, each dollar allows{' '}
         {TOKENS_PER_DOLLAR.toLocaleString('en')} tokens.
       </p>
+    </FormDialog>
+  );
+}
+
+/** For an admin, while a cap of the open session is used up or nearly so. */
+export function RaiseCap(): ReactNode {
+  const isAdmin = useUser().role === 'admin';
+  const session = useSession(({ state }) => state);
+  const fullest = fullestOf(useSessionMeters());
+  const [raising, setRaising] = useState<Meter>();
+  if (!isAdmin || !session) return null;
+  return (
+    <>
+      {fullest && isNear(fullest) && (
+        <Button size="sm" onClick={() => setRaising(fullest)}>
+          Raise the cap
+        </Button>
+      )}
+      {raising && <RaiseDialog session={session} meter={raising} onClose={() => setRaising(undefined)} />}
+    </>
+  );
+}
+
+export function RaiseCapAfterFailure({ code }: { code: string }): ReactNode {
+  return isCapCode(code) && <RaiseCap />;
+}
+
+type RaiseDialogProps = { session: SessionSummary; meter: Meter; onClose: () => void };
+
+function RaiseDialog({ session, meter, onClose }: RaiseDialogProps): ReactNode {
+  const { scope, unit } = meter;
+  const key = capKeyOf(meter);
+  const [typed, setTyped] = useState(String(Math.ceil(2 * Math.max(meter.cap, meter.used))));
+  const save = async (): Promise<void> => {
+    const cap = readCaps({ [key]: typed })[key];
+    if (cap === undefined || (cap !== null && cap <= meter.used))
+      throw new Error('Enter more than has been used, or “none”.');
+    await api.put('/sessions/{id}/budget', { id: session.id, body: { scope, unit, cap } });
+    await refreshModels();
+  };
+  return (
+    <FormDialog
+      title={scope === 'session' ? 'Raise this session’s cap' : `Raise ${session.owner.name}’s monthly cap`}
+      description={`Used so far: ${describeMeter(meter)}. ${
+        scope === 'session' ? 'Other sessions keep their caps.' : 'The new cap holds for later months too.'
+      }`}
+      action="Raise"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <TextField
+        label={`New cap in ${unit === 'usd' ? 'dollars' : 'tokens'}`}
+        hint="Enter “none” for no cap."
+        value={typed}
+        onValue={setTyped}
+      />
     </FormDialog>
   );
 }
