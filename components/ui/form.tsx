@@ -42,6 +42,7 @@ type FormFields<Values extends FieldValues> = {
 export function useFields<Values extends FieldValues>(stored: Values): FormFields<Values> {
   const form = useForm({ values: stored, resetOptions: { keepDirtyValues: true } });
   return {
+    // oxlint-disable-next-line react/incompatible-library -- only the React Compiler, which is not used, would cache it
     values: form.watch(),
     changed: form.formState.isDirty,
     bind: (name) => ({

@@ -30,7 +30,7 @@ test('an admin names a SearXNG, and searches, pages, answers and cells show in t
     await expect(settings.getByRole('button', { name: 'Save' })).toBeEnabled();
     await expect(otherwise).toHaveValue('none');
     await otherwise.selectOption('anthropic');
-    await settings.getByRole('button', { name: 'Save' }).click();
+    await expect(settings.getByRole('button', { name: 'Save' })).toBeDisabled();
     await expect(settings).toContainText('Saved.');
 
     const cells = [{ cell_type: 'code', id: 'a', source: 'plot()' }];

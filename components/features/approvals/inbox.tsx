@@ -1,4 +1,4 @@
-import { Inbox } from 'lucide-react';
+import { InboxIcon } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { create } from 'zustand';
 import { api, apiUrl } from '@/components/platform/api';
@@ -68,7 +68,7 @@ export function InboxLink(): ReactNode {
           aria-label={label}
           className="flex h-8 items-center gap-1.5 rounded-md px-2 text-muted hover:bg-hover hover:text-ink"
         >
-          <Inbox aria-hidden size={16} />
+          <InboxIcon aria-hidden size={16} />
           {count > 0 && (
             <span className="min-w-4.5 rounded-full bg-accent px-1 text-center text-xs/4.5 font-semibold text-on-accent">
               {count}

@@ -9,9 +9,8 @@ import { transcriptPath } from '@/components/platform/session/session-status';
 import { Button } from '@/components/ui/button';
 import { Spinner } from '@/components/ui/spinner';
 import { TimeAgo } from '@/components/ui/time-ago';
-import type { AuditCategory, NamedAuditEntry, Responsible } from '@/lib/protocol/audit';
+import type { AuditCategory, AuditFilter, NamedAuditEntry, Responsible } from '@/lib/protocol/audit';
 import { mode } from '@/lib/protocol/permissions';
-import type { ChangeFilter } from './audit-tab';
 
 export const CATEGORY_NAMES: Record<AuditCategory, string> = {
   decision: 'Decisions',
@@ -64,6 +63,8 @@ function linesOf(value: unknown): string[] {
     linesOf(inner).map((line) => `${inWords(name)}: ${line}`),
   );
 }
+
+export type ChangeFilter = (changes: Partial<Record<keyof AuditFilter, string | undefined>>) => void;
 
 type Props = { entry: NamedAuditEntry; change: ChangeFilter };
 

@@ -13,7 +13,7 @@ import { Spinner } from '@/components/ui/spinner';
 import { useSettled } from '@/components/ui/use-settled';
 import { type AuditFilter, auditFilter, auditFormat } from '@/lib/protocol/audit';
 import { ruleLayer } from '@/lib/protocol/permissions';
-import { AuditRow, CATEGORY_NAMES, inWords } from './audit-row';
+import { AuditRow, type ChangeFilter, CATEGORY_NAMES, inWords } from './audit-row';
 
 export function AuditTab(): ReactNode {
   const { filter, change, clear } = useAuditFilter();
@@ -87,8 +87,6 @@ export function AuditTab(): ReactNode {
     </section>
   );
 }
-
-export type ChangeFilter = (changes: Partial<Record<keyof AuditFilter, string | undefined>>) => void;
 
 /** Leaves out what is empty or unusable, such as a date that is half typed. */
 function filterOf(fields: Record<string, string | undefined>): AuditFilter {

@@ -8,7 +8,7 @@ import {
   refreshModels,
 } from '@/components/platform/models';
 import { Dialog } from '@/components/ui/dialog';
-import { SelectField } from '@/components/ui/field';
+import { SelectField, TextField } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
 import { FormActions } from '@/components/ui/form-actions';
 import { Loaded } from '@/components/ui/loaded';
@@ -30,7 +30,6 @@ import {
   isSamePlace,
   modelsIn,
   OTHER,
-  type TextField,
   type TextFieldName,
   withEdit,
 } from './endpoint-draft';

@@ -58,7 +58,7 @@ export function Palette(): ReactNode {
     if (run) queueMicrotask(run);
   };
 
-  const onKeyDown = (event: KeyboardEvent): void => {
+  const onKeyDown = (event: globalThis.KeyboardEvent): void => {
     const keys = keysOf(event);
     if (!keys) return;
     const run =
