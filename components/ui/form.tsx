@@ -38,11 +38,11 @@ type FormFields<Values extends FieldValues> = {
   settle: (saved: Values) => void;
 };
 
+// oxlint-disable react/incompatible-library -- Only the React Compiler, which is not used, would cache `watch`.
 /** A form's values. Those that the person has not changed follow `stored`. */
 export function useFields<Values extends FieldValues>(stored: Values): FormFields<Values> {
   const form = useForm({ values: stored, resetOptions: { keepDirtyValues: true } });
   return {
-    // oxlint-disable-next-line react/incompatible-library -- only the React Compiler, which is not used, would cache it
     values: form.watch(),
     changed: form.formState.isDirty,
     bind: (name) => ({
