@@ -48,6 +48,11 @@ test('a Dockerfile is built once for its content, and its sandboxes have its pro
   expect(await shell.run('cat note; id -u')).toBe('set up\n1000');
   const build = await buildOf(project);
   expect(build).toMatchObject({ phase: 'ready', log: expect.stringMatching(/RUN mkdir.*\nlo\n/s) });
+  // Until then, the preparation has a container of that image too.
+  await until('the prepared workspace', async () => {
+    const { prepared } = await (await api.request('GET', `/projects/${project}/setup`)).json();
+    return prepared.status === 'ready';
+  });
   const { HostConfig, Image } = await containerWith(mark);
   const info = await docker.info();
   expect(HostConfig).toMatchObject({

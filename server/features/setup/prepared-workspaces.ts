@@ -142,7 +142,9 @@ export class PreparedWorkspaces implements Extension {
       return [];
     } catch (error) {
       if (error instanceof OriginLost) this.#retire(row);
-      return [`The prepared workspace could not be copied, so the set-up command runs. ${messageOf(error)}`];
+      // On a full disk, tar complains of every file.
+      const [cause] = messageOf(error).split('\n');
+      return [`The prepared workspace could not be copied, so the set-up command runs. ${cause}`];
     } finally {
       this.#copies.delete(copy);
     }
