@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { statfsSync, statSync, truncateSync } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Listeners } from '@/server/platform/listeners';
 import { logger } from '@/server/platform/logger';
 
 const MAX_BYTES = 32 * 2 ** 20;
@@ -18,7 +19,7 @@ export class DiskReserve {
   readonly #bytes: number;
   readonly #pieceBytes: number;
   readonly #timer = setInterval(() => this.#tend(), LOOK_EVERY_MS).unref();
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Listeners();
   #full = false;
   #filling?: Promise<void>;
 
@@ -42,7 +43,7 @@ export class DiskReserve {
     else {
       logger.info({ folder: this.dataDir }, 'The disk has room again');
       // The caller may be in the middle of a write.
-      setImmediate(() => this.#listeners.forEach((listener) => listener()));
+      setImmediate(() => this.#listeners.announce());
     }
     return full;
   }
@@ -60,8 +61,7 @@ export class DiskReserve {
 
   /** Returns the function that unsubscribes. */
   onRoom(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.subscribe(listener);
   }
 
   async close(): Promise<void> {

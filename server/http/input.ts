@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers';
 import type { z } from 'zod';
 import { messageOf } from '@/lib/protocol/errors';
 import { MAX_MESSAGE_BYTES } from '@/lib/protocol/sessions';
@@ -31,9 +32,7 @@ export function readBytes(request: Request, maxBytes: number): AsyncIterable<Uin
 
 /** Ignores the content type, which `curl -d` gets wrong. No body reads as `{}`. */
 export async function readJson(request: Request, maxBytes: number): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of readBytes(request, maxBytes)) chunks.push(chunk);
-  const text = decode(Buffer.concat(chunks));
+  const text = decode(await buffer(readBytes(request, maxBytes)));
   if (text.trim() === '') return {};
   return parseJson(text);
 }

@@ -1,9 +1,10 @@
-import type { EventPayload, SessionEvent } from '@/lib/protocol/events';
+import { type EventPayload, MAIN_AGENT, type SessionEvent } from '@/lib/protocol/events';
 import { wellFormedJson } from '@/lib/text/well-formed';
 import type { Database } from '@/server/db/database';
 import { eventsOfAgent, insertEvent, lastSeq, latestEvents, toEvent } from '@/server/db/events';
 import { hasMessage } from '@/server/db/inbox';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
+import { Listeners } from '@/server/platform/listeners';
 import { type Activity, ACTIVITY_TYPES, advance, AT_START, statusOf } from './activity';
 import { commitsOf, type Write } from './commits';
 import { InProgress, type ProgressFrame } from './in-progress';
@@ -19,7 +20,7 @@ export type LogListener = (frame: SessionEvent | ProgressFrame) => void;
 /** One session's append-only log. An event is on disk before anybody hears of it. */
 export class SessionLog {
   readonly mask = new LogMask();
-  readonly #listeners = new Set<LogListener>();
+  readonly #listeners = new Listeners<SessionEvent | ProgressFrame>();
   readonly #inProgress = new InProgress();
   #seq: number;
   #activity: Activity;
@@ -78,12 +79,17 @@ export class SessionLog {
     });
   }
 
+  /** Tells people something in the chat. The model does not hear it. */
+  notify(level: 'info' | 'warning', text: string, userId?: string): void {
+    this.append(MAIN_AGENT, [{ type: 'notice.posted', level, text }], userId);
+  }
+
   /** Sends a frame to those listening now, without storing it. */
   broadcast(given: ProgressFrame): void {
     const frame = this.mask.frame(given);
     if (!frame) return;
     this.#inProgress.add(frame);
-    this.#tell(frame);
+    this.#listeners.announce(frame);
   }
 
   inProgress(): ProgressFrame[] {
@@ -92,8 +98,7 @@ export class SessionLog {
 
   /** A listener must not append. Returns the function that unsubscribes. */
   subscribe(listener: LogListener): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.subscribe(listener);
   }
 
   eventsOf(agentId: string): SessionEvent[] {
@@ -133,13 +138,9 @@ export class SessionLog {
       for (const event of events) {
         if (event.type === 'owner.changed') this.session = { ...session, ownerId: event.to.id };
         this.#inProgress.settle(event);
-        this.#tell(event);
+        this.#listeners.announce(event);
       }
     };
     return { store, publish };
-  }
-
-  #tell(frame: SessionEvent | ProgressFrame): void {
-    for (const listener of this.#listeners) listener(frame);
   }
 }

@@ -19,7 +19,7 @@ export function warnOnce(database: Database, log: SessionLog, warnings: string[]
   const lines = [...all.slice(0, MAX_LINES), ...more].filter((line) => !shown.has(line));
   if (lines.length === 0) return;
   for (const line of lines) shown.add(line);
-  log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text: lines.join('\n') }]);
+  log.notify('warning', lines.join('\n'));
 }
 
 function postedLines(database: Database, { sessionId }: SessionLog): string[] {

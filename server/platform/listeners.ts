@@ -1,14 +1,14 @@
 /** Those who want to hear that something has changed. */
-export class Listeners {
-  readonly #listeners = new Set<() => void>();
+export class Listeners<News = void> {
+  readonly #listeners = new Set<(news: News) => void>();
 
   /** They have run when it returns. */
-  announce(): void {
-    for (const listener of this.#listeners) listener();
+  announce(news: News): void {
+    for (const listener of this.#listeners) listener(news);
   }
 
   /** Returns the function that unsubscribes. */
-  subscribe(listener: () => void): () => void {
+  subscribe(listener: (news: News) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }

@@ -82,7 +82,6 @@ async function list(sandbox: Executor, baseCommit: string | null, cwd: string): 
   }
 }
 
-export { UPDATED_BASE_REF } from '@/lib/executor/checkpoints';
 
 /**
  * The commit from which a session's own work differs. That is `start` until the base branch is merged in,

@@ -42,14 +42,15 @@ interface Fetch {
   signal: AbortSignal;
 }
 
-function read(...[source, ...rest]: Parameters<typeof gitAgainst>): Promise<string[]> {
+/** A failure says why the remote could not be read. */
+export function readRemote(...[source, ...rest]: Parameters<typeof gitAgainst>): Promise<string[]> {
   return gitAgainst(source, ...rest).catch((error: unknown) => {
     throw error instanceof GitError ? fetchFailure(error, source) : error;
   });
 }
 
 export function askForHead(folder: string, source: Source, around: Surroundings): Promise<string[]> {
-  return read(source, around, {
+  return readRemote(source, around, {
     folder,
     command: ['ls-remote', '--symref'],
     refs: ['HEAD'],
@@ -76,7 +77,7 @@ export async function fetchMirror(
   }
 
   const fetch = (command: string[], refs: string[]): Promise<string[]> =>
-    read(source, around, { folder, command, refs, timeoutMs: FETCH_TIMEOUT_MS, signal });
+    readRemote(source, around, { folder, command, refs, timeoutMs: FETCH_TIMEOUT_MS, signal });
   const ask = (): Promise<string[]> => askForHead(folder, source, { ...around, signal });
 
   const stays = current !== undefined && (current.defaultBranchChosen || hasWorkTree(source));

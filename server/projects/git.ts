@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { devNull } from 'node:os';
 import { pipeline, type Readable } from 'node:stream';
+import { readUpTo } from '@/server/platform/fetch-over';
 import { Refusal } from '@/server/platform/refusal';
 
 export interface GitOptions {
@@ -115,14 +116,7 @@ export async function* streamGit(args: string[], options: GitOptions): AsyncGene
 
 /** Gives standard output, up to `maxBytes`. */
 export async function gitBytes(args: string[], options: GitOptions, maxBytes = Infinity): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of streamGit(args, options)) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size >= maxBytes) break;
-  }
-  return Buffer.concat(chunks, Math.min(size, maxBytes));
+  return (await readUpTo(streamGit(args, options), maxBytes)).bytes;
 }
 
 export async function gitLines(args: string[], options: GitOptions): Promise<string[]> {

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { AccessChanges } from '@/server/auth/access-changes';
 import { OidcConfiguration } from '@/server/auth/oidc/configuration';
 import { openDatabase } from '@/server/db/database';
 import { savePolicy } from '@/server/db/policies';
@@ -13,6 +14,7 @@ import { forgeFeature } from '@/server/features/forge';
 import { saveForge } from '@/server/features/forge/settings';
 import { reviewFeature } from '@/server/features/review';
 import { reviewSettings } from '@/server/features/review/tables';
+import { LiveRoutes } from '@/server/http/socket/live-routes';
 import { readSettings } from '@/server/platform/settings';
 import { openVault } from '@/server/platform/vault';
 import { secretFor } from '@/server/projects/credentials';
@@ -63,7 +65,8 @@ const provider = {
   sealedSecret: vault.seal('secret-for-sign-on'),
 };
 savePolicy(database, { topic: 'oidc' }, { provider });
-const secretSources = [forgeFeature, reviewFeature].map((feature) => feature({ database, vault }).secrets);
+const core = { database, vault, live: new LiveRoutes(database, new AccessChanges()) };
+const secretSources = [forgeFeature, reviewFeature].map((feature) => feature(core).secrets);
 const scanner = scannerFor({ database, vault, settings, secretSources }, 'shop');
 
 test('the sign-on secret is read from where signing on keeps it', () => {

@@ -98,7 +98,7 @@ export class Authority {
   /** Says in the chat why work has stopped, once for all that stops together. */
   tell(text: string): void {
     if (this.#told === text) return;
-    this.session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+    this.session.log.notify('warning', text);
     this.#told = text;
   }
 

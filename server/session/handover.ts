@@ -30,21 +30,17 @@ export async function handOver(
   if (userId === person.id) return takeOver(database, session, person, person);
   const to = offerSession(database, session.row, userId, person);
   if (to)
-    say(
-      session,
-      `${person.name} asked ${to.name} to take this session over. They can answer in their inbox.`,
-      person,
-    );
+    session.log.notify('info', `${person.name} asked ${to.name} to take this session over. They can answer in their inbox.`, person.id);
 }
 
 export function withdrawOffer(database: Database, session: Session, person: User): void {
   const to = endOffer(database, session.row, 'withdrawn', person);
-  say(session, `${person.name} no longer asks ${to.name} to take this session over.`, person);
+  session.log.notify('info', `${person.name} no longer asks ${to.name} to take this session over.`, person.id);
 }
 
 export function declineOffer(database: Database, session: Session, person: User): void {
   endOffer(database, session.row, 'declined', person);
-  say(session, `${person.name} declined to take this session over.`, person);
+  session.log.notify('info', `${person.name} declined to take this session over.`, person.id);
 }
 
 /** The change is stored before this returns. The promise is for the workspace's git identity. */
@@ -63,9 +59,6 @@ export function takeOver(database: Database, session: Session, to: User, askedBy
   return commitAsOwner(database, session, session.workspace).catch((error: unknown) => warn(session, error));
 }
 
-function say(session: Session, text: string, person: User): void {
-  session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
-}
 
 /** A handover may have missed the workspace: it was being archived or could not start, or the server was killed. */
 export function catchUpOnHandover(database: Database, session: Session): void {
@@ -97,5 +90,5 @@ async function commitAsOwner(
 function warn(session: Session, error: unknown): void {
   if (session.closed) return;
   const text = `Commits may carry the last owner's name until the sandbox next starts, because git's could not be set: ${messageOf(error)}`;
-  session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+  session.log.notify('warning', text);
 }

@@ -98,7 +98,7 @@ export class Session {
     const busy =
       ['running', 'waiting'].includes(statusOf(this.log.activity)) ||
       this.workspace.state.phase === 'starting' ||
-      this.workspace.busy ||
+      this.workspace.lock.busy ||
       this.network.inUse;
     return !busy && this.#watchers.size === 0;
   }

@@ -127,21 +127,8 @@ export class Workspace implements Sandbox {
     return this.place.lock.settled(signal);
   }
 
-  /** See `WorkspaceLock.finish`. */
-  finish<Result>(work: Promise<Result>): Promise<Result> {
-    return this.place.lock.finish(work);
-  }
-
-  get finishing(): boolean {
-    return this.place.lock.finishing;
-  }
-
-  finished(): Promise<void> {
-    return this.place.lock.finished();
-  }
-
-  get busy(): boolean {
-    return this.place.lock.busy;
+  get lock(): WorkspaceLock {
+    return this.place.lock;
   }
 
   async ready(): Promise<void> {

@@ -8,7 +8,7 @@ const GOOGLE = 'https://accounts.google.com';
 const GOOGLES_OWN_DOMAINS = ['gmail.com', 'googlemail.com'];
 
 /** Someone whom the provider vouches for. */
-export interface Arrival {
+export interface Identity {
   /** `sign-in`: their identity is known. `link-account`: only their email is. `create-user`: neither. */
   action: 'sign-in' | 'link-account' | 'create-user';
   userId?: string;
@@ -23,7 +23,7 @@ export interface Arrival {
 export function objectionTo(
   database: Database,
   { issuer, domains, trustEmails }: OidcProvider,
-  { action, userId = '', email, verified, organisation }: Arrival,
+  { action, userId = '', email, verified, organisation }: Identity,
 ): OidcFailure | undefined {
   const domain = email.slice(email.indexOf('@') + 1);
   // An email decides whose account this is only the first time; from then on the provider's own id does.

@@ -11,7 +11,7 @@ import type { Database } from '@/server/db/database';
 import { findUser, OIDC_METHOD } from '@/server/db/users';
 import { logger } from '@/server/platform/logger';
 import { Refusal } from '@/server/platform/refusal';
-import { type Arrival, objectionTo } from './admission';
+import { type Identity, objectionTo } from './admission';
 import type { OidcClient, OidcConfiguration } from './configuration';
 import { discover, discoveryUrl } from './provider-check';
 
@@ -23,7 +23,7 @@ export interface Redirect {
 
 /** What better-auth's hooks have seen of one sign-in. */
 interface Attempt {
-  arrival?: Arrival;
+  arrival?: Identity;
   signedInId?: string;
 }
 

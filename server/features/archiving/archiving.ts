@@ -6,7 +6,7 @@ import type { Author } from '@/lib/protocol/accounts';
 import { saveArchiveNote } from '@/server/db/archive-notes';
 import { findSession, type SessionRow, updateSession } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
-import { recordDeed, requireAgentsAtRest } from '@/server/features/publishing';
+import { recordAction, requireAgentsAtRest } from '@/server/features/publishing';
 import { readEnvFiles } from '@/server/features/sharing';
 import { logger } from '@/server/platform/logger';
 import type { Executor, Sandbox } from '@/server/sandbox/sandbox';
@@ -110,7 +110,7 @@ async function saveAndFree(
   // It may have been deleted meanwhile.
   if (!findSession(database, id)) return projects.archives.remove(id);
   updateSession(database, id, { checkedOut: false });
-  recordDeed(services, row, person, {
+  recordAction(services, row, person, {
     action: 'session.archived',
     subject: row.branch,
     told: 'archived the session.',
@@ -136,7 +136,7 @@ export function restoreSession(
       updateSession(database, id, { archivedAt: null });
     });
     await sessions.reload(id);
-    recordDeed(services, row, person, {
+    recordAction(services, row, person, {
       action: 'session.restored',
       subject: row.branch,
       told: 'restored the session.',

@@ -279,9 +279,7 @@ export class CheckpointFiles {
     if (this.#warned.has(text) || this.session.closed) return;
     this.#warned.add(text);
     const why = cutMiddle(messageOf(cause), CAUSE_CHARS);
-    this.session.log.append(MAIN_AGENT, [
-      { type: 'notice.posted', level: 'warning', text: `${text} ${why}` },
-    ]);
+    this.session.log.notify('warning', `${text} ${why}`);
   }
 
   #drop(ids: string[], newest: string): void {

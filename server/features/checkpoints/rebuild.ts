@@ -50,7 +50,7 @@ const run = (executor: Executor, text: string, env?: Record<string, string>): Pr
 
 function tell(session: Session, lines: string[]): void {
   if (!session.closed)
-    session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text: lines.join('\n') }]);
+    session.log.notify('warning', lines.join('\n'));
 }
 
 /** Does nothing if the repository is there. The files stay as they are. */

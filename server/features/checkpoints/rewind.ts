@@ -120,7 +120,7 @@ export async function rewind(
       if (scope !== 'conversation') requireNoSetUp(database, session);
       await session.stop();
       return agents.whileHalted(async () => {
-        await workspace.finished();
+        await workspace.lock.finished();
         // It may have begun meanwhile. One that begins from here on waits for the lock.
         if (scope !== 'conversation') requireNoSetUp(database, session);
         return workspace.alone(carryOut);

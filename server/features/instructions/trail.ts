@@ -10,7 +10,7 @@ import type { SessionLog } from '@/server/log/session-log';
 import { isFileNeed, needsOf } from '@/server/permissions/call-needs';
 import { inputField, touchesOf } from '@/server/permissions/call-touches';
 
-export interface Stretch {
+export interface NewPaths {
   /** Not looked at since the history was last replaced, the latest first. */
   paths: string[];
   isNew: (folder: string) => boolean;
@@ -43,7 +43,7 @@ export class Trail {
     });
   }
 
-  next(state: AgentState): Stretch {
+  next(state: AgentState): NewPaths {
     // A mention reads a file without a call, and a restart forgets the calls.
     const unnoticed = [...state.seen.keys()].filter((path) => !this.#touched.has(inProject(path) ?? ''));
     this.#touch([...unnoticed, `${state.cwd}/`]);

@@ -153,7 +153,7 @@ export function requirePlanApprovals(
     const session = findSession(database, id)?.projectId === projectId ? sessions.find(id) : undefined;
     if (!session?.log.activity.pending.some(({ request }) => request.kind === 'plan')) continue;
     const text = `${person.name} changed the number of approvals that a plan needs to ${required}.`;
-    session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
+    session.log.notify('info', text, person.id);
     new Review(database, session).recount();
   }
 }

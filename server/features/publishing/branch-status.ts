@@ -93,7 +93,7 @@ export function requireAgentsAtRest({ row: { status }, workspace }: Session): vo
       'agent_working',
       'An agent is in a turn, and waits for an answer. Give it, or stop the agent.',
     );
-  if (workspace.finishing)
+  if (workspace.lock.finishing)
     throw new Refusal(
       409,
       'agent_working',

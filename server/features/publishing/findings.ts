@@ -14,7 +14,7 @@ import type { Finding, Scanner } from '@/server/secrets/scanner';
 import type { FileVersion } from './commit-files';
 import { MARKER } from './conflicts';
 
-export interface Leaving {
+export interface OutgoingCommits {
   commits: string[];
   /** The files of each of them. */
   versions: FileVersion[];
@@ -24,7 +24,7 @@ export interface Leaving {
   objects: Set<string>;
 }
 
-export interface Means {
+export interface Scanning {
   scanner: Scanner;
   /** It has the content of the files that are in Git LFS. */
   workspace: Executor;
@@ -139,7 +139,7 @@ async function secretsIn(
   folder: string,
   version: FileVersion,
   blob: Buffer,
-  { scanner, workspace }: Means,
+  { scanner, workspace }: Scanning,
 ): Promise<PushFinding[] | undefined> {
   const pointer = pointerOf(textOf(blob));
   if (pointer && pointer.size > MAX_SCANNED_BYTES) return undefined;
@@ -161,7 +161,7 @@ async function secretsIn(
   return findings;
 }
 
-export async function findingsIn(folder: string, leaving: Leaving, means: Means): Promise<PushFinding[]> {
+export async function findingsIn(folder: string, leaving: OutgoingCommits, means: Scanning): Promise<PushFinding[]> {
   const findings: PushFinding[] = [];
   const isNew = ({ blob }: FileVersion): boolean => blob !== undefined && leaving.objects.has(blob);
   for await (const [version, bytes] of contentsOf(folder, leaving.last.filter(isNew), ({ blob }) => blob)) {

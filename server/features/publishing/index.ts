@@ -6,7 +6,7 @@ import { publishingRoutes } from './routes';
 import { ABANDONING, decisionIntent, type MirrorOf, updateIntent } from './update';
 
 export { walk } from './commit-files';
-export { recordDeed } from './record';
+export { recordAction } from './record';
 export { requireAgentsAtRest, branchStatusOf } from './branch-status';
 
 /** Commits, updates and pushes a session's branch, and opens its pull request. */

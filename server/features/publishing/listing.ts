@@ -11,7 +11,7 @@ import type { Executor } from '@/server/sandbox/sandbox';
 import type { Scanner } from '@/server/secrets/scanner';
 import type { BranchStatus } from './branch-status';
 import { EMPTY_TREE, filesBetween, filesOfCommits, type FileVersion, walk } from './commit-files';
-import { findingsIn, type Means } from './findings';
+import { findingsIn, type Scanning } from './findings';
 
 /** All but the commit come from the server's own records. */
 interface Question {
@@ -70,7 +70,7 @@ function changesOf(last: FileVersion[], versions: FileVersion[]): PushListing['c
 }
 
 /** `folder` has the commit and the mirror's objects. */
-async function read(folder: string, question: Question, means: Means): Promise<PushListing> {
+async function read(folder: string, question: Question, means: Scanning): Promise<PushListing> {
   const { commit, baseCommit, pushedCommit, published, formerBases, elsewhere } = question;
   const leaving = await walk(folder, [commit], published);
   const unpushed = new Set(leaving);

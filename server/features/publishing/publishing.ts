@@ -38,7 +38,7 @@ import { packWork } from './download';
 import type { Held } from './git-steps';
 import { Lister } from './listing';
 import { push } from './push';
-import { type Deed, recordDeed } from './record';
+import { type RecordedAction, recordAction } from './record';
 import { abandonMerge, decideConflict, mergeFrom } from './update';
 
 export interface PublishingServices
@@ -94,7 +94,7 @@ export class Publishing {
       dropped.includes(id) ? `${id.slice(0, 8)} ${subject}` : [],
     );
     const text = `${base} was force-pushed and dropped ${plural(named.length, 'commit')} that this session still has. A push would bring back:\n${firstOf(named)}`;
-    this.#session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+    this.#session.log.notify('warning', text);
     return { ...after, warning: warning ? `${warning}\n${text}` : text };
   }
 
@@ -122,7 +122,7 @@ export class Publishing {
     return this.#act('pushing', () => {
       this.#requireApprovals();
       const { row, workspace } = this.#session;
-      const record = (deed: Deed): void => this.#record(deed);
+      const record = (action: RecordedAction): void => this.#record(action);
       return push({ ...this.services, row, workspace, lister: this.#lister(), record }, wanted);
     });
   }
@@ -234,8 +234,8 @@ export class Publishing {
     });
   }
 
-  #record(deed: Deed): void {
-    recordDeed(this.services, this.row, this.person, deed);
+  #record(action: RecordedAction): void {
+    recordAction(this.services, this.row, this.person, action);
   }
 
   #obstacle(): string | undefined {

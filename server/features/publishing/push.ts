@@ -13,7 +13,7 @@ import { plural } from '@/server/tools/wording';
 import { type BranchStatus, branchStatusOf, requireSettled } from './branch-status';
 import { firstOf } from './conflicts';
 import type { Lister } from './listing';
-import type { Deed } from './record';
+import type { RecordedAction } from './record';
 
 export interface Pusher {
   database: Database;
@@ -21,7 +21,7 @@ export interface Pusher {
   row: SessionRow;
   workspace: Executor;
   lister: Lister;
-  record: (deed: Deed) => void;
+  record: (action: RecordedAction) => void;
 }
 
 // The branches of a team's tasks are named after the session's.
@@ -82,7 +82,7 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
   if (!commit || (before.totalCommits === 0 && !before.unlisted && !branchStatus.pushedCommit)) {
     throw new Refusal(409, 'nothing_to_push', 'There are no commits to push. Commit your changes first.');
   }
-  const details = (): Deed['details'] => ({
+  const details = (): RecordedAction['details'] => ({
     remote: branchStatus.remote ?? undefined,
     commit,
     before: branchStatus.pushedCommit ?? undefined,

@@ -4,20 +4,20 @@ import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
 
-export interface Deed extends Pick<NewAuditEntry, 'action' | 'subject' | 'details'> {
+export interface RecordedAction extends Pick<NewAuditEntry, 'action' | 'subject' | 'details'> {
   /** Follows the person's name in the transcript. */
   told?: string;
 }
 
 /** Puts what a person did with a session's work in the audit log, and in its transcript. */
-export function recordDeed(
+export function recordAction(
   { database, sessions }: Pick<Core, 'database' | 'sessions'>,
   { id, projectId }: SessionRow,
   person: Author,
-  { told, ...entry }: Deed,
+  { told, ...entry }: RecordedAction,
 ): void {
   recordAudit(database, { category: 'publish', ...entry, person, projectId, sessionId: id });
   if (!told) return;
   const text = `${person.name} ${told}`;
-  sessions.find(id)?.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'info', text }], person.id);
+  sessions.find(id)?.log.notify('info', text, person.id);
 }

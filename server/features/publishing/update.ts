@@ -1,8 +1,8 @@
 // Merges the base branch, or what others pushed to the session's, into the workspace, and ends such a merge.
 import { z } from 'zod';
+import { UPDATED_BASE_REF } from '@/lib/executor/checkpoints';
 import { commitId, type Decision, newDecision, type UpdateSource } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
-import { UPDATED_BASE_REF } from '@/server/projects/changed-files';
 import { SET_ORIGIN_HEAD, tryLargeFiles } from '@/server/projects/check-out';
 import { knownCommits, pinMerged } from '@/server/projects/mirror-contents';
 import { sendCommits } from '@/server/projects/send-commits';

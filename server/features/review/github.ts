@@ -12,7 +12,7 @@ const MAX_PAGES = 100;
 const USUAL_WAIT_MS = 60_000;
 
 /** A fault that may pass. `waitMs` is what GitHub asked for. */
-export class Setback extends Error {
+export class TemporaryFailure extends Error {
   constructor(
     message: string,
     readonly waitMs?: number,
@@ -115,10 +115,10 @@ function failureOf(forge: Forge, error: unknown): unknown {
   if (status === 422) return new Unprocessable(message);
   if (status === 403 || status === 429) {
     const after = Number(headers['retry-after']);
-    if (after >= 0) return new Setback(message, after * 1000);
+    if (after >= 0) return new TemporaryFailure(message, after * 1000);
     const reset = headers['x-ratelimit-remaining'] === '0' && Number(headers['x-ratelimit-reset']);
-    if (reset) return new Setback(message, reset * 1000 - Date.now());
-    if (status === 429 || /rate limit/i.test(message)) return new Setback(message, USUAL_WAIT_MS);
+    if (reset) return new TemporaryFailure(message, reset * 1000 - Date.now());
+    if (status === 429 || /rate limit/i.test(message)) return new TemporaryFailure(message, USUAL_WAIT_MS);
   }
-  return failure instanceof Refusal && failure.status >= 500 ? new Setback(message) : failure;
+  return failure instanceof Refusal && failure.status >= 500 ? new TemporaryFailure(message) : failure;
 }

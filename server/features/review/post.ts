@@ -4,7 +4,7 @@ import { eventsOfTypes } from '@/server/db/events';
 import { redactorFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
 import { type Changes, hunksIn, isCommentable } from './changes';
-import { type NewReview, type PullClient, Setback, Unprocessable } from './github';
+import { type NewReview, type PullClient, TemporaryFailure, Unprocessable } from './github';
 import { asCode, inertMarkdown } from './inert-markdown';
 import { submittedIn } from './submit-review';
 
@@ -28,7 +28,7 @@ export async function postReview(
   signal.throwIfAborted();
   const post = (comments: Finding[]): Promise<string> =>
     github.post(commit, compose(draft, comments)).catch((error: unknown) => {
-      throw error instanceof Setback ? new Setback(error.message, error.waitMs ?? SETTLE_MS) : error;
+      throw error instanceof TemporaryFailure ? new TemporaryFailure(error.message, error.waitMs ?? SETTLE_MS) : error;
     });
   try {
     return await post(inline);

@@ -1,13 +1,14 @@
 // A pull request's commits, brought into the mirror.
 import { messageOf } from '@/lib/protocol/errors';
+import { fetchFailure } from '@/server/projects/fetch-failure';
+import { readRemote } from '@/server/projects/fetch-mirror';
 import { GitError, gitLines } from '@/server/projects/git';
 import { findCommit, knownCommits, pinCommit } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
-import { fetchFailure } from '@/server/projects/fetch-failure';
 import { gitAgainst } from '@/server/projects/transport';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
-import { type Pull, Setback } from './github';
+import { type Pull, TemporaryFailure } from './github';
 
 export interface PullCommits {
   /** Where the pull request left its base branch. */
@@ -24,11 +25,7 @@ async function fetchHead({ folder, remote, upstream }: ProjectMirror, number: nu
   if (!remote) return;
   const source = await upstream.sourceOf(remote);
   const refs = [`+refs/pull/${number}/head:refs/berth/pulls/${number}`];
-  await gitAgainst(source, upstream, { folder, command: FETCH, refs, timeoutMs: TRANSFER_LIMIT_MS }).catch(
-    (error: unknown) => {
-      throw error instanceof GitError ? fetchFailure(error, source) : error;
-    },
-  );
+  await readRemote(source, upstream, { folder, command: FETCH, refs, timeoutMs: TRANSFER_LIMIT_MS });
 }
 
 export async function fetchPull(projects: Projects, projectId: string, pull: Pull): Promise<PullCommits> {
@@ -38,10 +35,10 @@ export async function fetchPull(projects: Projects, projectId: string, pull: Pul
     await projects.fetch(projectId);
     await fetchHead(mirror, pull.number);
   } catch (error) {
-    throw new Setback(messageOf(error));
+    throw new TemporaryFailure(messageOf(error));
   }
   const [headCommit] = await knownCommits(folder, [pull.head.sha]);
-  if (!headCommit) throw new Setback(`The repository does not have the commit ${pull.head.sha} yet.`);
+  if (!headCommit) throw new TemporaryFailure(`The repository does not have the commit ${pull.head.sha} yet.`);
   const rulesCommit = await findCommit(folder, `refs/heads/${pull.base.ref}`);
   if (!rulesCommit) throw new Error(`The repository has no branch ${pull.base.ref}.`);
   const [baseCommit] = await gitLines(['merge-base', rulesCommit, headCommit], { folder }).catch(() => []);

@@ -5,7 +5,7 @@ import { messageOf } from '@/lib/protocol/errors';
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { isActive } from '@/lib/protocol/review';
 import { logger } from '@/server/platform/logger';
-import { type Pull, Setback } from './github';
+import { type Pull, TemporaryFailure } from './github';
 import {
   activeDeliveries,
   deliveriesOfPull,
@@ -15,7 +15,7 @@ import {
   type NewDelivery,
   updateDelivery,
 } from './queries';
-import { type Advance, CLOSED, OVERTAKEN, type ReviewServices, Steps } from './steps';
+import { type StatusChange, CLOSED, OVERTAKEN, type ReviewServices, Steps } from './steps';
 
 const REVIEWS_AT_ONCE = 3;
 const MAX_FAILURES = 10;
@@ -40,7 +40,7 @@ export class Reviews {
   }
 
   /** Ends those that fit. One that is being posted may be on GitHub already, so it is left to find out. */
-  end(projectId: string, fits: (delivery: DeliveryRow) => boolean, ending: Advance): void {
+  end(projectId: string, fits: (delivery: DeliveryRow) => boolean, ending: StatusChange): void {
     for (const delivery of activeDeliveries(this.services.database)) {
       if (delivery.projectId !== projectId || delivery.status === 'posting' || !fits(delivery)) continue;
       this.#underWay.get(delivery.id)?.abort();
@@ -113,7 +113,7 @@ export class Reviews {
     const { database } = this.services;
     const { failures = 0, reviewUrl } = findDelivery(database, id) ?? {};
     const detail = messageOf(error);
-    if (error instanceof Setback && failures < MAX_FAILURES) {
+    if (error instanceof TemporaryFailure && failures < MAX_FAILURES) {
       const waitMs = Math.min(
         Math.max(error.waitMs ?? MIN_WAIT_MS * 2 ** failures, MIN_WAIT_MS),
         MAX_WAIT_MS,
@@ -129,14 +129,14 @@ export class Reviews {
     );
   }
 
-  #advance(id: number, next: Advance): void {
+  #advance(id: number, next: StatusChange): void {
     const { database, sessions } = this.services;
     updateDelivery(database, id, { detail: null, failures: 0, ...next });
     const { sessionId, reviewUrl } = findDelivery(database, id) ?? {};
     const session = sessionId && !isActive(next) && sessions.find(sessionId);
     if (!session) return;
     const text = reviewUrl ? `The review is posted: ${reviewUrl}` : `No review was posted. ${next.detail}`;
-    session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: reviewUrl ? 'info' : 'warning', text }]);
+    session.log.notify(reviewUrl ? 'info' : 'warning', text);
     if (!reviewUrl)
       session.stop().catch((error: unknown) => logger.error({ err: error }, 'A review went on'));
   }

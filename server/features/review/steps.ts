@@ -15,10 +15,10 @@ import { requireSetup, type Setup } from './settings';
 
 export type ReviewServices = SecretStores & Pick<Core, 'projects' | 'sessions' | 'agentFiles'>;
 
-export type Advance = Partial<DeliveryRow> & { status: DeliveryStatus };
+export type StatusChange = Partial<DeliveryRow> & { status: DeliveryStatus };
 
-export const CLOSED: Advance = { status: 'skipped', detail: 'The pull request was closed.' };
-export const OVERTAKEN: Advance = { status: 'replaced', detail: 'A newer commit was pushed.' };
+export const CLOSED: StatusChange = { status: 'skipped', detail: 'The pull request was closed.' };
+export const OVERTAKEN: StatusChange = { status: 'replaced', detail: 'A newer commit was pushed.' };
 
 /** One delivery at one moment. */
 export class Steps {
@@ -42,7 +42,7 @@ export class Steps {
     return pull;
   }
 
-  async review(): Promise<Advance> {
+  async review(): Promise<StatusChange> {
     let session = this.delivery.status === 'reviewing' ? this.#session() : undefined;
     if (!session || !isBriefed(session)) {
       const pull = await this.currentPull();
@@ -56,7 +56,7 @@ export class Steps {
     return { status: 'posting' };
   }
 
-  async post(): Promise<Advance> {
+  async post(): Promise<StatusChange> {
     const { services, delivery } = this;
     const { projectId } = delivery;
     const session = this.#session();
@@ -77,7 +77,7 @@ export class Steps {
     return { status: 'posted', detail: [count, ...labels].join(', ') };
   }
 
-  #outdatedBy({ state, head }: Pull): Advance | undefined {
+  #outdatedBy({ state, head }: Pull): StatusChange | undefined {
     if (state !== 'open') return CLOSED;
     return head.sha === this.delivery.headCommit ? undefined : OVERTAKEN;
   }

@@ -40,7 +40,7 @@ export function scriptsFeature(services: Core & { setupRuns: SetupRuns }): Featu
             `${user.name} ran ${query.path}, which ${how}.\n${tailOf(end.output, NOTICE_CHARS)}`.trim();
           const level = end.exitCode === 0 ? 'info' : 'warning';
           if (!session.closed)
-            session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level, text }], user.id);
+            session.log.notify(level, text, user.id);
           return end;
         }
         const failed = (error: unknown): ErrorBody => ({

@@ -22,7 +22,7 @@ function fullDisk(disk: DiskReserve): Extension {
     while (disk.isFull()) {
       if (!told.has(session)) {
         disk.makeRoom();
-        session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text: NOTICE }]);
+        session.log.notify('warning', NOTICE);
         told.add(session);
       }
       let unsubscribe = (): void => {};

@@ -93,7 +93,7 @@ export class WorkspaceQuota implements Extension {
     this.#over.set(session.id, usedMb);
     logger.warn({ session: session.id, usedMb }, 'A workspace outgrew its quota');
     try {
-      session.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+      session.log.notify('warning', text);
       await session.stop();
     } finally {
       await session.workspace.stop(cause);

@@ -37,7 +37,7 @@ export function requireProgress(database: Database, log: SessionLog, from: Membe
   const text = `${pair} exchanged ${MAX_EXCHANGE} messages while no task was completed, so their mail is refused until one is, or a person writes.`;
   const told = lastEventOf(database, log.sessionId, MAIN_AGENT, 'notice.posted');
   if (told?.text !== text || told.seq < after)
-    log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
+    log.notify('warning', text);
   throw new Refusal(
     429,
     'mail_limit',

@@ -23,7 +23,7 @@ const CAUSES: Record<ShutdownCause, string> = {
   stopped: 'when a person stopped it',
 };
 
-export interface Hiring {
+export interface NewTeammate {
   name: string;
   role: string;
   prompt: string;
@@ -77,7 +77,7 @@ export class Roster {
       throw new Refusal(409, 'team_full', `A team has at most ${MAX_ACTIVE} teammates at a time.`);
   }
 
-  spawn({ name, role, prompt: task, planRequired: needsPlan = false }: Hiring): void {
+  spawn({ name, role, prompt: task, planRequired: needsPlan = false }: NewTeammate): void {
     if ([LEAD, 'team-lead', MAIN_AGENT, EVERYONE].includes(spelling(name)) || this.byName(name))
       throw new Refusal(409, 'name_taken', `The name "${name}" is taken. Choose another.`);
     this.requireRoom();

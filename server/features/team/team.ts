@@ -77,7 +77,7 @@ export class Team {
   /** The completion of a member's task. It outlasts a turn that is stopped, since Stop does not cut a merge short. */
   finish<Result>({ id }: Member, work: Promise<Result>): Promise<Result> {
     this.#finishing.set(id, Promise.allSettled([work]));
-    return this.session.workspace.finish(work);
+    return this.session.workspace.lock.finish(work);
   }
 
   async finished({ id }: Member): Promise<void> {

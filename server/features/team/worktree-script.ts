@@ -193,7 +193,7 @@ export class Worktrees {
         { signal: AbortSignal.timeout(LIMIT_MS) },
       ),
     );
-    const { exitCode, output } = await workspace.finish(running);
+    const { exitCode, output } = await workspace.lock.finish(running);
     if (exitCode === 0) return [];
     if (exitCode === CONFLICT_EXIT) return output.trim().split('\n');
     const cause = exitCode === null ? 'git was killed. Try again.' : cutLine(output.trim(), MAX_CAUSE_CHARS);
