@@ -44,7 +44,9 @@ export async function configure(agent: Agent, model: Model, signal: AbortSignal)
   ];
   if (configuration) events.unshift({ type: 'history.reset', reason: 'tools_changed' });
   if (leftOut.length > 0 && narrowedFor !== window) {
-    const text = `To fit the model's window of ${count(window)} tokens, the agent works without ${leftOut.join(', ')}. A model with a larger window gets them back.`;
+    const text =
+      `To fit the model's window of ${count(window)} tokens, the agent works without ` +
+      `${leftOut.join(', ')}. A model with a larger window gets them back.`;
     events.push({ type: 'notice.posted', level: 'info', text });
   }
   agent.record(...events);
@@ -56,7 +58,9 @@ export function requireRoom(model: Model, opening: Pick<ModelRequest, 'system' |
   if (needed + MIN_HISTORY_TOKENS <= summaryThreshold(model.contextTokens)) return;
   throw new ModelError(
     'window_too_small',
-    `The window of ${model.name} is ${count(model.contextTokens)} tokens, and the prompt, instructions and tools take about ${count(needed)}, which leaves too little to work in. ${model.raiseWindow ?? RAISE_WINDOW}`,
+    `The window of ${model.name} is ${count(model.contextTokens)} tokens, and the prompt, instructions and ` +
+      `tools take about ${count(needed)}, which leaves too little to work in. ` +
+      `${model.raiseWindow ?? RAISE_WINDOW}`,
   );
 }
 

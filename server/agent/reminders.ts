@@ -44,7 +44,10 @@ const cutOff: Reminder = (state) =>
   state.cutOff
     ? {
         kind: 'cut-off',
-        text: 'Your last reply was cut off before its end, and none of its tool calls ran. Go on from where it broke off without repeating yourself. If you were writing a large file, write it in several smaller calls.',
+        text:
+          'Your last reply was cut off before its end, and none of its tool calls ran. ' +
+          'Go on from where it broke off without repeating yourself. ' +
+          'If you were writing a large file, write it in several smaller calls.',
       }
     : undefined;
 
@@ -53,7 +56,10 @@ const staleTodos: Reminder = ({ todos, stepsSinceTodos, configuration }) => {
   if (!configuration?.tools.some(({ name }) => name === 'TodoWrite')) return;
   return {
     kind: 'todos',
-    text: `Your todo list has open items and has not changed for a few steps. If it no longer matches the work, update it with TodoWrite alongside your next calls. There is no need to mention this.\n\n${listTodos(todos)}`,
+    text:
+      'Your todo list has open items and has not changed for a few steps. ' +
+      'If it no longer matches the work, update it with TodoWrite alongside your next calls. ' +
+      `There is no need to mention this.\n\n${listTodos(todos)}`,
   };
 };
 
@@ -61,7 +67,9 @@ const editedFiles: Reminder = ({ editedByPeople }) =>
   editedByPeople.size > 0
     ? {
         kind: 'edited-files',
-        text: `A person has changed these files since you last saw them. Their changes are deliberate: keep them, and read a file again before you edit it.\n\n${[...editedByPeople].join('\n')}`,
+        text:
+          'A person has changed these files since you last saw them. Their changes are deliberate: ' +
+          `keep them, and read a file again before you edit it.\n\n${[...editedByPeople].join('\n')}`,
       }
     : undefined;
 

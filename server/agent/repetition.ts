@@ -86,10 +86,16 @@ export const repeating: Reminder = ({ repeatedFailures, pastSteps }) => {
   if (repeatedFailures === FAILURES.warned)
     return {
       kind: 'repeating',
-      text: `The same call has now failed ${repeatedFailures} times in a row. Read its error, work out the cause, and change your approach, or tell the user what blocks you. If you keep repeating it, the turn is paused.`,
+      text:
+        `The same call has now failed ${repeatedFailures} times in a row. ` +
+        'Read its error, work out the cause, and change your approach, or tell the user what blocks you. ' +
+        'If you keep repeating it, the turn is paused.',
     };
   if (repeatedFailures > FAILURES.warned || pastSteps.at(-1)?.times !== SAME_RESULTS.warned) return undefined;
-  const text = `You have made this call ${SAME_RESULTS.warned} times and got the same result each time. Do not make it again. Use that result and take the next step, or give your answer. If you are waiting for something, put \`sleep\` in the command.`;
+  const text =
+    `You have made this call ${SAME_RESULTS.warned} times and got the same result each time. ` +
+    'Do not make it again. Use that result and take the next step, or give your answer. ' +
+    `If you are waiting for something, put \`sleep\` in the command.`;
   return { kind: 'repeating', text };
 };
 

@@ -119,25 +119,30 @@ const FLAWS: Record<FlawedReason, Flaw> = {
   call_as_text: {
     did: 'wrote a tool call as plain text',
     correction:
-      'You wrote a tool call as plain text, so it did not run and you have no result. Make the call again as a real tool call, with no code block and no other text around it. If you need no tool, answer in plain words.',
+      'You wrote a tool call as plain text, so it did not run and you have no result. ' +
+      'Make the call again as a real tool call, with no code block and no other text around it. ' +
+      'If you need no tool, answer in plain words.',
     remedy: 'Check that its server has tool calling switched on for this model, or choose another model.',
   },
   malformed_call: {
     did: 'sent a tool call that its endpoint could not read',
     correction:
-      "Your tool call was malformed, so it did not run. Call one tool again. Use the tool's exact name, and give its input as one JSON object with the fields that the tool lists.",
+      "Your tool call was malformed, so it did not run. Call one tool again. Use the tool's exact name, " +
+      'and give its input as one JSON object with the fields that the tool lists.',
     remedy: 'Send a message to try again, or choose another model.',
   },
   empty: {
     did: 'gave an empty reply',
     correction:
-      'Your reply was empty: it had no text and no tool call. A call is lost unless it names one of your tools and has valid JSON. Call a tool to go on with the task, or write your answer if you are done.',
+      'Your reply was empty: it had no text and no tool call. A call is lost unless it names one of your ' +
+      'tools and has valid JSON. Call a tool to go on with the task, or write your answer if you are done.',
     remedy: 'Send a message to try again, or choose another model.',
   },
   repetition: {
     did: 'kept repeating the same words',
     correction:
-      'Your reply repeated the same words over and over, so it was stopped and none of its tool calls ran. Do not go on with that text. Call a tool to take the next step, or give a short answer.',
+      'Your reply repeated the same words over and over, so it was stopped and none of its tool calls ran. ' +
+      'Do not go on with that text. Call a tool to take the next step, or give a short answer.',
     remedy: 'Send /clear and ask in other words, or choose another model.',
   },
 };

@@ -10,7 +10,8 @@ import type { OpenCall } from './state';
 
 const MAX_CRASHES = 3;
 const NO_AUTHORITY =
-  'Berth stopped you here, because a person whom you worked for lost access to this session. Follow the next message; take up the earlier work again only if it asks for that.';
+  'Berth stopped you here, because a person whom you worked for lost access to this session. ' +
+  'Follow the next message; take up the earlier work again only if it asks for that.';
 
 type TurnEnd = Omit<PayloadOf<'turn.ended'>, 'type' | 'messageIds'>;
 
@@ -85,7 +86,8 @@ export function neverStarted(cause: string): string {
 function closeCalls(calls: Iterable<OpenCall>, cause: string): EventPayload[] {
   return [...calls].flatMap(({ call, started, approval }): EventPayload[] => {
     const text = started
-      ? `This call started, but ${cause} before it returned, so its outcome is unknown: it may have done all, part or none of its work. Check the current state before you repeat it.`
+      ? `This call started, but ${cause} before it returned, so its outcome is unknown: ` +
+        'it may have done all, part or none of its work. Check the current state before you repeat it.'
       : neverStarted(cause);
     const result = {
       callId: call.id,

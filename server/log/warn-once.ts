@@ -1,4 +1,3 @@
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import { cutLine } from '@/lib/text/cut';
 import type { Database } from '@/server/db/database';
 import { eventsOfTypes } from '@/server/db/events';

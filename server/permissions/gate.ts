@@ -252,12 +252,16 @@ function withHook(decision: Decision, { outcome, hook, reason }: Opinion): Decis
 
 function refusalOf({ by, rule = '', layer, hook = '', person, reason }: Decision, verdict: Verdict): string {
   if (by === 'hook')
-    return `Nothing ran: the repository's hook \`${hook}\` blocked this call. The team set it up on purpose, so do not work around it.\n\n${reason ?? ''}`.trim();
+    return (
+      `Nothing ran: the repository's hook \`${hook}\` blocked this call. ` +
+      `The team set it up on purpose, so do not work around it.\n\n${reason ?? ''}`
+    ).trim();
   if (by === 'person') {
     const name = person?.name ?? 'The user';
     return reason
       ? `${name} denied this call, so it did not run. They said:\n\n${reason}`
-      : `${name} denied this call, so it did not run. Do not try to get the same effect another way. Go on with what you can do without it, or ask what they would prefer.`;
+      : `${name} denied this call, so it did not run. Do not try to get the same effect another way. ` +
+          'Go on with what you can do without it, or ask what they would prefer.';
   }
   const parts = verdict.outcome === 'allow' ? [] : cardOf(verdict.parts).parts;
   const what =
@@ -268,6 +272,7 @@ function refusalOf({ by, rule = '', layer, hook = '', person, reason }: Decision
           .join(', ')
       : 'this call';
   return by === 'rule'
-    ? `Nothing ran: the ${layer ?? ''} rule ${rule} forbids ${what}. The team set that limit on purpose, so do not work around it. Go on without it, or tell the user what it keeps you from doing.`
+    ? `Nothing ran: the ${layer ?? ''} rule ${rule} forbids ${what}. The team set that limit on purpose, ` +
+        'so do not work around it. Go on without it, or tell the user what it keeps you from doing.'
     : `Nothing ran: Berth refused ${what}, because ${reason ?? ''}. Do not work around that.`;
 }

@@ -82,7 +82,6 @@ async function list(sandbox: Executor, baseCommit: string | null, cwd: string): 
   }
 }
 
-
 /**
  * The commit from which a session's own work differs. That is `start` until the base branch is merged in,
  * whose changes are other people's.

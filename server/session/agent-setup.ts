@@ -176,10 +176,12 @@ const MODES: Record<Mode, string> = {
   default:
     'The mode is now `default`: reading runs at once, while edits and other commands may wait for approval. Make the calls as usual; Berth does the asking.',
   acceptEdits:
-    'The mode is now `acceptEdits`: reading and editing run at once, while other commands may wait for approval. Make the calls as usual; Berth does the asking.',
+    'The mode is now `acceptEdits`: reading and editing run at once, while other commands may wait for ' +
+    'approval. Make the calls as usual; Berth does the asking.',
   plan: prompt('plan-mode'),
   dontAsk:
-    'The mode is now `dontAsk`: this session runs unattended. Whatever no rule allows, apart from reading, is refused, and nobody can answer questions. Do what you can, and report what you could not.',
+    'The mode is now `dontAsk`: this session runs unattended. Whatever no rule allows, apart from reading, ' +
+    'is refused, and nobody can answer questions. Do what you can, and report what you could not.',
   bypassPermissions:
     'The mode is now `bypassPermissions`: nothing waits for approval, so take the care yourself that a person would.',
 };

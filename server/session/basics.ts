@@ -52,10 +52,10 @@ export function speakers(database: Database): Extension {
         if (!author || !before || before.id === author.id) return receipt;
         const reminder = systemReminder(
           'speaker',
-          `The message above is from ${JSON.stringify(author.name)}. The one before it was from ${JSON.stringify(before.name)}, who also works in this session.`.replaceAll(
-            '<',
-            '&lt;',
-          ),
+          (
+            `The message above is from ${JSON.stringify(author.name)}. ` +
+            `The one before it was from ${JSON.stringify(before.name)}, who also works in this session.`
+          ).replaceAll('<', '&lt;'),
         );
         return { ...receipt, events: [...receipt.events, reminder] };
       };

@@ -30,12 +30,20 @@ export async function handOver(
   if (userId === person.id) return takeOver(database, session, person, person);
   const to = offerSession(database, session.row, userId, person);
   if (to)
-    session.log.notify('info', `${person.name} asked ${to.name} to take this session over. They can answer in their inbox.`, person.id);
+    session.log.notify(
+      'info',
+      `${person.name} asked ${to.name} to take this session over. They can answer in their inbox.`,
+      person.id,
+    );
 }
 
 export function withdrawOffer(database: Database, session: Session, person: User): void {
   const to = endOffer(database, session.row, 'withdrawn', person);
-  session.log.notify('info', `${person.name} no longer asks ${to.name} to take this session over.`, person.id);
+  session.log.notify(
+    'info',
+    `${person.name} no longer asks ${to.name} to take this session over.`,
+    person.id,
+  );
 }
 
 export function declineOffer(database: Database, session: Session, person: User): void {
@@ -58,7 +66,6 @@ export function takeOver(database: Database, session: Session, to: User, askedBy
   if (row.archivedAt) return Promise.resolve();
   return commitAsOwner(database, session, session.workspace).catch((error: unknown) => warn(session, error));
 }
-
 
 /** A handover may have missed the workspace: it was being archived or could not start, or the server was killed. */
 export function catchUpOnHandover(database: Database, session: Session): void {

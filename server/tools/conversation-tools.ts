@@ -7,7 +7,9 @@ import { defineTool } from './tool';
 export const todoWrite = defineTool({
   name: 'TodoWrite',
   description:
-    'Replaces your todo list, which the user watches live. Send the whole list each time. Keep one item in_progress, and mark each completed as soon as it is done and checked. `content` is the task ("Fix the parser"); `activeForm` is shown while it runs ("Fixing the parser").',
+    'Replaces your todo list, which the user watches live. Send the whole list each time. ' +
+    'Keep one item in_progress, and mark each completed as soon as it is done and checked. ' +
+    '`content` is the task ("Fix the parser"); `activeForm` is shown while it runs ("Fixing the parser").',
   input: lenientObject({ todos: z.array(todo).max(100) }),
   readOnly: false,
   suits: ['review'],
@@ -24,7 +26,9 @@ export const todoWrite = defineTool({
 export const askUserQuestion = defineTool({
   name: 'AskUserQuestion',
   description:
-    'Asks the user one to four multiple-choice questions and waits for the answers; they can also type their own. Use it when a decision is theirs and you cannot go on without it. Put the option that you recommend first.',
+    'Asks the user one to four multiple-choice questions and waits for the answers; ' +
+    'they can also type their own. Use it when a decision is theirs and you cannot go on without it. ' +
+    'Put the option that you recommend first.',
   input: lenientObject({ questions: z.array(question).min(1).max(4) }),
   readOnly: false,
   lasting: true,
@@ -45,7 +49,8 @@ export const askUserQuestion = defineTool({
 export const compact = defineTool({
   name: 'Compact',
   description:
-    'Replace the conversation with a summary. This happens by itself when your context fills; call it sooner only between large, unrelated pieces of work. `focus` says what to keep.',
+    'Replace the conversation with a summary. This happens by itself when your context fills; ' +
+    'call it sooner only between large, unrelated pieces of work. `focus` says what to keep.',
   input: lenientObject({ focus: z.string().max(10_000).optional() }),
   readOnly: false,
   suits: ['research', 'review'],

@@ -22,7 +22,10 @@ export const CHANGE_ADVICE = {
 
 /** Waits for a change to a part of a file, and says what to do if it fails. */
 export function advisedEdit<Output>(work: Promise<Output>, context: ToolContext): Promise<Output> {
-  const unread = `Nothing was changed in ${context.path}. You have not read it, and Grep and Bash do not count. Read it first: a few lines are enough. Call Read with ${JSON.stringify({ file_path: context.path })}, then edit again.`;
+  const unread =
+    `Nothing was changed in ${context.path}. You have not read it, and Grep and Bash do not count. ` +
+    'Read it first: a few lines are enough. ' +
+    `Call Read with ${JSON.stringify({ file_path: context.path })}, then edit again.`;
   return advised(unlessUnread(work, unread), { ...CHANGE_ADVICE, not_found: () => suggestFiles(context) });
 }
 
@@ -86,7 +89,10 @@ export function changeResult(
 export const edit = defineTool({
   name: 'Edit',
   description:
-    "Replace text in a file that you have opened with Read; a part of it is enough, but Grep does not count. old_string must match exactly, whitespace included, without Read's line numbers. It must occur once, so include just enough around it to be unique, or set replace_all. Both strings are literal. Encoding and line endings are kept for you. There is no need to read the file again afterwards.",
+    'Replace text in a file that you have opened with Read; a part of it is enough, but Grep does not ' +
+    "count. old_string must match exactly, whitespace included, without Read's line numbers. It must occur " +
+    'once, so include just enough around it to be unique, or set replace_all. Both strings are literal. ' +
+    'Encoding and line endings are kept for you. There is no need to read the file again afterwards.',
   input: lenientObject({ file_path: z.string(), ...editFields }),
   readOnly: false,
   short: {

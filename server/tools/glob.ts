@@ -20,7 +20,9 @@ const input = lenientObject({
 export const glob = defineTool({
   name: 'Glob',
   description:
-    'Find files by name, such as `src/**/*.{ts,tsx}`. A pattern without `/` matches at any depth. Dot folders are included; `.git`, links and git-ignored files are not, unless the pattern or path starts inside an ignored folder.',
+    'Find files by name, such as `src/**/*.{ts,tsx}`. A pattern without `/` matches at any depth. ' +
+    'Dot folders are included; `.git`, links and git-ignored files are not, unless the pattern or path ' +
+    'starts inside an ignored folder.',
   input,
   readOnly: true,
   suits: ['research', 'review'],

@@ -43,7 +43,9 @@ type Input = z.infer<typeof input>;
 export const grep = defineTool({
   name: 'Grep',
   description:
-    'Search file contents with a ripgrep regular expression; escape literal `( ) [ ] { } .`. Skips `.git`, links, binary and git-ignored files; give an ignored folder as path to search it. By default it lists the files that match. Set output_mode to `content` for the lines themselves.',
+    'Search file contents with a ripgrep regular expression; escape literal `( ) [ ] { } .`. ' +
+    'Skips `.git`, links, binary and git-ignored files; give an ignored folder as path to search it. ' +
+    'By default it lists the files that match. Set output_mode to `content` for the lines themselves.',
   input,
   readOnly: true,
   suits: ['research', 'review'],

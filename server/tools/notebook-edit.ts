@@ -20,7 +20,9 @@ type Input = z.infer<typeof input>;
 export const notebookEdit = defineTool({
   name: 'NotebookEdit',
   description:
-    'Change one cell of a Jupyter notebook that you have read. `replace` (the default) sets the whole source of `cell_id` and clears its outputs. `insert` adds a cell after `cell_id`, or first without one. `delete` ignores `new_source`.',
+    'Change one cell of a Jupyter notebook that you have read. ' +
+    '`replace` (the default) sets the whole source of `cell_id` and clears its outputs. ' +
+    '`insert` adds a cell after `cell_id`, or first without one. `delete` ignores `new_source`.',
   input,
   readOnly: false,
   touches: ({ notebook_path }) => ({ writes: notebook_path }),

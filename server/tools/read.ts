@@ -61,7 +61,9 @@ export const withRange: Adapter = (fields, take) => {
 export const read = defineTool({
   name: 'Read',
   description:
-    'Read a file. Text comes as `NUMBER<tab>line`, up to 2000 lines at a time. Images are shown, notebooks come as cells with their outputs, and PDFs as pages of text. Leave out offset and limit unless the file is long. Read several files in one reply when you can.',
+    'Read a file. Text comes as `NUMBER<tab>line`, up to 2000 lines at a time. ' +
+    'Images are shown, notebooks come as cells with their outputs, and PDFs as pages of text. ' +
+    'Leave out offset and limit unless the file is long. Read several files in one reply when you can.',
   input: lenientObject(readFields, withRange),
   readOnly: true,
   suits: ['research', 'review'],

@@ -16,7 +16,8 @@ export function validateCall(call: ToolCall, tools: readonly Tool[]): { tool: To
   const broken = unparsed.safeParse(call.input).data?.[INVALID_INPUT];
   if (broken !== undefined) {
     throw new ToolFailure(
-      `The input for ${tool.name} was not a valid JSON object: ${faultIn(broken)}. Send the call again, with input like ${shapeOf(tool)}. Inside a string, write a line break as \\n and a quote as \\".`,
+      `The input for ${tool.name} was not a valid JSON object: ${faultIn(broken)}. Send the call again, ` +
+        `with input like ${shapeOf(tool)}. Inside a string, write a line break as \\n and a quote as \\".`,
     );
   }
   const parsed = tool.input.safeParse(call.input, { reportInput: true });

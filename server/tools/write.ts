@@ -11,7 +11,8 @@ const NAMED_RANGES = 10;
 export const write = defineTool({
   name: 'Write',
   description:
-    'Create a file, with its folders, or replace all of its text. An existing file must first be read in full, and keeps its encoding and line endings. To change a part, use Edit.',
+    'Create a file, with its folders, or replace all of its text. An existing file must first be read in ' +
+    'full, and keeps its encoding and line endings. To change a part, use Edit.',
   input: lenientObject({ file_path: z.string(), content: z.string() }),
   readOnly: false,
   short: {

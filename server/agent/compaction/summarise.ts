@@ -81,7 +81,8 @@ export async function summarise(
     excerpt
       ? note(
           'excerpt',
-          `The conversation so far was too long and could not be summarised, so it was replaced by this excerpt. Check the state of the workspace before you repeat anything.\n\n${shown}`,
+          'The conversation so far was too long and could not be summarised, so it was replaced by this ' +
+            `excerpt. Check the state of the workspace before you repeat anything.\n\n${shown}`,
         )
       : note(
           'summary',
@@ -186,7 +187,9 @@ function* requests(
   for (const chars of [maxChars, maxChars / 4]) {
     const history = plainHistory(state.history.messages, chars);
     yield question({
-      text: `You are a coding agent. This is your conversation with a user, with long parts cut.\n\n<conversation>\n${history}\n</conversation>\n\n${instruction}`,
+      text:
+        'You are a coding agent. This is your conversation with a user, with long parts cut.\n\n' +
+        `<conversation>\n${history}\n</conversation>\n\n${instruction}`,
     });
   }
 }

@@ -97,7 +97,10 @@ export async function fork(
       ? [
           systemReminder(
             'rewind',
-            'From here on this is a new session, forked from the conversation above, in a new sandbox on a branch of its own. It has the files as they were at this point, with all changes uncommitted. Ignored files, such as installed dependencies, were not copied. No job or kernel is running, and no approval given above, of a plan or anything else, holds here.',
+            'From here on this is a new session, forked from the conversation above, in a new sandbox on a ' +
+              'branch of its own. It has the files as they were at this point, with all changes uncommitted. ' +
+              'Ignored files, such as installed dependencies, were not copied. No job or kernel is running, ' +
+              'and no approval given above, of a plan or anything else, holds here.',
           ),
         ]
       : []),

@@ -10,7 +10,6 @@ import {
 } from '@/lib/executor/checkpoints';
 import { STATE_FOLDER } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import { findUser } from '@/server/db/users';
 import { newId } from '@/server/platform/ids';
 import { notFound } from '@/server/platform/refusal';
@@ -49,8 +48,7 @@ const run = (executor: Executor, text: string, env?: Record<string, string>): Pr
   runScript(executor, { text, env, failure: 'git failed in the workspace.' });
 
 function tell(session: Session, lines: string[]): void {
-  if (!session.closed)
-    session.log.notify('warning', lines.join('\n'));
+  if (!session.closed) session.log.notify('warning', lines.join('\n'));
 }
 
 /** Does nothing if the repository is there. The files stay as they are. */

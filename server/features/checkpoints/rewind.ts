@@ -84,7 +84,9 @@ export async function rewind(
     }
     const conflicts = changes?.conflicts ?? [];
     if (conflicts.length > 0) {
-      const text = `The checkpoint conflicts with work that was merged since. These files have conflict markers, or else the other side's version; a fork of the checkpoint has yours.\n${listed(conflicts)}`;
+      const text =
+        'The checkpoint conflicts with work that was merged since. These files have conflict markers, or ' +
+        `else the other side's version; a fork of the checkpoint has yours.\n${listed(conflicts)}`;
       events.push({ type: 'notice.posted', level: 'warning', text });
     }
     session.log.append(MAIN_AGENT, [...events, ...reminders], person.id);
@@ -220,7 +222,8 @@ function newsFor(
   if (changes?.merge === 'reopens') news.push('The merge that was open at that point is open again.');
   if (scope === 'conversation' && kept.some(({ type }) => type === 'model.replied'))
     news.push(
-      'The user has rewound the conversation to this point and left the files as they were, so they may hold work that you do not remember. Read a file again before you rely on it.',
+      'The user has rewound the conversation to this point and left the files as they were, so they may ' +
+        'hold work that you do not remember. Read a file again before you rely on it.',
     );
   if (
     kept.some(

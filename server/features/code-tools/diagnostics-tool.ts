@@ -23,7 +23,11 @@ export function diagnosticsTool(servers: LanguageServers): Tool<{ file_path?: st
   return defineTool({
     name: 'Diagnostics',
     get description() {
-      return `Reports type errors and warnings from a language server (${languages()}) for a file as it is on disk now. Without file_path it checks every file that changed in this session. Files that import those are checked too.`;
+      return (
+        `Reports type errors and warnings from a language server (${languages()}) for a file as it is on ` +
+        'disk now. Without file_path it checks every file that changed in this session. ' +
+        'Files that import those are checked too.'
+      );
     },
     input: lenientObject({ file_path: z.string().min(1).optional() }),
     readOnly: true,

@@ -15,7 +15,10 @@ const SUBAGENT_IDLE_MS = 10 * 60_000;
 export const executeCode = defineTool({
   name: 'ExecuteCode',
   description:
-    'Runs Python in a Jupyter kernel in the sandbox. Variables and imports last from call to call, so use it to explore data step by step; run scripts and tests with Bash. You get what is printed, the value of the last expression, and plots as images. `%pip install NAME` adds a package. A timeout interrupts the code and keeps the variables.',
+    'Runs Python in a Jupyter kernel in the sandbox. Variables and imports last from call to call, so use ' +
+    'it to explore data step by step; run scripts and tests with Bash. ' +
+    'You get what is printed, the value of the last expression, and plots as images. ' +
+    '`%pip install NAME` adds a package. A timeout interrupts the code and keeps the variables.',
   input: lenientObject({ code: z.string().min(1), timeout: timeoutField }),
   readOnly: false,
   touches: () => ({ reaches: 'sandbox' }),

@@ -72,7 +72,10 @@ export function requireReadable({ path }: Selection, resolved: string, rules: Ru
 function selectionBlock({ path, lines, text }: Selection): TextBlock {
   return {
     type: 'text',
-    text: `The user had these lines selected in their editor. They may be unsaved, and may have nothing to do with the message.\n\n<selection path="${posix.resolve(WORKSPACE, path)}" lines="${describeLines(lines)}">\n${text}\n</selection>`,
+    text:
+      'The user had these lines selected in their editor. They may be unsaved, and may have nothing to do ' +
+      `with the message.\n\n<selection path="${posix.resolve(WORKSPACE, path)}" ` +
+      `lines="${describeLines(lines)}">\n${text}\n</selection>`,
   };
 }
 

@@ -84,13 +84,23 @@ function isDecidedIn({ proposal, decision }: Round, { seq }: Remark): boolean {
 /** The result of the call that began this round. */
 function outcomeText(plan: Plan, round: Round | undefined): string {
   if (!round?.decision)
-    return 'The review ended without a decision, because a person took the session out of plan mode. The plan was not approved, so check that the user wants it before you act on it.';
+    return (
+      'The review ended without a decision, because a person took the session out of plan mode. ' +
+      'The plan was not approved, so check that the user wants it before you act on it.'
+    );
   const { outcome, planVersion: version, person } = round.decision;
   const remarks = plan.remarks.filter((remark) => isDecidedIn(round, remark));
   const decided = {
-    approved: `Version ${version} of the plan is approved, and plan mode has ended. Carry the plan out. If you find that you must depart from it, say so in your reply.`,
-    changes_requested: `${person.name} asked for changes to version ${version} of the plan. You are still in plan mode. Take up each comment, and send the whole revised plan with ExitPlanMode. If nobody said what to change, ask.`,
-    rejected: `${person.name} rejected version ${version} of the plan. You are still in plan mode. Do not send it again: end your turn with a short reply, and wait for the user to say how to go on.`,
+    approved:
+      `Version ${version} of the plan is approved, and plan mode has ended. Carry the plan out. ` +
+      'If you find that you must depart from it, say so in your reply.',
+    changes_requested:
+      `${person.name} asked for changes to version ${version} of the plan. You are still in plan mode. ` +
+      'Take up each comment, and send the whole revised plan with ExitPlanMode. ' +
+      'If nobody said what to change, ask.',
+    rejected:
+      `${person.name} rejected version ${version} of the plan. You are still in plan mode. ` +
+      'Do not send it again: end your turn with a short reply, and wait for the user to say how to go on.',
   };
   return [decided[outcome], ...describe(plan, remarks)].join('\n\n');
 }

@@ -161,7 +161,11 @@ async function secretsIn(
   return findings;
 }
 
-export async function findingsIn(folder: string, leaving: OutgoingCommits, means: Scanning): Promise<PushFinding[]> {
+export async function findingsIn(
+  folder: string,
+  leaving: OutgoingCommits,
+  means: Scanning,
+): Promise<PushFinding[]> {
   const findings: PushFinding[] = [];
   const isNew = ({ blob }: FileVersion): boolean => blob !== undefined && leaving.objects.has(blob);
   for await (const [version, bytes] of contentsOf(folder, leaving.last.filter(isNew), ({ blob }) => blob)) {

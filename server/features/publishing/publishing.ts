@@ -1,7 +1,6 @@
 // What a person does with a session's work, from a commit to a pull request. Agents can do none of it that leaves the sandbox.
 import type { FileHandle } from 'node:fs/promises';
 import { type Author, authorOf } from '@/lib/protocol/accounts';
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import {
   type Decision,
   type DownloadFormat,
@@ -93,7 +92,9 @@ export class Publishing {
     const named = commits.flatMap(({ id, subject }) =>
       dropped.includes(id) ? `${id.slice(0, 8)} ${subject}` : [],
     );
-    const text = `${base} was force-pushed and dropped ${plural(named.length, 'commit')} that this session still has. A push would bring back:\n${firstOf(named)}`;
+    const text =
+      `${base} was force-pushed and dropped ${plural(named.length, 'commit')} that this session still has. ` +
+      `A push would bring back:\n${firstOf(named)}`;
     this.#session.log.notify('warning', text);
     return { ...after, warning: warning ? `${warning}\n${text}` : text };
   }

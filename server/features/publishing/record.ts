@@ -1,5 +1,4 @@
 import type { Author } from '@/lib/protocol/accounts';
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import { type NewAuditEntry, recordAudit } from '@/server/db/audit';
 import type { SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';

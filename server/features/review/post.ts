@@ -28,7 +28,9 @@ export async function postReview(
   signal.throwIfAborted();
   const post = (comments: Finding[]): Promise<string> =>
     github.post(commit, compose(draft, comments)).catch((error: unknown) => {
-      throw error instanceof TemporaryFailure ? new TemporaryFailure(error.message, error.waitMs ?? SETTLE_MS) : error;
+      throw error instanceof TemporaryFailure
+        ? new TemporaryFailure(error.message, error.waitMs ?? SETTLE_MS)
+        : error;
     });
   try {
     return await post(inline);

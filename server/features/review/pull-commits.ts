@@ -1,11 +1,9 @@
 // A pull request's commits, brought into the mirror.
 import { messageOf } from '@/lib/protocol/errors';
-import { fetchFailure } from '@/server/projects/fetch-failure';
 import { readRemote } from '@/server/projects/fetch-mirror';
-import { GitError, gitLines } from '@/server/projects/git';
+import { gitLines } from '@/server/projects/git';
 import { findCommit, knownCommits, pinCommit } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
-import { gitAgainst } from '@/server/projects/transport';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
 import { type Pull, TemporaryFailure } from './github';
@@ -38,7 +36,8 @@ export async function fetchPull(projects: Projects, projectId: string, pull: Pul
     throw new TemporaryFailure(messageOf(error));
   }
   const [headCommit] = await knownCommits(folder, [pull.head.sha]);
-  if (!headCommit) throw new TemporaryFailure(`The repository does not have the commit ${pull.head.sha} yet.`);
+  if (!headCommit)
+    throw new TemporaryFailure(`The repository does not have the commit ${pull.head.sha} yet.`);
   const rulesCommit = await findCommit(folder, `refs/heads/${pull.base.ref}`);
   if (!rulesCommit) throw new Error(`The repository has no branch ${pull.base.ref}.`);
   const [baseCommit] = await gitLines(['merge-base', rulesCommit, headCommit], { folder }).catch(() => []);

@@ -55,7 +55,10 @@ export function readDiff(changes: Changes): Tool {
   return defineTool({
     name: 'ReadDiff',
     description:
-      'Shows the changes under review, a page at a time: all of them, or those of one file or folder. Each line starts with `+` (added), `-` (removed) or a space (unchanged), and its number. A removed line has its old number, and the others their new one. A page that is not the last ends with the cursor of the next.',
+      'Shows the changes under review, a page at a time: all of them, or those of one file or folder. ' +
+      'Each line starts with `+` (added), `-` (removed) or a space (unchanged), and its number. ' +
+      'A removed line has its old number, and the others their new one. ' +
+      'A page that is not the last ends with the cursor of the next.',
     input: lenientObject({
       path: z.string().optional().describe("A file or folder, from the repository's root"),
       cursor: z

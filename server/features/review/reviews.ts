@@ -2,7 +2,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '@/lib/protocol/errors';
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import { isActive } from '@/lib/protocol/review';
 import { logger } from '@/server/platform/logger';
 import { type Pull, TemporaryFailure } from './github';

@@ -22,7 +22,9 @@ export function submitReview(changes: Changes, labels: string[]): Tool {
   return defineTool({
     name: 'SubmitReview',
     description:
-      'Hands over the whole review. A finding must be on lines that ReadDiff shows, with no `@@` between them. If one is not, nothing is kept, and the error names the lines that you can use. A later call replaces an earlier one.',
+      'Hands over the whole review. A finding must be on lines that ReadDiff shows, with no `@@` between ' +
+      'them. If one is not, nothing is kept, and the error names the lines that you can use. ' +
+      'A later call replaces an earlier one.',
     input: lenientObject({
       summary: z.string().trim().min(1).max(8000).describe('In Markdown'),
       findings: z.array(lenientObject(finding.shape)).max(MAX_FINDINGS).default([]),

@@ -1,6 +1,5 @@
 import { buffer } from 'node:stream/consumers';
 import { type ErrorBody, messageOf } from '@/lib/protocol/errors';
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import { MAX_SCRIPT_ARCHIVE_BYTES, type ScriptEnd, scriptQuery } from '@/lib/protocol/scripts';
 import { tailOf } from '@/lib/text/cut';
 import type { Core, Feature } from '@/server/feature';
@@ -39,8 +38,7 @@ export function scriptsFeature(services: Core & { setupRuns: SetupRuns }): Featu
           const text =
             `${user.name} ran ${query.path}, which ${how}.\n${tailOf(end.output, NOTICE_CHARS)}`.trim();
           const level = end.exitCode === 0 ? 'info' : 'warning';
-          if (!session.closed)
-            session.log.notify(level, text, user.id);
+          if (!session.closed) session.log.notify(level, text, user.id);
           return end;
         }
         const failed = (error: unknown): ErrorBody => ({

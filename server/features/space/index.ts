@@ -1,4 +1,3 @@
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import type { DiskReserve } from '@/server/db/disk-reserve';
 import type { Core, Feature } from '@/server/feature';
 import { orAbort } from '@/server/platform/abort';

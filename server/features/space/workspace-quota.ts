@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { measureSpace } from '@/lib/executor/space';
-import { MAIN_AGENT } from '@/lib/protocol/events';
 import { stillTold, systemReminder } from '@/server/agent/reminders';
 import { logger } from '@/server/platform/logger';
 import type { Contribution } from '@/server/session/contribution';
@@ -48,7 +47,12 @@ export class WorkspaceQuota implements Extension {
         (state) => {
           const usedMb = this.#over.get(session.id);
           if (usedMb === undefined) return undefined;
-          const text = `Berth stopped the sandbox and every program in it, because /workspace and the home folder together took ${usedMb} MB and their quota is ${this.quotaMb} MB. The files are intact. While they are over the quota, adding more stops the sandbox again. Find what is large with \`du\`, delete what can be made again, such as caches and build output, and ask before you delete anything else.`;
+          const text =
+            'Berth stopped the sandbox and every program in it, because /workspace and the home folder ' +
+            `together took ${usedMb} MB and their quota is ${this.quotaMb} MB. The files are intact. ` +
+            'While they are over the quota, adding more stops the sandbox again. ' +
+            `Find what is large with \`du\`, delete what can be made again, such as caches and build ` +
+            'output, and ask before you delete anything else.';
           const told = stillTold(state, REMINDER)?.text === systemReminder(REMINDER, text).text;
           return told ? undefined : { kind: REMINDER, text };
         },
@@ -89,7 +93,9 @@ export class WorkspaceQuota implements Extension {
   async #stop(session: Session, bytes: number): Promise<void> {
     const usedMb = Math.ceil(bytes / MEGABYTE);
     const cause = `The workspace takes ${usedMb} MB, over its quota of ${this.quotaMb} MB.`;
-    const text = `${cause} The agent and all programs in the sandbox were stopped, and the files are kept. Delete some in the explorer or a terminal, or ask the agent to. An admin can raise BERTH_WORKSPACE_MB.`;
+    const text =
+      `${cause} The agent and all programs in the sandbox were stopped, and the files are kept. Delete ` +
+      'some in the explorer or a terminal, or ask the agent to. An admin can raise BERTH_WORKSPACE_MB.';
     this.#over.set(session.id, usedMb);
     logger.warn({ session: session.id, usedMb }, 'A workspace outgrew its quota');
     try {

@@ -80,7 +80,9 @@ function readType({ path }: AgentFile, fields: Frontmatter): SubagentType | stri
   return {
     name,
     purpose,
-    instructions: `# Your part: ${name}\n\nThe repository describes it in \`${path}\`. Where this differs from the general advice above, follow this.\n\n${cutMiddle(body || purpose, MAX_BODY_CHARS)}`,
+    instructions:
+      `# Your part: ${name}\n\nThe repository describes it in \`${path}\`. Where this differs from the ` +
+      `general advice above, follow this.\n\n${cutMiddle(body || purpose, MAX_BODY_CHARS)}`,
     tools: tools?.map(({ tool }) => tool),
     deny: denied?.map(({ text }) => text) ?? [],
     readOnly: mode === 'plan',

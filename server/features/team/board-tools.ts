@@ -22,7 +22,8 @@ export function boardTools(team: Team, me: Member): Tool[] {
 
   const create = teamTool(
     'TaskCreate',
-    'Adds a task to the board. Ids count up from "1", so one reply can create several that name each other. The description is all that its owner will know: say what to do, where, and how to check it.',
+    'Adds a task to the board. Ids count up from "1", so one reply can create several that name each ' +
+      'other. The description is all that its owner will know: say what to do, where, and how to check it.',
     lenientObject({
       subject: taskSubject,
       description: taskDescription.default(''),
@@ -35,7 +36,9 @@ export function boardTools(team: Team, me: Member): Tool[] {
 
   const update = teamTool(
     'TaskUpdate',
-    "Changes a task. `in_progress` claims it for you and moves you to its worktree. `completed` commits the worktree, merges it into the session's branch and unblocks its dependants; a conflict comes back with the files named. `pending` gives it up and `cancelled` drops it; both keep its worktree.",
+    'Changes a task. `in_progress` claims it for you and moves you to its worktree. `completed` commits ' +
+      "the worktree, merges it into the session's branch and unblocks its dependants; a conflict comes back " +
+      'with the files named. `pending` gives it up and `cancelled` drops it; both keep its worktree.',
     lenientObject({
       taskId,
       status: z.preprocess((status) => (status === 'deleted' ? 'cancelled' : status), taskStatus).optional(),

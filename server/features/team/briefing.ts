@@ -39,7 +39,9 @@ function placeOf(team: Team, me: Member, task: Task | undefined): string {
   if (!task) return NO_TASK;
   const { id, branch } = task;
   return branch
-    ? `You hold task #${id}. Your working directory is its worktree, ${worktreeOf(id)}, on the branch \`${branch}\`. If someone held it before you, \`git status\` and \`git log\` there show how far they got.`
+    ? `You hold task #${id}. ` +
+        `Your working directory is its worktree, ${worktreeOf(id)}, on the branch \`${branch}\`. ` +
+        `If someone held it before you, \`git status\` and \`git log\` there show how far they got.`
     : `You hold task #${id}.`;
 }
 

@@ -69,7 +69,9 @@ export function leadTools(team: Team): Tool[] {
   const { roster } = team;
   const spawn = teamTool(
     'SpawnTeammate',
-    'Starts a lasting agent with a history of its own. It acts on `prompt`, which is all that it knows of this conversation, and then claims free tasks by itself. With `planRequired` it is read-only until you approve its plan.',
+    'Starts a lasting agent with a history of its own. ' +
+      'It acts on `prompt`, which is all that it knows of this conversation, and then claims free tasks by ' +
+      'itself. With `planRequired` it is read-only until you approve its plan.',
     lenientObject({
       name: z.string().regex(/^[A-Za-z][\w-]{0,31}$/, 'use a letter, then up to 31 letters, digits, - or _'),
       role: z.string().trim().min(1).max(200).describe('A few words'),
@@ -137,7 +139,8 @@ export function teammateTools(team: Team, me: Member): Tool[] {
 
   const answerShutdown = teamTool(
     'AnswerShutdown',
-    "Answers the lead's request to shut down. If you agree, a task that you hold goes back on the board. Decline, with the reason, if work would be left half done.",
+    "Answers the lead's request to shut down. If you agree, a task that you hold goes back on the board. " +
+      'Decline, with the reason, if work would be left half done.',
     lenientObject({ ...answer, reason: text.default('') }),
     ({ requestId, approve, reason }) => {
       const teammate = myself();

@@ -36,12 +36,13 @@ export function requireProgress(database: Database, log: SessionLog, from: Membe
   const pair = [from.name, other.name].sort().join(' and ');
   const text = `${pair} exchanged ${MAX_EXCHANGE} messages while no task was completed, so their mail is refused until one is, or a person writes.`;
   const told = lastEventOf(database, log.sessionId, MAIN_AGENT, 'notice.posted');
-  if (told?.text !== text || told.seq < after)
-    log.notify('warning', text);
+  if (told?.text !== text || told.seq < after) log.notify('warning', text);
   throw new Refusal(
     429,
     'mail_limit',
-    `Not sent. You and ${other.name} have exchanged ${MAX_EXCHANGE} messages while no task was completed. Get on with the work or end your turn; mail between you is refused until a task is completed or a person writes.`,
+    `Not sent. You and ${other.name} have exchanged ${MAX_EXCHANGE} messages while no task was completed. ` +
+      'Get on with the work or end your turn; ' +
+      'mail between you is refused until a task is completed or a person writes.',
   );
 }
 

@@ -41,7 +41,9 @@ export class TerminalEdits implements Extension {
         .filter(({ path }) => !editedByPeople.has(path))
         .map(({ path, now }) => (now === DELETED ? `${path} (deleted)` : path));
       if (paths.length === 0) return undefined;
-      const text = `A person has used the terminal, and these files have changed since you last saw them. Keep the changes that you did not make, and read a file again before you edit it.\n\n${paths.join('\n')}`;
+      const text =
+        'A person has used the terminal, and these files have changed since you last saw them. Keep the ' +
+        `changes that you did not make, and read a file again before you edit it.\n\n${paths.join('\n')}`;
       return { kind: 'terminal-edits', text };
     };
     return { reminders: [reminder] };

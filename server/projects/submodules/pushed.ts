@@ -21,7 +21,10 @@ async function obstacleTo(
     const holding = ['for-each-ref', '--count=1', `--contains=${id}`, 'refs/heads', 'refs/tags'];
     if ((await knownCommits(folder, [id])).length > 0 && (await gitLines(holding, { folder })).length > 0)
       return undefined;
-    return `is at ${id.slice(0, 8)}, which no branch or tag of ${remote.url} has. Berth pushes no submodules: get that commit there, or move the submodule back.`;
+    return (
+      `is at ${id.slice(0, 8)}, which no branch or tag of ${remote.url} has. Berth pushes no submodules: ` +
+      'get that commit there, or move the submodule back.'
+    );
   } catch (error) {
     return `is at a new commit, which could not be looked up. ${messageOf(error)}`;
   }
