@@ -85,6 +85,16 @@ test('one that exits or whose port is taken names the cause, to people and once 
   expect(await session.act('restart', 'nothing')).toBe(404);
 });
 
+test('the agent is told once of a command that is added later, also if that holds a secret', async () => {
+  const session = await open({});
+  await playTurn(model, api, session.id, []);
+  const start = [{ ...WEB, command: 'node app.js hidden-name' }];
+  await api.request('PUT', `/projects/${session.projectId}/setup`, { start });
+  const requests = await playTurn(model, api, session.id, [call('KillShell', { id: 'web', restart: true })]);
+  expect(requests.map(({ text }) => text.includes('- web, at'))).toEqual([true, false]);
+  expect(requests[1].results[0].text).toContain('The start command web is running');
+});
+
 test('a rewind starts it on the rewound files, and an archive ends it until the session is restored', async () => {
   const session = await open();
   const checkpoint = await session.mark();

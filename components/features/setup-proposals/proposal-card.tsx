@@ -55,10 +55,7 @@ function Review({ id, proposal }: { id: string; proposal: SetupProposal }): Reac
     mutationFn: (version: string) =>
       api.post('/projects/{id}/setup/proposal/accept', { id, body: { proposal, version } }),
     onSettled: () =>
-      Promise.all([
-        refreshRoutes(queries, REVIEW, '/projects/{id}/setup', '/sessions/{id}/start'),
-        refreshRules(queries),
-      ]),
+      Promise.all([refreshRoutes(queries, REVIEW, '/projects/{id}/setup'), refreshRules(queries)]),
   });
   const [starting, setStarting] = useState(false);
   return (

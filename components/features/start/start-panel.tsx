@@ -1,25 +1,21 @@
-import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { AppWindow, CircleAlert, CirclePlay, CircleStop, Play, RotateCw } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
-import { z } from 'zod';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { FoldPanel } from '@/components/content/fold-panel';
 import { Output } from '@/components/content/output-view';
-import { showPreview } from '@/components/features/previews';
+import { offerPreview, reloadPreview, showPreview } from '@/components/features/previews';
 import { api } from '@/components/platform/api';
-import { apiQuery, refreshRoutes } from '@/components/platform/queries';
-import { useSession } from '@/components/platform/session/session';
+import { apiQuery } from '@/components/platform/queries';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { IconButton } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
 import { Loaded } from '@/components/ui/loaded';
 import { toastError } from '@/components/ui/toast';
-import { useIsWide } from '@/components/ui/use-media';
 import { isUnderWay, type StartState } from '@/lib/protocol/start';
 
-const COMING_UP_MS = 500;
-const REFRESH_MS = 2000;
+const OUTPUT_REFRESH_MS = 1000;
 
 /** The state that matters most comes first. */
 const DOTS: Record<StartState['status'], string> = {
@@ -35,19 +31,8 @@ const rankOf = ({ status }: StartState): number => Object.keys(DOTS).indexOf(sta
 /** The project's start commands in this session. */
 export function StartPanel(): ReactNode {
   const { sessionId } = useWorkspace();
-  const phase = useSession(({ state }) => state?.sandbox.phase);
-  const commands = useQuery({
-    ...apiQuery('/sessions/{id}/start', { id: sessionId }, phase),
-    placeholderData: keepPreviousData,
-    refetchInterval({ state }) {
-      const listed = state.data?.commands ?? [];
-      if (phase !== 'running' || listed.length === 0) return false;
-      return listed.some(({ status }) => status === 'waiting' || status === 'starting')
-        ? COMING_UP_MS
-        : REFRESH_MS;
-    },
-  }).data?.commands;
-  useFirstPreview(commands?.find(({ port }) => port));
+  const commands = useQuery(apiQuery('/sessions/{id}/start', { id: sessionId })).data?.commands;
+  usePreviewOf(commands?.find(({ port }) => port));
   const [first] = commands?.toSorted((one, other) => rankOf(one) - rankOf(other)) ?? [];
   if (!commands || !first) return null;
 
@@ -59,7 +44,7 @@ export function StartPanel(): ReactNode {
       gist={first.detail ? `${first.name}: ${first.detail}` : commands.map(({ name }) => name).join(', ')}
       openAtFirst={false}
     >
-      <ul className="max-h-[40vh] overflow-y-auto px-1.5 pb-1.5">
+      <ul className="max-h-[50vh] overflow-y-auto px-1.5 pb-1.5">
         {commands.map((command) => (
           <StartRow key={command.name} start={command} />
         ))}
@@ -68,32 +53,29 @@ export function StartPanel(): ReactNode {
   );
 }
 
-/** Opens the app once in each session, so that a preview which was closed stays closed. */
-function useFirstPreview(app: StartState | undefined): void {
+/** Opens the app once it listens, and loads it anew after each restart. */
+function usePreviewOf(app: StartState | undefined): void {
   const workspace = useWorkspace();
   const drives = useSessionRights()?.drive;
-  // On a phone it would cover the chat.
-  const wide = useIsWide();
-  const port = drives && wide && app?.status === 'running' ? app.port : undefined;
+  const wasDown = useRef(false);
+  const [port, running] = [app?.port, app?.status === 'running'];
   useEffect(() => {
-    const { storage, layout } = workspace;
-    if (!port || storage.read('app-opened', z.boolean())) return;
-    storage.write('app-opened', true);
-    if (!layout.store.getState().shown.beside) showPreview(workspace, port);
-  }, [workspace, port]);
+    if (!port) return;
+    if (running && wasDown.current) reloadPreview(workspace, port);
+    if (running && drives) offerPreview(workspace, port);
+    wasDown.current = !running;
+  }, [workspace, drives, port, running]);
 }
 
 function StartRow({ start }: { start: StartState }): ReactNode {
   const { name, command, port, status, detail } = start;
   const workspace = useWorkspace();
   const id = workspace.sessionId;
-  const queries = useQueryClient();
   const [chosen, setOpen] = useState<boolean>();
   const act = useMutation({
     mutationFn: (action: 'restart' | 'stop') =>
       api.post(`/sessions/{id}/start/${action}`, { id, body: { name } }),
     onError: toastError,
-    onSettled: () => refreshRoutes(queries, '/sessions/{id}/start'),
   });
   const drives = useSessionRights()?.drive;
   const open = chosen ?? status === 'failed';
@@ -156,13 +138,13 @@ function StartRow({ start }: { start: StartState }): ReactNode {
 function StartOutput({ id, start }: { id: string; start: StartState }): ReactNode {
   const query = useQuery({
     ...apiQuery('/sessions/{id}/start/output', { id, query: { name: start.name } }, start.status),
-    refetchInterval: isUnderWay(start) && REFRESH_MS / 2,
+    refetchInterval: isUnderWay(start) && OUTPUT_REFRESH_MS,
     placeholderData: keepPreviousData,
   });
   return (
     <div className="mx-1.5 my-1 rounded-md border bg-canvas">
       <Loaded query={query} what="output">
-        {({ output }) => <Output text={output.trimEnd() || 'No output.'} fromEnd />}
+        {({ output }) => <Output text={output.trim() || 'No output.'} fromEnd />}
       </Loaded>
     </div>
   );

@@ -50,15 +50,7 @@ export async function compare(
   const lines = [
     ...settings,
     ...differences(linesOfProposal({ hosts: allowed }), linesOfProposal({ hosts })),
-    ...offered.flatMap((offer) =>
-      offer.grants.map(
-        ({ kind, text }): ProposalLine => ({
-          kind: `Trust: ${kind}`,
-          text,
-          change: untrusted.includes(offer) ? 'added' : undefined,
-        }),
-      ),
-    ),
+    ...offered.flatMap((offer) => linesOfOffer(offer, untrusted.includes(offer) ? 'added' : undefined)),
   ];
   return {
     lines,
@@ -68,6 +60,15 @@ export async function compare(
     untrusted,
     newRules: hosts.filter((host) => !allowed.includes(host)).map(ruleFor),
   };
+}
+
+/** One for each kind of grant, which for a compose file is each service. */
+function linesOfOffer({ grants }: Offer, change: ProposalLine['change']): ProposalLine[] {
+  return [...new Set(grants.map(({ kind }) => kind))].map((kind) => ({
+    kind: `Trust: ${kind}`,
+    text: grants.flatMap((grant) => (grant.kind === kind ? grant.text : [])).join('\n'),
+    change,
+  }));
 }
 
 function differences(before: ProposalLine[], after: ProposalLine[]): ProposalLine[] {

@@ -9,6 +9,7 @@ import { type Followed, type Jobs, jobTools } from '@/server/features/jobs';
 import { prompt } from '@/server/platform/prompts';
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace } from '@/server/session/extension';
+import type { Session } from '@/server/session/session';
 import { ToolFailure } from '@/server/tools/tool';
 import type { ValidCall } from '@/server/tools/tool-runner';
 import type { SessionStart } from './session-start';
@@ -30,7 +31,7 @@ export function contributeStart(place: AgentPlace, start: SessionStart, jobs: Jo
       return followed(place, start, command);
     }),
     prompt: async ({ has }) => sectionOf(await start.commands(), agentId === MAIN_AGENT && has('KillShell')),
-    reminders: agentId === MAIN_AGENT ? [changedCommands(start), failures(start)] : [],
+    reminders: agentId === MAIN_AGENT ? [changedCommands(session, start), failures(start)] : [],
     async beforeCall(call, { signal }) {
       // The read-only scope has a network of its own, where the app is not.
       if (!isReadOnly(gate.policy)) await waitForPorts(start, portsIn(call), signal);
@@ -54,12 +55,17 @@ function sectionOf(commands: StartCommand[], withTools: boolean): string {
 }
 
 /** The system prompt is frozen, and a maintainer may change them during a session. */
-function changedCommands(start: SessionStart): Reminder {
+function changedCommands({ log }: Session, start: SessionStart): Reminder {
   return async (state) => {
     const { configuration } = state;
     const commands = await start.commands();
     if (!configuration || commands.length === 0) return undefined;
-    if ((stillTold(state, LISTED)?.text ?? configuration.system).includes(listOf(commands))) return undefined;
+    if (
+      (stillTold(state, LISTED)?.text ?? configuration.system).includes(
+        log.mask.secrets().mask(listOf(commands)),
+      )
+    )
+      return undefined;
     const section = sectionOf(
       commands,
       configuration.tools.some(({ name }) => name === 'KillShell'),

@@ -10,9 +10,12 @@ import { SessionStart, type StartServices } from './session-start';
 /** The commands that bring a project's application up with each sandbox. */
 export function startFeature(services: StartServices): Feature {
   const bySession = new WeakMap<Session, SessionStart>();
+  const announce = services.live.announcer('/sessions/{id}/start');
+  const announceToProject = services.live.announcer('/sessions/{id}/start', 'project:view');
+  services.setups.onSave(async (projectId) => announceToProject(projectId));
 
   function of(session: Session): SessionStart {
-    const start = bySession.get(session) ?? new SessionStart(session, services);
+    const start = bySession.get(session) ?? new SessionStart(session, services, () => announce(session.id));
     bySession.set(session, start);
     return start;
   }

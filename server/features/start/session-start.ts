@@ -14,6 +14,7 @@ import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { isUnderWay, type StartCommand, type StartState } from '@/lib/protocol/start';
 import type { Core } from '@/server/feature';
 import { type Jobs, readOutput, watchProcess } from '@/server/features/jobs';
+import type { Services } from '@/server/features/services';
 import type { ProjectSetups, SetupRuns } from '@/server/features/setup';
 import { orAbort } from '@/server/platform/abort';
 import { Listeners } from '@/server/platform/listeners';
@@ -27,12 +28,11 @@ const STOP_LIMIT_MS = 15_000;
 const LEFT_FOREGROUND =
   'It exited with code 0. Berth follows a server only while it stays in the foreground.';
 
-export interface StartServices extends Pick<Core, 'sessions' | 'ruleBook'> {
+export interface StartServices extends Pick<Core, 'sessions' | 'ruleBook' | 'live'> {
   jobs: Jobs;
   setups: ProjectSetups;
   setupRuns: SetupRuns;
-  /** `ready` resolves when a session's services are healthy, or with the fault of one. */
-  services?: { ready(session: Session): Promise<string | undefined> };
+  services: Services;
 }
 
 export interface Run extends Pick<StartState, 'status' | 'detail'> {
@@ -64,7 +64,10 @@ export class SessionStart {
   constructor(
     private readonly session: Session,
     private readonly services: StartServices,
-  ) {}
+    onChange: () => void,
+  ) {
+    this.#changes.subscribe(onChange);
+  }
 
   /** From now on they come up whenever the sandbox does. Returns the function that ends this; they then run on. */
   attach(): () => void {
@@ -231,6 +234,7 @@ export class SessionStart {
     const untrack = this.services.jobs.of(this.session).track();
     const run: Run = { start, status: 'waiting', stopping: new AbortController() };
     uptime.runs.set(start.name, run);
+    this.#changes.announce();
     void this.#keepUp(run, over, how)
       .catch((error: unknown): Ending => {
         const wanted = over.aborted || run.stopping.signal.aborted;
@@ -273,7 +277,7 @@ export class SessionStart {
     waitFor('set-up');
     await orAbort(services.setupRuns.of(session).ensure(), signal);
     waitFor('the services');
-    const fault = await orAbort(Promise.resolve(services.services?.ready(session)), signal);
+    const fault = await orAbort(services.services.ready(session), signal);
     if (fault && !despiteServices) throw new Error(`It was not started. ${fault}`);
     waitFor('the workspace');
     await session.workspace.settled(signal);
