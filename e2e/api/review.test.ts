@@ -272,6 +272,26 @@ test('rules, instructions, skills, agents and hooks come from the base branch, a
   expect(pull.labels).toEqual(['trusted-label']);
 });
 
+test('a review gets no copy of the prepared workspace, which may hold secrets', async () => {
+  const project = await setUp({ 'a.js': 'one\n' });
+  await ask('PUT', `/projects/${project.id}/setup`, { command: 'echo kept | tee made > ~/made' });
+  await until(
+    'it to be ready',
+    async () => (await ask('GET', `/projects/${project.id}/setup`)).prepared.status === 'ready',
+  );
+  const pull = project.open('Look around', { 'a.js': 'two\n' });
+  model.script(pull.title, [
+    call('Bash', { command: 'cat a.js made ~/made' }),
+    submit('Fine.'),
+    say('Done.'),
+  ]);
+  await project.send(pull.event('opened'));
+  await project.settled();
+  const { text } = model.requestsFor(pull.title)[1].results[0];
+  expect(text).toContain('two');
+  expect(text).not.toContain('kept');
+});
+
 test('bad signatures, other repositories, drafts and outsiders start nothing until a maintainer asks', async () => {
   const project = await setUp({ 'a.js': 'one\n' });
   const pull = project.open('From outside', { 'a.js': 'two\n' });
