@@ -14,12 +14,13 @@ import { OperationFailure } from '@/lib/executor/operation';
 import { messageOf } from '@/lib/protocol/errors';
 import type { StartCommand } from '@/lib/protocol/start';
 import { tailOf } from '@/lib/text/cut';
+import { nearestFolder } from '@/server/executor/files/real-path';
 import { type Handler, handle } from '@/server/executor/handler';
 import { outputFolder } from '@/server/executor/home';
 import { OverflowFile } from '@/server/executor/processes/overflow-file';
 import { plainText, withoutControls } from '@/server/executor/processes/plain-text';
 import { runShell } from '@/server/executor/processes/shell';
-import { nearestFolder, ofAgents, requireRunnable } from './commands';
+import { ofAgents, requireRunnable } from './commands';
 import { isListening, listenerOn } from './ports';
 
 /** Ended jobs stay for a server that was away, and for their unread output. */
