@@ -19,10 +19,10 @@ test('a maintainer sets a project up, and a session shows the log with the secre
   const postCreateCommand =
     'echo "<b>signing in</b> with $TOKEN"; until test -e go; do sleep 0.05; done; exit 3';
   const project = await berth.api.createProject({
-    '.devcontainer.json': JSON.stringify({ postCreateCommand, forwardPorts: [3000] }),
+    '.devcontainer.json': JSON.stringify({ postCreateCommand, features: {} }),
   });
   await page.goto(`/projects/${project}/setup`);
-  await expect(page.getByRole('alert').filter({ hasText: 'ignores "forwardPorts"' })).toBeVisible();
+  await expect(page.getByRole('alert').filter({ hasText: 'ignores "features"' })).toBeVisible();
   const sandbox = page.getByRole('region', { name: 'Sandbox', exact: true });
   const command = sandbox.getByRole('textbox', { name: 'Set-up command' });
   await expect(sandbox).toContainText('bubblewrap, which has no images and no limits');
@@ -64,6 +64,47 @@ test('a maintainer sets a project up, and a session shows the log with the secre
   await expect(panel.locator('pre')).toHaveText('mended');
 });
 
+test('a maintainer trusts a compose file, and adds services and start commands without losing any', async ({
+  signedIn: page,
+  berth: { api },
+}) => {
+  const project = await api.createProject({
+    'infra/compose.yaml': `services:
+  db: { image: postgres:16, ports: [5432], environment: { NOTE: <b>plain</b> } }
+  proxy: { image: traefik, privileged: true }`,
+  });
+  const path = `/projects/${project}/setup`;
+  const cache = { name: 'cache', image: 'redis:7', ports: [6379, '6380:6379'], env: { A: ' two\nlines', B: '"' } };
+  await api.request('PUT', path, { services: [{ name: 'old', image: 'old:1' }, cache] });
+  await page.goto(path);
+  const form = page.getByRole('region', { name: 'Sandbox', exact: true });
+  const save = form.getByRole('button', { name: 'Save' });
+  await expect(form).toContainText('a start command can run a database');
+  await form.getByRole('button', { name: 'Remove service 1' }).click();
+  await form.getByLabel('Compose file').fill('infra/compose.yaml');
+  await form.getByRole('button', { name: 'Add start command' }).click();
+  const start = form.getByRole('group', { name: 'start command 1' });
+  await start.getByLabel('Name').fill('web');
+  await start.getByRole('textbox', { name: 'Command' }).fill('npm run dev');
+  await start.getByLabel('Port').fill('6379');
+  await save.click();
+  await expect(form.getByRole('alert')).toHaveText('"cache" and "web" both use port 6379.');
+  await start.getByLabel('Port').fill('3000');
+  await save.click();
+  await expect(form).toContainText('Saved.');
+
+  await expect(page.getByRole('alert').filter({ hasText: 'line 3: The service "proxy" does not run' })).toBeVisible();
+  const card = page.getByRole('region', { name: 'Compose services' });
+  await expect(card).toContainText('NOTE: <b>plain</b>');
+  await card.getByRole('button', { name: 'Trust', exact: true }).click();
+  await expect(form).toContainText('infra/compose.yaml gives db (postgres:16).');
+  expect((await (await api.request('GET', path)).json()).choices).toEqual({
+    composeFile: 'infra/compose.yaml',
+    services: [cache],
+    start: [{ name: 'web', command: 'npm run dev', port: 3000 }],
+  });
+});
+
 browserTest('on Docker, the tab shows the log of a build, and why it failed', async ({ teammate }) => {
   const berth = await startBerth({ backend: 'docker' });
   try {
@@ -79,6 +120,14 @@ browserTest('on Docker, the tab shows the log of a build, and why it failed', as
     await expect(build.locator('pre')).toContainText('NO SUCH');
     await build.getByRole('button', { name: 'Build again' }).click();
     await expect(build.getByRole('status')).toContainText('Getting the image ready');
+
+    await page.getByRole('button', { name: 'Add login' }).click();
+    const dialog = page.getByRole('dialog');
+    await dialog.getByLabel('Registry').fill('registry.example:5000');
+    await dialog.getByLabel('User name').fill('puller');
+    await dialog.getByLabel('Password or token').fill(SECRET);
+    await dialog.getByRole('button', { name: 'Save' }).click();
+    await expect(page.getByRole('listitem', { name: 'registry.example:5000' })).toContainText('puller');
   } finally {
     await berth.dispose();
   }

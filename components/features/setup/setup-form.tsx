@@ -1,18 +1,25 @@
-import { useMutation, useQueryClient } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useId } from 'react';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
+import { refresh } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
-import { Field, Input } from '@/components/ui/field';
-import { Form } from '@/components/ui/form';
+import { TextField } from '@/components/ui/field';
+import { SettingsForm, useFields } from '@/components/ui/form';
 import { Part } from '@/components/ui/part';
-import { SaveRow } from '@/components/ui/save-row';
 import { Segmented } from '@/components/ui/segmented';
-import { useEdits } from '@/components/ui/use-edits';
 import { WritingBox } from '@/components/ui/writing-box';
 import { DEFAULT_LIMITS, type ProjectSetup, type SetupChoices } from '@/lib/protocol/setup';
 import { LimitFields, type TypedLimits } from './limit-fields';
-import { setupQuery } from './queries';
+import {
+  serviceOf,
+  type ServiceRow,
+  serviceRow,
+  ServiceRows,
+  startOf,
+  type StartRow,
+  startRow,
+  StartRows,
+} from './setup-lists';
 
 const KINDS = [
   { value: 'default', label: 'Default' },
@@ -28,49 +35,67 @@ type Draft = TypedLimits & {
   name: string;
   dockerfile: string;
   command: string;
+  composeFile: string;
+  services: ServiceRow[];
+  start: StartRow[];
 };
 
-function draftOf({ image, memoryMb, cpus, command = '' }: SetupChoices): Draft {
+function draftOf(choices: SetupChoices): Draft {
+  const { image, memoryMb, cpus, command = '', composeFile = '', services = [], start = [] } = choices;
   const limits = { memoryMb: String(memoryMb ?? ''), cpus: String(cpus ?? '') };
-  return { kind: 'default', name: '', dockerfile: STARTER, ...image, ...limits, command };
+  const lists = { services: services.map(serviceRow), start: start.map(startRow) };
+  return {
+    kind: 'default',
+    name: '',
+    dockerfile: STARTER,
+    ...image,
+    ...limits,
+    command,
+    composeFile,
+    ...lists,
+  };
 }
 
-function choicesOf({ kind, name, dockerfile, memoryMb, cpus, command }: Draft): SetupChoices {
+function choicesOf(draft: Draft): SetupChoices {
+  const { kind, name, dockerfile, memoryMb, cpus, command, composeFile, services, start } = draft;
   return {
     image: kind === 'default' ? undefined : kind === 'name' ? { kind, name } : { kind, dockerfile },
     memoryMb: memoryMb ? Number(memoryMb) : undefined,
     cpus: cpus ? Number(cpus) : undefined,
     command: command.trim() ? command : undefined,
+    composeFile: composeFile.trim() || undefined,
+    services: services.length > 0 ? services.map(serviceOf) : undefined,
+    start: start.length > 0 ? start.map(startOf) : undefined,
   };
 }
 
+/** As the form's Save button would. */
+const submitForm = (): void => document.activeElement?.closest('form')?.requestSubmit();
+
 type Props = { projectId: string; setup: ProjectSetup; maintains: boolean };
 
-export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
-  const queries = useQueryClient();
+export function SetupForm({ projectId: id, setup, maintains }: Props): ReactNode {
   const isAdmin = useUser().role === 'admin';
-  const { choices, policy, inForce, takesImages } = setup;
+  const suggestions = useId();
+  const { choices, policy, inForce, takesImages, composeFiles } = setup;
   const { ceiling } = policy;
-  const { edits, changed, edit, settle } = useEdits<Draft>();
-  const draft = { ...draftOf(choices), ...edits };
-  const save = useMutation({
-    mutationFn: (sent: typeof edits) =>
-      api.put('/projects/{id}/setup', { id: projectId, body: choicesOf({ ...draft, ...sent }) }),
-    onSuccess(saved, sent) {
-      queries.setQueryData(setupQuery(projectId).queryKey, saved);
-      settle(sent);
-    },
-  });
-  const submit = (): void => save.mutate(edits);
-  const inherited = !choices.image && inForce.image?.kind === 'name' ? inForce.image.name : undefined;
+  const fields = useFields(draftOf(choices));
+  const { values: draft, bind } = fields;
   const usual = {
     memoryMb: Math.min(DEFAULT_LIMITS.memoryMb, ceiling.memoryMb),
     cpus: Math.min(DEFAULT_LIMITS.cpus, ceiling.cpus),
   };
+  const inheritedStart = choices.start?.length ? undefined : inForce.start;
+
+  async function save(sent: Draft): Promise<void> {
+    // A PUT replaces every choice, also any that this form does not show.
+    await api.put('/projects/{id}/setup', { id, body: { ...choices, ...choicesOf(sent) } });
+    await refresh('/projects/{id}/setup', '/projects/{id}/trust');
+  }
 
   return (
-    <fieldset disabled={!maintains} className="min-w-0 p-3">
-      <Form onSubmit={submit}>
+    <fieldset disabled={!maintains} className="min-w-0">
+      <SettingsForm fields={fields} readOnly={!maintains} onSave={save} className="p-3">
         <Part
           label="Set-up command"
           hint="bash runs it once in each workspace, without root. The agent’s commands wait for it."
@@ -80,32 +105,56 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
             className={CODE}
             spellCheck={false}
             placeholder={(!choices.command && inForce.command) || 'None. For example: npm ci'}
-            value={draft.command}
-            onValue={(command) => edit({ command })}
-            onSubmit={submit}
+            onSubmit={submitForm}
+            {...bind('command')}
           />
         </Part>
+        <StartRows
+          hint={
+            inheritedStart
+              ? `Unless you add one, devcontainer.json’s run: ${inheritedStart.map(({ command }) => command).join(', ')}`
+              : 'They bring the app up with each sandbox, after set-up. Its port opens in Preview.'
+          }
+          {...bind('start')}
+        />
         {!takesImages && (
           <Banner>
-            This server uses bubblewrap, which has no images and no limits. Those below take effect on Docker
-            or Kubernetes.
+            This server uses bubblewrap, which has no images and no limits. Services and the settings below
+            need a container engine: Docker or Kubernetes. Here, a start command can run a database that the
+            server has installed.
           </Banner>
         )}
-        <Part
-          label="Image"
-          hint={
-            draft.kind === 'default' &&
-            (inherited
-              ? `${inherited}, from devcontainer.json.`
-              : 'Berth’s own, with Node, Python, git and a C compiler.')
+        <TextField
+          label="Compose file"
+          hint={composeHint(setup)}
+          list={suggestions}
+          placeholder={
+            composeFiles[0]
+              ? `None. The repository has ${composeFiles[0]}`
+              : 'None. For example: compose.yaml'
           }
-        >
-          <Segmented label="Image" options={KINDS} value={draft.kind} onValue={(kind) => edit({ kind })} />
+          {...bind('composeFile')}
+        />
+        <datalist id={suggestions}>
+          {composeFiles.map((path) => (
+            <option key={path}>{path}</option>
+          ))}
+        </datalist>
+        <ServiceRows
+          hint="Each session gets its own, at localhost and by name. Everyone in the project can read their variables."
+          {...bind('services')}
+        />
+        <Part label="Image" hint={draft.kind === 'default' && defaultImageHint(setup)}>
+          <Segmented label="Image" options={KINDS} {...bind('kind')} />
         </Part>
         {draft.kind === 'name' && (
-          <Field label="Image name" hint="It needs glibc, libstdc++, bash and git.">
-            <Input required placeholder="golang:1.25" value={draft.name} onValue={(name) => edit({ name })} />
-          </Field>
+          <TextField
+            label="Image name"
+            hint="It needs glibc, libstdc++, bash and git."
+            required
+            placeholder="golang:1.25"
+            {...bind('name')}
+          />
         )}
         {draft.kind === 'dockerfile' && (
           <Part
@@ -119,20 +168,36 @@ export function SetupForm({ projectId, setup, maintains }: Props): ReactNode {
               label="Dockerfile"
               className={CODE}
               spellCheck={false}
-              value={draft.dockerfile}
-              onValue={(dockerfile) => edit({ dockerfile })}
-              onSubmit={submit}
+              onSubmit={submitForm}
+              {...bind('dockerfile')}
             />
           </Part>
         )}
         <LimitFields
           typed={draft}
-          onTyped={edit}
+          onTyped={({ memoryMb, cpus }) =>
+            cpus === undefined ? bind('memoryMb').onValue(memoryMb ?? '') : bind('cpus').onValue(cpus)
+          }
           usual={usual}
           hint={(limit) => `Admins allow up to ${ceiling[limit]}.`}
         />
-        {maintains && <SaveRow changed={changed} save={save} />}
-      </Form>
+      </SettingsForm>
     </fieldset>
   );
+}
+
+function composeHint({ choices, inForce: { services = [] } }: ProjectSetup): string {
+  const read = services.filter(({ source }) => source);
+  if (read[0])
+    return `${read[0].source} gives ${read.map(({ name, image }) => `${name} (${image})`).join(', ')}.`;
+  return choices.composeFile
+    ? 'It gives no service yet. The top of this page says why.'
+    : 'A path in the repository. Its services run beside each sandbox, once a maintainer has trusted them.';
+}
+
+function defaultImageHint({ choices, inForce: { image } }: ProjectSetup): string {
+  if (choices.image || !image) return 'Berth’s own, with Node, Python, git and a C compiler.';
+  return image.kind === 'name'
+    ? `${image.name}, from devcontainer.json.`
+    : 'Built from the dev container’s Dockerfile.';
 }

@@ -2,22 +2,31 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Output } from '@/components/content/output-view';
+import { RegistryLogins } from '@/components/features/registries';
 import { TrustCard, trustQuery } from '@/components/features/rules';
 import { api } from '@/components/platform/api';
+import { apiQuery } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import { toastError } from '@/components/ui/toast';
 import type { Project } from '@/lib/protocol/projects';
-import { DEVCONTAINER_TRUST, type ImageBuild as Build } from '@/lib/protocol/setup';
-import { setupQuery } from './queries';
+import {
+  BUILD_TRUST,
+  COMPOSE_TRUST,
+  DEVCONTAINER_TRUST,
+  type ImageBuild as Build,
+} from '@/lib/protocol/setup';
+import { PreparedWorkspace } from './prepared-workspace';
 import { SetupForm } from './setup-form';
 import { VariableList } from './variable-list';
 
+const PIECES = [DEVCONTAINER_TRUST, BUILD_TRUST, COMPOSE_TRUST];
+
 export function SetupTab({ project: { id, role } }: { project: Project }): ReactNode {
-  const query = useQuery(setupQuery(id));
-  const piece = useQuery(trustQuery(id)).data?.find(({ name }) => name === DEVCONTAINER_TRUST);
+  const query = useQuery(apiQuery('/projects/{id}/setup', { id }));
+  const pieces = useQuery(trustQuery(id)).data?.filter(({ name }) => PIECES.includes(name)) ?? [];
   const maintains = role === 'maintainer';
   const { warnings = [], takesImages, inForce, build } = query.data ?? {};
   const rebuild = useMutation({
@@ -28,15 +37,19 @@ export function SetupTab({ project: { id, role } }: { project: Project }): React
   return (
     <>
       {warnings.length > 0 && <Banner tone="warning">{warnings.join('\n')}</Banner>}
-      {piece && (
+      {pieces.length > 0 && (
         <Section
           title="From the repository"
           description="Read from the default branch. What is set below comes first."
         >
-          <TrustCard projectId={id} piece={piece} maintains={maintains} />
+          <div className="divide-y">
+            {pieces.map((piece) => (
+              <TrustCard key={piece.name} projectId={id} piece={piece} maintains={maintains} />
+            ))}
+          </div>
         </Section>
       )}
-      <Section title="Sandbox" description="A sandbox takes a new image or limit at its next start.">
+      <Section title="Sandbox" description="A sandbox takes a new image, limit or service at its next start.">
         <Loaded query={query} what="settings">
           {(setup) => <SetupForm projectId={id} setup={setup} maintains={maintains} />}
         </Loaded>
@@ -55,7 +68,9 @@ export function SetupTab({ project: { id, role } }: { project: Project }): React
           <ImageBuild build={build} />
         </Section>
       )}
+      <PreparedWorkspace projectId={id} maintains={maintains} />
       <VariableList projectId={id} maintains={maintains} />
+      {takesImages && <RegistryLogins projectId={id} maintains={maintains} />}
     </>
   );
 }

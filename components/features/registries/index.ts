@@ -1,0 +1,1 @@
+export { RegistryLogins } from './registry-logins';
