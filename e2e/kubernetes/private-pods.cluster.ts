@@ -38,7 +38,7 @@ test('a private image is pulled with a secret that goes with its pod, and the no
     'the refusal',
     async () => (await (await api.request('GET', `/projects/${other}/setup`)).json()).build?.failure,
   );
-  expect(failure).toMatch(/cannot pull the image.*no basic auth/);
+  expect(failure).toMatch(/cannot pull the image.*401 Unauthorized/);
 
   const owners = () =>
     kubectl([
