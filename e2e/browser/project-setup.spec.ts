@@ -74,7 +74,12 @@ test('a maintainer trusts a compose file, and adds services and start commands w
   proxy: { image: traefik, privileged: true }`,
   });
   const path = `/projects/${project}/setup`;
-  const cache = { name: 'cache', image: 'redis:7', ports: [6379, '6380:6379'], env: { A: ' two\nlines', B: '"' } };
+  const cache = {
+    name: 'cache',
+    image: 'redis:7',
+    ports: [6379, '6380:6379'],
+    env: { A: ' two\nlines', B: '"' },
+  };
   await api.request('PUT', path, { services: [{ name: 'old', image: 'old:1' }, cache] });
   await page.goto(path);
   const form = page.getByRole('region', { name: 'Sandbox', exact: true });
@@ -93,7 +98,9 @@ test('a maintainer trusts a compose file, and adds services and start commands w
   await save.click();
   await expect(form).toContainText('Saved.');
 
-  await expect(page.getByRole('alert').filter({ hasText: 'line 3: The service "proxy" does not run' })).toBeVisible();
+  await expect(
+    page.getByRole('alert').filter({ hasText: 'line 3: The service "proxy" does not run' }),
+  ).toBeVisible();
   const card = page.getByRole('region', { name: 'Compose services' });
   await expect(card).toContainText('NOTE: <b>plain</b>');
   await card.getByRole('button', { name: 'Trust', exact: true }).click();

@@ -43,7 +43,7 @@ export const setupChoices = z.strictObject({
   image: imageChoice.optional(),
   memoryMb: memoryMb.optional(),
   cpus: cpus.optional(),
-  command: script.optional().describe('Run by bash, once in each workspace'),
+  command: script.optional().describe('Run by bash, to prepare workspaces'),
   composeFile: z.string().trim().min(1).max(1024).optional().describe('A path in the repository'),
   services: z.array(serviceChoice).max(MAX_SERVICES).optional(),
   start: z.array(startCommand).max(MAX_START_COMMANDS).optional(),

@@ -98,7 +98,7 @@ export function SetupForm({ projectId: id, setup, maintains }: Props): ReactNode
       <SettingsForm fields={fields} readOnly={!maintains} onSave={save} className="p-3">
         <Part
           label="Set-up command"
-          hint="bash runs it once in each workspace, without root. The agent’s commands wait for it."
+          hint="bash runs it ahead of sessions, without root. They start from a copy of what it made."
         >
           <WritingBox
             label="Set-up command"
