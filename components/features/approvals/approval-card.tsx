@@ -4,6 +4,7 @@ import { Link } from '@/components/platform/link';
 import { ErrorBanner } from '@/components/ui/banner';
 import type { PendingApproval } from '@/lib/protocol/approvals';
 import type { SessionRights } from '@/lib/protocol/members';
+import { ecosystemOf } from '@/lib/rules/ecosystems';
 import { useAnswering } from './answer';
 import { useSeen } from './notifications';
 import { PermissionAnswers } from './permission-answers';
@@ -81,6 +82,7 @@ export function ApprovalCard({ approval, sessionId, rights, onAnswered }: Props)
             <fieldset disabled={locked} className="min-w-0">
               <PermissionAnswers
                 suggested={request.suggestedRules}
+                ecosystem={request.kind === 'network' ? ecosystemOf(request.host) : undefined}
                 maintainer={rights.maintain}
                 answering={answering}
               />

@@ -4,10 +4,12 @@ import { Button } from '@/components/ui/button';
 import { isComposing } from '@/components/ui/composing';
 import { Field, Input } from '@/components/ui/field';
 import { Form } from '@/components/ui/form';
+import type { Ecosystem } from '@/lib/rules/ecosystems';
 import type { Answering } from './answer';
+import { RegistryAnswers } from './registry-answers';
 
 type Step = 'session' | 'project' | 'deny';
-type Props = { suggested: string[]; maintainer: boolean; answering: Answering };
+type Props = { suggested: string[]; ecosystem?: Ecosystem; maintainer: boolean; answering: Answering };
 
 const GRANTS = {
   session: { action: 'Allow for this session', reach: 'until this session is deleted' },
@@ -15,7 +17,7 @@ const GRANTS = {
 };
 
 /** Allowing once takes one press. The other answers first show what goes with them. */
-export function PermissionAnswers({ suggested, maintainer, answering }: Props): ReactNode {
+export function PermissionAnswers({ suggested, ecosystem, maintainer, answering }: Props): ReactNode {
   const [step, setStep] = useState<Step>();
   const [rules, setRules] = useState(suggested);
   const [reason, setReason] = useState('');
@@ -39,16 +41,21 @@ export function PermissionAnswers({ suggested, maintainer, answering }: Props): 
 
   if (!step) {
     return (
-      <div className="flex flex-wrap gap-1.5">
-        <Button variant="primary" onClick={() => answering.mutate({ decision: 'allow' })}>
-          Allow once
-        </Button>
-        {suggested.length > 0 && <Button onClick={() => setStep('session')}>For session…</Button>}
-        {suggested.length > 0 && maintainer && <Button onClick={() => setStep('project')}>Always…</Button>}
-        <Button ref={denyButton} onClick={() => setStep('deny')}>
-          Deny…
-        </Button>
-      </div>
+      <>
+        <div className="flex flex-wrap gap-1.5">
+          <Button variant="primary" onClick={() => answering.mutate({ decision: 'allow' })}>
+            Allow once
+          </Button>
+          {suggested.length > 0 && <Button onClick={() => setStep('session')}>For session…</Button>}
+          {suggested.length > 0 && maintainer && <Button onClick={() => setStep('project')}>Always…</Button>}
+          <Button ref={denyButton} onClick={() => setStep('deny')}>
+            Deny…
+          </Button>
+        </div>
+        {ecosystem && suggested.length > 0 && (
+          <RegistryAnswers ecosystem={ecosystem} maintainer={maintainer} answering={answering} />
+        )}
+      </>
     );
   }
   return (

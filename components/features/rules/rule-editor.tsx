@@ -11,6 +11,7 @@ import { differences, rebased } from '@/lib/rules/differences';
 import { CallTester } from './call-tester';
 import { type Draft, isChanged, LISTS, rowsOf, rulesOf, setDraft, useDrafts } from './draft';
 import { placeOf, refreshRules, type RuleOwner } from './queries';
+import { RegistryRules } from './registry-rules';
 import { Replay } from './replay';
 import { RuleRows } from './rule-rows';
 
@@ -64,6 +65,12 @@ function Editor({ owner, readOnly, saved }: Required<Props> & { saved: SavedRule
           onRows={(rows) => setDraft(route + id, { ...draft, rows: { ...draft.rows, [list]: rows } })}
         />
       ))}
+      {!readOnly && (
+        <RegistryRules
+          rows={draft.rows.allow}
+          onRows={(allow) => setDraft(route + id, { ...draft, rows: { ...draft.rows, allow } })}
+        />
+      )}
       {changed && (
         <Unsaved owner={owner} draft={draft} saved={saved}>
           <ErrorBanner error={review.error} />
