@@ -11,6 +11,8 @@ export const INSTALL_MS = 10 * 60_000;
 export const APP = 'http://localhost:8000';
 
 export interface BrowsingAgent extends AgentShell {
+  /** By which the scripted model knows its conversation. */
+  marker: string;
   /** Has the agent call a tool in a turn of its own. */
   call(tool: string, input: object): Promise<{ text: string; isError?: boolean; content: InputBlock[] }>;
   browse(input: object): ReturnType<BrowsingAgent['call']>;
@@ -50,6 +52,7 @@ export async function browsingAgent(
   const run = async (command: string): Promise<string> => (await take('Bash', { command })).text;
   return {
     ...agentShell(api, model, id),
+    marker,
     run,
     call: take,
     browse: (input) => take('Browser', input),

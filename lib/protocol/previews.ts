@@ -29,6 +29,15 @@ export const ticketRequest = newPreview.extend({
 /** On a preview's origin: the page that tells Berth where the app's frame has gone. */
 export const WATCHER_PATH = '/.berth/watch';
 
+/** What that page says a person pointed at. */
+export const pointedElement = z.object({
+  path: z.string().max(4000).startsWith('/'),
+  selector: z.string().max(2000),
+  html: z.string().max(2000),
+  width: z.int().min(0).max(100_000),
+});
+export type PointedElement = z.infer<typeof pointedElement>;
+
 export const previewTicket = z.object({
   url: z.string().describe('Lets one browser in, once, within a minute'),
   framable: z.boolean().describe("Whether it works in a frame of Berth's page, or only in a tab of its own"),

@@ -1,8 +1,18 @@
 import { useQuery } from '@tanstack/react-query';
-import { AppWindow, ChevronDown, ExternalLink, RotateCw, Unplug, X } from 'lucide-react';
+import {
+  AppWindow,
+  ChevronDown,
+  ExternalLink,
+  RotateCw,
+  SquareDashedMousePointer,
+  Unplug,
+  X,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { api } from '@/components/platform/api';
 import { routeKey } from '@/components/platform/queries';
+import { useSessionClient } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { Button, IconButton } from '@/components/ui/button';
@@ -13,10 +23,11 @@ import { Loading } from '@/components/ui/spinner';
 import { toastError } from '@/components/ui/toast';
 import { useIsWide } from '@/components/ui/use-media';
 import { ViewFrame } from '@/components/ui/view-frame';
-import type { OpenPort, PreviewTicket } from '@/lib/protocol/previews';
+import type { OpenPort, PointedElement, PreviewTicket } from '@/lib/protocol/previews';
+import { describeElement } from '@/lib/text/pointed-element';
 import { type PreviewPlace, rememberPlace, useOpenPorts, usePreviewPlace } from './preview-place';
 import { ShownToggle } from './shown-toggle';
-import { useFramePath } from './use-frame-path';
+import { useWatcher } from './use-watcher';
 
 /** All that a page can usually do, except steer Berth's own tab. */
 const ALLOWED =
@@ -41,6 +52,8 @@ export default function PreviewView(): ReactNode {
   const [chosen, show] = usePreviewPlace();
   const place = chosen ?? (ports?.[0] && { port: ports[0].port, path: '/', visit: 0 });
   const listening = ports?.some(({ port }) => port === place?.port);
+  const { outbox } = useSessionClient();
+  const [pointing, setPointing] = useState(false);
   const choices = (ports ?? []).map((open) => ({
     label: labelOf(open),
     icon: AppWindow,
@@ -66,6 +79,19 @@ export default function PreviewView(): ReactNode {
     );
   }
 
+  const onPointed = (element: PointedElement | undefined): void => {
+    // At once, so that a page which posts many gets one heard.
+    flushSync(() => setPointing(false));
+    if (!element) return;
+    const { draft } = outbox.store.getState();
+    // An open block in the draft would turn this one inside out.
+    const closing = draft.split('```').length % 2 === 0 ? '\n```' : '';
+    outbox.setDraft(
+      `${draft.trim() && `${draft.trimEnd()}${closing}\n\n`}${describeElement(place.port, element)}\n`,
+    );
+    layout.bringToFront('chat');
+  };
+
   return (
     <section aria-label="Preview" className="flex h-full flex-col bg-panel">
       <div className="flex h-9 shrink-0 items-center gap-0.5 border-b px-1.5">
@@ -88,6 +114,17 @@ export default function PreviewView(): ReactNode {
             show(place.port, value.trim().replace(/^\/?/, '/'))
           }
         />
+        {drives && listening && isSecureContext && (
+          <IconButton
+            size="sm"
+            label="Point at an element for the chat"
+            icon={SquareDashedMousePointer}
+            variant={pointing ? 'primary' : 'ghost'}
+            aria-pressed={pointing}
+            onClick={() => setPointing(!pointing)}
+            onKeyDown={({ key }) => key === 'Escape' && setPointing(false)}
+          />
+        )}
         <IconButton size="sm" label="Reload the preview" icon={RotateCw} onClick={() => show(place.port)} />
         <IconButton
           size="sm"
@@ -99,25 +136,35 @@ export default function PreviewView(): ReactNode {
         {close}
       </div>
       {listening ? (
-        <Visit key={`${place.port} ${place.visit} ${wide}`} place={place} />
+        <Visit
+          key={`${place.port} ${place.visit} ${wide}`}
+          place={place}
+          onPointed={pointing ? onPointed : undefined}
+        />
       ) : (
         <EmptyState
           icon={Unplug}
-          title={`Nothing is listening on port ${place.port}`}
+          title={
+            drives ? `Nothing is listening on port ${place.port}` : `Port ${place.port} is closed or hidden`
+          }
           action={choices.slice(0, 2).map(({ label, onSelect }) => (
             <Button key={label} onClick={onSelect}>
               Show {label}
             </Button>
           ))}
         >
-          The page shows as soon as a server answers HTTP there.
+          {drives
+            ? 'The page shows as soon as a server answers HTTP there.'
+            : 'The page shows while a server answers there, if someone who drives the session has shown it.'}
         </EmptyState>
       )}
     </section>
   );
 }
 
-function Visit({ place }: { place: PreviewPlace }): ReactNode {
+type VisitProps = { place: PreviewPlace; onPointed?: (element: PointedElement | undefined) => void };
+
+function Visit({ place, onPointed }: VisitProps): ReactNode {
   const workspace = useWorkspace();
   const { sessionId } = workspace;
   // A ticket works once, so no other frame may find it in the cache.
@@ -128,8 +175,9 @@ function Visit({ place }: { place: PreviewPlace }): ReactNode {
     staleTime: 'static',
     gcTime: 0,
   });
-  useFramePath(data?.framable ? data.url : undefined, (path) => {
-    if (path !== place.path) rememberPlace(workspace, { ...place, path });
+  useWatcher(data?.framable ? data.url : undefined, {
+    onPath: (path) => path !== place.path && rememberPlace(workspace, { ...place, path }),
+    onPointed,
   });
   if (error) return <ErrorState title="The preview could not be opened" error={error} onRetry={refetch} />;
   if (!data) return <Loading label="Opening…" />;

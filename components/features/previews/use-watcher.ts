@@ -1,11 +1,26 @@
 import { useEffect, useEffectEvent } from 'react';
-import { newPreview, WATCHER_PATH } from '@/lib/protocol/previews';
+import { z } from 'zod';
+import { newPreview, type PointedElement, pointedElement, WATCHER_PATH } from '@/lib/protocol/previews';
 
 const ASK_EVERY_MS = 200;
 
-/** Reports the path of the frame that was opened at this address, as the person moves about in the app. */
-export function useFramePath(url: string | undefined, listener: (path: string) => void): void {
-  const report = useEffectEvent(listener);
+const choice = z.object({ element: pointedElement.optional() });
+
+interface Watching {
+  onPath: (path: string) => void;
+  /** Set while the person is pointing, and only then is the app heard. It gets nothing if they gave up. */
+  onPointed?: (element: PointedElement | undefined) => void;
+}
+
+/** Follows the frame that was opened at this address, as the person moves about in the app. */
+export function useWatcher(url: string | undefined, { onPath, onPointed }: Watching): void {
+  const hear = useEffectEvent((data: unknown) => {
+    const path = newPreview.shape.path.unwrap().safeParse(data).data;
+    if (path !== undefined && !path.startsWith('/.berth/')) onPath(path);
+    const chosen = onPointed && choice.safeParse(data).data;
+    if (chosen) onPointed(chosen.element);
+  });
+  const question = useEffectEvent(() => (onPointed ? 'point' : 'path'));
   useEffect(() => {
     if (url === undefined) return;
     const { origin } = new URL(url);
@@ -19,11 +34,9 @@ export function useFramePath(url: string | undefined, listener: (path: string) =
 
     const onMessage = ({ source, data }: MessageEvent): void => {
       // The app can script the watcher, so this is the app's word.
-      const path =
-        source === watcher.contentWindow ? newPreview.shape.path.unwrap().safeParse(data).data : undefined;
-      if (path !== undefined && !path.startsWith('/.berth/')) report(path);
+      if (source === watcher.contentWindow) hear(data);
     };
-    const ask = (): void => watcher.contentWindow?.postMessage('path', '*');
+    const ask = (): void => watcher.contentWindow?.postMessage(question(), '*');
     // A hidden frame's own timers are slowed down. The keyboard's return from the app is asked about at once.
     const timer = setInterval(ask, ASK_EVERY_MS);
     const listening = new AbortController();
