@@ -220,4 +220,5 @@ test('an image without their programs offers neither tool', async () => {
   await api.send(id, marker);
   await api.untilIdle(id);
   expect(offered().filter((name) => ['Bash', 'ExecuteCode', 'Diagnostics'].includes(name))).toEqual(['Bash']);
+  expect(offered()).not.toContain('Browser');
 });

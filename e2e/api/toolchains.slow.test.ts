@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { agentShell } from '@/e2e/support/agent-shell';
 import { startPackageHost } from '@/e2e/support/outside';
 import { sharedBerth } from '@/e2e/support/shared-berth';
+import { TerminalSocket } from '@/e2e/support/terminal';
 import { packageFile } from '@/server/platform/package-files';
 
 const folder = mkdtempSync(join(tmpdir(), 'berth-toolchains-'));
@@ -57,7 +58,7 @@ test('corepack enable puts its programs first on PATH', async () => {
   );
 });
 
-test("commands find what a profile adds to PATH, also in plan mode, and the profile's other effects stay out", async () => {
+test("commands and terminals find what a profile adds to PATH, also in plan mode, and the profile's other effects stay out", async () => {
   const profile =
     'echo noise; cd /; set -e; false; read; export PATH="$(cat ~/version):$PATH"; trap "echo bye" ERR';
   const shell = await open({
@@ -67,6 +68,9 @@ test("commands find what a profile adds to PATH, also in plan mode, and the prof
   });
   await shell.run('chmod +x */greet; cp profile ~/.profile; echo $PWD/one > ~/version');
   expect(await shell.run('false; greet; pwd; echo $PWD/two > ~/version')).toMatch(/^one\n\/workspace\s*$/);
+  const terminal = await TerminalSocket.open(api, shell.id);
+  await terminal.run('echo "[$(greet)]"', '[two]');
+  terminal.socket.close();
   await api.request('PUT', `/sessions/${shell.id}/mode`, { mode: 'plan' });
   expect(await shell.run('greet')).toMatch(/^two\s*$/);
 });

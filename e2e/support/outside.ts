@@ -1,5 +1,6 @@
 // What a sandbox reaches for, on loopback addresses other than the one that a sandbox keeps for itself.
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, request as httpRequest, type ServerResponse } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
@@ -56,20 +57,19 @@ export async function startPackageHost(parent: string, host: string): Promise<Pa
   const url = `https://${host}:${await listen(server, host)}`;
 
   const manifest = { name: 'greeting', version: '1.0.0' };
-  const versions = { '1.0.0': { ...manifest, dist: { tarball: `${url}/greeting.tgz` } } };
+  const tarball = pack(parent, 'tgz', {
+    'package/package.json': JSON.stringify(manifest),
+    'package/index.js': 'console.log("hello from npm");',
+  });
+  const shasum = createHash('sha1').update(tarball).digest('hex');
+  const versions = { '1.0.0': { ...manifest, dist: { tarball: `${url}/greeting.tgz`, shasum } } };
   const pages: Record<string, [type: string, body: string | Buffer]> = {
     '/hello': ['text/plain', 'hello from curl\n'],
     '/npm/greeting': [
       'application/json',
       JSON.stringify({ ...manifest, 'dist-tags': { latest: '1.0.0' }, versions }),
     ],
-    '/greeting.tgz': [
-      'application/gzip',
-      pack(parent, 'tgz', {
-        'package/package.json': JSON.stringify(manifest),
-        'package/index.js': 'console.log("hello from npm");',
-      }),
-    ],
+    '/greeting.tgz': ['application/gzip', tarball],
     '/simple/greeting/': ['text/html', `<!DOCTYPE html><a href="/${WHEEL}">${WHEEL}</a>`],
     [`/${WHEEL}`]: [
       'application/zip',

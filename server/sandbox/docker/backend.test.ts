@@ -73,7 +73,7 @@ test('a container has an init, limits and labels, and mounts nothing of the host
   const limits = [HostConfig.Memory, HostConfig.NanoCpus, HostConfig.PidsLimit].filter((limit) => limit > 0);
   await sh('true');
   expect(limits.length + sandboxes.status.lacks.length).toBe(3);
-  expect(Mounts.map(({ Type }) => Type)).toEqual(['volume', 'volume', 'volume']);
+  expect(Mounts.map(({ Type }) => Type)).toEqual(['volume', 'volume', 'volume', 'volume']);
   expect(Config.Labels['berth.installation']).toBe(sandboxes.installationId);
 });
 
