@@ -122,6 +122,16 @@ describe('on bubblewrap', () => {
     expect((await open(agent, 'shop.html')).text).toContain('heading');
   });
 
+  test('a crashed page and a stopped sandbox are named', async () => {
+    const agent = await served();
+    const read = async () => (await agent.browse({ action: 'read' })).text;
+    await open(agent, 'shop.html');
+    await agent.run("kill -9 $(grep -l 'type=rendere[r]' /proc/*/cmdline | cut -d/ -f3)");
+    await until('the loss', async () => (await read()).includes('The page crashed'));
+    await api.request('POST', `/sessions/${agent.id}/sandbox/stop?scope=writable`);
+    expect(await read()).toMatch(/No page is open.*The browser has ended.*stopped/s);
+  });
+
   test('in plan mode it reaches neither the app nor a host', async () => {
     const agent = await served();
     await open(agent, 'shop.html');
