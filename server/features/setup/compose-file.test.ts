@@ -247,6 +247,7 @@ const REFUSED = [
   ['ports: 5432', '"ports": It must be a list'],
   ['ports: ["5433:5432"]', 'The services "good" and "bad" both use port 5432'],
   ['ports: ["5432:80"]', 'both use port 5432'],
+  ['ports: [100-131, 200-231, 300]', 'has over 64 ports'],
   ['ports: [28128]', 'which is Berth’s own'],
   ['command: echo "open', 'A closing quote is missing'],
   ['environment: { A: "${B:?set it}" }', 'The variable B needs a value (set it)'],

@@ -15,6 +15,7 @@ import {
 } from './compose-model';
 
 export const MAX_MOUNTED_FILES = 200;
+const MAX_MOUNTS = 64;
 /** Often mounted for the time zone. A service does as well without. */
 const CLOCK_FILES = ['/etc/localtime', '/etc/timezone'];
 const PLACEHOLDER = /(^|\/)\.(gitkeep|keep|gitignore)$/;
@@ -55,18 +56,20 @@ const absolute = z
   .string()
   .startsWith('/')
   .transform((path) => posix.resolve(path));
-const mounts = z.array(
-  z.preprocess(
-    longForm,
-    z.object({
-      type: z.enum(['volume', 'bind', 'tmpfs']).default('volume'),
-      source: z.string().default(''),
-      target: absolute,
-      read_only: flag.default(false),
-      volume: z.object({ subpath: z.never('Berth does not support it').optional() }).nullish(),
-    }),
-  ),
-);
+const mounts = z
+  .array(
+    z.preprocess(
+      longForm,
+      z.object({
+        type: z.enum(['volume', 'bind', 'tmpfs']).default('volume'),
+        source: z.string().default(''),
+        target: absolute,
+        read_only: flag.default(false),
+        volume: z.object({ subpath: z.never('Berth does not support it').optional() }).nullish(),
+      }),
+    ),
+  )
+  .max(MAX_MOUNTS);
 const grants = z.array(shortFor('source', z.object({ source: z.string(), target: z.string().optional() })));
 
 /** Whether it runs the repository's own code from a mount, as an application does. */

@@ -7,6 +7,7 @@ import { Problem } from '@/server/session/agent-files/problem';
 
 const BERTHS_PORTS = [PROXY_PORT, DOCKER_COMMAND_PORT];
 const MAX_RANGE = 32;
+export const MAX_PORTS = 64;
 /** `[[HOST_IP:]PUBLISHED:]TARGET[/PROTOCOL]`. The address is dropped, since there is only loopback. */
 const SHORT =
   /^(?:(?:(?:\[[\da-f:.]+\]|[\da-f:.]*):)?(\d+(?:-\d+)?)?:)?(\d+(?:-\d+)?)(?:\/(tcp|udp|sctp))?$/i;
@@ -38,6 +39,7 @@ export function clashOf(
 ): string | undefined {
   const portsOf = ({ ports }: typeof service): number[] =>
     ports.flatMap((one) => [one.target, one.published]);
+  if (service.ports.length > MAX_PORTS) return `The service "${service.name}" has over ${MAX_PORTS} ports.`;
   const reserved = portsOf(service).find((port) => BERTHS_PORTS.includes(port));
   if (reserved) return `The service "${service.name}" uses port ${reserved}, which is Berth’s own.`;
   for (const other of others) {

@@ -7,7 +7,7 @@ import { Problem } from '@/server/session/agent-files/problem';
 import { envFault } from './chosen-services';
 import { at, type ComposeModel, type Definition, listOf, quoted, readLayer, shortFor } from './compose-model';
 import { flag, type MountedFile, mountsOf } from './compose-mounts';
-import { readPorts } from './compose-ports';
+import { MAX_PORTS, readPorts } from './compose-ports';
 
 /** A spec whose files are named, and not yet read. */
 export type DeclaredService = Omit<ServiceSpec, 'files'> & { files: MountedFile[] };
@@ -104,11 +104,11 @@ export async function environmentOf(
 ): Promise<Record<string, string>> {
   const env = new Map<string, string>();
   const given = definition.all('environment', pairs);
+  const own = new Map(given.map(({ item }) => item));
   for (const { item, layer } of definition.all('env_file', envFiles)) {
     const path = model.pathOf(layer, item.path);
     const { variables } = layer;
-    const get = (name: string): string | undefined =>
-      variables.get(name) ?? given.findLast(({ item: [key] }) => key === name)?.item[1] ?? env.get(name);
+    const get = (name: string): string | undefined => variables.get(name) ?? own.get(name) ?? env.get(name);
     const found = await model.envFile(path, { ...variables, get }, item.format === 'raw');
     if (!found && item.required)
       model.notes.add(
@@ -161,7 +161,9 @@ function commandOf(definition: Definition, key: string): string[] | undefined {
 const longPort = z
   .object({ target: z.string(), published: z.string().nullish(), protocol: z.string().default('tcp') })
   .transform(({ target, published, protocol }) => `${published ? `${published}:` : ''}${target}/${protocol}`);
-const ports = z.array(z.union([z.string(), longPort], 'It must be a port such as "5432:5432"'));
+const ports = z
+  .array(z.union([z.string(), longPort], 'It must be a port such as "5432:5432"'))
+  .max(MAX_PORTS);
 
 function portsOf(definition: Definition): ServiceSpec['ports'] {
   const all = definition
@@ -258,7 +260,10 @@ export function dependenciesOf(definition: Definition): Dependency[] {
 }
 
 function aliasesOf(definition: Definition): string[] {
-  const networks = definition.all('networks', named(z.object({ aliases: z.array(serviceName).nullish() })));
+  const networks = definition.all(
+    'networks',
+    named(z.object({ aliases: z.array(serviceName).max(64).nullish() })),
+  );
   const aliases = [
     definition.last('container_name', serviceName.or(z.literal(''))),
     definition.last('hostname', serviceName.or(z.literal(''))),
