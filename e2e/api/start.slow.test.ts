@@ -113,6 +113,20 @@ test('a rewind starts it on the rewound files, and an archive ends it until the 
   await session.reaches('running');
 });
 
+test('a rewind runs no command that has been changed or removed since', async () => {
+  const marking = (name, end) => ({ name, command: `echo ${name} >> ~/marks; ${end}` });
+  const session = await open({ start: [marking('gone', 'sleep 999'), marking('old', 'exit 1')] });
+  await session.reaches('failed', 'old');
+  const checkpoint = await session.mark();
+  const start = [{ name: 'old', command: 'echo mended >> ~/marks' }];
+  await api.request('PUT', `/projects/${session.projectId}/setup`, { start });
+
+  await session.rewind(checkpoint);
+  await session.reaches('done', 'old');
+  await until('the removed one to end', async () => !(await session.stateOf('gone')));
+  expect(await session.run('sort ~/marks')).toBe('gone\nmended\nold');
+});
+
 test('in plan mode the agent can read it, and not restart it', async () => {
   const session = await open();
   await session.reaches('running');

@@ -36,7 +36,7 @@ export interface StartServices extends Pick<Core, 'sessions' | 'ruleBook' | 'liv
 }
 
 export interface Run extends Pick<StartState, 'status' | 'detail'> {
-  readonly start: StartCommand;
+  start: StartCommand;
   readonly stopping: AbortController;
   processId?: string;
   /** The end of its output, once it has ended. */
@@ -257,6 +257,11 @@ export class SessionStart {
     while (!run.stopping.signal.aborted) {
       const signal = AbortSignal.any([over, run.stopping.signal]);
       await this.#waitForTurn(run, despiteServices, signal);
+      // A maintainer may have changed it, removed it or withdrawn their trust since the run began.
+      const start = (await this.commands()).find(({ name }) => name === run.start.name);
+      if (!start) break;
+      run.start = start;
+      await this.#requireFreePort(start, signal);
       const place = await this.#place(signal);
       const env = { ...(await this.services.sessions.environmentOf(this.session)), ...place.env };
       const obstacle = this.session.authority.obstacle();
@@ -281,10 +286,11 @@ export class SessionStart {
     if (fault && !despiteServices) throw new Error(`It was not started. ${fault}`);
     waitFor('the workspace');
     await session.workspace.settled(signal);
+  }
 
-    const { port } = run.start;
+  async #requireFreePort({ port }: StartCommand, signal: AbortSignal): Promise<void> {
     if (port === undefined) return;
-    const { listener } = await session.workspace.call(findListener, { port }, { passive: true, signal });
+    const { listener } = await this.session.workspace.call(findListener, { port }, { passive: true, signal });
     if (!listener) return;
     const holder = listener.berth ? 'Berth, for its proxy or a service' : listener.program || 'a service';
     throw new Error(`It was not started, because port ${port} is taken by ${holder}.`);
