@@ -74,5 +74,3 @@ export function requireRunnable(command: string): void {
   if (command.includes('\0'))
     throw new OperationFailure('invalid', 'A command cannot contain a NUL character.');
 }
-
-export { nearestFolder };
