@@ -145,7 +145,7 @@ export async function startServer(
   const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
   const commands = commandsFeature({ ...core, skills: skills.service, policies: plans.service });
   const setup = setupFeature({ ...core, mcp: mcp.service });
-  const services = servicesFeature({ ...core, ...setup.service, live });
+  const services = servicesFeature({ ...core, ...setup.service, jobs: jobs.service });
 
   // Their order here decides nothing.
   const features: Feature[] = [

@@ -186,6 +186,9 @@ test('plan mode cannot reach it, a reviewer cannot reset it, and it stops when i
   );
   expect(await session.parts()).toMatchObject({ containers: ['running'] });
 
+  // Nobody opens the session on the next server.
+  await berth.kill();
+  await berth.restart();
   await api.request('PATCH', `/users/${session.owner.id}`, { disabled: true });
   await until('it to stop', async () => (await session.parts()).containers[0] === 'exited');
   await api.readFile(session.id, 'README.md');
@@ -218,6 +221,14 @@ test("a trusted compose file's services run, and another file's name is refused"
   expect((await session.stateOf('db')).phase).toBe('healthy');
   const inTerminal = `import os, pty; pty.spawn(['docker', 'exec', '-it', 'db', 'tty'])`;
   expect(await session.run(`python3 -c "${inTerminal}"`)).toContain('/dev/pts/');
+
+  const choose = (choices) => api.request('PUT', `/projects/${session.projectId}/setup`, choices);
+  await choose({});
+  await until('it to be withdrawn', async () => (await session.stateOf('db')) === undefined);
+  expect(await session.run('docker compose up -d db')).toContain('no service');
+  expect((await session.parts()).containers).toEqual(['exited']);
+  await choose({ composeFile: 'compose.yaml' });
+  expect(await session.run(NOTES)).toBe('mounted');
 }, 120_000);
 
 test("a team's agents are each told of it, and share it", async () => {

@@ -47,6 +47,8 @@ interface Entry {
   spec: ServiceSpec;
   phase: ServicePhase;
   detail?: string;
+  /** The project has deleted it, or no longer trusts its file. */
+  withdrawn?: boolean;
   /** Ends its present start, and the watch that follows it. */
   control: AbortController;
   inTurn: LimitFunction;
@@ -72,17 +74,21 @@ export class ServiceSupervisor {
   }
 
   get specs(): ServiceSpec[] {
-    return [...this.#entries.values()].map(({ spec }) => spec);
+    return this.#listed.map(({ spec }) => spec);
   }
 
   get services(): Service[] {
-    return [...this.#entries.values()].map(({ spec: { name, image, ports }, phase, detail }) => ({
+    return this.#listed.map(({ spec: { name, image, ports }, phase, detail }) => ({
       name,
       image,
       ports,
       phase,
       detail,
     }));
+  }
+
+  get #listed(): Entry[] {
+    return [...this.#entries.values()].filter(({ withdrawn, phase }) => !withdrawn || phase !== 'stopped');
   }
 
   /** Whether one service can be stopped and started again while the sandbox runs. */
@@ -94,9 +100,20 @@ export class ServiceSupervisor {
     this.#changes.on('change', listener);
   }
 
-  /** New services start. A change to another waits for its next start, so that no database vanishes under a test. */
+  /**
+   * New services start, and withdrawn ones stop. A change to another waits for its next start, so that no
+   * database vanishes under a test.
+   */
   want(wanted: WantedServices): void {
     this.#wanted = wanted;
+    for (const [name, entry] of this.controlsEach ? this.#entries : []) {
+      const withdrawn = !wanted.services.some((service) => service.name === name);
+      if (withdrawn === (entry.withdrawn ?? false)) continue;
+      entry.withdrawn = withdrawn;
+      // A stop that fails says so in the service's state.
+      if (withdrawn) this.#stop(entry).catch(() => {});
+      else this.#launch(entry);
+    }
     const added = wanted.services.filter(({ name }) => !this.#entries.has(name));
     for (const spec of added)
       this.#entries.set(spec.name, {
@@ -226,7 +243,8 @@ export class ServiceSupervisor {
   ): Promise<{ facts: ImageFacts; limits: Limits }> {
     signal.throwIfAborted();
     const { services, registries } = this.#wanted;
-    const spec = services.find(({ name }) => name === entry.spec.name) ?? entry.spec;
+    const spec = services.find(({ name }) => name === entry.spec.name);
+    if (!spec) throw new SandboxError('The project no longer has this service.');
     entry.spec = spec;
     await this.#declare();
     await this.#wanted.checkImage?.(spec.image);

@@ -1,6 +1,7 @@
 import { trustedContent } from '@/server/db/schema/permissions';
 import { onWrite } from '@/server/db/writes';
 import type { Core, SharedFeature } from '@/server/feature';
+import type { Jobs } from '@/server/features/jobs';
 import { needsSetup, type ProjectSetups, projectSetups, type SetupRuns } from '@/server/features/setup';
 import { serviceRoutes } from './routes';
 import { Services } from './services';
@@ -10,7 +11,7 @@ export type { Services } from './services';
 
 /** The containers beside each session's sandbox, such as its database. */
 export function servicesFeature(
-  core: Core & { setups: ProjectSetups; setupRuns: SetupRuns },
+  core: Core & { setups: ProjectSetups; setupRuns: SetupRuns; jobs: Jobs },
 ): SharedFeature<Services> {
   const { setups, setupRuns, sandboxes } = core;
 
@@ -31,7 +32,8 @@ export function servicesFeature(
   // An open page then asks again, which starts what is new.
   for (const { projectId } of [projectSetups, trustedContent])
     onWrite(core.database, projectId, () => announce());
-  const services = new Services({ ...core, declaredBy, announce, needsThem: needsSetup });
+  const track: ServicesContext['track'] = (session) => core.jobs.of(session).track();
+  const services = new Services({ ...core, declaredBy, announce, track, needsThem: needsSetup });
   setupRuns.waitFor((session, signal) => services.of(session).awaitStart(signal));
   return { service: services, extensions: [services], routes: serviceRoutes({ ...core, services }) };
 }

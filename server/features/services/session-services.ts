@@ -25,6 +25,8 @@ export interface ServicesContext extends Pick<Core, 'database' | 'sandboxes'> {
   /** What the project declares, whether or not it can run. */
   declaredBy(projectId: string): Promise<WantedServices & Pick<DockerCall, 'files'>>;
   announce(sessionId: string): void;
+  /** Keeps the session in memory, also for the next server, so that a loss of access reaches its services. */
+  track(session: Session): () => void;
 }
 
 /** One connection to the sandbox, with services. */
@@ -35,6 +37,7 @@ interface Run {
   /** The `docker` command is being answered. Never rejects. */
   answering: Promise<void>;
   patience: AbortSignal;
+  untrack(): void;
 }
 
 /** Keeps a session's services in step with its sandbox. */
@@ -222,7 +225,8 @@ export class SessionServices {
         () => resolve(),
       );
     });
-    this.#run = { link, supervisor, over, answering, patience: AbortSignal.timeout(COMMAND_WAIT_MS) };
+    const patience = AbortSignal.timeout(COMMAND_WAIT_MS);
+    this.#run = { link, supervisor, over, answering, patience, untrack: context.track(session) };
     context.announce(session.id);
   }
 
@@ -230,6 +234,7 @@ export class SessionServices {
     if (!this.#run) return;
     this.#run.supervisor.close();
     this.#run.over.abort();
+    this.#run.untrack();
     this.#run = undefined;
     this.context.announce(this.session.id);
   }
@@ -252,6 +257,13 @@ export class SessionServices {
   async #enforce(): Promise<void> {
     const obstacle = this.session.authority.obstacle();
     await this.sync();
-    if (obstacle && this.#run) await this.#sandbox.stop(obstacle);
+    if (obstacle && (this.#run || (await this.#anyLeftRunning()))) await this.#sandbox.stop(obstacle);
+  }
+
+  /** By an earlier server. */
+  async #anyLeftRunning(): Promise<boolean> {
+    const host = this.context.sandboxes.services;
+    const states = await Promise.allSettled(this.declared.map(async (spec) => host?.state(this.#id, spec)));
+    return states.some((state) => state.status === 'fulfilled' && state.value?.phase === 'running');
   }
 }
