@@ -86,7 +86,7 @@ test('a session, its fork and its restored archive start from private copies, wi
   expect(await (await project.start()).run(ALL)).toBe(whole);
   expect(await (await forkOf(first.id)).run(ALL)).toBe(whole);
 
-  await first.run('echo work > work.txt');
+  await first.run('echo work > work.txt; touch private; echo private >> .git/info/exclude');
   await api.request('POST', `/sessions/${first.id}/archive`);
   await api.request('POST', `/sessions/${first.id}/restore`);
   expect(await first.run(ALL)).toBe(`${whole}\n?? work.txt`);
@@ -110,6 +110,31 @@ test('the set-up runs over the copy where a lock file differs, or a file that it
   expect(await (await forkOf(source.id)).run('cat packages/runs')).toBe('one 1\nthree 0');
   await source.run('git checkout yarn.lock; rm made');
   expect(await (await forkOf(source.id)).run('cat packages/runs made')).toBe('one 1\none 0');
+});
+
+test('a ref that does not ignore what the set-up made gets none of it, and a lost workspace comes back', async () => {
+  const project = await projectWith(
+    '[ ! -e yarn.lock ] || { mkdir packages; touch packages/theirs .env made; }',
+  );
+  await project.reaches('ready');
+  project.repository.git('switch', '--quiet', '--create', 'pages');
+  project.repository.git('rm', '--quiet', '.gitignore', 'yarn.lock');
+  project.repository.commit('Only pages', {});
+  project.repository.git('switch', '--quiet', 'main');
+  const pages = await project.start('pages');
+  expect(await pages.run('ls -A; mkdir packages; touch packages/mine')).toBe('.git\nsrc');
+  await api.request('POST', `/sessions/${pages.id}/archive`);
+  await api.request('POST', `/sessions/${pages.id}/restore`);
+  expect(await pages.run('git status --short -uall')).toBe('?? packages/mine');
+
+  const before = sandboxes();
+  const session = await project.start();
+  await session.run('echo work > work.txt');
+  await session.run('true');
+  await berth.stop();
+  rmSync(join(berth.dataDir, 'sandboxes', ...addedTo(before), 'workspace'), { recursive: true });
+  await berth.restart();
+  expect(await session.run('cat work.txt')).toBe('work');
 });
 
 test('a submodule is checked out around what the set-up made in it', async () => {
@@ -264,6 +289,14 @@ test('on Docker a kill leaves nothing half made, and nothing that a session rest
   const session = await other.api.createSession(project);
   expect(await other.api.readFile(session, 'packages/runs')).toBe('one 1\n');
   expect(await volumes({ dangling: ['true'] })).toEqual([]);
+
+  const changes = (await volumes()).find((name) => name.endsWith('.changes')) ?? '';
+  await other.stop();
+  for (const { Id } of await docker.listContainers({ all: true, filters: { label } }))
+    await docker.getContainer(Id).remove({ force: true });
+  await docker.getVolume(changes).remove();
+  await other.restart();
+  expect(await other.api.readFile(session, 'yarn.lock')).toBe('one\n');
 
   await setup('PUT', {});
   await other.api.request('DELETE', `/sessions/${session}`);

@@ -51,6 +51,8 @@ export interface Extension {
     has(projectId: string): boolean;
     /** Safe to repeat. Gives a line for each thing that went wrong, since a workspace can do without them. */
     copy(row: SessionRow): Promise<string[]>;
+    /** Likewise, after the checkout. */
+    tidy(row: SessionRow): Promise<string[]>;
   };
   /** The session is being deleted. If this fails, it stays listed and can be deleted again. */
   forget?(row: SessionRow): Promise<void>;

@@ -234,10 +234,12 @@ export class Sessions {
       if (!author) throw notFound('user');
       const checkout = { sessionId: id, projectId, ref, commit: baseCommit, branch, author };
       const problems: string[] = [];
-      for (const { seed } of extensionsFor(row, this.services.extensions))
-        problems.push(...((await seed?.copy(row)) ?? []));
+      const seeds = extensionsFor(row, this.services.extensions).flatMap(({ seed }) => seed ?? []);
+      for (const seed of seeds) problems.push(...(await seed.copy(row)));
       requireVolume();
-      const text = [...problems, ...(await projects.checkOut(sandbox, checkout))].join('\n');
+      problems.push(...(await projects.checkOut(sandbox, checkout)));
+      for (const seed of seeds) problems.push(...(await seed.tidy(row)));
+      const text = problems.join('\n');
       if (text) this.find(id)?.log.append(MAIN_AGENT, [{ type: 'notice.posted', level: 'warning', text }]);
       updateSession(database, id, { checkedOut: true });
       // If that fails, it goes with the session.

@@ -93,6 +93,27 @@ sed -z '\\,^!! .*/$,d; s/^...//' ${NOTES}/made | xargs -0 -r rm -rf --
 touch ${KEEP_FILES_MARK}
 `;
 
+// What another ref does not ignore, or would not have made, must not count as the session's changes. What an
+// archive brought is newer than the copy, and stays.
+const TIDY = `
+[ -e ${NOTES}/id ] && [ -d .git ] && mkdir ${NOTES}/tidied 2>/dev/null || exit 0
+mkdir -p .git/info; touch .git/info/exclude
+lines=$(grep -vxF -f .git/info/exclude ${NOTES}/git/info/exclude 2>/dev/null) || true
+[ -z "$lines" ] || printf '\\n%s\\n' "$lines" >>.git/info/exclude
+kinds='!'
+[ ! -s ${NOTES}/locks-before ] || sha256sum --status --check ${NOTES}/locks-before 2>/dev/null || kinds='!?'
+older=()
+if [ "$RESTORED" = true ]; then [ -e ${NOTES}/cleared ] || exit 0; older=(! -cnewer ${NOTES}/cleared); fi
+sed -z -n "s/^[$kinds]. //p" ${NOTES}/made |
+  xargs -0 -r git --literal-pathspecs ls-files -z --others --exclude-standard -- | sed -z 's|^|./|' |
+  xargs -0 -r bash -c 'find "\${@:$1+2}" -maxdepth 0 "\${@:2:$1}" -print0' find \${#older[@]} "\${older[@]}" >${NOTES}/strays
+[ -s ${NOTES}/strays ] || exit 0
+rm ${NOTES}/command
+xargs -0 rm -rf -- <${NOTES}/strays
+sed -z 's|/[^/]*$||' ${NOTES}/strays | sort -z -u -r |
+  { xargs -0 rmdir --parents --ignore-fail-on-non-empty -- 2>/dev/null || true; }
+`;
+
 // The files as they are now decide, since a fork or an archive may have changed a lock file without committing it,
 // and a checkpoint from before its source's set-up lacks the small files that the set-up makes.
 const ADOPT = `set -euo pipefail; exec 2>/dev/null${FUNCTIONS}
@@ -105,7 +126,7 @@ while IFS= read -r -d '' entry; do [ -e "\${entry:3}" ] || [ -L "\${entry:3}" ];
 if grep -q '^diff ' ${NOTES}/changes; then
   git apply --reverse --check ${NOTES}/changes || git apply --whitespace=nowarn ${NOTES}/changes
 fi
-cp -a ${NOTES}/git/. .git
+tar --create --directory=${NOTES}/git . | tar --extract --directory=.git --skip-old-files
 while IFS= read -r -d '' entry; do git config "\${entry%%$'\\n'*}" "\${entry#*$'\\n'}"; done <${NOTES}/settings
 cat ${NOTES}/id
 `;
@@ -133,6 +154,16 @@ export function makeRoomForArchive(sandbox: Executor): Promise<void> {
   return runScript(sandbox, {
     text: KEEP_IGNORED_FOLDERS,
     failure: 'It could not be cleared for the archive.',
+  });
+}
+
+/** After the checkout or the archive, and before anybody works there. */
+export function tidyCopy(sandbox: Executor, { restored }: { restored: boolean }): Promise<void> {
+  const env = { RESTORED: String(restored) };
+  return runScript(sandbox, {
+    text: TIDY,
+    env,
+    failure: 'Files of the prepared workspace may show as changes.',
   });
 }
 

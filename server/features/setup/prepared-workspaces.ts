@@ -15,7 +15,7 @@ import { Refusal } from '@/server/platform/refusal';
 import { copyFiles, OriginLost } from '@/server/sandbox/copy-files';
 import { keyOf } from '@/server/sandbox/images';
 import type { Extension } from '@/server/session/extension';
-import { lockHash, makeRoomForArchive } from './prepared-files';
+import { lockHash, makeRoomForArchive, tidyCopy } from './prepared-files';
 import { judgeHost } from './prepared-network';
 import { PreparationRun, type Recipe, type RunServices } from './prepared-run';
 import type { ProjectSetups } from './project-setups';
@@ -114,6 +114,14 @@ export class PreparedWorkspaces implements Extension {
   readonly seed: Extension['seed'] = {
     has: (projectId) => this.#rowsOf(projectId).some(({ status }) => status === 'ready'),
     copy: (row) => this.#copy(row).finally(() => void this.renew(row.projectId, { personId: row.ownerId })),
+    tidy: async ({ id, projectId, sandboxId }) => {
+      const { database, projects, sandboxes } = this.services;
+      if (listPrepared(database, projectId).length === 0) return [];
+      return tidyCopy(sandboxes.get(sandboxId), { restored: projects.archives.has(id) }).then(
+        () => [],
+        (error: unknown) => [messageOf(error)],
+      );
+    },
   };
 
   /** Its sandbox has been removed by now. */

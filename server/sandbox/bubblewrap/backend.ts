@@ -49,6 +49,7 @@ export function bubblewrapBackend(root: string, secrets: string[]): Backend {
   async function start(id: string, scope: Scope): Promise<Channel> {
     if (!prepared) throw new NotPrepared();
     await stop(id, scope);
+    await layers.detachIfLost(id);
     const origin = await layers.originOf(id);
     const user = origin === undefined ? sandboxUser(id) : layeredUser(origin);
     await layOutFiles(join(root, id), scope, user, prepared.executor);

@@ -3,7 +3,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readlink, symlink } from 'node:fs/promises';
+import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
@@ -60,6 +60,11 @@ export class BubblewrapLayers implements Layers {
 
   originOf(id: string): Promise<string | undefined> {
     return readlink(join(this.root, id, ORIGIN)).then(basename, () => undefined);
+  }
+
+  /** A workspace that has lost its own files must be found empty, so that it is brought back. */
+  async detachIfLost(id: string): Promise<void> {
+    if (!existsSync(join(this.root, id, 'workspace'))) await rm(join(this.root, id, ORIGIN), { force: true });
   }
 
   /** Gives what must stand before the scope's command, which is nothing unless the sandbox is layered. */

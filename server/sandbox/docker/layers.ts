@@ -99,6 +99,11 @@ export async function readyVolumes(
 ): Promise<Docker.MountSettings[]> {
   const found = await Promise.all(names.volumes.map(({ name }) => inspect(docker, name)));
   const parts = found.map((volume) => volume?.Labels?.[PARTS]?.split(',') ?? []);
+  // A prune takes the changes and spares the overlays. Empty volumes bring the session back from its checkpoint.
+  if (parts.flat().length > 0 && !(await inspect(docker, changesOf(names)))) {
+    for (const { name } of names.volumes) await unless([MISSING], docker.getVolume(name).remove());
+    return readyVolumes(docker, imageId, names);
+  }
   const plain = names.volumes.filter((_volume, at) => parts[at]?.length === 0);
   if (plain.length > 0) await createVolumes(docker, imageId, { ...names, volumes: plain });
   return [...new Set(parts.flat())].map((name, at) => ({
