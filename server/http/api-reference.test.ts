@@ -8,9 +8,7 @@ const note = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('list'), items: z.array(z.object({ done: z.boolean().default(false) })) }),
 ]);
 const routes = [
-  defineRoute({
-    method: 'post',
-    path: '/projects/{id}/notes',
+  defineRoute('post', '/projects/{id}/notes', {
     summary: 'Add a note',
     description: 'Answers 409 `full` at the tenth.',
     access: 'project:work',

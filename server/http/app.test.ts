@@ -13,18 +13,16 @@ const faults = {
   sandbox: new SandboxError('The container died.'),
   bug: new Error('An internal detail'),
 };
-const common = { method: 'post', summary: 'A route of this test', access: 'user' };
+const common = { summary: 'A route of this test', access: 'user' };
 const routes = [
-  defineRoute({ ...common, path: '/echo', body: note, response: note, handle: ({ body }) => body }),
-  defineRoute({
+  defineRoute('post', '/echo', { ...common, body: note, response: note, handle: ({ body }) => body }),
+  defineRoute('post', '/fail', {
     ...common,
-    path: '/fail',
     query: z.object({ kind: z.enum(Object.keys(faults)) }),
     handle: ({ query }) => Promise.reject(faults[query.kind]),
   }),
-  defineRoute({
+  defineRoute('post', '/bytes', {
     ...common,
-    path: '/bytes',
     body: 'bytes',
     maxBodyBytes: MEGABYTE,
     response: 'bytes',

@@ -132,9 +132,7 @@ function documentOf(routes: Route[]): object {
 function publishApi(routes: Route[]): { route: Route; document: () => object } {
   let made: object | undefined;
   const document = (): object => (made ??= documentOf([...routes, route]));
-  const route: Route = defineRoute({
-    method: 'get',
-    path: '/openapi.json',
+  const route: Route = defineRoute('get', '/openapi.json', {
     summary: 'Describe the API',
     access: 'public',
     response: z.looseObject({}),

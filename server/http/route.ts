@@ -26,10 +26,7 @@ type BodyKind = z.ZodType | 'bytes' | undefined;
 type Received<Kind> = Kind extends 'bytes' ? AsyncIterable<Uint8Array> : z.output<Kind>;
 type Sent<Kind> = Kind extends 'bytes' ? Response : Kind extends z.ZodType ? z.output<Kind> : void;
 
-interface Description<Path, Stated, Query, Body, Reply> {
-  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
-  /** Under `/api/v1`, with parameters as `{id}`. */
-  path: Path;
+interface Description<Stated, Query, Body, Reply> {
   summary: string;
   /** What the schemas do not tell a caller: limits, side effects, refusals. Shown in the API reference. */
   description?: string;
@@ -49,7 +46,10 @@ interface Description<Path, Stated, Query, Body, Reply> {
   frames?: { server: z.ZodType; client?: z.ZodType };
 }
 
-export interface Route extends Description<string, Access, z.ZodObject, BodyKind, BodyKind> {
+export interface Route extends Description<Access, z.ZodObject, BodyKind, BodyKind> {
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
+  /** Under `/api/v1`, with parameters as `{id}`. */
+  path: string;
   handle(input: Input<Record<string, string>, unknown, unknown>): unknown;
   /** Of a WebSocket, once its `access` has been checked: refuses the caller, or gives what serves them. */
   accept?(input: SocketInput<Record<string, string>>): ServeSocket;
@@ -68,9 +68,8 @@ export type ServeSocket = (socket: WebSocket, request: IncomingMessage) => void;
 /**
  * Types a route's handler from its description. A handler refuses by throwing a `Refusal`.
  *
- *     defineRoute({
- *       method: 'patch', path: '/sessions/{id}', summary: 'Rename a session', access: 'session:manage',
- *       body: sessionChanges, response: sessionState,
+ *     defineRoute('patch', '/sessions/{id}', {
+ *       summary: 'Rename a session', access: 'session:manage', body: sessionChanges, response: sessionState,
  *       handle: ({ user, session, body }) => ...,
  *     })
  */
@@ -81,14 +80,20 @@ export function defineRoute<
   Body extends BodyKind = undefined,
   Reply extends BodyKind = undefined,
 >(
-  route: Description<Path, Stated, Query, Body, Reply> & {
+  method: Route['method'],
+  path: Path,
+  route: Description<Stated, Query, Body, Reply> & {
     handle(
       input: Input<Record<ParamsOf<Path>, string>, z.output<Query>, Received<Body>> & Granted[Stated],
     ): NoInfer<Sent<Reply> | Promise<Sent<Reply>>>;
   },
 ): Route;
-export function defineRoute(route: Route): Route {
-  return route;
+export function defineRoute(
+  method: Route['method'],
+  path: string,
+  route: Omit<Route, 'method' | 'path'>,
+): Route {
+  return { ...route, method, path };
 }
 
 /** A WebSocket, which is published among the routes and passes the same checks. */

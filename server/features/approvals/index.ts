@@ -29,17 +29,13 @@ import { ApprovalInbox } from './inbox';
 export function approvalsFeature({ database, auth, sessions, ruleBook }: Core): Feature {
   const inbox = new ApprovalInbox(database, auth.changes);
   const routes = [
-    defineRoute({
-      method: 'get',
-      path: '/approvals',
+    defineRoute('get', '/approvals', {
       summary: 'What waits, in any session, for an answer that you can give',
       access: 'user',
       response: inboxList,
       handle: ({ user }) => inbox.of(user),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/approvals/{id}',
+    defineRoute('post', '/approvals/{id}', {
       summary: 'Answer a call, a connection or a question; 409 if it is already answered',
       description:
         'Allowing for the project takes a maintainer. Rules that would leave the call asking are refused, ' +

@@ -7,9 +7,7 @@ import { findIgnored } from './losses';
 export function archivingRoutes(services: ArchivingServices & { search: TranscriptSearch }): Route[] {
   const { sessions, search } = services;
   return [
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/archive',
+    defineRoute('post', '/sessions/{id}/archive', {
       summary: "Save a session's work on the server, and free its sandbox and volume",
       description:
         'Ignored folders and the home folder are not saved. If the save fails, or is over 2 GB ' +
@@ -21,9 +19,7 @@ export function archivingRoutes(services: ArchivingServices & { search: Transcri
         return sessions.get(session.id).state();
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/restore',
+    defineRoute('post', '/sessions/{id}/restore', {
       summary: 'Give an archived session its workspace again, without waiting for it',
       access: 'session:manage',
       needsRoom: true,
@@ -33,17 +29,13 @@ export function archivingRoutes(services: ArchivingServices & { search: Transcri
         return sessions.get(session.id).state();
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/ignored',
+    defineRoute('get', '/sessions/{id}/ignored', {
       summary: 'List what git ignores in the workspace, which deleting or archiving may lose',
       access: 'session:view',
       response: ignoredPaths,
       handle: ({ session }) => findIgnored(sessions.get(session.id).workspace),
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}',
+    defineRoute('delete', '/sessions/{id}', {
       summary: 'Delete a session with its sandbox and files',
       description: 'It does not ask about unpublished work, and cannot be undone.',
       access: 'session:manage',

@@ -20,9 +20,7 @@ const EXPORT_BATCH_SIZE = 250;
 /** Searches and exports the audit log, which the core writes. */
 export function auditFeature({ database }: Core): Feature {
   const routes = [
-    defineRoute({
-      method: 'get',
-      path: '/audit',
+    defineRoute('get', '/audit', {
       summary: 'Search the audit log, newest first',
       description:
         'The actions include `call.allowed`, `call.denied`, `connection.allowed`, `connection.denied`, ' +
@@ -42,9 +40,7 @@ export function auditFeature({ database }: Core): Feature {
         return { entries: entries.map((entry) => origins.withResponsible(entry)), more };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/audit/export',
+    defineRoute('get', '/audit/export', {
       summary: 'Download every entry that fits the filter',
       description:
         'CSV is UTF-8 with a byte order mark and CRLF. A cell is cut at 32,000 characters, and one that a ' +
@@ -61,9 +57,7 @@ export function auditFeature({ database }: Core): Feature {
         return auditDownload(format, batches());
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/audit/entries/{id}',
+    defineRoute('get', '/audit/entries/{id}', {
       summary: 'An entry, and for a decision who added its rule or set its mode',
       description:
         'A command line is credited to the rule for its first part that does more than read, or to the ' +

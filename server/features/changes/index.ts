@@ -51,9 +51,7 @@ export function changesFeature({
   }
 
   const routes = [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/changes',
+    defineRoute('get', '/sessions/{id}/changes', {
       summary: 'List the files that have changed',
       description:
         '`session` compares with the commit that the session began at, `turn` with the checkpoint before ' +
@@ -73,9 +71,7 @@ export function changesFeature({
       },
     }),
 
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/changes/file',
+    defineRoute('get', '/sessions/{id}/changes/file', {
       summary: 'A changed file, as it was and as it is',
       access: 'session:view',
       query: changeTarget.extend(scoped),
@@ -90,9 +86,7 @@ export function changesFeature({
       },
     }),
 
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/reverts',
+    defineRoute('post', '/sessions/{id}/reverts', {
       summary: 'Revert a file or one hunk; 412 if either version is no longer the one named',
       description:
         'It changes only the files, of up to 100 MB, and never the index or a commit. The latest 50 ' +
@@ -118,9 +112,7 @@ export function changesFeature({
       },
     }),
 
-    defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}/reverts/{revertId}',
+    defineRoute('delete', '/sessions/{id}/reverts/{revertId}', {
       summary: 'Undo a revert; 412 if the file has changed since',
       access: 'session:drive',
       async handle({ user, params }) {

@@ -24,9 +24,7 @@ function requireOneAgent({ team }: { team: boolean }): void {
 export function checkpointRoutes(services: RewindServices & ForkServices): Route[] {
   const { database, sessions } = services;
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/checkpoints',
+    defineRoute('get', '/sessions/{id}/checkpoints', {
       summary:
         'List the checkpoints, oldest first: one from just before each message of a person, and apart from them one from the end of each turn',
       access: 'session:view',
@@ -36,18 +34,14 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
         return { checkpoints, turnEnds };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/checkpoints/{checkpointId}',
+    defineRoute('get', '/sessions/{id}/checkpoints/{checkpointId}', {
       summary: 'Preview a rewind: what has changed since a checkpoint, and what it does not cover',
       access: 'session:view',
       response: rewindPreview,
       handle: ({ params, request }) =>
         previewRewind(services, sessions.get(params.id), params.checkpointId, request.signal),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/rewind',
+    defineRoute('post', '/sessions/{id}/rewind', {
       summary: 'Stop the agent and its jobs, and rewind the files, the conversation or both',
       description:
         '409 `busy` while the session is being updated, pushed, archived or rewound. If the files cannot ' +
@@ -62,9 +56,7 @@ export function checkpointRoutes(services: RewindServices & ForkServices): Route
         return rewind(services, sessions.get(session.id), body, authorOf(user));
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/forks',
+    defineRoute('post', '/sessions/{id}/forks', {
       summary: "Start a session of your own from a checkpoint's conversation and files; takes a developer",
       description:
         "The answer comes once the fork has its files. A team's session and a review's cannot be forked.",

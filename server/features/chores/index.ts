@@ -7,9 +7,7 @@ import { writeDraft } from './drafts';
 /** What the small model writes: titles, status lines and drafts. */
 export function choresFeature(services: Core): Feature {
   const routes = [
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/drafts',
+    defineRoute('post', '/sessions/{id}/drafts', {
       summary: "Have the small model write a recap or a commit message, at the session's expense",
       description:
         '`conversation-recap` reads the chat, `history-recap` the last 60 commits, and `commit-message` ' +

@@ -37,9 +37,7 @@ function codeTools(sandboxes: Sandboxes): Extension {
 
 function diagnosticsRoutes({ sessions, sandboxes }: Pick<Core, 'sessions' | 'sandboxes'>): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/diagnostics',
+    defineRoute('get', '/sessions/{id}/diagnostics', {
       summary: "A language server's errors and warnings for a file as it is on disk",
       description:
         'For TypeScript, JavaScript and Python, up to 2 MB. A file of another language has a `hash` of ' +

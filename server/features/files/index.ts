@@ -30,9 +30,7 @@ const pathQuery = z.object({ path: z.string().min(1).describe('Relative to the w
 export function filesFeature({ sessions }: Core): Feature {
   const workspace = (id: string): Executor => sessions.get(id).workspace;
   const routes = [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/file',
+    defineRoute('get', '/sessions/{id}/file', {
       summary: "Download a file's bytes",
       description:
         'Up to 100 MB. Sets `ETag`, and answers 304 to a matching `If-None-Match`. Here and in the other ' +
@@ -52,9 +50,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/file',
+    defineRoute('put', '/sessions/{id}/file', {
       summary: 'Upload a file, making its folders',
       description: 'Up to 100 MB. 412 for a stale `If-Match`, or for `If-None-Match: *` if the file exists.',
       access: 'session:drive',
@@ -73,9 +69,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}/file',
+    defineRoute('delete', '/sessions/{id}/file', {
       summary: 'Delete a file, a link, or a folder with its contents',
       description: '412 for a stale `If-Match`.',
       access: 'session:drive',
@@ -88,9 +82,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/text',
+    defineRoute('get', '/sessions/{id}/text', {
       summary: 'Read a file as text',
       description: '415 for a binary file, and 413 for one over 5 MB.',
       access: 'session:view',
@@ -105,9 +97,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/text',
+    defineRoute('put', '/sessions/{id}/text', {
       summary: 'Save text, keeping the encoding and line endings',
       description: '`hash` names the version that was edited, or is null for a new file. 412 if it is stale.',
       access: 'session:drive',
@@ -128,9 +118,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/folder',
+    defineRoute('get', '/sessions/{id}/folder', {
       summary: 'List a folder',
       description: 'At most 10,000 entries.',
       access: 'session:view',
@@ -145,9 +133,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/folder',
+    defineRoute('post', '/sessions/{id}/folder', {
       summary: 'Make a folder',
       access: 'session:drive',
       query: pathQuery,
@@ -157,9 +143,7 @@ export function filesFeature({ sessions }: Core): Feature {
       },
     }),
 
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/find',
+    defineRoute('post', '/sessions/{id}/find', {
       summary: "Find text in the workspace's files",
       description:
         'It skips what git ignores, binary files and files over 5 MB, and stops at 2,000 lines. A regular ' +
@@ -171,9 +155,7 @@ export function filesFeature({ sessions }: Core): Feature {
         workspace(session.id).call(findText, { ...body, maxFileBytes: MAX_EDITOR_BYTES }, { signal }),
     }),
 
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/move',
+    defineRoute('post', '/sessions/{id}/move', {
       summary: 'Move or rename a file or folder',
       description: '409 if the target exists.',
       access: 'session:drive',

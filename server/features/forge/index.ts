@@ -24,17 +24,13 @@ export function forgeFeature(core: Core): Feature {
 
 function forgeRoutes(services: ForgeServices): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/forge',
+    defineRoute('get', '/projects/{id}/forge', {
       summary: "Show where the project's pull requests are opened",
       access: 'project:view',
       response: forgeSettings,
       handle: ({ project }) => forgeSettingsOf(services, project.id),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/forge',
+    defineRoute('put', '/projects/{id}/forge', {
       summary: 'Say which GitHub or GitLab the project is on, and give a token for its API',
       description:
         "The git token is used only on the usual address's origin, and a stored API token is dropped when " +
@@ -47,9 +43,7 @@ function forgeRoutes(services: ForgeServices): Route[] {
         return forgeSettingsOf(services, project.id);
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/projects/{id}/forge',
+    defineRoute('delete', '/projects/{id}/forge', {
       summary: 'Forget those settings and their token',
       access: 'project:manage',
       handle: ({ project, user }) => removeForge(services, project.id, user),

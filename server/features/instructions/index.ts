@@ -14,17 +14,13 @@ export { inPrompt } from './loaded';
 /** What the organisation, a user and a repository's files tell every agent. */
 export function instructionsFeature({ database, agentFiles, skills }: Core & { skills: Skills }): Feature {
   const routes = [
-    defineRoute({
-      method: 'get',
-      path: '/instructions',
+    defineRoute('get', '/instructions', {
       summary: "The organisation's instructions, which every agent gets",
       access: 'user',
       response: writtenInstructions,
       handle: () => readWritten(database),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/instructions',
+    defineRoute('put', '/instructions', {
       summary: "Replace the organisation's instructions; running agents are told at their next step",
       description: '409 if `version` is stale.',
       access: 'admin',
@@ -32,26 +28,20 @@ export function instructionsFeature({ database, agentFiles, skills }: Core & { s
       response: writtenInstructions,
       handle: ({ user, body }) => changeWritten(database, body, user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/users/{id}/instructions',
+    defineRoute('get', '/users/{id}/instructions', {
       summary: "A user's instructions, which the agents of their sessions get",
       access: 'self-or-admin',
       response: writtenInstructions,
       handle: ({ account }) => readWritten(database, account.id),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/users/{id}/instructions',
+    defineRoute('put', '/users/{id}/instructions', {
       summary: "Replace a user's instructions; running agents are told at their next step",
       access: 'self-or-admin',
       body: instructionsChange,
       response: writtenInstructions,
       handle: ({ user, account, body }) => changeWritten(database, body, user, account),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/knowledge',
+    defineRoute('get', '/sessions/{id}/knowledge', {
       summary: "The instructions that a session's agent has, and the repository's skills and commands",
       access: 'session:view',
       response: sessionKnowledge,

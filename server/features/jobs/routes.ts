@@ -15,17 +15,13 @@ export function jobRoutes({ sessions, jobs }: { sessions: Sessions; jobs: Jobs }
   }
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/jobs',
+    defineRoute('get', '/sessions/{id}/jobs', {
       summary: "List a session's background jobs, oldest first",
       access: 'session:view',
       response: jobList,
       handle: ({ params }) => ({ jobs: [...jobs.of(sessions.get(params.id)).all.values()].map(shown) }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/jobs/{jobId}/output',
+    defineRoute('get', '/sessions/{id}/jobs/{jobId}/output', {
       summary: "The end of a job's output",
       access: 'session:view',
       response: jobOutput,
@@ -34,9 +30,7 @@ export function jobRoutes({ sessions, jobs }: { sessions: Sessions; jobs: Jobs }
         return { output: await ofSession.read(found, false) };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/jobs/{jobId}/stop',
+    defineRoute('post', '/sessions/{id}/jobs/{jobId}/stop', {
       summary: 'Stop a job; the answer comes once it has ended',
       access: 'session:drive',
       response: job,

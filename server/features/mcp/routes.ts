@@ -5,17 +5,13 @@ import type { Mcp } from './mcp';
 
 export function mcpRoutes({ mcp, sessions }: { mcp: Mcp; sessions: Sessions }): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/mcp-servers',
+    defineRoute('get', '/mcp-servers', {
       summary: 'List the MCP servers that admins provide',
       access: 'admin',
       response: mcpServerList,
       handle: () => ({ servers: mcp.admin.list() }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/mcp-servers',
+    defineRoute('post', '/mcp-servers', {
       summary: 'Provide an MCP server to some projects, or all',
       access: 'admin',
       body: mcpServerDraft,
@@ -23,9 +19,7 @@ export function mcpRoutes({ mcp, sessions }: { mcp: Mcp; sessions: Sessions }): 
       status: 201,
       handle: ({ body, user }) => mcp.admin.save(body, user),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/mcp-servers/{id}',
+    defineRoute('put', '/mcp-servers/{id}', {
       summary: "Replace an MCP server's settings",
       description: 'A secret of `null` keeps its stored value, unless the host or the program changes.',
       access: 'admin',
@@ -33,16 +27,12 @@ export function mcpRoutes({ mcp, sessions }: { mcp: Mcp; sessions: Sessions }): 
       response: mcpServer,
       handle: ({ params, body, user }) => mcp.admin.save(body, user, params.id),
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/mcp-servers/{id}',
+    defineRoute('delete', '/mcp-servers/{id}', {
       summary: 'Remove an MCP server, also from running sessions',
       access: 'admin',
       handle: ({ params, user }) => mcp.admin.remove(params.id, user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/mcp-servers',
+    defineRoute('get', '/sessions/{id}/mcp-servers', {
       summary: "List a session's MCP servers, with their state and tools",
       access: 'session:view',
       response: sessionMcp,
@@ -55,9 +45,7 @@ export function mcpRoutes({ mcp, sessions }: { mcp: Mcp; sessions: Sessions }): 
         return { ...rest, servers: shown };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/mcp-servers/{name}/restart',
+    defineRoute('post', '/sessions/{id}/mcp-servers/{name}/restart', {
       summary: 'Start an MCP server anew, and give the agent the tools that it then lists',
       access: 'session:drive',
       status: 202,

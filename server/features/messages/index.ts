@@ -24,9 +24,7 @@ export function messagesFeature({
   commands,
 }: Core & { commands: Commands }): Feature {
   const routes = [
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/messages',
+    defineRoute('post', '/sessions/{id}/messages', {
       summary: 'Send a message or a slash command; the answer comes once it is stored',
       description:
         'The same `id` twice is one message. A command that Berth answers itself, such as `/cost`, runs ' +
@@ -49,17 +47,13 @@ export function messagesFeature({
         return commands.accept(sessions.get(params.id), { text, id, images, selection }, authorOf(user));
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/commands',
+    defineRoute('get', '/sessions/{id}/commands', {
       summary: "List the slash commands: Berth's own, then the repository's commands and skills",
       access: 'session:view',
       response: commandList,
       handle: async ({ session }) => ({ commands: await commands.list(session) }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/paths',
+    defineRoute('get', '/sessions/{id}/paths', {
       summary: 'Find files and folders by some letters of their path',
       description:
         'It leaves out what git ignores. In a very large repository a new file can take a few seconds to ' +
@@ -73,9 +67,7 @@ export function messagesFeature({
       handle: ({ session, query, request }) =>
         sessions.get(session.id).workspace.call(matchPaths, query, { signal: request.signal }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/images',
+    defineRoute('post', '/sessions/{id}/images', {
       summary: "Upload a PNG, JPEG, GIF or WebP image, for a message's `imageIds`",
       description:
         'Up to 32 MB and 100 million pixels, shrunk to 2000 pixels a side. A message takes 10 images, and ' +
@@ -90,9 +82,7 @@ export function messagesFeature({
       handle: async ({ session, query, body }) =>
         storeImage(database, session.id, query.name, await buffer(body)),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/images/{imageId}',
+    defineRoute('get', '/sessions/{id}/images/{imageId}', {
       summary: 'Download an uploaded image, as the model gets it',
       access: 'session:view',
       response: 'bytes',

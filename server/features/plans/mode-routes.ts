@@ -11,17 +11,13 @@ import type { SessionPolicies } from './session-policies';
 
 export function modeRoutes({ database, sessions, policies }: Core & { policies: SessionPolicies }): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/modes',
+    defineRoute('get', '/modes', {
       summary: 'The modes that sessions may use',
       access: 'user',
       response: allowedModes,
       handle: () => ({ allowed: readAllowedModes(database) }),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/modes',
+    defineRoute('put', '/modes', {
       summary: 'Set the modes that sessions may use; a session in another moves to a stricter one',
       access: 'admin',
       body: allowedModes,
@@ -32,9 +28,7 @@ export function modeRoutes({ database, sessions, policies }: Core & { policies: 
         return { allowed: readAllowedModes(database) };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/modes',
+    defineRoute('get', '/projects/{id}/modes', {
       summary: 'The modes that a new session can ask for',
       access: 'project:view',
       response: startingModes,
@@ -43,17 +37,13 @@ export function modeRoutes({ database, sessions, policies }: Core & { policies: 
         modes: policies.choices(),
       }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/modes',
+    defineRoute('get', '/sessions/{id}/modes', {
       summary: 'Every mode, with the reason if the session cannot change to it',
       access: 'session:view',
       response: modeChoices,
       handle: ({ session }) => ({ modes: policies.choices(session) }),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/mode',
+    defineRoute('put', '/sessions/{id}/mode', {
       summary: "Change a session's mode or scope; what is left out stays",
       description:
         '403 `plan_required` while the plan lacks approvals, and `mode_forbidden` for a mode that admins ' +
@@ -67,9 +57,7 @@ export function modeRoutes({ database, sessions, policies }: Core & { policies: 
         return session.state();
       },
     }),
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/plan/next-mode',
+    defineRoute('put', '/sessions/{id}/plan/next-mode', {
       summary:
         "Choose the mode that the plan's approval moves the session to; during a review that makes a new version",
       access: 'session:drive',

@@ -31,17 +31,13 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
   };
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/plan',
+    defineRoute('get', '/sessions/{id}/plan', {
       summary: 'The newest version of the plan, and its review so far; 404 before the agent has sent one',
       access: 'session:review',
       response: planState,
       handle: ({ user, params }) => reviewOf(params.id).stateFor(user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/plan/versions/{version}',
+    defineRoute('get', '/sessions/{id}/plan/versions/{version}', {
       summary: 'The text of one version of the plan',
       access: 'session:review',
       response: planVersion,
@@ -50,18 +46,14 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
         return { version, text: reviewOf(params.id).text(version) };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/plan/versions',
+    defineRoute('post', '/sessions/{id}/plan/versions', {
       summary: 'Edit the plan under review, which makes a new version; 409 for an old version',
       access: 'session:review',
       body: planEdit,
       response: planState,
       handle: ({ user, params, body }) => act(params.id, user, (review, person) => review.edit(body, person)),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/plan/comments',
+    defineRoute('post', '/sessions/{id}/plan/comments', {
       summary: 'Comment on the plan or on some of its lines; the agent receives it',
       description:
         '409 once the plan is approved or plan mode has ended. A comment cannot be changed or deleted.',
@@ -71,9 +63,7 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       handle: ({ user, params, body }) =>
         act(params.id, user, (review, person) => review.comment(body, person)),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/plan/reviews',
+    defineRoute('post', '/sessions/{id}/plan/reviews', {
       summary: 'Approve the plan, request changes or reject it; 409 for an old version',
       access: 'session:review',
       body: newReview,
@@ -81,9 +71,7 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       handle: ({ user, params, body }) =>
         act(params.id, user, (review, person) => review.judge(body, person)),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/plan/base',
+    defineRoute('get', '/sessions/{id}/plan/base', {
       summary: "A folder or a file of the commit that the session started from, for the plan's reviewers",
       description: "A file's text is given up to 1 MB.",
       access: 'session:review',
@@ -92,9 +80,7 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       handle: ({ session, query }) =>
         readBase(projects.objects(session.projectId), session.baseCommit, query.path),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/plan/changes',
+    defineRoute('get', '/sessions/{id}/plan/changes', {
       summary: 'The files that the session has changed, and whether an approved plan names each',
       description:
         'At most 1,000. A plan names a file by its path, or by its name if no other file has that; `src/` ' +

@@ -12,9 +12,7 @@ interface Dependencies extends Pick<Core, 'database' | 'auth' | 'sessions'> {
 
 export function previewRoutes({ database, auth, sessions, previews }: Dependencies): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/ports',
+    defineRoute('get', '/sessions/{id}/ports', {
       summary: "List the ports that are open in a session's sandbox, without waking it",
       access: 'session:view',
       response: sessionPorts,
@@ -27,9 +25,7 @@ export function previewRoutes({ database, auth, sessions, previews }: Dependenci
         return { ports: ports.filter(({ port }) => drive || shown.includes(port)), shown };
       },
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/sessions/{id}/ports',
+    defineRoute('patch', '/sessions/{id}/ports', {
       summary: 'Show a port to those who can only view the session, or hide it and cut their connections',
       access: 'session:drive',
       body: portChange,
@@ -38,9 +34,7 @@ export function previewRoutes({ database, auth, sessions, previews }: Dependenci
         auth.changes.announce();
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/previews',
+    defineRoute('post', '/sessions/{id}/previews', {
       summary: 'Get a ticket to the preview of a port',
       description:
         'The URL trades its ticket for a cookie of that one origin, good for 12 hours. Every request then ' +

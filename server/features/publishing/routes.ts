@@ -24,9 +24,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
     new Publishing(services, session, user);
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/publish',
+    defineRoute('get', '/sessions/{id}/publish', {
       summary:
         'List what is uncommitted and what a push would take, and say how far the base branch has moved',
       description: 'It lists 1,000 commits and 2,000 files, and counts and scans the rest.',
@@ -38,9 +36,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
         return publishing(input).publication(warning);
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/commit',
+    defineRoute('post', '/sessions/{id}/publish/commit', {
       summary: 'Commit every change, which also finishes a merge',
       description:
         'During a merge it is refused until each conflict is decided: in text when its markers are gone, ' +
@@ -50,9 +46,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       response: publication,
       handle: (input) => publishing(input).commit(input.body.message),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/update',
+    defineRoute('post', '/sessions/{id}/publish/update', {
       summary: 'Merge the base branch into the workspace; conflicts leave the merge open',
       description:
         'It needs committed work, and no agent in a turn. With `branch` it merges what others pushed to ' +
@@ -62,34 +56,26 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       response: publication,
       handle: (input) => publishing(input).update(input.body.from),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/update/abandon',
+    defineRoute('post', '/sessions/{id}/publish/update/abandon', {
       summary: 'Abandon the open merge',
       description: 'The files as they were stay in `refs/berth/abandoned`.',
       access: 'session:drive',
       response: publication,
       handle: (input) => publishing(input).abandonMerge(),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/update/decide',
+    defineRoute('post', '/sessions/{id}/publish/update/decide', {
       summary: 'Keep one side of a conflict that has no markers',
       access: 'session:drive',
       body: newDecision,
       response: publication,
       handle: (input) => publishing(input).decide(input.body),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/update/hand-over',
+    defineRoute('post', '/sessions/{id}/publish/update/hand-over', {
       summary: "Ask the agent to resolve the open merge's conflicts",
       access: 'session:drive',
       handle: (input) => publishing(input).handOverConflicts(),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/push',
+    defineRoute('post', '/sessions/{id}/publish/push', {
       summary: "Push the workspace's commits to the session's branch",
       description:
         'It fetches first. 409 `not_listed` if the workspace is no longer at `commit`, or the branch ' +
@@ -101,9 +87,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       response: publication,
       handle: (input) => publishing(input).push(input.body),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/pull-request',
+    defineRoute('post', '/sessions/{id}/publish/pull-request', {
       summary: 'Open a pull request or merge request for the pushed branch, unless one is open',
       description:
         "A title or description that holds a secret is refused. GitLab's quick actions, such as `/merge`, " +
@@ -113,9 +97,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       response: publication,
       handle: (input) => publishing(input).openPullRequest(input.body),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/publish/fast-forward',
+    defineRoute('post', '/sessions/{id}/publish/fast-forward', {
       summary: 'As a maintainer of a project with no remote, move its default branch up to the pushed branch',
       access: 'session:drive',
       body: newFastForward,
@@ -126,9 +108,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
         return publishing(input).fastForward(input.body.commit);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/publish/download',
+    defineRoute('get', '/sessions/{id}/publish/download', {
       summary: 'Download the work, committed or not, as a patch against the base or a zip of the files',
       description:
         'Up to 500 MB. A zip has no submodules, and a patch has LFS pointers without their content.',

@@ -74,9 +74,7 @@ export function registriesFeature({ database, vault, sandboxes }: Core): Feature
         value: opened(vault, sealedPassword),
       })),
     routes: [
-      defineRoute({
-        method: 'get',
-        path: '/projects/{id}/registries',
+      defineRoute('get', '/projects/{id}/registries', {
         summary: "List a project's logins for image registries, without their passwords",
         access: 'project:view',
         response: registryLoginList,
@@ -91,9 +89,7 @@ export function registriesFeature({ database, vault, sandboxes }: Core): Feature
           })),
         }),
       }),
-      defineRoute({
-        method: 'put',
-        path: '/projects/{id}/registries/{registry}',
+      defineRoute('put', '/projects/{id}/registries/{registry}', {
         summary: "Set the project's login for an image registry",
         description:
           "It serves the project's image, its services' images and its Dockerfile's `FROM`, and no other project.",
@@ -101,9 +97,7 @@ export function registriesFeature({ database, vault, sandboxes }: Core): Feature
         body: registryLoginDraft,
         handle: ({ params, body, user }) => change(params.id, params.registry, user, body),
       }),
-      defineRoute({
-        method: 'delete',
-        path: '/projects/{id}/registries/{registry}',
+      defineRoute('delete', '/projects/{id}/registries/{registry}', {
         summary: "Remove the project's login for an image registry",
         access: 'project:manage',
         handle: ({ params, user }) => change(params.id, params.registry, user),

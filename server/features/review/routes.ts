@@ -46,9 +46,7 @@ export function reviewRoutes(services: Services): Route[] {
   }
 
   return [
-    defineRoute({
-      method: 'post',
-      path: '/webhooks/github/{id}',
+    defineRoute('post', '/webhooks/github/{id}', {
       summary: "Take a delivery from GitHub, signed with the project's webhook secret",
       description:
         'Up to 5 MB, as JSON or as a form. 401 for a bad signature, and 202 once it is stored. `opened`, ' +
@@ -72,17 +70,13 @@ export function reviewRoutes(services: Services): Route[] {
         return { outcome: receive(reviews, { ...stored, repository }, bytes, headers) };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/review',
+    defineRoute('get', '/projects/{id}/review', {
       summary: "Show how the project's pull requests are reviewed",
       access: 'project:view',
       response: reviewSettings,
       handle: ({ project }) => settingsOf(project.id),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/review',
+    defineRoute('put', '/projects/{id}/review', {
       summary: 'Turn reviews on or change them; later ones are your sessions',
       access: 'project:manage',
       body: reviewOptions.extend({ newSecret: z.boolean().optional() }),
@@ -92,9 +86,7 @@ export function reviewRoutes(services: Services): Route[] {
         return { ...settingsOf(project.id), secret };
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/projects/{id}/review',
+    defineRoute('delete', '/projects/{id}/review', {
       summary: 'Turn reviews off, and stop those in progress',
       access: 'project:manage',
       handle({ project, user }) {
@@ -103,18 +95,14 @@ export function reviewRoutes(services: Services): Route[] {
         reviews.end(project.id, () => true, { status: 'skipped', detail: 'Reviews were turned off.' });
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/review/deliveries',
+    defineRoute('get', '/projects/{id}/review/deliveries', {
       summary: 'List the latest deliveries and what became of them',
       access: 'project:view',
       response: deliveryList,
       handle: ({ project }) =>
         deliveryList.parse({ deliveries: latestDeliveries(database, project.id, DELIVERIES_SHOWN) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects/{id}/review/deliveries',
+    defineRoute('post', '/projects/{id}/review/deliveries', {
       summary: "Review a pull request's latest commit now, also a draft's or an outsider's",
       access: 'project:manage',
       body: reviewRequest,

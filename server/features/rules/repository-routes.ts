@@ -9,9 +9,7 @@ type Dependencies = Pick<Core, 'projects' | 'ruleBook'>;
 /** What a project's repository asks for, and a maintainer's trust in it. */
 export function repositoryRoutes({ projects, ruleBook: { repository, trust } }: Dependencies): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/repository/rules',
+    defineRoute('get', '/projects/{id}/repository/rules', {
       summary: "Show the rules on the repository's default branch, trusted or not, and their warnings",
       access: 'project:view',
       response: repositoryRules,
@@ -20,9 +18,7 @@ export function repositoryRoutes({ projects, ruleBook: { repository, trust } }: 
         return { files, rules, warnings, damaged };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects/{id}/repository/fetch',
+    defineRoute('post', '/projects/{id}/repository/fetch', {
       summary: 'Fetch the repository now, as starting a session does',
       description: '502 if the remote cannot be fetched.',
       access: 'project:view',
@@ -31,25 +27,19 @@ export function repositoryRoutes({ projects, ruleBook: { repository, trust } }: 
         if (warning) throw new Refusal(502, 'fetch_failed', warning);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/trust',
+    defineRoute('get', '/projects/{id}/trust', {
       summary: 'List what the repository would grant or run, and whether each piece is trusted',
       access: 'project:view',
       response: trustList,
       handle: async ({ params }) => ({ pieces: await trust.list(params.id) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects/{id}/trust',
+    defineRoute('post', '/projects/{id}/trust', {
       summary: 'Trust a piece of the repository; 409 if it no longer has that hash',
       access: 'project:manage',
       body: trustChoice,
       handle: ({ params, body, user }) => trust.give(params.id, body.name, body.hash, user),
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/projects/{id}/trust',
+    defineRoute('delete', '/projects/{id}/trust', {
       summary: 'Withdraw the trust in a piece of the repository',
       access: 'project:manage',
       query: trustChoice.pick({ name: true }),

@@ -35,9 +35,7 @@ export function ruleRoutes(services: Services): Route[] {
   const { tools } = services.ruleBook;
   return [
     ...LAYERS.flatMap((layer) => layerRoutes(services, layer)),
-    defineRoute({
-      method: 'post',
-      path: '/rules/check',
+    defineRoute('post', '/rules/check', {
       summary: 'Judge a call by the given rules alone',
       access: 'user',
       body: ruleCheck,
@@ -50,9 +48,7 @@ export function ruleRoutes(services: Services): Route[] {
         return { decision, rule: rule?.text ?? null };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/rules/parse',
+    defineRoute('post', '/rules/parse', {
       summary: 'Read the rules of a settings.json',
       access: 'user',
       body: 'bytes',
@@ -73,17 +69,13 @@ function layerRoutes(
   const ownerOf = ({ id }: { id: string }): RuleOwner =>
     layer === 'organisation' ? { layer } : { layer, id };
   return [
-    defineRoute({
-      method: 'get',
-      path,
+    defineRoute('get', path, {
       summary: `Show the ${layer}'s rules`,
       access: read,
       response: savedRules,
       handle: ({ params }) => ruleBook.get(ownerOf(params)),
     }),
-    defineRoute({
-      method: 'put',
-      path,
+    defineRoute('put', path, {
       summary: `Replace the ${layer}'s rules; 400 names a rule that cannot be parsed`,
       description:
         'It replaces all three lists. 409 if `version` is stale; without one it overwrites whatever is there. ' +
@@ -96,9 +88,7 @@ function layerRoutes(
         return ruleBook.get(ownerOf(params));
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: `${path}/review`,
+    defineRoute('post', `${path}/review`, {
       summary: `Find what cannot be parsed or can never fire in a draft of the ${layer}'s rules`,
       access: read,
       body: ruleDraft,
@@ -112,9 +102,7 @@ function layerRoutes(
         ),
       }),
     }),
-    defineRoute({
-      method: 'post',
-      path: `${path}/test`,
+    defineRoute('post', `${path}/test`, {
       summary: `Judge a call by a draft of the ${layer}'s rules, the layers around it and a mode`,
       access: read,
       body: ruleTrial,
@@ -138,9 +126,7 @@ function layerRoutes(
 export function replayRoutes({ replays }: { replays: Replays }): Route[] {
   const shapes = { body: replayRequest, response: replayResult };
   return [
-    defineRoute({
-      method: 'post',
-      path: '/organisation/rules/replay',
+    defineRoute('post', '/organisation/rules/replay', {
       summary: 'Which past calls these organisation rules would decide differently; saves nothing',
       description:
         "Each call is judged by today's rules and by these, in the mode that it ran in. One replay runs " +
@@ -149,9 +135,7 @@ export function replayRoutes({ replays }: { replays: Replays }): Route[] {
       ...shapes,
       handle: ({ user, body, request }) => replays.run({ user, rules: body.rules }, request.signal),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects/{id}/rules/replay',
+    defineRoute('post', '/projects/{id}/rules/replay', {
       summary: "Which of the project's past calls these rules would decide differently; saves nothing",
       description:
         'Calls in sessions that you may not see are only counted. One replay runs at a time and eight may ' +

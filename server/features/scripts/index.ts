@@ -14,9 +14,7 @@ const NOTICE_CHARS = 2000;
 /** Runs a caller's script in a session's workspace, as a task's test needs. */
 export function scriptsFeature(services: Core & { setupRuns: SetupRuns }): Feature {
   const routes = [
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/scripts',
+    defineRoute('post', '/sessions/{id}/scripts', {
       summary:
         'End the turn and every process in the sandbox, then run a script from a tar archive in the workspace. ' +
         'The answer is blank lines while it runs, and then `{exitCode, timedOut, output}` or `{error}`',

@@ -13,9 +13,7 @@ export function searchFeature({ database, settings }: Core): SharedFeature<Trans
 
 function searchRoutes(search: TranscriptSearch): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/search',
+    defineRoute('get', '/search', {
       summary: 'Search the transcripts that you may see',
       description:
         '30 hits at a time. All words must occur in one message or output, and one of three characters or ' +

@@ -11,26 +11,20 @@ export function serviceRoutes({ sessions, services }: { sessions: Sessions; serv
   const of = (id: string): SessionServices => services.of(sessions.get(id));
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/services',
+    defineRoute('get', '/sessions/{id}/services', {
       summary: "List a session's services, with their health",
       description: 'It does not wake the sandbox.',
       access: 'session:view',
       response: serviceList,
       handle: ({ params }) => of(params.id).describe(),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/services/{name}/log',
+    defineRoute('get', '/sessions/{id}/services/{name}/log', {
       summary: "The last 500 lines of a service's output",
       access: 'session:view',
       response: serviceLog,
       handle: async ({ params }) => ({ log: await of(params.id).log(params.name) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/services/{name}/restart',
+    defineRoute('post', '/sessions/{id}/services/{name}/restart', {
       summary: 'Start a service again, with its data',
       description: AFTERWARDS,
       access: 'session:drive',
@@ -40,9 +34,7 @@ export function serviceRoutes({ sessions, services }: { sessions: Sessions; serv
         return of(params.id).describe();
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/services/{name}/reset',
+    defineRoute('post', '/sessions/{id}/services/{name}/reset', {
       summary: "Delete a service's data, and start it again",
       description: `Services that share a volume with it are reset too. ${AFTERWARDS}`,
       access: 'session:drive',

@@ -11,9 +11,7 @@ export function setupProposalsFeature(services: ProposalServices): Feature {
   return {
     extensions: [proposing(services)],
     routes: [
-      defineRoute({
-        method: 'post',
-        path: '/projects/{id}/setup/proposal/review',
+      defineRoute('post', '/projects/{id}/setup/proposal/review', {
         summary: "What a proposal would change in a project's set-up, rules and trust; saves nothing",
         access: 'project:view',
         body: setupProposal,
@@ -23,9 +21,7 @@ export function setupProposalsFeature(services: ProposalServices): Feature {
           return { lines, warnings, version };
         },
       }),
-      defineRoute({
-        method: 'post',
-        path: '/projects/{id}/setup/proposal/accept',
+      defineRoute('post', '/projects/{id}/setup/proposal/accept', {
         summary: 'Apply a proposal; 409 if it would no longer do what its review showed',
         description:
           'It allows the hosts, saves the settings that it names and keeps the others, and trusts the compose file that it names.',

@@ -26,17 +26,13 @@ export function setupRoutes(services: SetupServices): Route[] {
     prepared: prepared.describe(projectId),
   });
   return [
-    defineRoute({
-      method: 'get',
-      path: '/installation/sandboxes',
+    defineRoute('get', '/installation/sandboxes', {
       summary: "Get the ceiling on projects' limits, and the terms for their Dockerfiles",
       access: 'admin',
       response: sandboxPolicy,
       handle: () => readPolicy(database, SANDBOX_POLICY),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/installation/sandboxes',
+    defineRoute('put', '/installation/sandboxes', {
       summary: "Set the ceiling on projects' limits, and the terms for their Dockerfiles",
       access: 'admin',
       body: sandboxPolicy,
@@ -50,18 +46,14 @@ export function setupRoutes(services: SetupServices): Route[] {
         return body;
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/setup',
+    defineRoute('get', '/projects/{id}/setup', {
       summary:
         "Get a project's image, limits and set-up command, the log of the image's build, and its prepared workspace",
       access: 'project:view',
       response: setupAndPrepared,
       handle: ({ params }) => describe(params.id),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/setup',
+    defineRoute('put', '/projects/{id}/setup', {
       summary: "Replace a project's image, limits and set-up command. A sandbox takes them at its next start",
       description: 'Saving a set-up command starts to prepare a workspace with it, in the background.',
       access: 'project:manage',
@@ -69,9 +61,7 @@ export function setupRoutes(services: SetupServices): Route[] {
       response: setupAndPrepared,
       handle: ({ params, body, user }) => setups.save(params.id, body, user).then(() => describe(params.id)),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects/{id}/setup/build',
+    defineRoute('post', '/projects/{id}/setup/build', {
       summary: "Pull or build the project's image anew",
       access: 'project:manage',
       status: 202,
@@ -80,26 +70,20 @@ export function setupRoutes(services: SetupServices): Route[] {
         await prepared.renew(params.id, { personId: user.id, redo: 'failed' });
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects/{id}/setup/prepare',
+    defineRoute('post', '/projects/{id}/setup/prepare', {
       summary: "Prepare the project's workspace anew",
       description: 'New sessions start from the present one until the next is ready.',
       access: 'project:manage',
       status: 202,
       handle: ({ params, user }) => prepared.prepareAgain(params.id, user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/variables',
+    defineRoute('get', '/projects/{id}/variables', {
       summary: "List a project's environment variables, without the values of secret ones",
       access: 'project:view',
       response: variableList,
       handle: ({ params }) => ({ variables: variables.list(params.id) }),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/variables/{name}',
+    defineRoute('put', '/projects/{id}/variables/{name}', {
       summary: 'Set an environment variable, for every command from now on',
       access: 'project:manage',
       body: variableDraft,
@@ -108,9 +92,7 @@ export function setupRoutes(services: SetupServices): Route[] {
         return prepared.renew(params.id, { personId: user.id });
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/projects/{id}/variables/{name}',
+    defineRoute('delete', '/projects/{id}/variables/{name}', {
       summary: 'Remove an environment variable',
       access: 'project:manage',
       handle({ params, user }) {
@@ -118,25 +100,19 @@ export function setupRoutes(services: SetupServices): Route[] {
         return prepared.renew(params.id, { personId: user.id });
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/setup',
+    defineRoute('get', '/sessions/{id}/setup', {
       summary: "Get the latest run of a session's set-up command, with its log so far",
       access: 'session:view',
       response: sessionSetup,
       handle: ({ params }) => setupRuns.of(sessions.get(params.id)).describe(),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/setup/run',
+    defineRoute('post', '/sessions/{id}/setup/run', {
       summary: "Run the project's set-up command again; 409 while it runs",
       access: 'session:drive',
       status: 202,
       handle: ({ params, user }) => setupRuns.of(sessions.get(params.id)).runAgain(user.id),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/setup/stop',
+    defineRoute('post', '/sessions/{id}/setup/stop', {
       summary: 'Stop the set-up command; the answer comes once it has ended',
       access: 'session:drive',
       handle: ({ params }) => setupRuns.of(sessions.get(params.id)).stop(),

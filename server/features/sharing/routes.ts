@@ -18,18 +18,14 @@ export function shareRoutes(services: ShareServices): Route[] {
   const { database } = services;
   const shares = new Shares(services);
   return [
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/shares/preview',
+    defineRoute('post', '/sessions/{id}/shares/preview', {
       summary: 'See what a share would hold, without making one',
       access: 'session:manage',
       body: shareContent,
       response: sharePreview,
       handle: ({ session, body, user }) => shares.preview(session, body, user),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/shares',
+    defineRoute('post', '/sessions/{id}/shares', {
       summary: 'Share a redacted snapshot of the transcript',
       description:
         'A session has at most 50. A link lasts 30 days unless `expiresAt` names another time or is ' +
@@ -40,17 +36,13 @@ export function shareRoutes(services: ShareServices): Route[] {
       status: 201,
       handle: ({ session, body, user }) => shares.create(session, body, user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/shares',
+    defineRoute('get', '/sessions/{id}/shares', {
       summary: "List a session's shares",
       access: 'session:manage',
       response: shareList,
       handle: ({ session }) => ({ shares: shares.list({ sessionId: session.id }) }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/shares',
+    defineRoute('get', '/shares', {
       summary: 'List the shares that you made and those of your sessions',
       access: 'user',
       query: z.object({ of: z.enum(['me', 'everyone']).default('me').describe('`everyone` takes an admin') }),
@@ -60,24 +52,18 @@ export function shareRoutes(services: ShareServices): Route[] {
         return { shares: shares.list(query.of === 'me' ? { personId: user.id } : {}) };
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/shares/{id}',
+    defineRoute('delete', '/shares/{id}', {
       summary: "Revoke a share, as its maker, its session's owner or an admin",
       access: 'user',
       handle: ({ params, user }) => shares.revoke(params.id, user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/installation/shares',
+    defineRoute('get', '/installation/shares', {
       summary: 'Get whether public links are allowed',
       access: 'user',
       response: sharePolicy,
       handle: () => readPolicy(database, SHARE_POLICY),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/installation/shares',
+    defineRoute('put', '/installation/shares', {
       summary: 'Allow or forbid public links, the existing ones too',
       access: 'admin',
       body: sharePolicy,

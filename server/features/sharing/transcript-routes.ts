@@ -40,9 +40,7 @@ export function transcriptRoutes(services: Services): Route[] {
   }
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/shared/{token}',
+    defineRoute('get', '/shared/{token}', {
       summary: "A share's redacted transcript. One for the team takes a sign-in",
       description:
         'In pages of 500 rows or about 1 MB. 404 once it has expired or is revoked, and while admins ' +
@@ -56,9 +54,7 @@ export function transcriptRoutes(services: Services): Route[] {
         return { ...head, audience, createdAt, expiresAt, pages, items: pageOf(share, query.page) };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/shared/{token}/export',
+    defineRoute('get', '/shared/{token}/export', {
       summary: 'Download a share',
       access: 'public',
       query: exportQuery,
@@ -68,9 +64,7 @@ export function transcriptRoutes(services: Services): Route[] {
         return transcriptDownload(query.format, share.head, pagesOf(share));
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/export',
+    defineRoute('get', '/sessions/{id}/export', {
       summary: "Download a session's transcript, with its secrets redacted",
       description:
         'JSONL has a line with the `title`, `plan` and `todos`, and then one for each row. The owner and ' +

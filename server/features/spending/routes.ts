@@ -38,9 +38,7 @@ export function spendingRoutes({ database, models, sessions, teams }: Core & { t
   }
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/spending',
+    defineRoute('get', '/spending', {
       summary: 'Get the spending of a period by day, user, project and model',
       description: 'By default this month, and at most two years. Days are in UTC.',
       access: 'admin',
@@ -48,26 +46,20 @@ export function spendingRoutes({ database, models, sessions, teams }: Core & { t
       response: spendingReport,
       handle: ({ query }) => report(query),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/users/{id}/spending',
+    defineRoute('get', '/users/{id}/spending', {
       summary: "Get the spending of one person's sessions",
       access: 'self-or-admin',
       query: periodQuery,
       response: spendingReport,
       handle: ({ account, query }) => report(query, account.id),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/caps',
+    defineRoute('get', '/caps', {
       summary: "List the default caps, and each person's own with their month so far",
       access: 'admin',
       response: capList,
       handle: () => listCaps(database),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/caps',
+    defineRoute('put', '/caps', {
       summary: 'Replace the default caps',
       access: 'admin',
       body: caps,
@@ -76,9 +68,7 @@ export function spendingRoutes({ database, models, sessions, teams }: Core & { t
         teams.resume(sessions);
       },
     }),
-    defineRoute({
-      method: 'put',
-      path: '/users/{id}/caps',
+    defineRoute('put', '/users/{id}/caps', {
       summary: "Replace a person's own caps",
       access: 'admin',
       body: caps,
@@ -87,9 +77,7 @@ export function spendingRoutes({ database, models, sessions, teams }: Core & { t
         teams.resume(sessions);
       },
     }),
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/budget',
+    defineRoute('put', '/sessions/{id}/budget', {
       summary: "Change one cap: this session's own, or its owner's for the month",
       access: 'admin',
       body: meterChange,
@@ -98,17 +86,13 @@ export function spendingRoutes({ database, models, sessions, teams }: Core & { t
         teams.resume(sessions);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/users/{id}/budget',
+    defineRoute('get', '/users/{id}/budget', {
       summary: "Get a person's monthly caps, and how much of each is used",
       access: 'self-or-admin',
       response: budget,
       handle: ({ account }) => ({ meters: metersOf(database, { ownerId: account.id }) }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/budget',
+    defineRoute('get', '/sessions/{id}/budget', {
       summary: "Get the caps on a session's model; its owner's month is for the owner and admins",
       access: 'session:view',
       response: budget,

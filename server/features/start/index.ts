@@ -37,17 +37,13 @@ export function startFeature(services: StartServices): Feature {
       },
     ],
     routes: [
-      defineRoute({
-        method: 'get',
-        path: '/sessions/{id}/start',
+      defineRoute('get', '/sessions/{id}/start', {
         summary: "List a session's start commands and their state, without waking its sandbox",
         access: 'session:view',
         response: sessionStart,
         handle: async ({ params }) => ({ commands: await of(services.sessions.get(params.id)).describe() }),
       }),
-      defineRoute({
-        method: 'get',
-        path: '/sessions/{id}/start/output',
+      defineRoute('get', '/sessions/{id}/start/output', {
         summary: "The end of a start command's output",
         access: 'session:view',
         query: startName,
@@ -56,9 +52,7 @@ export function startFeature(services: StartServices): Feature {
           output: await (await having(params.id, name)).read(name, false),
         }),
       }),
-      defineRoute({
-        method: 'post',
-        path: '/sessions/{id}/start/restart',
+      defineRoute('post', '/sessions/{id}/start/restart', {
         summary: 'Start a start command anew, as the project has it now',
         description: 'It wakes the sandbox. The command then runs even if a service has failed.',
         access: 'session:drive',
@@ -66,9 +60,7 @@ export function startFeature(services: StartServices): Feature {
         status: 202,
         handle: ({ params, body }) => of(services.sessions.get(params.id)).restart(body.name),
       }),
-      defineRoute({
-        method: 'post',
-        path: '/sessions/{id}/start/stop',
+      defineRoute('post', '/sessions/{id}/start/stop', {
         summary: 'Stop a start command until it or the sandbox is restarted',
         access: 'session:drive',
         body: startName,

@@ -25,17 +25,13 @@ export function teamRoutes(services: Pick<Core, 'database' | 'sessions'> & { tea
   }
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/tasks',
+    defineRoute('get', '/sessions/{id}/tasks', {
       summary: "List the tasks on a team's board, oldest first",
       access: 'session:view',
       response: taskList,
       handle: ({ session }) => ({ tasks: withLinks(listTasks(database, session.id)) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/tasks',
+    defineRoute('post', '/sessions/{id}/tasks', {
       summary: 'Add a task, which an idle teammate will claim',
       description: 'A cycle is refused, and a board holds 500 tasks.',
       access: 'session:drive',
@@ -44,17 +40,13 @@ export function teamRoutes(services: Pick<Core, 'database' | 'sessions'> & { tea
       status: 201,
       handle: ({ session, user, body }) => teamOf(session.id).addTask(body, user.id),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/team',
+    defineRoute('get', '/sessions/{id}/team', {
       summary: "Each teammate's status, task and cost",
       access: 'session:view',
       response: teamState,
       handle: ({ session }) => teamOf(session.id).state(),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/team/mail',
+    defineRoute('get', '/sessions/{id}/team/mail', {
       summary: "The mail between a team's agents, newest first, once for each recipient",
       access: 'session:view',
       query: z.object({ before: z.coerce.number().int().min(0).optional() }),
@@ -70,9 +62,7 @@ export function teamRoutes(services: Pick<Core, 'database' | 'sessions'> & { tea
         return { mail, more: found.length > MAIL_PER_PAGE };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/teammates/{name}/messages',
+    defineRoute('post', '/sessions/{id}/teammates/{name}/messages', {
       summary: 'Send a teammate a message; one that has shut down comes back for it',
       access: 'session:drive',
       needsRoom: true,
@@ -87,9 +77,7 @@ export function teamRoutes(services: Pick<Core, 'database' | 'sessions'> & { tea
         return { id: teamOf(params.id).tell(teammateOf(params), body, authorOf(user)) };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/teammates/{name}/stop',
+    defineRoute('post', '/sessions/{id}/teammates/{name}/stop', {
       summary: 'Stop one teammate and shut it down; its task goes back on the board',
       access: 'session:drive',
       response: teamState,

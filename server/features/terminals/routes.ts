@@ -23,9 +23,7 @@ export function terminalRoutes({
   terminals,
 }: Pick<Core, 'auth' | 'sessions'> & { terminals: Terminals }): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/terminals',
+    defineRoute('get', '/sessions/{id}/terminals', {
       summary: 'List your terminals in a session, oldest first',
       access: 'session:drive',
       response: terminalList,
@@ -33,9 +31,7 @@ export function terminalRoutes({
         terminals: terminals.of(session.id, user.id).map(({ state }) => state),
       }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/terminals',
+    defineRoute('post', '/sessions/{id}/terminals', {
       summary: "Start a shell in the session's sandbox",
       access: 'session:drive',
       body: terminalSize,
@@ -44,9 +40,7 @@ export function terminalRoutes({
       handle: async ({ session, user, body, request }) =>
         (await terminals.open(sessions.get(session.id), user.id, body, request.signal)).state,
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}/terminals/{terminalId}',
+    defineRoute('delete', '/sessions/{id}/terminals/{terminalId}', {
       summary: 'End one of your terminals, with all that it started',
       access: 'session:drive',
       async handle({ session, user, params }) {

@@ -12,17 +12,13 @@ import { web, WEB_SEARCH_POLICY } from './web';
 export function webFeature(core: Core): Feature {
   const { database, settings } = core;
   const routes = [
-    defineRoute({
-      method: 'get',
-      path: '/installation/web-search',
+    defineRoute('get', '/installation/web-search', {
       summary: 'Get where agents search the web',
       access: 'admin',
       response: webSearchPolicy,
       handle: () => readPolicy(database, WEB_SEARCH_POLICY),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/installation/web-search',
+    defineRoute('put', '/installation/web-search', {
       summary: 'Choose where agents search the web. A new SearXNG must answer a trial search',
       access: 'admin',
       body: webSearchPolicy,

@@ -33,17 +33,13 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
   }
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/setup',
+    defineRoute('get', '/setup', {
       summary: 'Say whether the first admin is still to be created',
       access: 'public',
       response: setupStatus,
       handle: () => ({ needed: auth.setupLink() !== undefined }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/setup',
+    defineRoute('post', '/setup', {
       summary: "Create the first admin with the setup link's token, and sign in",
       access: 'public',
       body: firstAdmin,
@@ -55,9 +51,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         return signInBrowser(body, { proof: 'new password' }, replyHeaders);
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sign-in',
+    defineRoute('post', '/sign-in', {
       summary: 'Sign in with a password',
       description:
         'Sets a cookie that lasts 30 days. The body may have 64 KB. After too many failures the answer is ' +
@@ -69,25 +63,19 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       handle: ({ body, request, clientAddress, replyHeaders }) =>
         signInBrowser(body, auth.clientOf(body.email, request.headers, clientAddress()), replyHeaders),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sign-out',
+    defineRoute('post', '/sign-out', {
       summary: "End this browser's sign-in",
       access: 'user',
       handle: async ({ request, replyHeaders }) =>
         setCookies(replyHeaders, await auth.signOut(request.headers)),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/me',
+    defineRoute('get', '/me', {
       summary: 'Say who is calling',
       access: 'user',
       response: user,
       handle: (input) => input.user,
     }),
-    defineRoute({
-      method: 'put',
-      path: '/me/password',
+    defineRoute('put', '/me/password', {
       summary: 'Change your password, which signs you out everywhere else',
       description: 'Your API tokens stay as they are.',
       access: 'user',
@@ -95,9 +83,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       maxBodyBytes: MAX_SIGN_IN_BYTES,
       handle: ({ request, body }) => auth.changePassword(request.headers, body),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/password-link/check',
+    defineRoute('post', '/password-link/check', {
       summary: 'Say whom a one-time link is for, without using it up',
       access: 'public',
       body: linkToken,
@@ -105,9 +91,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
       response: user,
       handle: ({ body }) => auth.holderOfLink(body.token),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/password-link/use',
+    defineRoute('post', '/password-link/use', {
       summary: 'Choose a password with a one-time link, and sign in',
       access: 'public',
       body: chosenPassword,
@@ -118,9 +102,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         return signInBrowser({ email, password }, { proof: 'new password' }, replyHeaders);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sign-in',
+    defineRoute('get', '/sign-in', {
       summary: 'Say how people can sign in besides with a password',
       access: 'public',
       response: signInOptions,
@@ -129,9 +111,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         return { oidc: provider && { name: provider.name } };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/oidc/start',
+    defineRoute('post', '/oidc/start', {
       summary: 'Begin a sign-in at the identity provider; the browser then goes to `url`',
       access: 'public',
       body: oidcStart,
@@ -143,9 +123,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         return { url };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/oidc/callback',
+    defineRoute('get', '/oidc/callback', {
       summary: 'Where the identity provider sends the browser back to',
       access: 'public',
       status: 302,
@@ -155,17 +133,13 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         replyHeaders.set('location', url);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/oidc',
+    defineRoute('get', '/oidc', {
       summary: 'Show the identity provider, without its secret',
       access: 'admin',
       response: oidcSettings,
       handle: () => auth.oidc.configuration.settings(),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/oidc',
+    defineRoute('put', '/oidc', {
       summary: 'Set the identity provider, if it answers and knows the client',
       description:
         'Berth reads the discovery document and offers the secret with a made-up code; if that fails, the ' +
@@ -179,9 +153,7 @@ export function accountRoutes({ auth }: { auth: Auth }): Route[] {
         return auth.oidc.configuration.settings();
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/oidc',
+    defineRoute('delete', '/oidc', {
       summary: 'Turn single sign-on off',
       access: 'admin',
       handle: ({ user }) => auth.oidc.configuration.remove(user),

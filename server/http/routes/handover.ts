@@ -10,9 +10,7 @@ import type { Sessions } from '@/server/session/sessions';
 export function handoverRoutes(services: { database: Database; auth: Auth; sessions: Sessions }): Route[] {
   const { database, auth, sessions } = services;
   return [
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/owner',
+    defineRoute('put', '/sessions/{id}/owner', {
       summary:
         'Ask a developer or maintainer to take a session over; an admin who names themselves has it at once',
       description:
@@ -27,9 +25,7 @@ export function handoverRoutes(services: { database: Database; auth: Auth; sessi
         await settled;
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}/handover',
+    defineRoute('delete', '/sessions/{id}/handover', {
       summary: 'Withdraw the request to take a session over',
       access: 'session:manage',
       handle({ session, user }) {
@@ -37,9 +33,7 @@ export function handoverRoutes(services: { database: Database; auth: Auth; sessi
         auth.changes.announce();
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/handovers/{id}',
+    defineRoute('post', '/handovers/{id}', {
       summary: 'Accept or decline the session with this id, which you were asked to take over',
       access: 'user',
       body: handoverAnswer,

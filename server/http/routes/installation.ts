@@ -13,9 +13,7 @@ interface Dependencies {
 export function installationRoutes({ models: { endpoints }, sandboxes }: Dependencies): Route[] {
   const version = packageVersion();
   return [
-    defineRoute({
-      method: 'get',
-      path: '/health',
+    defineRoute('get', '/health', {
       summary: 'Check that sessions can run; 503 until they can',
       access: 'public',
       response: health,
@@ -31,17 +29,13 @@ export function installationRoutes({ models: { endpoints }, sandboxes }: Depende
         return { ok: true, sandbox: name };
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/installation',
+    defineRoute('get', '/installation', {
       summary: 'Get the version, the sandbox back end and the default model',
       access: 'user',
       response: installation,
       handle: () => ({ version, sandbox: sandboxes.status, model: endpoints.status() }),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/installation/model',
+    defineRoute('put', '/installation/model', {
       summary: "Set the default endpoint's key, base URL or model",
       access: 'admin',
       body: modelSettings,

@@ -24,17 +24,13 @@ import { sampleRequest } from '@/server/session/system-prompt';
 export function modelRoutes({ models, sessions }: { models: Models; sessions: Sessions }): Route[] {
   const { endpoints } = models;
   return [
-    defineRoute({
-      method: 'get',
-      path: '/model-endpoints',
+    defineRoute('get', '/model-endpoints', {
       summary: 'List the model endpoints, without their keys',
       access: 'admin',
       response: modelEndpointList,
       handle: () => ({ endpoints: endpoints.list() }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/model-endpoints',
+    defineRoute('post', '/model-endpoints', {
       summary: 'Add a model endpoint',
       access: 'admin',
       body: newEndpoint,
@@ -42,9 +38,7 @@ export function modelRoutes({ models, sessions }: { models: Models; sessions: Se
       status: 201,
       handle: ({ user, body }) => endpoints.add(body, user),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/model-endpoints/test',
+    defineRoute('post', '/model-endpoints/test', {
       summary:
         "Try an endpoint's models as an agent would, with settings that need not be saved, and store their profiles",
       description:
@@ -55,65 +49,49 @@ export function modelRoutes({ models, sessions }: { models: Models; sessions: Se
       response: trialResults,
       handle: ({ body, request }) => endpoints.test(body, sampleRequest, request.signal),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/model-endpoints/models',
+    defineRoute('post', '/model-endpoints/models', {
       summary: 'Ask an endpoint which models it has, with settings that need not be saved',
       access: 'admin',
       body: endpointTrial,
       response: offeredModels,
       handle: ({ body, request }) => endpoints.offeredModels(body, request.signal),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/model-providers',
+    defineRoute('get', '/model-providers', {
       summary: 'List the presets for model endpoints',
       access: 'admin',
       response: providerPresetList,
       handle: () => ({ providers: PRESETS.map((preset) => providerPreset.parse(preset)) }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/model-providers/local',
+    defineRoute('get', '/model-providers/local', {
       summary: "Look for Ollama or llama.cpp on the server's own loopback",
       access: 'admin',
       response: localServerList,
       handle: async () => ({ servers: await endpoints.localServers() }),
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/model-endpoints/{id}',
+    defineRoute('patch', '/model-endpoints/{id}', {
       summary: 'Change a model endpoint; a new base URL drops the key',
       access: 'admin',
       body: endpointChanges,
       response: modelEndpoint,
       handle: ({ user, params, body }) => endpoints.change(params.id, body, user),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/model-endpoints/{id}/make-default',
+    defineRoute('post', '/model-endpoints/{id}/make-default', {
       summary: 'Give this endpoint to new sessions that choose none',
       access: 'admin',
       handle: ({ user, params }) => endpoints.makeDefault(params.id, user),
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/model-endpoints/{id}',
+    defineRoute('delete', '/model-endpoints/{id}', {
       summary: 'Delete a model endpoint, or reset the built-in one to the environment',
       access: 'admin',
       handle: ({ user, params }) => endpoints.remove(params.id, user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/models',
+    defineRoute('get', '/projects/{id}/models', {
       summary: 'List the model endpoints, and which of them the project allows',
       access: 'project:view',
       response: projectModels,
       handle: ({ project }) => models.ofProject(project.id),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/models',
+    defineRoute('put', '/projects/{id}/models', {
       summary: "Restrict the project's endpoints, also for sessions that are running",
       access: 'project:manage',
       body: allowedEndpoints,
@@ -123,17 +101,13 @@ export function modelRoutes({ models, sessions }: { models: Models; sessions: Se
         return models.ofProject(project.id);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/model',
+    defineRoute('get', '/sessions/{id}/model', {
       summary: "Get a session's model, and what keeps it from being used",
       access: 'session:view',
       response: sessionModel,
       handle: ({ session }) => models.describe(session),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/model',
+    defineRoute('put', '/sessions/{id}/model', {
       summary: "Choose a session's endpoint or model, from its next step; what is left out stays",
       access: 'session:drive',
       body: modelChoice.partial().strict(),

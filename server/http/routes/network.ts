@@ -23,17 +23,13 @@ export function networkRoutes({
   });
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/installation/network',
+    defineRoute('get', '/installation/network', {
       summary: "Get the private hosts that sessions may reach, and the server's own proxy",
       access: 'admin',
       response: networkSettings,
       handle: current,
     }),
-    defineRoute({
-      method: 'put',
-      path: '/installation/network',
+    defineRoute('put', '/installation/network', {
       summary: 'Name the private hosts that sessions may reach',
       description:
         'An entry is a name, `*.` and a name, an address, or a range such as `10.1.0.0/16`. A name or an ' +

@@ -43,17 +43,13 @@ export function projectRoutes({
   requirePlanApprovals,
 }: Dependencies): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/projects',
+    defineRoute('get', '/projects', {
       summary: "List the caller's projects",
       access: 'user',
       response: projectList,
       handle: ({ user }) => ({ projects: visibleProjects(database, user).map(shown) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/projects',
+    defineRoute('post', '/projects', {
       summary: 'Add a project from a git URL, from a folder on the server, or empty',
       description:
         'The answer comes when the mirror is ready: the remote has 15 seconds to answer and 30 minutes to ' +
@@ -67,17 +63,13 @@ export function projectRoutes({
       handle: async ({ user, body, request }) =>
         shown({ ...(await projects.add(user, body, request.signal)), role: 'maintainer' }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}',
+    defineRoute('get', '/projects/{id}', {
       summary: 'Show a project',
       access: 'project:view',
       response: project,
       handle: (input) => shown(input.project),
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/projects/{id}',
+    defineRoute('patch', '/projects/{id}', {
       summary: "Change a project's settings; sessions that then lack approvals move to plan mode",
       description:
         'A chosen `defaultBranch` holds for as long as that branch exists, and `null` follows the ' +
@@ -91,9 +83,7 @@ export function projectRoutes({
         return shown({ ...before, ...findProject(database, before.id) });
       },
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/credential',
+    defineRoute('put', '/projects/{id}/credential', {
       summary: "Replace a project's token or deploy key, once the remote has accepted the new one",
       description: 'A token without a `username` keeps the stored one.',
       access: 'project:manage',
@@ -101,9 +91,7 @@ export function projectRoutes({
       handle: ({ user, project: current, body }) =>
         projects.replaceCredential(user, current, body.credential),
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/projects/{id}',
+    defineRoute('delete', '/projects/{id}', {
       summary: 'Delete a project, its mirror and all of its sessions',
       access: 'project:manage',
       async handle({ user, params }) {
@@ -111,17 +99,13 @@ export function projectRoutes({
         await projects.remove(params.id, user);
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/branches',
+    defineRoute('get', '/projects/{id}/branches', {
       summary: "List a project's branches, the most recently changed first",
       access: 'project:view',
       response: branchList,
       handle: ({ params }) => projects.branches(params.id),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/deploy-keys',
+    defineRoute('post', '/deploy-keys', {
       summary: 'Generate an SSH key for a project that is about to be added',
       description:
         'Add the public key to the repository at its host, and then add the project with the id. A failed ' +

@@ -17,9 +17,7 @@ export function sandboxRoutes({
   sandboxes: Sandboxes;
 }): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sandboxes',
+    defineRoute('get', '/sandboxes', {
       summary: 'List the sandboxes that are starting or running, oldest first',
       access: 'admin',
       response: activeSandboxList,
@@ -37,9 +35,7 @@ export function sandboxRoutes({
         };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/sandbox/stop',
+    defineRoute('post', '/sessions/{id}/sandbox/stop', {
       summary:
         "End every process in one of a session's sandboxes. Its files stay, and its next use starts it again",
       access: 'admin',

@@ -27,17 +27,13 @@ export function sessionAccessRoutes({
   }
 
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/access',
+    defineRoute('get', '/sessions/{id}/access', {
       summary: 'Say who can see and drive a session, and what you may do in it',
       access: 'session:view',
       response: sessionAccess,
       handle: ({ session, user }) => accessTo(session.id, user),
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/sessions/{id}/access',
+    defineRoute('patch', '/sessions/{id}/access', {
       summary: 'Open a session to its project, or close it again',
       access: 'session:manage',
       body: sessionOpening,
@@ -47,9 +43,7 @@ export function sessionAccessRoutes({
         return changed(session.id, user);
       },
     }),
-    defineRoute({
-      method: 'put',
-      path: '/sessions/{id}/drivers/{userId}',
+    defineRoute('put', '/sessions/{id}/drivers/{userId}', {
       summary: 'Invite a developer of the project to see and drive a session',
       access: 'session:manage',
       response: sessionAccess,
@@ -58,9 +52,7 @@ export function sessionAccessRoutes({
         return changed(session.id, user);
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/sessions/{id}/drivers/{userId}',
+    defineRoute('delete', '/sessions/{id}/drivers/{userId}', {
       summary: 'Withdraw an invitation to drive',
       access: 'session:manage',
       response: sessionAccess,

@@ -26,9 +26,7 @@ export function sessionRoutes({
   sessions: Sessions;
 }): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/sessions',
+    defineRoute('get', '/sessions', {
       summary: 'List the sessions that you may see, newest first',
       access: 'user',
       query: z.object({
@@ -47,9 +45,7 @@ export function sessionRoutes({
         return { sessions: found.slice(0, SESSIONS_PER_PAGE), more: found.length > SESSIONS_PER_PAGE };
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions',
+    defineRoute('post', '/sessions', {
       summary: 'Start a session in a project where you are a developer or maintainer',
       access: 'user',
       needsRoom: true,
@@ -61,9 +57,7 @@ export function sessionRoutes({
         return (await sessions.create(body, user)).state();
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}',
+    defineRoute('get', '/sessions/{id}', {
       summary: 'Where a session stands',
       description:
         '`status` is `waiting` while `pending` lists something for a person, `running` while an agent is ' +
@@ -73,9 +67,7 @@ export function sessionRoutes({
       response: sessionState,
       handle: ({ session }) => sessions.get(session.id).state(),
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/sessions/{id}',
+    defineRoute('patch', '/sessions/{id}', {
       summary: 'Rename a session',
       access: 'session:manage',
       body: sessionChanges,
@@ -86,9 +78,7 @@ export function sessionRoutes({
         return session.state();
       },
     }),
-    defineRoute({
-      method: 'post',
-      path: '/sessions/{id}/interrupt',
+    defineRoute('post', '/sessions/{id}/interrupt', {
       summary: 'Stop the turn; the answer comes once it has ended',
       access: 'session:drive',
       response: sessionState,
@@ -98,9 +88,7 @@ export function sessionRoutes({
         return session.state();
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/sessions/{id}/events',
+    defineRoute('get', '/sessions/{id}/events', {
       summary: 'A page of the event log, oldest first',
       description:
         'A page has up to 500 events, after `after` or before `before`. One that is read backwards ' +

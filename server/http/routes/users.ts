@@ -31,17 +31,13 @@ const isPerson = ({ id }: { id: string }): boolean => id !== BUILT_IN_ADMIN.id;
 /** The users, their tokens, and the projects that they are members of. */
 export function userRoutes({ auth, database, roleChanged }: Dependencies): Route[] {
   return [
-    defineRoute({
-      method: 'get',
-      path: '/users',
+    defineRoute('get', '/users', {
       summary: 'List the users by name, the disabled ones last',
       access: 'admin',
       response: accountList,
       handle: () => ({ users: accountsOf(database) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/users',
+    defineRoute('post', '/users', {
       summary: 'Add a user',
       description:
         'The user has no password until they use a password link, so this also makes a service account.',
@@ -51,9 +47,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       status: 201,
       handle: (input) => addUser(database, input.body, input.user),
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/users/{id}',
+    defineRoute('patch', '/users/{id}', {
       summary: "Change a user's name, email or role, or disable or enable them",
       description:
         'Disabling ends their sign-ins and links, refuses their tokens and stops their work; enabling ' +
@@ -68,18 +62,14 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
         return changed;
       },
     }),
-    defineRoute({
-      method: 'patch',
-      path: '/me',
+    defineRoute('patch', '/me', {
       summary: 'Change your name',
       access: 'user',
       body: ownChanges,
       response: account,
       handle: (input) => changeUser(database, input.user.id, input.body, input.user),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/users/{id}/password-link',
+    defineRoute('post', '/users/{id}/password-link', {
       summary: 'Make a one-time link with which a user chooses a password: an invitation, or a reset',
       description:
         'An invitation lasts 7 days and a reset one day, and a newer link ends it. Using a reset ends the ' +
@@ -89,17 +79,13 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       status: 201,
       handle: (input) => auth.createPasswordLink(input.params.id, input.user),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/users/{id}/tokens',
+    defineRoute('get', '/users/{id}/tokens', {
       summary: "List a user's API tokens",
       access: 'self-or-admin',
       response: apiTokenList,
       handle: (input) => ({ tokens: listApiTokens(database, input.account.id) }),
     }),
-    defineRoute({
-      method: 'post',
-      path: '/users/{id}/tokens',
+    defineRoute('post', '/users/{id}/tokens', {
       summary: 'Create an API token, which is shown only this once',
       description:
         "It has all of the user's rights, and lasts 90 days unless `expiresAt` names another time or is " +
@@ -110,9 +96,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       status: 201,
       handle: (input) => createApiToken(database, input.account.id, input.body, input.user),
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/tokens/{id}',
+    defineRoute('delete', '/tokens/{id}', {
       summary: 'Revoke an API token, which closes its sockets',
       access: 'token-owner-or-admin',
       handle(input) {
@@ -120,17 +104,13 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
         auth.changes.announce();
       },
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/members',
+    defineRoute('get', '/projects/{id}/members', {
       summary: "List a project's members by name",
       access: 'project:view',
       response: memberList,
       handle: ({ project }) => ({ members: listMembers(database, project.id).filter(isPerson) }),
     }),
-    defineRoute({
-      method: 'get',
-      path: '/projects/{id}/member-candidates',
+    defineRoute('get', '/projects/{id}/member-candidates', {
       summary: 'List the users who could be added to a project',
       access: 'project:manage',
       response: candidateList,
@@ -140,9 +120,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
           .map(({ id, name, email }) => ({ id, name, email })),
       }),
     }),
-    defineRoute({
-      method: 'put',
-      path: '/projects/{id}/members/{userId}',
+    defineRoute('put', '/projects/{id}/members/{userId}', {
       summary: "Add a member to a project, or change a member's role",
       access: 'project:manage',
       body: membership,
@@ -153,9 +131,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
         return body;
       },
     }),
-    defineRoute({
-      method: 'delete',
-      path: '/projects/{id}/members/{userId}',
+    defineRoute('delete', '/projects/{id}/members/{userId}', {
       summary: 'Remove a member from a project, which stops their agents in it',
       access: 'project:manage',
       async handle({ user, params: { id, userId } }) {
