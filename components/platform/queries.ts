@@ -38,11 +38,7 @@ export function apiQuery(route: Route<'get'>, address: object = {}, ...rest: unk
 
 /** Fetches again whatever came from these routes. */
 export function refresh(...routes: Route[]): Promise<void> {
-  return refreshRoutes(queries, ...routes);
-}
-
-export function refreshRoutes(client: QueryClient, ...routes: Route[]): Promise<void> {
-  return client.invalidateQueries({
+  return queries.invalidateQueries({
     predicate: ({ queryKey }) => routes.some((route) => route === queryKey[0]),
   });
 }

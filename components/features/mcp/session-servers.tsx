@@ -4,7 +4,7 @@ import { Plug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { refreshRules, TrustCard, trustQuery } from '@/components/features/rules';
 import { api } from '@/components/platform/api';
-import { apiQuery, queries } from '@/components/platform/queries';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
@@ -92,7 +92,7 @@ function SessionServer({ server, sessionId, projectId }: Props): ReactNode {
   const drives = useSessionRights()?.drive;
   const restart = useMutation({
     mutationFn: () => api.post('/sessions/{id}/mcp-servers/{name}/restart', { id: sessionId, name }),
-    onSettled: () => refreshRules(queries),
+    onSettled: refreshRules,
   });
   if (state === 'untrusted') return <Untrusted name={name} projectId={projectId} />;
   const { label, dot, action } = STATES[state];

@@ -1,6 +1,6 @@
-import { QueryClient, type UseQueryOptions } from '@tanstack/react-query';
+import type { UseQueryOptions } from '@tanstack/react-query';
 import type { Answer } from '@/components/platform/api';
-import { type ApiQuery, apiQuery, refreshRoutes } from '@/components/platform/queries';
+import { type ApiQuery, apiQuery, refresh } from '@/components/platform/queries';
 import type { TrustPiece } from '@/lib/protocol/trust';
 
 export type RuleOwner =
@@ -28,9 +28,8 @@ export function trustQuery(
 }
 
 /** A change in one layer bears on what is said of the others, and trust on a set-up and on MCP servers. */
-export function refreshRules(client: QueryClient): Promise<void> {
-  return refreshRoutes(
-    client,
+export function refreshRules(): Promise<void> {
+  return refresh(
     ...Object.values(ROUTES).flatMap((route) => [route, `${route}/review`, `${route}/test`] as const),
     '/projects/{id}/repository/rules',
     '/projects/{id}/trust',

@@ -4,7 +4,6 @@ import { RefreshCw, ShieldAlert, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
-import { queries } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { ExactText } from '@/components/ui/exact-text';
@@ -27,10 +26,10 @@ export function RepositoryRules({ projectId, maintains }: Props): ReactNode {
   const fetchNow = useMutation({
     mutationFn: () => api.post('/projects/{id}/repository/fetch', { id: projectId }),
     onError: toastError,
-    onSettled: () => refreshRules(queries),
+    onSettled: refreshRules,
   });
   const data = repository.data && trust.data && { ...repository.data, pieces: trust.data };
-  const query = { data, error: repository.error ?? trust.error, refetch: () => refreshRules(queries) };
+  const query = { data, error: repository.error ?? trust.error, refetch: () => refreshRules() };
 
   return (
     <Section
@@ -138,7 +137,7 @@ export function TrustCard({ projectId, piece, maintains }: linesOfProps): ReactN
       trusted
         ? api.delete('/projects/{id}/trust', { id: projectId, query: { name } })
         : api.post('/projects/{id}/trust', { id: projectId, body: { name, hash } }),
-    onSettled: () => refreshRules(queries),
+    onSettled: refreshRules,
   });
   const Icon = trusted ? ShieldCheck : ShieldAlert;
 

@@ -96,7 +96,7 @@ function Unsaved({ owner, draft, saved, children }: UnsavedProps): ReactNode {
       const latest = useDrafts.getState()[route + id];
       setDraft(route + id, latest && { ...latest, base: stored });
     },
-    onSettled: () => refreshRules(queries),
+    onSettled: refreshRules,
   });
   useEffect(() => {
     const warn = (event: Event): void => event.preventDefault();

@@ -1,11 +1,11 @@
-import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { CircleAlert, Database, Eraser, Play, RotateCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { FoldPanel } from '@/components/content/fold-panel';
 import { Output } from '@/components/content/output-view';
 import { api } from '@/components/platform/api';
-import { apiQuery, refreshRoutes } from '@/components/platform/queries';
+import { apiQuery, refresh } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
@@ -72,13 +72,12 @@ export function ServicesPanel(): ReactNode {
 function ServiceRow({ service, list }: { service: Service; list: ServiceList }): ReactNode {
   const { name, image, ports, phase, detail } = service;
   const id = useWorkspace().sessionId;
-  const queries = useQueryClient();
   const [open, setOpen] = useState(false);
   const [asking, setAsking] = useState<'restart' | 'reset'>();
   const act = (action: 'restart' | 'reset'): Promise<unknown> =>
     api
       .post(`/sessions/{id}/services/{name}/${action}`, { id, name })
-      .finally(() => refreshRoutes(queries, '/sessions/{id}/services'));
+      .finally(() => refresh('/sessions/{id}/services'));
   const restart = useMutation({ mutationFn: () => act('restart'), onError: toastError });
   const mayAct = useSessionRights()?.drive && !list.unavailable;
   const stopped = phase === 'stopped';

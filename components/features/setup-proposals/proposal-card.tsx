@@ -1,4 +1,4 @@
-import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
 import { Check, PackagePlus } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
@@ -8,7 +8,7 @@ import { NewSessionDialog } from '@/components/features/sessions';
 import { api } from '@/components/platform/api';
 import type { ToolDisplay } from '@/components/platform/feature';
 import { projectQuery } from '@/components/platform/projects';
-import { refreshRoutes, routeKey } from '@/components/platform/queries';
+import { refresh, routeKey } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { WorkspaceContext } from '@/components/platform/workspace/workspace';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
@@ -45,7 +45,6 @@ function InSession({ proposal }: { proposal: SetupProposal }): ReactNode {
 }
 
 function Review({ id, proposal }: { id: string; proposal: SetupProposal }): ReactNode {
-  const queries = useQueryClient();
   const project = useQuery(projectQuery(id)).data;
   const review = useQuery({
     queryKey: routeKey(REVIEW, { id }, proposal),
@@ -54,8 +53,7 @@ function Review({ id, proposal }: { id: string; proposal: SetupProposal }): Reac
   const accept = useMutation({
     mutationFn: (version: string) =>
       api.post('/projects/{id}/setup/proposal/accept', { id, body: { proposal, version } }),
-    onSettled: () =>
-      Promise.all([refreshRoutes(queries, REVIEW, '/projects/{id}/setup'), refreshRules(queries)]),
+    onSettled: () => Promise.all([refresh(REVIEW, '/projects/{id}/setup'), refreshRules()]),
   });
   const [starting, setStarting] = useState(false);
   return (

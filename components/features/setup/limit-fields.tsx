@@ -10,14 +10,13 @@ const FIELDS = [
 ] as const;
 
 type Props = {
-  typed: TypedLimits;
-  onTyped: (change: Partial<TypedLimits>) => void;
+  bind: (limit: keyof Limits) => { value: string; onValue: (value: string) => void };
   /** What an empty field stands for. Without it, both are required. */
   usual?: Limits;
   hint: (limit: keyof Limits) => string;
 };
 
-export function LimitFields({ typed, onTyped, usual, hint }: Props): ReactNode {
+export function LimitFields({ bind, usual, hint }: Props): ReactNode {
   return (
     <div className="grid grid-cols-2 gap-3">
       {FIELDS.map(({ limit, label, ...range }) => (
@@ -27,8 +26,7 @@ export function LimitFields({ typed, onTyped, usual, hint }: Props): ReactNode {
             {...range}
             required={!usual}
             placeholder={usual && String(usual[limit])}
-            value={typed[limit]}
-            onValue={(value) => onTyped({ [limit]: value })}
+            {...bind(limit)}
           />
         </Field>
       ))}

@@ -173,14 +173,7 @@ export function SetupForm({ projectId: id, setup, maintains }: Props): ReactNode
             />
           </Part>
         )}
-        <LimitFields
-          typed={draft}
-          onTyped={({ memoryMb, cpus }) =>
-            cpus === undefined ? bind('memoryMb').onValue(memoryMb ?? '') : bind('cpus').onValue(cpus)
-          }
-          usual={usual}
-          hint={(limit) => `Admins allow up to ${ceiling[limit]}.`}
-        />
+        <LimitFields bind={bind} usual={usual} hint={(limit) => `Admins allow up to ${ceiling[limit]}.`} />
       </SettingsForm>
     </fieldset>
   );

@@ -11,13 +11,12 @@ import { keepingFormerSecrets, openVariables, secretsToMask } from '@/server/sec
 import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
+import { RESERVED_VARIABLE } from './chosen-services';
 import type { ProjectSetups } from './project-setups';
 
 const MAX_VARIABLES = 100;
 /** Linux refuses to start a program whose environment is much larger. */
 const MAX_TOTAL_BYTES = 256 * 1024;
-/** Without their own values, commands would not start or would not reach the proxy. */
-const RESERVED = /^(PATH|HOME|PWD|BERTH_.*|(HTTPS?|NO)_PROXY|(https?|no)_proxy)$/;
 
 interface Opened {
   variables: Variable[];
@@ -121,7 +120,7 @@ function valuesOf(variables: Pick<Variable, 'name' | 'value'>[]): [string, strin
 function faultOf(name: string, { value, secret }: VariableDraft, others: Variable[]): string | undefined {
   if (!/^[A-Za-z_]\w{0,99}$/.test(name))
     return `${JSON.stringify(cutLine(name, 100))} cannot name a variable. Use up to 100 letters, digits and underscores, and no digit first.`;
-  if (RESERVED.test(name)) return `Berth sets ${name} itself.`;
+  if (RESERVED_VARIABLE.test(name)) return `Berth sets ${name} itself.`;
   if (value.includes('\0')) return `The value of ${name} cannot hold a NUL character.`;
   if (secret && value.trim().length < MIN_SECRET_CHARS)
     return `A secret needs at least ${MIN_SECRET_CHARS} characters. Masking a shorter one would hide ordinary text. If ${name} is no secret, save it with \`secret\` off.`;
