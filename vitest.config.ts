@@ -2,9 +2,10 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-/** Faults, upgrades, packaging, and files whose name says so. Every other test is in `npm test`. */
+/** Faults but for the random sequences, upgrades, packaging, and files whose name says so. The rest is in `npm test`. */
 const SLOW = [
-  'e2e/{chaos,upgrades}/**/*.test.ts',
+  'e2e/chaos/!(promise).test.ts',
+  'e2e/upgrades/**/*.test.ts',
   'scripts/build/package.test.ts',
   '{server,e2e}/**/*.slow.test.ts',
 ];
@@ -20,7 +21,7 @@ export default defineConfig({
       { extends: true, test: { name: 'slow', include: SLOW } },
     ],
     // The default is one worker on two cores, yet tests mostly wait for other processes.
-    maxWorkers: Math.min(Math.max(availableParallelism(), 2), 4),
+    maxWorkers: Math.min(availableParallelism() + 1, 4),
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

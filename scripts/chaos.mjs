@@ -1,4 +1,4 @@
-// The fault tests at full length. `npm test` runs the same files, shortened.
+// The fault tests at full length. `npm run test:all` runs the same files, shortened.
 import { parseArgs } from 'node:util';
 import { exitStatus, main, packageProgram, say } from './processes.mjs';
 import { installDependencies } from './setup/dependencies.mjs';

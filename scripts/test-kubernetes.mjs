@@ -26,7 +26,7 @@ const SUITES = {
   contract: [...VITEST, 'contract'],
   pods: [...VITEST, 'pods.cluster'],
   network: [...VITEST, 'network.cluster'],
-  backup: [...VITEST, 'backup.test', '-t', '^kubernetes'],
+  backup: [...VITEST, 'backup.slow', '-t', '^kubernetes'],
   'main-job': [packageProgram('playwright'), 'test', 'main-job.spec'],
 };
 

@@ -1,5 +1,5 @@
 // One contract for every provider, each played by a scripted server that refuses what that provider refuses.
-// The part that takes a whole server is in e2e/api/providers.test.ts.
+// The part that takes a whole server is in e2e/api/providers.slow.test.ts.
 import { generateKeyPairSync, verify } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import {
