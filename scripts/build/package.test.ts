@@ -41,6 +41,8 @@ test('the tarball holds every file that the server reads, and no source', async 
 test('the dependencies are exactly the packages that the bundles load', async () => {
   // ripgrep is a program, found by its path.
   const loaded = new Set([...(await importedPackages(bundles)), '@vscode/ripgrep']);
+  // Playwright asks for it only if a proxy demands Negotiate, which a sandbox's never does.
+  loaded.delete('kerberos');
   expect([...loaded].sort()).toEqual(Object.keys(manifest.dependencies).sort());
 });
 
