@@ -66,7 +66,8 @@ export class Services implements Extension {
         return receipt;
       },
       beforeCall: async (call, { signal }) => {
-        if (this.context.needsThem(call) && !isReadOnly(gate.policy)) await services.awaitStart(signal);
+        if ((await services.current()).length === 0 || isReadOnly(gate.policy)) return undefined;
+        if (this.context.needsThem(call)) await services.awaitStart(signal);
         return undefined;
       },
     };

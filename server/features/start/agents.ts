@@ -32,6 +32,10 @@ export function contributeStart(place: AgentPlace, start: SessionStart, jobs: Jo
     }),
     prompt: async ({ has }) => sectionOf(await start.commands(), agentId === MAIN_AGENT && has('KillShell')),
     reminders: agentId === MAIN_AGENT ? [changedCommands(session, start), failures(start)] : [],
+    async receive(receipt) {
+      await start.commands();
+      return receipt;
+    },
     async beforeCall(call, { signal }) {
       // The read-only scope has a network of its own, where the app is not.
       if (!isReadOnly(gate.policy)) await waitForPorts(start, portsIn(call), signal);
@@ -56,9 +60,9 @@ function sectionOf(commands: StartCommand[], withTools: boolean): string {
 
 /** The system prompt is frozen, and a maintainer may change them during a session. */
 function changedCommands({ log }: Session, start: SessionStart): Reminder {
-  return async (state) => {
+  return (state) => {
     const { configuration } = state;
-    const commands = await start.commands();
+    const commands = start.known;
     if (!configuration || commands.length === 0) return undefined;
     if (
       (stillTold(state, LISTED)?.text ?? configuration.system).includes(

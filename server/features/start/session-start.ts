@@ -57,6 +57,8 @@ interface Uptime {
 type Ending = Pick<Run, 'status' | 'detail'>;
 
 export class SessionStart {
+  /** As `commands` last gave them. Reading the set-up again at each of an agent's steps would slow it. */
+  known: StartCommand[] = [];
   #uptime?: Uptime;
   readonly #changes = new Listeners();
   readonly #inTurn = pLimit(1);
@@ -96,7 +98,8 @@ export class SessionStart {
   async commands(): Promise<StartCommand[]> {
     // They would run a pull request's code with the project's secrets.
     if (!this.session.row.trusted) return [];
-    return (await this.services.setups.of(this.session.row.projectId)).inForce.start ?? [];
+    this.known = (await this.services.setups.of(this.session.row.projectId)).inForce.start ?? [];
+    return this.known;
   }
 
   /** A command that has left the project's set-up is listed for as long as it runs. */
