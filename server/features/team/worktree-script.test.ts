@@ -85,8 +85,19 @@ test('a crash at any stretch, also while git writes files, loses nothing and mer
       'M mine, Merge task 1: The job, Theirs, Change, * work, 1, a, b, in, z, theirs, unsaved, a.txt, mine, swap, theirs.txt, z.txt',
     );
   }
-  expect([...stretches]).toEqual(['add', 'commit', 'merge', 'advance', 'remove']);
+  expect([...stretches]).toEqual(['add', 'commit', 'merge', 'check', 'advance', 'remove']);
 }, 120_000);
+
+test('a crash while the workspace is checked for changes leaves no lock on its index', async () => {
+  await commit('echo a >a.txt');
+  await sh(SCRIPTS.open);
+  await inTree('echo new >new');
+  await sh(`git config filter.crash.clean '[ ! -e "$PWD/.git/$CRASH_UNDER" ] || kill -9 0; cat'
+    echo '*.txt filter=crash' >.git/info/attributes; touch -d yesterday a.txt`);
+  expect((await run(SCRIPTS.merge, { CRASH_UNDER: 'index.lock' })).code).toBeNull();
+  await sh(`rm .git/info/attributes\n${SCRIPTS.merge}`);
+  expect(await sh('cat new')).toBe('new');
+});
 
 test('a repository without a commit gets one, and its uncommitted files stay', async () => {
   await sh(`echo mine >mine; git add mine\n${SCRIPTS.open}`);

@@ -35,6 +35,7 @@ if [ -e "$STEP" ]; then
         # Everything was committed before the merge began.
         if [ "$step" = merge ]; then git -C "$first" reset --quiet --hard; git -C "$first" clean -fdq; fi
       fi ;;
+    check) rm -f "$COMMON/index.lock" ;;
     advance)
       rm -f "$COMMON/index.lock" "$COMMON/HEAD.lock" "$COMMON/ORIG_HEAD.lock" "$COMMON/refs/heads/$SESSION_BRANCH.lock"
       if [ "$(git rev-parse HEAD)" = "$first" ]; then
@@ -106,6 +107,8 @@ cd "$ROOT"
 if [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$SESSION_BRANCH" ] || [ -e "$COMMON/MERGE_HEAD" ]; then
   fail "$ROOT is not on $SESSION_BRANCH, or is in the middle of a merge."
 fi
+# These change no file, but lock the index.
+begin check
 git update-index -q --refresh || true
 said=$(git read-tree -n -m -u "$old" "$new" 2>&1) || fail "Uncommitted changes in $ROOT are in the way. $said"
 begin advance "$old" "$new"
