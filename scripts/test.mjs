@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { build } from './build/parts.mjs';
 import { exitStatus, main, packageProgram, root, say, throwIfInterrupted } from './processes.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
+import { provideGitea } from './setup/gitea.mjs';
 import { needs, provide } from './setup/system-packages.mjs';
 import { dockerForTests, withSandboxImage } from './testing/docker-for-tests.mjs';
 import { playwrightTally, sum, summaryLine, vitestTally, withExitStatus } from './testing/tally.mjs';
@@ -94,6 +95,7 @@ async function runSteps() {
     needs.imageRegistry,
     ...docker.needs,
   ]);
+  if (tiers.includes('slow')) await provideGitea();
   mkdirSync(reports, { recursive: true });
 
   if (tiers.includes('quick')) {
