@@ -5,9 +5,11 @@ import { opened } from '@/server/secrets/stored-secrets';
 import { changeForge, findForge, type ForgeServices, forgeSettingsOf, removeForge } from './settings';
 
 export { understood } from './client';
+export { ForgeError, type ForgeFault, hasFault, unlessMissing } from './errors';
+export type * from './types';
 export { githubClient, githubFailure, octokitFor } from './github';
 export { gitlabClient } from './gitlab';
-export { findPullRequest, type Forge, forgeOf, type ForgeServices, savePullRequest } from './settings';
+export { findPullRequest, forgeOf, type ForgeServices, savePullRequest } from './settings';
 
 /** A project's GitHub or GitLab, which publishing and review speak to. */
 export function forgeFeature(core: Core): Feature {

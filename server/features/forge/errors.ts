@@ -1,0 +1,142 @@
+// The one scheme for what goes wrong at a forge.
+import { z } from 'zod';
+import { FORGES } from '@/lib/protocol/forge';
+import { headOf } from '@/lib/text/cut';
+import { Refusal } from '@/server/platform/refusal';
+import type { ForgeLogin } from './types';
+
+/** GitHub asks for at least this after a secondary limit that names no time. */
+const USUAL_WAIT_MS = 60_000;
+
+export type ForgeFault =
+  /** It is wrong, revoked or expired. */
+  | 'bad-token'
+  | 'forbidden'
+  | 'not-found'
+  /** The forge understood the request, and will not take its content. */
+  | 'unprocessable'
+  | 'rate-limit'
+  /** It is down or out of reach. A write may have been stored all the same. */
+  | 'unavailable'
+  /** The address is no such API. */
+  | 'not-understood';
+
+export class ForgeError extends Refusal {
+  constructor(
+    readonly fault: ForgeFault,
+    message: string,
+    /** How long the forge asked to be left alone. Always set for a rate limit. */
+    readonly waitMs?: number,
+    code = 'forge_refused',
+  ) {
+    super(fault === 'unavailable' || fault === 'not-understood' ? 502 : 409, code, message);
+  }
+
+  /** Whether the same request may succeed later. */
+  get temporary(): boolean {
+    return this.fault === 'rate-limit' || this.fault === 'unavailable';
+  }
+}
+
+export const hasFault = (error: unknown, fault: ForgeFault): error is ForgeError =>
+  error instanceof ForgeError && error.fault === fault;
+
+/** For `catch`, where a thing that is not there is an answer. */
+export function unlessMissing(error: unknown): undefined {
+  if (hasFault(error, 'not-found')) return undefined;
+  throw error;
+}
+
+const complaint = z.object({
+  message: z.union([z.string(), z.array(z.string()), z.record(z.string(), z.array(z.string()))]).optional(),
+  error: z.string().optional(),
+  error_description: z.string().optional(),
+  errors: z
+    .array(
+      z.union([
+        // As GitHub gives them for a review.
+        z.string().transform((message) => ({ message, field: undefined, code: undefined })),
+        z.object({ message: z.string(), field: z.string(), code: z.string() }).partial(),
+      ]),
+    )
+    .nullish(),
+});
+
+function reasonsIn(body: unknown): string[] {
+  const { message = [], error, error_description, errors } = complaint.safeParse(body).data ?? {};
+  const said =
+    typeof message === 'string' || Array.isArray(message)
+      ? message
+      : Object.entries(message).map(([field, faults]) => `${field} ${faults.join(', ')}`);
+  const details = (errors ?? []).map((one) => one.message ?? `${one.field} is ${one.code}`);
+  return [said, error_description ?? error ?? [], details].flat();
+}
+
+/** `Retry-After` has seconds or a date. The end of a used-up quota is in seconds since 1970, by the forge's clock. */
+function waitAskedFor(headers: Headers): number | undefined {
+  const now = Date.parse(headers.get('date') ?? '') || Date.now();
+  const after = headers.get('retry-after');
+  const quota = (name: string): string | null =>
+    headers.get(`x-ratelimit-${name}`) ?? headers.get(`ratelimit-${name}`);
+  const reset = quota('remaining') === '0' ? quota('reset') : null;
+  const waits = [
+    after && Number(after) * 1000,
+    after && Date.parse(after) - now,
+    reset && Number(reset) * 1000 - now,
+  ];
+  const wait = waits.find((ms): ms is number => Number.isFinite(ms));
+  return wait === undefined ? undefined : Math.max(wait, 0);
+}
+
+function faultOf(status: number, reasons: string, headers: Headers): ForgeFault {
+  const isLimit = /rate limit/i.test(reasons) || waitAskedFor(headers) !== undefined;
+  if (status === 429 || (status === 403 && isLimit)) return 'rate-limit';
+  if (status === 401) return 'bad-token';
+  if (status === 403) return 'forbidden';
+  if (status === 404 || status === 410) return 'not-found';
+  if (status >= 500 || status === 408) return 'unavailable';
+  return status >= 400 ? 'unprocessable' : 'not-understood';
+}
+
+export function waitAdvice(waitMs: number): string {
+  const minutes = Math.ceil(waitMs / 60_000);
+  return `Its rate limit is used up. Try again in ${minutes > 1 ? `${minutes} minutes` : 'a minute'}.`;
+}
+
+type Asker = ForgeLogin & { repository?: string };
+
+function adviceFor(fault: ForgeFault, { login, repository }: Asker, subject = repository): string {
+  const who = login ? `account ${login}` : 'token';
+  if (fault === 'bad-token') {
+    if (login) return `The token of the account ${login} is wrong or has expired. Link the account again.`;
+    return `The token is wrong or has expired.${repository ? " A maintainer can change it in the project's settings." : ''}`;
+  }
+  if (fault === 'forbidden') return `The ${who} may not do this${repository ? ` in ${repository}` : ''}.`;
+  if (fault === 'not-understood' || (fault === 'not-found' && !subject))
+    return 'The API address may be wrong.';
+  if (fault !== 'not-found') return '';
+  return `It has no ${subject} that the ${who} may see${subject === repository ? ', or the API address is wrong' : ''}.`;
+}
+
+/** `subject` is what was asked for, such as "issue 7 in team/app". */
+export function failureOf(
+  asker: Asker,
+  { status, headers }: { status: number; headers: Headers },
+  body: unknown,
+  subject?: string,
+): ForgeError {
+  const said = reasonsIn(body).join('; ');
+  const reasons = headOf(asker.token ? said.replaceAll(asker.token, '[token]') : said, 500);
+  const fault = faultOf(status, reasons, headers);
+  const opening = `${FORGES[asker.kind].name} answered ${status}${reasons ? `: ${reasons}` : '.'}`;
+  if (fault === 'rate-limit') {
+    const waitMs = waitAskedFor(headers) ?? USUAL_WAIT_MS;
+    return new ForgeError(fault, `${opening}\n${waitAdvice(waitMs)}`, waitMs);
+  }
+  const waitMs = fault === 'unavailable' ? waitAskedFor(headers) : undefined;
+  return new ForgeError(fault, `${opening}\n${adviceFor(fault, asker, subject)}`.trim(), waitMs);
+}
+
+export function notUnderstood({ kind, apiUrl }: ForgeLogin): ForgeError {
+  return new ForgeError('not-understood', `${apiUrl} did not answer as ${FORGES[kind].name}'s API does.`);
+}
