@@ -7,7 +7,7 @@ import { SettingsForm, useFields } from '@/components/ui/form';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
-import { type ForgeKind, forgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/publishing';
+import { type ForgeKind, forgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/forge';
 
 const KINDS = [
   { value: '' as const, label: 'Not set' },

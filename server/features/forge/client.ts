@@ -1,6 +1,7 @@
 // What the GitHub and GitLab clients share. Every request passes the address guard, whoever added the project.
 import { z } from 'zod';
-import { FORGES, type NewPullRequest, type PullRequest } from '@/lib/protocol/publishing';
+import { FORGES, type PullRequest } from '@/lib/protocol/forge';
+import type { NewPullRequest } from '@/lib/protocol/publishing';
 import { headOf } from '@/lib/text/cut';
 import { Refusal } from '@/server/platform/refusal';
 import type { Forge } from './settings';

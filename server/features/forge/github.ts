@@ -1,6 +1,6 @@
 import { request } from '@octokit/request';
 import { z } from 'zod';
-import { pullRequest } from '@/lib/protocol/publishing';
+import { pullRequest } from '@/lib/protocol/forge';
 import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Outbound } from '@/server/sandbox/network/outbound';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pullRequest } from '@/lib/protocol/publishing';
+import { pullRequest } from '@/lib/protocol/forge';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { guardedFetch, type Outgoing } from '@/server/sandbox/network/request';
 import { type ForgeClient, forgeFailure, understood } from './client';

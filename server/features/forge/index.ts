@@ -1,4 +1,4 @@
-import { forgeChanges, forgeSettings } from '@/lib/protocol/publishing';
+import { forgeChanges, forgeSettings } from '@/lib/protocol/forge';
 import type { Core, Feature } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
 import { opened } from '@/server/secrets/stored-secrets';

@@ -7,7 +7,7 @@ import {
   FORGES,
   type ForgeSettings,
   type PullRequest,
-} from '@/lib/protocol/publishing';
+} from '@/lib/protocol/forge';
 import { recordAudit } from '@/server/db/audit';
 import { type Database, upsert } from '@/server/db/database';
 import type { Core } from '@/server/feature';

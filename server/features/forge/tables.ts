@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from 'drizzle-orm/sqlite-core';
-import type { ForgeKind } from '@/lib/protocol/publishing';
+import type { ForgeKind } from '@/lib/protocol/forge';
 import { projects } from '@/server/db/schema/projects';
 import { sessions } from '@/server/db/schema/sessions';
 
