@@ -316,14 +316,14 @@ export interface Gitea {
   close(): Promise<void>;
 }
 
-/** Start one for a file, and give each test a repository of its own. */
-export async function startGitea(): Promise<Gitea> {
+/** Start one for a file, and give each test a repository of its own. `ini` adds to its settings, or overrides them. */
+export async function startGitea(ini = ''): Promise<Gitea> {
   const program = await provideGitea();
   const folder = mkdtempSync(join(tmpdir(), 'berth-gitea-'));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const file = join(folder, 'app.ini');
-  writeFileSync(file, configuration(folder, port));
+  writeFileSync(file, configuration(folder, port) + ini);
   // It refuses to run as root.
   const account = process.getuid?.() === 0 ? NOBODY : undefined;
   if (account) for (const path of [folder, file]) chownSync(path, account.uid, account.gid);

@@ -1,0 +1,1 @@
+export type { Hint, Hints, Subscriber } from './subscriber';
