@@ -7,13 +7,15 @@ import { publishLargeFiles } from './lfs/large-files';
 import { countBeyond, findCommit, knownCommits, pinCommit } from './mirror-contents';
 import { requirePushedSubmodules } from './submodules/pushed';
 import { gitAgainst, type Source } from './transport';
-import type { ProjectMirror } from './upstream';
+import { asPerson, type OwnAccess, type ProjectMirror } from './upstream';
 import { TRANSFER_LIMIT_MS } from './workspace-script';
 
 export interface Push extends Outgoing {
   branch: string;
   /** The tip that may be overwritten. */
   replacing?: string;
+  /** Without it, the project's credential pushes. */
+  as?: OwnAccess;
 }
 
 const NOT_ALLOWED =
@@ -26,7 +28,13 @@ export const MAY_NOT_WRITE = {
   none: "The remote asks for a token, which a maintainer can give in the project's settings.",
 };
 
-function pushFailure(error: GitError, source: Source, branch: string): Refusal {
+function mayNotWrite({ remote, secret }: Source, own?: OwnAccess): string {
+  return own
+    ? `The linked account ${own.login} may not push to ${remote.url}. It needs write access there, and a token that may write.`
+    : MAY_NOT_WRITE[secret?.kind ?? 'none'];
+}
+
+function pushFailure(error: GitError, source: Source, { branch, as }: Push): Refusal {
   const said = withoutToken(error.message, source);
   const remarks = [...said.matchAll(/^remote: *(\S.*)$/gm)].map(([, line = '']) => line.trim());
   const refuse = (code: string, ...lines: string[]): Refusal =>
@@ -37,12 +45,13 @@ function pushFailure(error: GitError, source: Source, branch: string): Refusal {
   }
   const reason = /^ ! \[remote rejected\] .* \((.+)\)$/m.exec(said)?.[1];
   if (reason) return refuse('push_rejected', `The remote rejected the push: ${reason}.`, ...remarks);
-  if (NOT_ALLOWED.test(said))
-    return refuse('credential_refused', MAY_NOT_WRITE[source.secret?.kind ?? 'none'], ...remarks);
+  if (NOT_ALLOWED.test(said)) return refuse('credential_refused', mayNotWrite(source, as), ...remarks);
   if (said.includes('dubious ownership')) {
     return refuse('push_rejected', `${source.remote.url} belongs to another user of the server.`);
   }
   const failure = fetchFailure(error, source);
+  // The project's credential has just fetched from it, so the host hides it from this person.
+  if (as && failure.code === 'not_a_repository') return refuse('credential_refused', mayNotWrite(source, as));
   if (failure.code !== 'fetch_failed') return failure;
   return refuse('push_failed', `git could not push to ${source.remote.url}:`, said.slice(-500));
 }
@@ -57,7 +66,8 @@ export async function pushBranch(
   folder: string,
   push: Push,
 ): Promise<void> {
-  const { remote, upstream } = mirror;
+  const sender = push.as ? asPerson(mirror, push.as) : mirror;
+  const { remote, upstream } = sender;
   const { commit, branch, replacing } = push;
   const ref = `refs/heads/${branch}`;
   const local: Source = { remote: { protocol: 'file', url: mirror.folder } };
@@ -71,12 +81,12 @@ export async function pushBranch(
     });
 
   await requirePushedSubmodules(mirror, folder, push);
-  await publishLargeFiles(executor, mirror, folder, push);
+  await publishLargeFiles(executor, sender, folder, push);
   // What is overwritten may be somebody's only copy. A session can still start from it.
   for (const lost of await knownCommits(mirror.folder, replacing ? [replacing] : []))
     await pinCommit(mirror.folder, lost);
   await send(target, replacing ? [`--force-with-lease=${ref}:${replacing}`] : []).catch((error: unknown) => {
-    throw error instanceof GitError ? pushFailure(error, target, branch) : error;
+    throw error instanceof GitError ? pushFailure(error, target, push) : error;
   });
   // The push stands even if this fails, and the next fetch makes up for it.
   if (remote) await send(local, ['--force']).catch(() => undefined);

@@ -46,6 +46,28 @@ export function withoutCredential(upstream: Upstream): Upstream {
   };
 }
 
+/** How a person reaches the project's repository as themselves. */
+export interface OwnAccess {
+  /** Over HTTP, also where the project's own remote is SSH. */
+  remote: Remote;
+  secret: Extract<GitSecret, { kind: 'token' }>;
+  /** Their name on the host. */
+  login: string;
+}
+
+/**
+ * The mirror with a person's token, for their host alone, in place of the project's credential.
+ * Only for sending: what it fetched would be kept for the whole project.
+ */
+export function asPerson(mirror: ProjectMirror, { remote, secret }: OwnAccess): ProjectMirror {
+  const secretFor: Upstream['secretFor'] = (to) => (placeOf(to) === placeOf(remote) ? secret : undefined);
+  const sourceOf: Upstream['sourceOf'] = async (to) => ({
+    ...(await mirror.upstream.sourceOf(to)),
+    secret: secretFor(to),
+  });
+  return { ...mirror, remote, upstream: { ...mirror.upstream, remote, secretFor, sourceOf } };
+}
+
 export function upstreamOf(
   { gitUrl, credential, addedAs }: Origin,
   { database, vault }: { database: Database; vault: Vault },
