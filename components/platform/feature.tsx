@@ -1,6 +1,7 @@
 // What a feature adds to the session's page. The chat, the rail and the palette look it up here.
 import type { LucideIcon } from 'lucide-react';
 import { type ComponentType, createContext, type ReactNode, use } from 'react';
+import type { Publication } from '@/lib/protocol/publishing';
 import type { Item, Subagent, ToolItem } from '@/lib/transcript/items';
 import type { Command } from './commands';
 import type { View } from './workspace/layout';
@@ -53,6 +54,10 @@ interface SlotProps {
   inComposer: { disabled: boolean };
   belowComposer: object;
   statusBar: object;
+  /** Steps of the Publish view, between the push and the pull request. */
+  publishSteps: { state: Publication };
+  /** In that view's Review step, under the link to the pull request. */
+  pullRequestDetails: { state: Publication };
 }
 
 type Slots = { [Name in keyof SlotProps]?: ComponentType<SlotProps[Name]>[] };

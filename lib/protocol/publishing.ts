@@ -96,6 +96,19 @@ export const pushListing = z.object({
 });
 export type PushListing = z.infer<typeof pushListing>;
 
+/** A file that a push changes as the session's own work. A rename is two of them. */
+export interface PushedFile {
+  path: string;
+  /** A later commit of the push takes the change back. */
+  inHistoryOnly: boolean;
+}
+
+export const pushObstacle = z.object({
+  code: z.string().describe('Of the 409 that a push gets, such as `outside_plan`'),
+  message: z.string(),
+});
+export type PushObstacle = z.infer<typeof pushObstacle>;
+
 export const publication = z.object({
   branch: z.string().describe("The session's own, which is the only one that it can push"),
   base: z.string().describe('The branch that it started from, else the default branch'),
@@ -115,6 +128,7 @@ export const publication = z.object({
   behindBase: z.number(),
   behindBranch: z.number().describe("Commits of the remote's branch that the workspace lacks"),
   blocked: z.string().optional().describe('Why nothing may be published yet'),
+  obstacles: z.array(pushObstacle).describe('Each stops the push of these commits'),
   forge: forgeKind.nullable(),
   pullRequest: pullRequest.optional(),
   warning: z.string().optional().describe('What this request could not fetch, or found amiss'),
@@ -123,7 +137,19 @@ export type Publication = z.infer<typeof publication>;
 
 export const newCommit = z.object({
   message: words(20_000).default('').describe('Only a merge has one of its own'),
+  paths: z
+    .array(
+      z
+        .string()
+        .max(4096)
+        .regex(/^[^\0]+$/, 'Expected the path of a file'),
+    )
+    .min(1, 'Name at least one file')
+    .max(2000)
+    .optional()
+    .describe("Commits only these files, or folders, from the repository's root. Not during a merge"),
 });
+export type NewCommit = z.infer<typeof newCommit>;
 
 export const updateSource = z.enum(['base', 'branch']);
 export type UpdateSource = z.infer<typeof updateSource>;

@@ -2,6 +2,8 @@ import { GitPullRequestArrow } from 'lucide-react';
 import { lazy } from 'react';
 import type { Feature } from '@/components/platform/feature';
 
+export { Remark, Step } from './step';
+
 export const publishingFeature = {
   views: [
     {

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Download, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
+import { Slot } from '@/components/platform/feature';
 import { useWorkspace } from '@/components/platform/workspace/workspace';
 import { saveAs } from '@/components/platform/workspace/workspace-files';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
@@ -36,6 +37,7 @@ export default function PublishView(): ReactNode {
               <CommitStep state={state} publishing={publishing} />
               <UpdateStep state={state} publishing={publishing} />
               <PushStep state={state} publishing={publishing} />
+              <Slot name="publishSteps" props={{ state }} />
               <RequestStep state={state} publishing={publishing} />
               <DownloadStep state={state} />
             </>

@@ -24,7 +24,8 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
   const [asking, setAsking] = useState<{ state: Publication; overwrites: boolean }>();
   const isPushed = pushedCommit !== null && pushedCommit === head;
   const hasWork = head !== null && !isPushed && (commits.length > 0 || pushedCommit !== null);
-  const disabled = !hasWork || Boolean(publishing.pending ?? state.blocked ?? state.operation);
+  const disabled =
+    !hasWork || state.obstacles.length > 0 || Boolean(publishing.pending ?? state.blocked ?? state.operation);
   const ask = (label: string, overwrites: boolean): ReactNode => (
     <Button size="sm" disabled={disabled} onClick={() => setAsking({ state, overwrites })}>
       {label}
@@ -38,6 +39,11 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
           {checkedOut ?? 'A commit on no branch'} is checked out. It is pushed as {branch}.
         </Remark>
       )}
+      {state.obstacles.map(({ code, message }) => (
+        <Banner key={code} tone="danger">
+          {message}
+        </Banner>
+      ))}
       {findings.length > 0 && (
         <Banner tone="danger" actions={ask('Overrule…', false)}>
           {countOf(findings.length, 'finding stops', 'findings stop')} the push. Take each out of the commit

@@ -1,5 +1,6 @@
 import { ExternalLink, GitMerge, GitPullRequest } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Slot } from '@/components/platform/feature';
 import { Link } from '@/components/platform/link';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
@@ -47,6 +48,7 @@ export function RequestStep({ state, publishing }: StepProps): ReactNode {
           {pullRequest.number}
         </a>
       )}
+      <Slot name="pullRequestDetails" props={{ state }} />
       <Opens
         dialog={(close) => (
           <RequestDialog state={state} publishing={publishing} request={request} onClose={close} />
@@ -60,6 +62,7 @@ export function RequestStep({ state, publishing }: StepProps): ReactNode {
           Open {pullRequest ? 'another' : `a ${request}`}
         </Button>
       </Opens>
+      {publishing.last.warning && <Outcome publishing={publishing} of={['pull-request']} />}
     </Step>
   );
 }

@@ -18,7 +18,10 @@ import { walk } from './commit-files';
 import { conflictsIn, LIST_CONFLICTS } from './conflicts';
 
 export interface BranchStatus
-  extends Omit<Publication, 'blocked' | 'forge' | 'pullRequest' | 'warning' | keyof PushListing> {
+  extends Omit<
+    Publication,
+    'blocked' | 'obstacles' | 'forge' | 'pullRequest' | 'warning' | keyof PushListing
+  > {
   /** The session's commits that the remote lacks, counted without a bundle. */
   unpushed: number;
   /** The commit that the session began at. */

@@ -1,5 +1,5 @@
 // The files that commits change, read in a repository on the server.
-import { gitBytes, gitLines } from '@/server/projects/git';
+import { GitError, gitBytes, gitLines } from '@/server/projects/git';
 import { TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
 
 export interface FileVersion {
@@ -12,11 +12,14 @@ export interface FileVersion {
   blob?: string;
   /** What it was in each parent that had it. */
   before: string[];
+  /** Its mode and id in each parent, and then in the commit. Undefined where it is absent. */
+  entries: (string | undefined)[];
 }
 
 const DIFF = ['diff-tree', '-r', '-z', '--raw', '--no-abbrev', '--find-renames'];
 const CHANGES: Record<string, FileVersion['change']> = { A: 'added', R: 'added', D: 'deleted' };
-const NO_BLOB = ['000000', '160000'];
+const ABSENT = '000000';
+const NO_BLOB = [ABSENT, '160000'];
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 /** Git prints a commit, and then for each file a colon for each parent, the modes, the ids, a status and the path. */
@@ -35,11 +38,22 @@ function versionsIn(output: Buffer, first: string): FileVersion[] {
     const blobs = words
       .slice(0, parents + 1)
       .map((mode, at) => (NO_BLOB.includes(mode) ? undefined : words[parents + 1 + at]));
+    const entries = words
+      .slice(0, parents + 1)
+      .map((mode, at) => (mode === ABSENT ? undefined : `${mode} ${words[parents + 1 + at]}`));
     const status = words.at(-1)?.charAt(0) ?? '';
     const oldPath = parents === 1 && status === 'R' ? next() : undefined;
     const blob = blobs.pop();
     const before = blobs.filter((id) => id !== undefined);
-    versions.push({ commit, path: next(), oldPath, change: CHANGES[status] ?? 'modified', blob, before });
+    versions.push({
+      commit,
+      path: next(),
+      oldPath,
+      change: CHANGES[status] ?? 'modified',
+      blob,
+      before,
+      entries,
+    });
   }
   return versions;
 }
@@ -67,4 +81,16 @@ export function walk(
 ): Promise<string[]> {
   const input = [...tips, ...others.map((id) => `^${id}`)].map((line) => `${line}\n`).join('');
   return gitLines(['rev-list', ...options, '--stdin'], { folder, input, timeoutMs: TRANSFER_LIMIT_MS });
+}
+
+/** The empty tree, if they share no history. */
+export async function forkPoint(folder: string, commit: string, bases: string[]): Promise<string> {
+  if (bases.length === 0) return EMPTY_TREE;
+  const [point = EMPTY_TREE] = await gitLines(['merge-base', commit, ...bases], { folder }).catch(
+    (error: unknown) => {
+      if (error instanceof GitError && error.exitCode === 1) return [];
+      throw error;
+    },
+  );
+  return point;
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { commitId } from '@/lib/protocol/publishing';
+import { writeFile } from '@/lib/executor/files';
+import { commitId, type NewCommit } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
-import { readScript, runScript } from '@/server/projects/workspace-script';
+import { readScript, runScript, withTransitFile } from '@/server/projects/workspace-script';
 import type { Intent } from '@/server/session/intents';
 import { requireSettled } from './branch-status';
 import { requireDecided } from './conflicts';
@@ -11,6 +12,21 @@ const SCRIPT = `
 git add --all
 if [ -z "$BERTH_MESSAGE" ]; then git commit --quiet --cleanup=strip --no-edit; exit; fi
 git commit --quiet --cleanup=whitespace --file=- <<<"$BERTH_MESSAGE"
+`;
+
+// Whatever else is staged stays so. A file that is gone and staged is in HEAD alone, where `git add` does not look.
+const SOME = `
+export GIT_LITERAL_PATHSPECS=1
+mapfile -d '' paths <"$BERTH_PATHS"
+for path in "\${paths[@]}"; do
+  [ -n "$(git -c core.fsmonitor=false status --porcelain --untracked-files=all -- "$path")" ] ||
+    { echo "$path has no changes to commit."; exit 1; }
+done
+git ls-files -z --others --exclude-standard -- "\${paths[@]}" |
+  xargs -0 -r git add --
+# The hooks would inherit it.
+unset GIT_LITERAL_PATHSPECS
+git commit --quiet --cleanup=whitespace --file=- --only -- "\${paths[@]/#/:(literal)}" <<<"$BERTH_MESSAGE"
 `;
 
 export const COMMIT: Intent<{ head: string | null }> = {
@@ -25,10 +41,12 @@ export const COMMIT: Intent<{ head: string | null }> = {
   },
 };
 
-/** Commits every change as the session's owner. The repository's git hooks run, in the sandbox. */
-export async function commitAll(held: Held, message: string): Promise<void> {
+/** Commits every change, or those of `paths`, as the session's owner. The repository's git hooks run, in the sandbox. */
+export async function commitChanges(held: Held, { message, paths }: NewCommit): Promise<void> {
   const { holder, branchStatus, variables } = held;
   requireSettled(branchStatus, 'merge');
+  if (paths && branchStatus.operation)
+    throw new Refusal(409, 'unfinished', 'A merge is committed whole. Finish it without naming files.');
   requireDecided(branchStatus.conflicts);
   if (branchStatus.uncommitted === 0 && !branchStatus.operation) {
     throw new Refusal(409, 'nothing_to_commit', 'There are no changes to commit.');
@@ -36,7 +54,12 @@ export async function commitAll(held: Held, message: string): Promise<void> {
   if (!message && !branchStatus.operation)
     throw new Refusal(400, 'invalid_request', 'A commit needs a message.');
   const env = { ...variables, BERTH_MESSAGE: message };
-  await carryOut(held, COMMIT, { head: branchStatus.head }, () =>
-    runScript(holder, { text: SCRIPT, env, failure: 'Nothing was committed.' }),
-  );
+  const failure = 'Nothing was committed.';
+  await carryOut(held, COMMIT, { head: branchStatus.head }, () => {
+    if (!paths) return runScript(holder, { text: SCRIPT, env, failure });
+    return withTransitFile(holder, async (path) => {
+      await holder.call(writeFile, { path }, { body: Buffer.from(paths.map((one) => `${one}\0`).join('')) });
+      await runScript(holder, { text: SOME, env: { ...env, BERTH_PATHS: path }, failure });
+    });
+  });
 }

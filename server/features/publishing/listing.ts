@@ -1,17 +1,23 @@
 // The one account of what a push would take out. Publish shows it, and a push is held to it.
 import { hash } from 'node:crypto';
-import type { PushListing } from '@/lib/protocol/publishing';
+import type { PushedFile, PushListing } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
 import { remembered } from '@/server/platform/remembered';
 import { withBundle } from '@/server/projects/bundle';
-import { GitError, gitLines } from '@/server/projects/git';
+import { gitLines } from '@/server/projects/git';
 import { knownCommits, listTips } from '@/server/projects/mirror-contents';
 import type { Mirror } from '@/server/projects/upstream';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Scanner } from '@/server/secrets/scanner';
 import type { BranchStatus } from './branch-status';
-import { EMPTY_TREE, filesBetween, filesOfCommits, type FileVersion, walk } from './commit-files';
+import { filesBetween, filesOfCommits, type FileVersion, forkPoint, walk } from './commit-files';
 import { findingsIn, type Scanning } from './findings';
+import { pushedFiles } from './pushed-files';
+
+export interface Listing extends PushListing {
+  /** All of them, for the guards. */
+  pushedFiles: PushedFile[];
+}
 
 /** All but the commit come from the server's own records. */
 interface Question {
@@ -29,7 +35,7 @@ interface Question {
 const MAX_COMMITS = 1000;
 const MAX_CHANGES = 2000;
 const KEPT = 100;
-const NOTHING: PushListing = {
+const NOTHING: Listing = {
   commits: [],
   totalCommits: 0,
   unpushed: 0,
@@ -37,23 +43,13 @@ const NOTHING: PushListing = {
   changes: [],
   totalChanges: 0,
   findings: [],
+  pushedFiles: [],
 };
 
 /** By session and question. Publish asks every few seconds. */
-const known = new Map<string, Promise<PushListing>>();
+const known = new Map<string, Promise<Listing>>();
 
 const present = (...ids: (string | null)[]): string[] => ids.filter((id) => id !== null);
-
-async function forkPoint(folder: string, commit: string, bases: string[]): Promise<string> {
-  if (bases.length === 0) return EMPTY_TREE;
-  const [point = EMPTY_TREE] = await gitLines(['merge-base', commit, ...bases], { folder }).catch(
-    (error: unknown) => {
-      if (error instanceof GitError && error.exitCode === 1) return [];
-      throw error;
-    },
-  );
-  return point;
-}
 
 async function subjectsOf(folder: string, ids: string[]): Promise<Map<string, string>> {
   if (ids.length === 0) return new Map();
@@ -70,7 +66,7 @@ function changesOf(last: FileVersion[], versions: FileVersion[]): PushListing['c
 }
 
 /** `folder` has the commit and the mirror's objects. */
-async function read(folder: string, question: Question, means: Scanning): Promise<PushListing> {
+async function read(folder: string, question: Question, means: Scanning): Promise<Listing> {
   const { commit, baseCommit, pushedCommit, published, formerBases, elsewhere } = question;
   const leaving = await walk(folder, [commit], published);
   const unpushed = new Set(leaving);
@@ -112,6 +108,7 @@ async function read(folder: string, question: Question, means: Scanning): Promis
     changes: changes.slice(0, MAX_CHANGES),
     totalChanges: changes.length,
     findings,
+    pushedFiles: await pushedFiles(folder, { commit, bases, pushedCommit, last }),
   };
 }
 
@@ -124,11 +121,11 @@ export class Lister {
   ) {}
 
   /** For showing. Commits that cannot leave are no reason to show nothing else. */
-  async list(branchStatus: BranchStatus): Promise<PushListing> {
+  async list(branchStatus: BranchStatus): Promise<Listing> {
     const { head: commit, shared, baseCommit, unpushed } = branchStatus;
     if (!commit || commit === baseCommit) return NOTHING;
     const { question, key } = await this.#ask(branchStatus, commit);
-    const unlisted = (error: unknown): PushListing => {
+    const unlisted = (error: unknown): Listing => {
       if (error instanceof Refusal) return { ...NOTHING, unpushed, unlisted: error.message };
       throw error;
     };
@@ -147,14 +144,14 @@ export class Lister {
   }
 
   /** For pushing from `folder`. It is read anew, since the project's secrets may have changed. */
-  async listIn(folder: string, branchStatus: BranchStatus, commit: string): Promise<PushListing> {
+  async listIn(folder: string, branchStatus: BranchStatus, commit: string): Promise<Listing> {
     const { question, key } = await this.#ask(branchStatus, commit);
     const listing = await this.#read(folder, question);
     known.set(key, Promise.resolve(listing));
     return listing;
   }
 
-  #read(folder: string, question: Question): Promise<PushListing> {
+  #read(folder: string, question: Question): Promise<Listing> {
     return read(folder, question, { scanner: this.scanner(), workspace: this.workspace });
   }
 

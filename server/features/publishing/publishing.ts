@@ -1,13 +1,16 @@
-// What a person does with a session's work, from a commit to a pull request. Agents can do none of it that leaves the sandbox.
+// What a person does with a session's work, from a commit to a pull request.
 import type { FileHandle } from 'node:fs/promises';
 import { type Author, authorOf } from '@/lib/protocol/accounts';
 import {
   type Decision,
   type DownloadFormat,
   FORGES,
+  type NewCommit,
   type NewPullRequest,
   type NewPush,
   type Publication,
+  type PushedFile,
+  type PushObstacle,
   type UpdateSource,
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
@@ -31,10 +34,12 @@ import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Session } from '@/server/session/session';
 import { plural } from '@/server/tools/wording';
 import { type BranchStatus, branchStatusOf, requireAgentsAtRest } from './branch-status';
-import { commitAll } from './commit';
+import { commitChanges } from './commit';
 import { firstOf } from './conflicts';
+import { describe, sectionsOf, signatureOf } from './description';
 import { packWork } from './download';
 import type { Held } from './git-steps';
+import { type Publisher, type PublishingHooks, tellAll } from './hooks';
 import { Lister } from './listing';
 import { push } from './push';
 import { type RecordedAction, recordAction } from './record';
@@ -43,7 +48,9 @@ import { abandonMerge, decideConflict, mergeFrom } from './update';
 export interface PublishingServices
   extends ForgeServices,
     SecretStores,
-    Pick<Core, 'intents' | 'sessions' | 'settings' | 'outbound'> {}
+    Pick<Core, 'intents' | 'sessions' | 'settings' | 'outbound'> {
+  hooks: readonly PublishingHooks[];
+}
 
 const CLIENTS = { github: githubClient, gitlab: gitlabClient };
 
@@ -53,6 +60,7 @@ export class Publishing {
     private readonly services: PublishingServices,
     private readonly row: SessionRow,
     private readonly person: Author,
+    private readonly byAgent = false,
   ) {}
 
   async publication(warning?: string): Promise<Publication> {
@@ -65,9 +73,11 @@ export class Publishing {
       startedOnBase: _onBase,
       ...shown
     } = branchStatus;
+    const { pushedFiles, ...listing } = await this.#lister().list(branchStatus);
     return {
       ...shown,
-      ...(await this.#lister().list(branchStatus)),
+      ...listing,
+      obstacles: this.#obstaclesTo(pushedFiles),
       blocked: this.#obstacle(),
       forge: forgeOf(this.services, this.row.projectId)?.kind ?? null,
       pullRequest: findPullRequest(this.services.database, this.row.id),
@@ -75,9 +85,9 @@ export class Publishing {
     };
   }
 
-  commit(message: string): Promise<Publication> {
+  commit(wanted: NewCommit): Promise<Publication> {
     this.#session.authority.requireOwner();
-    return this.#act('committing', () => this.#alone((held) => commitAll(held, message)));
+    return this.#act('committing', () => this.#alone((held) => commitChanges(held, wanted)));
   }
 
   async update(from: UpdateSource): Promise<Publication> {
@@ -124,7 +134,19 @@ export class Publishing {
       this.#requireApprovals();
       const { row, workspace } = this.#session;
       const record = (action: RecordedAction): void => this.#record(action);
-      return push({ ...this.services, row, workspace, lister: this.#lister(), record }, wanted);
+      return push(
+        {
+          ...this.services,
+          row,
+          workspace,
+          lister: this.#lister(),
+          record,
+          obstaclesTo: (files) => this.#obstaclesTo(files),
+          onPushed: (pushed) =>
+            tellAll(this.services.hooks, (hooks) => hooks.afterPush?.({ ...this.#publisher, ...pushed })),
+        },
+        wanted,
+      );
     });
   }
 
@@ -132,7 +154,7 @@ export class Publishing {
   openPullRequest(wanted: NewPullRequest): Promise<Publication> {
     return this.#act('opening a pull request', async () => {
       this.#requireApprovals();
-      const { database, outbound } = this.services;
+      const { database, outbound, hooks, settings } = this.services;
       const forge = forgeOf(this.services, this.row.projectId);
       if (!forge?.token) {
         const lack = forge ? `a token for ${FORGES[forge.kind].name}` : 'whether it is on GitHub or GitLab';
@@ -144,14 +166,29 @@ export class Publishing {
       }
       const { branch: head, base, pushedCommit } = await this.#branchStatus();
       if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${head} first.`);
-      await this.#requireNoSecrets(wanted);
+      const pushed = { ...this.#publisher, branch: head, base, commit: pushedCommit };
+      const sections = await sectionsOf(hooks, pushed);
+      await this.#requireNoSecrets(wanted, sections);
+      const reasons = await Promise.all(hooks.map(async (each) => each.reasonForDraft?.(pushed)));
+      const reasonForDraft = wanted.draft ? undefined : reasons.find(Boolean);
       const client = CLIENTS[forge.kind](forge, outbound);
       const existing = await client.findOpen({ head, base });
-      const request = existing ?? (await client.open({ head, base }, wanted));
+      const signature = signatureOf(pushed, settings.publicUrl, true);
+      const description = describe(
+        wanted.description,
+        sections.map(({ text }) => text),
+        signature,
+      );
+      const draft = wanted.draft || reasonForDraft !== undefined;
+      const request = existing ?? (await client.open({ head, base }, { ...wanted, description, draft }));
       savePullRequest(database, this.row.id, request);
-      if (existing) return;
       const told = `opened a ${FORGES[forge.kind].request}: ${request.url}`;
-      this.#record({ action: 'request.opened', subject: request.url, details: { head, base }, told });
+      if (!existing)
+        this.#record({ action: 'request.opened', subject: request.url, details: { head, base }, told });
+      await tellAll(hooks, (each) =>
+        each.afterOpening?.({ ...pushed, request, existed: existing !== undefined }),
+      );
+      return !existing && reasonForDraft ? `It was opened as a draft. ${reasonForDraft}` : undefined;
     });
   }
 
@@ -182,6 +219,10 @@ export class Publishing {
 
   get #session(): Session {
     return this.services.sessions.get(this.row.id);
+  }
+
+  get #publisher(): Publisher {
+    return { session: this.#session.row, person: this.person, byAgent: this.byAgent };
   }
 
   /** A fetch may change its default branch. */
@@ -236,7 +277,11 @@ export class Publishing {
   }
 
   #record(action: RecordedAction): void {
-    recordAction(this.services, this.row, this.person, action);
+    recordAction(this.services, this.row, this.person, { ...action, byAgent: this.byAgent });
+  }
+
+  #obstaclesTo(files: PushedFile[]): PushObstacle[] {
+    return this.services.hooks.flatMap((hooks) => hooks.obstacleToPush?.(this.#session.row, files) ?? []);
   }
 
   #obstacle(): string | undefined {
@@ -251,7 +296,10 @@ export class Publishing {
     if (obstacle) throw new Refusal(409, 'plan_not_approved', obstacle);
   }
 
-  async #requireNoSecrets({ title, description }: NewPullRequest): Promise<void> {
+  async #requireNoSecrets(
+    { title, description }: NewPullRequest,
+    sections: { name: string; text: string }[],
+  ): Promise<void> {
     const scanner = this.#scanner();
     const found = [
       ...(await scanner.find(title)).map(({ kind }) => `The title (${kind})`),
@@ -259,6 +307,8 @@ export class Publishing {
         ({ line, kind }) => `Line ${line} of the description (${kind})`,
       ),
     ];
+    for (const { name, text } of sections)
+      found.push(...(await scanner.find(text)).map(({ kind }) => `The ${name} (${kind})`));
     if (found.length > 0)
       throw new Refusal(409, 'findings', `Nothing was opened. Take the secret out of:\n${firstOf(found)}`);
   }

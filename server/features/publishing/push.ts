@@ -1,6 +1,13 @@
 // A push: nothing leaves that Publish did not list, and no finding that the person did not overrule.
 import { messageOf } from '@/lib/protocol/errors';
-import { describeFinding, type NewPush, type PushFinding, type PushListing } from '@/lib/protocol/publishing';
+import {
+  describeFinding,
+  type NewPush,
+  type PushedFile,
+  type PushFinding,
+  type PushListing,
+  type PushObstacle,
+} from '@/lib/protocol/publishing';
 import type { Database } from '@/server/db/database';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
 import { Refusal } from '@/server/platform/refusal';
@@ -22,6 +29,8 @@ export interface Pusher {
   workspace: Executor;
   lister: Lister;
   record: (action: RecordedAction) => void;
+  obstaclesTo: (files: PushedFile[]) => PushObstacle[];
+  onPushed: (pushed: { branch: string; base: string; commit: string }) => Promise<void>;
 }
 
 // The branches of a team's tasks are named after the session's.
@@ -100,6 +109,8 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
       const listing = await lister.listIn(folder, branchStatus, commit);
       const { findings, dropped, unpushed } = listing;
       requireListed(listing, wanted.listed ?? before.commits.map(({ id }) => id));
+      const [obstacle] = pusher.obstaclesTo(listing.pushedFiles);
+      if (obstacle) throw new Refusal(409, obstacle.code, `Nothing was pushed. ${obstacle.message}`);
       requireOverruled(findings, overrule);
       // Before the push, so that no crash lets them leave off the record.
       if (findings.length > 0) {
@@ -128,6 +139,7 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     });
     throw error;
   }
+  await pusher.onPushed({ branch: branchStatus.branch, base: branchStatus.base, commit });
   await runScript(workspace, {
     text: 'git update-ref "refs/remotes/origin/$BRANCH" "$COMMIT"',
     env: { BRANCH: branchStatus.branch, COMMIT: commit },

@@ -37,14 +37,14 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       },
     }),
     defineRoute('post', '/sessions/{id}/publish/commit', {
-      summary: 'Commit every change, which also finishes a merge',
+      summary: 'Commit some files, or every change, which also finishes a merge',
       description:
         'During a merge it is refused until each conflict is decided: in text when its markers are gone, ' +
         'and otherwise when a side is kept or the file is edited, deleted or staged.',
       access: 'session:drive',
       body: newCommit,
       response: publication,
-      handle: (input) => publishing(input).commit(input.body.message),
+      handle: (input) => publishing(input).commit(input.body),
     }),
     defineRoute('post', '/sessions/{id}/publish/update', {
       summary: 'Merge the base branch into the workspace; conflicts leave the merge open',
