@@ -265,7 +265,7 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   const pullRequest = { number: 1, url: `${urlOf(remote)}/pull/1` };
   expect([await request(), await request()]).toMatchObject([{ pullRequest }, { pullRequest }]);
   expect(github.opened).toEqual([
-    { title: 'Work', body: 'Why\n/merge', head: session.branch, base: 'main', draft: true },
+    { title: 'Work', body: expect.stringMatching(/^Why\n\/merge\n\nOpened for Member from \[.+\/sessions\/.+\)\.$/), head: session.branch, base: 'main', draft: true },
   ]);
   await choose({ kind: 'github', token: 'wrong' });
   expect((await request()).message).toMatch(/GitHub answered 401: Bad credentials\nThe token is wrong/);
@@ -274,7 +274,9 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   expect((await request()).message).toContain('GitLab answered 401');
   expect(await choose({ kind: 'gitlab', token: 'api-token' })).toMatchObject({ token: 'own' });
   expect((await request()).pullRequest.url).toBe(`${urlOf(remote)}/-/merge_requests/1`);
-  expect(gitlab.opened).toMatchObject([{ title: 'Draft: Work', description: 'Why\n\\/merge' }]);
+  expect(gitlab.opened).toMatchObject([
+    { title: 'Draft: Work', description: expect.stringMatching(/^Why\n\\\/merge\n\nOpened for /) },
+  ]);
 
   const elsewhere = await startHttpGitHost(root, TOKEN);
   const apiUrl = `http://127.0.0.1:${elsewhere.port}/api/v3`;

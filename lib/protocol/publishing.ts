@@ -38,12 +38,23 @@ export type ForgeChanges = z.infer<typeof forgeChanges>;
 export const pullRequest = z.object({ number: z.number().int(), url: z.url({ protocol: /^https?$/ }) });
 export type PullRequest = z.infer<typeof pullRequest>;
 
+export const MAX_DESCRIPTION_CHARS = 60_000;
+
 export const newPullRequest = z.object({
   title: words(240).min(1, 'It needs a title'),
-  description: words(60_000).default(''),
+  description: words(MAX_DESCRIPTION_CHARS)
+    .default('')
+    .describe("If it is empty, the repository's usual template"),
   draft: z.boolean().default(false),
 });
 export type NewPullRequest = z.infer<typeof newPullRequest>;
+
+export const template = z.object({
+  path: z.string(),
+  text: z.string().describe('Markdown'),
+  usual: z.boolean().describe('The forge would use it unasked'),
+});
+export type Template = z.infer<typeof template>;
 
 export const uncommittedFile = z.object({
   path: z.string(),

@@ -10,7 +10,7 @@ import { ABANDONING, decisionIntent, type MirrorOf, updateIntent } from './updat
 
 export { walk } from './commit-files';
 export type { Opened, PublishingHooks, Pushed } from './hooks';
-export type { Publishing } from './publishing';
+export type { Composed, Publishing } from './publishing';
 export { recordAction } from './record';
 export { requireAgentsAtRest, branchStatusOf } from './branch-status';
 

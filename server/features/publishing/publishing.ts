@@ -11,12 +11,14 @@ import {
   type Publication,
   type PushedFile,
   type PushObstacle,
+  type Template,
   type UpdateSource,
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
 import {
   findPullRequest,
+  type Forge,
   forgeOf,
   type ForgeServices,
   githubClient,
@@ -39,10 +41,11 @@ import { firstOf } from './conflicts';
 import { describe, sectionsOf, signatureOf } from './description';
 import { packWork } from './download';
 import type { Held } from './git-steps';
-import { type Publisher, type PublishingHooks, tellAll } from './hooks';
+import { type Opened, type Publisher, type PublishingHooks, type Pushed, tellAll } from './hooks';
 import { Lister } from './listing';
 import { push } from './push';
 import { type RecordedAction, recordAction } from './record';
+import { templatesIn } from './templates';
 import { abandonMerge, decideConflict, mergeFrom } from './update';
 
 export interface PublishingServices
@@ -50,6 +53,11 @@ export interface PublishingServices
     SecretStores,
     Pick<Core, 'intents' | 'sessions' | 'settings' | 'outbound'> {
   hooks: readonly PublishingHooks[];
+}
+
+export interface Composed extends NewPullRequest {
+  /** Why it is a draft although none was asked for. */
+  reasonForDraft?: string;
 }
 
 const CLIENTS = { github: githubClient, gitlab: gitlabClient };
@@ -150,46 +158,83 @@ export class Publishing {
     });
   }
 
+  /** From the default branch, as on the forge. */
+  async templates(): Promise<Template[]> {
+    const { projects } = this.services;
+    const { projectId } = this.row;
+    const kind = forgeOf(this.services, projectId)?.kind;
+    const commit = await projects.defaultCommit(projectId);
+    if (!kind || !commit) return [];
+    const readFile = (path: string): Promise<Buffer | undefined> =>
+      projects.readFile(projectId, commit, path);
+    return templatesIn({ objects: projects.objects(projectId), readFile }, commit, kind);
+  }
+
+  /** What `openPullRequest` would send, or the refusal that it would give. Nothing is written to the forge. */
+  async compose(wanted: NewPullRequest): Promise<Composed> {
+    const { hooks, settings } = this.services;
+    const pushed = await this.#pushed();
+    const own = wanted.description || (await this.templates()).find(({ usual }) => usual)?.text || '';
+    const sections = await sectionsOf(hooks, pushed);
+    await this.#requireNoSecrets({ ...wanted, description: own }, sections);
+    const reasons = await Promise.all(hooks.map(async (each) => each.reasonForDraft?.(pushed)));
+    const reasonForDraft = wanted.draft ? undefined : reasons.find(Boolean);
+    const texts = sections.map(({ text }) => text);
+    return {
+      title: wanted.title,
+      description: describe(own, texts, signatureOf(pushed, settings.publicUrl, true)),
+      draft: wanted.draft || reasonForDraft !== undefined,
+      reasonForDraft,
+    };
+  }
+
   /** Gives the one that is open already, if there is one. */
   openPullRequest(wanted: NewPullRequest): Promise<Publication> {
     return this.#act('opening a pull request', async () => {
-      this.#requireApprovals();
-      const { database, outbound, hooks, settings } = this.services;
-      const forge = forgeOf(this.services, this.row.projectId);
-      if (!forge?.token) {
-        const lack = forge ? `a token for ${FORGES[forge.kind].name}` : 'whether it is on GitHub or GitLab';
-        throw new Refusal(
-          409,
-          'no_forge',
-          `A maintainer must first give, in the project's settings, ${lack}.`,
-        );
-      }
-      const { branch: head, base, pushedCommit } = await this.#branchStatus();
-      if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${head} first.`);
-      const pushed = { ...this.#publisher, branch: head, base, commit: pushedCommit };
-      const sections = await sectionsOf(hooks, pushed);
-      await this.#requireNoSecrets(wanted, sections);
-      const reasons = await Promise.all(hooks.map(async (each) => each.reasonForDraft?.(pushed)));
-      const reasonForDraft = wanted.draft ? undefined : reasons.find(Boolean);
-      const client = CLIENTS[forge.kind](forge, outbound);
-      const existing = await client.findOpen({ head, base });
-      const signature = signatureOf(pushed, settings.publicUrl, true);
-      const description = describe(
-        wanted.description,
-        sections.map(({ text }) => text),
-        signature,
-      );
-      const draft = wanted.draft || reasonForDraft !== undefined;
-      const request = existing ?? (await client.open({ head, base }, { ...wanted, description, draft }));
-      savePullRequest(database, this.row.id, request);
-      const told = `opened a ${FORGES[forge.kind].request}: ${request.url}`;
-      if (!existing)
-        this.#record({ action: 'request.opened', subject: request.url, details: { head, base }, told });
-      await tellAll(hooks, (each) =>
-        each.afterOpening?.({ ...pushed, request, existed: existing !== undefined }),
-      );
-      return !existing && reasonForDraft ? `It was opened as a draft. ${reasonForDraft}` : undefined;
+      const composed = await this.compose(wanted);
+      const { existed } = await this.#open(composed);
+      const { reasonForDraft } = composed;
+      return !existed && reasonForDraft ? `It was opened as a draft. ${reasonForDraft}` : undefined;
     });
+  }
+
+  /** The same with exactly the text that `compose` gave, which somebody has approved since. */
+  openComposed(composed: NewPullRequest): Promise<Opened> {
+    return this.#session.workspace.claim('opening a pull request', async () => {
+      const { draft } = await this.compose(composed);
+      return this.#open({ ...composed, draft });
+    });
+  }
+
+  #forge(): Forge {
+    const forge = forgeOf(this.services, this.row.projectId);
+    if (forge?.token) return forge;
+    const lack = forge ? `a token for ${FORGES[forge.kind].name}` : 'which forge it is on';
+    throw new Refusal(409, 'no_forge', `A maintainer must first give, in the project's settings, ${lack}.`);
+  }
+
+  async #pushed(): Promise<Pushed> {
+    this.#requireApprovals();
+    this.#forge();
+    const { branch, base, pushedCommit } = await this.#branchStatus();
+    if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${branch} first.`);
+    return { ...this.#publisher, branch, base, commit: pushedCommit };
+  }
+
+  async #open({ title, description, draft }: NewPullRequest): Promise<Opened> {
+    const { database, outbound, hooks } = this.services;
+    const forge = this.#forge();
+    const pushed = await this.#pushed();
+    const branches = { head: pushed.branch, base: pushed.base };
+    const client = CLIENTS[forge.kind](forge, outbound);
+    const existing = await client.findOpen(branches);
+    const request = existing ?? (await client.open(branches, { title, description, draft }));
+    savePullRequest(database, this.row.id, request);
+    const told = `opened a ${FORGES[forge.kind].request}: ${request.url}`;
+    if (!existing) this.#record({ action: 'request.opened', subject: request.url, details: branches, told });
+    const opened = { ...pushed, request, existed: existing !== undefined };
+    await tellAll(hooks, (each) => each.afterOpening?.(opened));
+    return opened;
   }
 
   /** In place of a pull request, where there is no remote. */

@@ -10,6 +10,7 @@ import {
   newPush,
   newUpdate,
   publication,
+  template,
 } from '@/lib/protocol/publishing';
 import { requireProject } from '@/server/auth/access';
 import type { SessionRow } from '@/server/db/sessions';
@@ -87,11 +88,20 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       response: publication,
       handle: (input) => publishing(input).push(input.body),
     }),
+    defineRoute('get', '/sessions/{id}/publish/templates', {
+      summary: "List the pull-request templates of the project's default branch",
+      description:
+        'From where the forge looks: `pull_request_template` as a file or a folder in `.github`, `docs` or the ' +
+        "root; GitLab's `.gitlab/merge_request_templates`; for Gitea also `.gitea` and `.forgejo`, and forms in YAML.",
+      access: 'session:view',
+      response: z.object({ templates: z.array(template) }),
+      handle: async (input) => ({ templates: await publishing(input).templates() }),
+    }),
     defineRoute('post', '/sessions/{id}/publish/pull-request', {
       summary: 'Open a pull request or merge request for the pushed branch, unless one is open',
       description:
         "A title or description that holds a secret is refused. GitLab's quick actions, such as `/merge`, " +
-        'are escaped.',
+        'are escaped. The plan, the proof and a link to the session follow the description.',
       access: 'session:drive',
       body: newPullRequest,
       response: publication,
