@@ -265,7 +265,13 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   const pullRequest = { number: 1, url: `${urlOf(remote)}/pull/1` };
   expect([await request(), await request()]).toMatchObject([{ pullRequest }, { pullRequest }]);
   expect(github.opened).toEqual([
-    { title: 'Work', body: expect.stringMatching(/^Why\n\/merge\n\nOpened for Member from \[.+\/sessions\/.+\)\.$/), head: session.branch, base: 'main', draft: true },
+    {
+      title: 'Work',
+      body: expect.stringMatching(/^Why\n\/merge\n\nOpened for Member from \[.+\/sessions\/.+\)\.$/),
+      head: session.branch,
+      base: 'main',
+      draft: true,
+    },
   ]);
   await choose({ kind: 'github', token: 'wrong' });
   expect((await request()).message).toMatch(/GitHub answered 401: Bad credentials\nThe token is wrong/);

@@ -12,7 +12,7 @@ import { TextField } from '@/components/ui/field';
 import { FormDialog, useFields } from '@/components/ui/form';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
-import { FORGES } from '@/lib/protocol/publishing';
+import { FORGES } from '@/lib/protocol/forge';
 import { Outcome, Remark, Step, type StepProps } from './step';
 
 export function RequestStep({ state, publishing }: StepProps): ReactNode {

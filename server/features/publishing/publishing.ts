@@ -1,10 +1,10 @@
 // What a person does with a session's work, from a commit to a pull request.
 import type { FileHandle } from 'node:fs/promises';
 import { type Author, authorOf } from '@/lib/protocol/accounts';
+import { FORGES } from '@/lib/protocol/forge';
 import {
   type Decision,
   type DownloadFormat,
-  FORGES,
   type NewCommit,
   type NewPullRequest,
   type NewPush,
@@ -60,7 +60,7 @@ export interface Composed extends NewPullRequest {
   reasonForDraft?: string;
 }
 
-const CLIENTS = { github: githubClient, gitlab: gitlabClient };
+const CLIENTS = { github: githubClient, gitlab: gitlabClient, gitea: githubClient };
 
 /** One session's, for the length of a request. */
 export class Publishing {
