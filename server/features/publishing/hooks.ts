@@ -1,6 +1,7 @@
 // What other features add to a push and to a pull request.
 import type { Author } from '@/lib/protocol/accounts';
-import type { PullRequest, PushedFile, PushObstacle } from '@/lib/protocol/publishing';
+import type { PullRequest } from '@/lib/protocol/forge';
+import type { PushedFile, PushObstacle } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
 import { logger } from '@/server/platform/logger';
 
