@@ -18,3 +18,8 @@ test('code stays as it is, and an open fence cannot swallow what follows', () =>
   );
   expect(asCode('a`\n@b')).toBe('``a` @b``');
 });
+
+test('task lists and tables stay what they are', () => {
+  const template = '- [x] Tests\n  - [ ] Docs\n\n| a | b |\n| --- | --- |\n| 1 | 2 |';
+  expect(visible(template)).toBe(template);
+});

@@ -9,7 +9,10 @@ const ZERO_WIDTH_SPACE = '\u200b';
 export function inertMarkdown(markdown: string): string {
   const tree = fromMarkdown(markdown);
   disarm(tree);
-  return toMarkdown(tree, { bullet: '-' }).trimEnd();
+  // CommonMark knows no task lists, and would escape their boxes.
+  return toMarkdown(tree, { bullet: '-' })
+    .replaceAll(/^( *- )\\(?=\[[ xX]\] )/gm, '$1')
+    .trimEnd();
 }
 
 export function asCode(value: string): string {
