@@ -8,7 +8,7 @@ import { Reviews } from './reviews';
 import { reviewRoutes } from './routes';
 import { deliveries, reviewSettings } from './tables';
 
-export { asCode, inertMarkdown } from './inert-markdown';
+export { fetchHead } from './pull-commits';
 export { reviewCommand } from './review-command';
 export { REVIEW_TYPE } from './reviewer';
 

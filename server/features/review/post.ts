@@ -1,11 +1,11 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
 import { type Finding, placeOf, type ReviewDetails } from '@/lib/protocol/review';
 import { eventsOfTypes } from '@/server/db/events';
+import { asCode, inertMarkdown } from '@/server/platform/inert-markdown';
 import { redactorFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
 import { type Changes, hunksIn, isCommentable } from './changes';
 import { type NewReview, type PullClient, TemporaryFailure, Unprocessable } from './github';
-import { asCode, inertMarkdown } from './inert-markdown';
 import { submittedIn } from './submit-review';
 
 /** GitHub can give up on the answer to a large review, and go on to store it. */

@@ -19,10 +19,13 @@ export interface PullCommits {
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
 
 /** GitHub keeps a fork's commits in the project's own repository too, so no other address is ever fetched. */
-async function fetchHead({ folder, remote, upstream }: ProjectMirror, number: number): Promise<void> {
+export async function fetchHead(
+  { folder, remote, upstream }: ProjectMirror,
+  { number, head }: { number: number; head: { ref: string } },
+): Promise<void> {
   if (!remote) return;
   const source = await upstream.sourceOf(remote);
-  const refs = [`+refs/pull/${number}/head:refs/berth/pulls/${number}`];
+  const refs = [`+${head.ref}:refs/berth/pulls/${number}`];
   await readRemote(source, upstream, { folder, command: FETCH, refs, timeoutMs: TRANSFER_LIMIT_MS });
 }
 
@@ -31,7 +34,7 @@ export async function fetchPull(projects: Projects, projectId: string, pull: Pul
   const { folder } = mirror;
   try {
     await projects.fetch(projectId);
-    await fetchHead(mirror, pull.number);
+    await fetchHead(mirror, { number: pull.number, head: { ref: `refs/pull/${pull.number}/head` } });
   } catch (error) {
     throw new TemporaryFailure(messageOf(error));
   }

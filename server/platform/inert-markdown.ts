@@ -1,4 +1,4 @@
-// A pull request can steer what its reviewer writes, and that is posted with a maintainer's token.
+// Text from outside can steer what a model writes, and that is posted at a forge with a person's token.
 import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toMarkdown } from 'mdast-util-to-markdown';
