@@ -69,6 +69,20 @@ test("a command's connections share one card, and once covers that command alone
   ]);
 });
 
+test('hundreds of connections at once, as npm makes them, all get through on one card', async () => {
+  const shell = await open();
+  const script = `
+import os, socket, urllib.parse
+proxy = urllib.parse.urlparse(os.environ['HTTPS_PROXY'])
+clients = [socket.create_connection((proxy.hostname, proxy.port)) for _ in range(400)]
+for client in clients: client.sendall(b'CONNECT ${site.host}:${site.port} HTTP/1.1\\r\\n\\r\\n')
+print(sum(client.recv(12).endswith(b'200') for client in clients))`;
+  const result = shell.run(`python3 <<'END'${script}\nEND`);
+  await shell.answer({ decision: 'allow' });
+  expect((await result).trim()).toBe('400');
+  expect(await eventsOf(shell, 'approval.requested')).toHaveLength(1);
+});
+
 test('a grant for the session or the project covers later commands, and no other host', async () => {
   const project = await api.createProject();
   const shell = await open({}, project);

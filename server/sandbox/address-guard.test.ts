@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { isPublicAddress, publicAddressesOf } from './address-guard';
+import { isPublicAddress, publicAddressesOf, sharingLookups } from './address-guard';
 
 // The resolver is always the test's own, so nothing here touches a network.
 const noLookup = () => Promise.reject(new Error('Not resolved'));
@@ -34,4 +34,13 @@ test('one private address among public ones refuses the name', async () => {
 
 test('a name that does not resolve is named', async () => {
   await expect(publicAddressesOf('git.example', noLookup)).rejects.toThrow('git.example could not be found');
+});
+
+test('look-ups of one name at one time are one, and neither its answer nor its failure is kept', async () => {
+  const lookUp = vi.fn().mockRejectedValueOnce(new Error('Try again')).mockResolvedValue(['192.0.2.1']);
+  const resolve = sharingLookups(lookUp);
+  await expect(Promise.all([resolve('a.example'), resolve('a.example')])).rejects.toThrow('Try again');
+  await Promise.all(['a.example', 'b.example', 'a.example'].map(resolve));
+  expect(await resolve('a.example')).toEqual(['192.0.2.1']);
+  expect(lookUp.mock.calls.flat()).toEqual(['a.example', 'a.example', 'b.example', 'a.example']);
 });

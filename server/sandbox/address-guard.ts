@@ -8,8 +8,19 @@ export type Resolver = (host: string) => Promise<string[]>;
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
 const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
 
-const systemResolver: Resolver = async (host) =>
-  (await lookup(host, { all: true })).map(({ address }) => address);
+/** An install asks for one name hundreds of times at once, and each look-up would hold one of Node's few threads. */
+export function sharingLookups(resolve: Resolver): Resolver {
+  const underWay = new Map<string, Promise<string[]>>();
+  return (host) => {
+    const addresses = underWay.get(host) ?? resolve(host).finally(() => underWay.delete(host));
+    underWay.set(host, addresses);
+    return addresses;
+  };
+}
+
+const systemResolver = sharingLookups(async (host) =>
+  (await lookup(host, { all: true })).map(({ address }) => address),
+);
 
 /** Takes any spelling of an address: decimal, octal, hex, shortened, or IPv4 inside IPv6. */
 export function isPublicAddress(text: string): boolean {

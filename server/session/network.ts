@@ -9,6 +9,7 @@ import { Asker, HostDecisions } from '@/server/permissions/host-decisions';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { installAuthorities } from '@/server/sandbox/network/authorities';
+import { ProxyConnections } from '@/server/sandbox/network/connections';
 import { authorityOf } from '@/server/sandbox/network/destination';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { serveProxy } from '@/server/sandbox/network/proxy';
@@ -17,7 +18,6 @@ import type { Sandbox } from '@/server/sandbox/sandbox';
 import type { CommandPlace } from '@/server/tools/tool';
 import { Egress } from './egress';
 
-const MAX_CONNECTIONS = 200;
 const MAX_COMMANDS = 500;
 const MAX_NOTES = 10;
 
@@ -33,7 +33,7 @@ export class SessionNetwork {
   /** Failed connections that their agent has not been told of. A terminal has a gate of its own. */
   readonly #notes = new WeakMap<Gate, Set<string>>();
   readonly #closing = new AbortController();
-  #connections = 0;
+  readonly #connections = new ProxyConnections();
   /** The connection to the sandbox over which the proxy is served. A restarted sandbox has another. */
   #accepting?: { link: object };
 
@@ -48,7 +48,7 @@ export class SessionNetwork {
   }
 
   get inUse(): boolean {
-    return this.#connections > 0;
+    return this.#connections.inUse;
   }
 
   /** Gets the proxy ready for a command of the agent behind this gate. */
@@ -91,7 +91,9 @@ export class SessionNetwork {
       const onProgress = ({ connection, commandId }: { connection?: number; commandId?: string }): void => {
         if (connection === undefined) this.#accepting = mine;
         resolve(undefined);
-        if (connection !== undefined) void this.#take(connection, this.#askerOf(commandId, gate));
+        if (connection === undefined) return;
+        const asker = this.#askerOf(commandId, gate);
+        this.#connections.take(this.sandbox, connection, (client) => this.#serve(client, asker));
       };
       const options = { passive: true, signal: this.#closing.signal, onProgress };
       this.sandbox
@@ -121,20 +123,8 @@ export class SessionNetwork {
     return asker;
   }
 
-  /** The executor drops a connection that is not taken. */
-  async #take(connection: number, asker: Asker): Promise<void> {
-    if (this.#connections >= MAX_CONNECTIONS) return;
-    this.#connections++;
-    const client = await this.sandbox.tunnel(`accepted/${connection}`).catch(() => undefined);
-    if (client && !client.destroyed) {
-      this.#serve(addAbortSignal(this.#closing.signal, client), asker);
-      await new Promise((resolve) => client.once('close', resolve));
-    }
-    this.#connections--;
-  }
-
   #serve(client: Duplex, asker: Asker): void {
-    serveProxy(client, (destination, traffic, gone) =>
+    serveProxy(addAbortSignal(this.#closing.signal, client), (destination, traffic, gone) =>
       this.egress.connect(destination, traffic, asker, gone).catch((error: unknown) => {
         // Most clients hide a proxy's answer, or blame something else.
         const notes = this.#notes.get(asker.gate) ?? new Set();

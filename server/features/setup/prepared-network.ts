@@ -1,5 +1,5 @@
 // A preparation's way out. It has no session, so nobody can be asked: only what the rules allow gets through.
-import { addAbortSignal } from 'node:stream';
+import { addAbortSignal, type Duplex } from 'node:stream';
 import { acceptConnections, openPort } from '@/lib/executor/tunnels';
 import { messageOf } from '@/lib/protocol/errors';
 import { recordAudit } from '@/server/db/audit';
@@ -11,13 +11,13 @@ import { compileRules } from '@/server/permissions/rules/compile';
 import { type Verdict, verdictOf } from '@/server/permissions/verdict';
 import { Refusal } from '@/server/platform/refusal';
 import { installAuthorities } from '@/server/sandbox/network/authorities';
+import { ProxyConnections } from '@/server/sandbox/network/connections';
 import { authorityOf, type Destination } from '@/server/sandbox/network/destination';
 import type { Link, Traffic } from '@/server/sandbox/network/outbound';
 import { serveProxy } from '@/server/sandbox/network/proxy';
 import { PROXY_PORT, proxyEnvironment } from '@/server/sandbox/network/proxy-environment';
 import type { Sandbox } from '@/server/sandbox/sandbox';
 
-const MAX_CONNECTIONS = 200;
 const MAX_NOTES = 10;
 const POLICY = { mode: 'default', readOnly: false, offline: false } as const;
 
@@ -32,7 +32,7 @@ export class PreparationNetwork {
   /** A sentence for each connection that failed. Most clients hide a proxy's answer. */
   readonly notes = new Set<string>();
   readonly #recorded = new Set<string>();
-  #connections = 0;
+  readonly #connections = new ProxyConnections();
 
   constructor(
     private readonly services: Pick<Core, 'database' | 'outbound' | 'ruleBook'>,
@@ -47,29 +47,22 @@ export class PreparationNetwork {
     await new Promise((resolve, reject) => {
       const onProgress = ({ connection }: { connection?: number }): void => {
         resolve(undefined);
-        if (connection !== undefined) void this.#take(sandbox, connection);
+        if (connection !== undefined)
+          this.#connections.take(sandbox, connection, (client) => this.#serve(client));
       };
       sandbox.call(acceptConnections, { port: PROXY_PORT }, { signal, onProgress }).then(resolve, reject);
     });
     return proxyEnvironment({ ownAuthorities: authorities !== undefined });
   }
 
-  /** The executor drops a connection that is not taken. */
-  async #take(sandbox: Sandbox, connection: number): Promise<void> {
-    if (this.#connections >= MAX_CONNECTIONS) return;
-    this.#connections++;
-    const client = await sandbox.tunnel(`accepted/${connection}`).catch(() => undefined);
-    if (client && !client.destroyed) {
-      serveProxy(client, (destination, traffic, gone) =>
-        this.#connect(destination, traffic, gone).catch((error: unknown) => {
-          if (!gone.aborted && this.notes.size < MAX_NOTES)
-            this.notes.add(`No connection to ${authorityOf(destination)} was made. ${messageOf(error)}`);
-          throw error;
-        }),
-      );
-      await new Promise((resolve) => client.once('close', resolve));
-    }
-    this.#connections--;
+  #serve(client: Duplex): void {
+    serveProxy(client, (destination, traffic, gone) =>
+      this.#connect(destination, traffic, gone).catch((error: unknown) => {
+        if (!gone.aborted && this.notes.size < MAX_NOTES)
+          this.notes.add(`No connection to ${authorityOf(destination)} was made. ${messageOf(error)}`);
+        throw error;
+      }),
+    );
   }
 
   async #connect(destination: Destination, traffic: Traffic, gone: AbortSignal): Promise<Link> {

@@ -66,7 +66,9 @@ function turnAway(client: Duplex, error: unknown): void {
 }
 
 function answerTo(error: unknown): { status: number; text: string } {
-  return { status: error instanceof Refusal ? error.status : 502, text: `Berth: ${messageOf(error)}\n` };
+  // A look-up may fail for a moment, and package managers try again only after a 5xx.
+  const isFinal = error instanceof Refusal && error.code !== 'unknown_host';
+  return { status: isFinal ? error.status : 502, text: `Berth: ${messageOf(error)}\n` };
 }
 
 /** CONNECT stays unanswered while a person decides. Clients wait longer for that than for a handshake. */
