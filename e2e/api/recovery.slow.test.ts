@@ -63,6 +63,23 @@ test.each(['bubblewrap', 'docker'])(
   },
 );
 
+test('a git that died with the sandbox leaves no lock in the way of the next', async () => {
+  const { api, id } = await start();
+  const editor = `sh -c 'echo begun; sleep 600' --`;
+  model.script([
+    call('Bash', { command: `echo beta > a.txt; GIT_EDITOR="${editor}" git commit --all` }),
+    call('Bash', { command: 'git commit --all --quiet --message Beta && git log -1 --format=%s' }),
+    say('Done.'),
+  ]);
+  const socket = await api.stream(id);
+  await api.send(id, 'Commit.');
+  await socket.frame('tool.output');
+  await berth.kill();
+  await berth.restart();
+  await api.untilIdle(id);
+  expect(model.requests.at(-1).results).toMatchObject([{ text: expect.stringMatching(/^Beta\s*$/) }]);
+});
+
 test('a log cut after any event recovers into a valid request, with each message once', async () => {
   const { api, id } = await start();
   const read = { file_path: 'a.txt' };

@@ -1,8 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { createServer, Socket } from 'node:net';
 import { parseArgs } from 'node:util';
+import { REMOVE_LOCKS } from '@/lib/executor/git-locks';
 import { EXECUTOR_SOCKET, OOM_SCORE_ADJ } from '@/lib/executor/runtime';
+import { WORKSPACE } from '@/lib/protocol/sandbox';
 import { furnishHome } from './home';
 import { handlers } from './operations';
 import { createExecutor } from './serve';
@@ -17,6 +20,8 @@ await readFile(SCORE_FILE, 'utf8')
   .catch(() => {});
 
 furnishHome();
+// The sandbox has just started, and whatever ended the last one may have killed a git.
+spawnSync('bash', ['-c', REMOVE_LOCKS], { cwd: WORKSPACE, stdio: 'ignore' });
 const serve = createExecutor(handlers);
 const { fd } = parseArgs({ options: { fd: { type: 'string' } } }).values;
 

@@ -28,8 +28,7 @@ const KILLED = [null, 137, 143];
 /** The script was cut short, so it had no chance to clean up. */
 export class ScriptKilled extends Refusal {}
 
-/** For when no git runs. One that was killed leaves its locks, which stop every later one. */
-export const REMOVE_LOCKS = `find .git -name objects -prune -o -name '*.lock' -type f -exec rm -f {} + 2>/dev/null || true`;
+export { REMOVE_LOCKS } from '@/lib/executor/git-locks';
 
 /**
  * Defines `snapshot`, which prints a tree of the files as they are, and leaves the person's index alone.
