@@ -1,16 +1,21 @@
-import { and, eq } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import { type Database, upsert } from './database';
+import { prepared } from './prepared';
 import { formerSecrets, projectVariables } from './schema/variables';
 
 export type VariableRow = typeof projectVariables.$inferSelect;
 
-export function listVariables(database: Database, projectId: string): VariableRow[] {
-  return database
+const variablesOfProject = prepared((database) =>
+  database
     .select()
     .from(projectVariables)
-    .where(eq(projectVariables.projectId, projectId))
+    .where(eq(projectVariables.projectId, sql.placeholder('projectId')))
     .orderBy(projectVariables.name)
-    .all();
+    .prepare(),
+);
+
+export function listVariables(database: Database, projectId: string): VariableRow[] {
+  return variablesOfProject(database).all({ projectId });
 }
 
 export function saveVariable(database: Database, row: VariableRow): void {
