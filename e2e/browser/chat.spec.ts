@@ -240,7 +240,12 @@ test('a long transcript opens at its end and pages backwards without moving what
 
   const gate = newGate();
   await page.route('**/events?*', (route) => gate.pass().then(() => route.continue()));
-  await chat.transcript.evaluate((log) => log.scrollTo(0, 0));
+  // The list is measured again before the scroll is heard.
+  await chat.transcript.evaluate((log) => {
+    log.scrollTo(0, 0);
+    log.firstElementChild.style.setProperty('--measured', '1');
+  });
+  await expect(chat.root.getByText('Loading earlier messages')).toBeVisible();
   await gate.reached;
   await expect(chat.root.getByText('The end.')).not.toBeAttached();
   const reading = chat.root.getByText(await chat.replies.first().innerText(), { exact: true });

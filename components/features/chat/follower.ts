@@ -72,7 +72,10 @@ export class Follower {
 
   #resized(): void {
     // A hidden pane measures as if it were at its end.
-    if (this.#scroller.clientHeight === 0 || this.#held) return;
+    const { clientHeight, scrollTop } = this.#scroller;
+    if (clientHeight === 0 || this.#held) return;
+    // A scroll is heard a frame late, and the reader's leap, as with the Home key, must not be undone meanwhile.
+    if (Math.min(this.#top - scrollTop, this.#distance()) > clientHeight) this.#set(false);
     if (this.#following || this.#distance() <= ROUNDING_PX) this.toEnd();
   }
 
