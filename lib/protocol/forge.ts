@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { pastedSecret } from './pasted-secret';
 
-export const forgeKind = z.enum(['github', 'gitlab']);
+export const forgeKind = z.enum(['github', 'gitlab', 'gitea']);
 export type ForgeKind = z.infer<typeof forgeKind>;
 
 export const FORGES: Record<ForgeKind, { name: string; request: string; sign: string }> = {
   github: { name: 'GitHub', request: 'pull request', sign: '#' },
   gitlab: { name: 'GitLab', request: 'merge request', sign: '!' },
+  gitea: { name: 'Gitea', request: 'pull request', sign: '#' },
 };
 
 export const forgeSettings = z.object({
-  kind: forgeKind.nullable().describe("Null until it is chosen, unless the remote's host tells"),
+  kind: forgeKind.nullable().describe("Null until it is chosen or detected. `gitea` is Forgejo too"),
   apiUrl: z.string().nullable(),
   token: z.enum(['own', 'git', 'none']).describe("`git`: the token of the project's git URL is used"),
 });

@@ -1,73 +1,175 @@
-// What the GitHub and GitLab clients share. Every request passes the address guard, whoever added the project.
+// The one way to a forge. All that is posted passes the secret scanner here, loses its quick actions and gains its mark.
+import { toMarkdown } from 'mdast-util-to-markdown';
 import { z } from 'zod';
-import { FORGES, type PullRequest } from '@/lib/protocol/forge';
-import type { NewPullRequest } from '@/lib/protocol/publishing';
-import { headOf } from '@/lib/text/cut';
+import { FORGES, type ForgeKind } from '@/lib/protocol/forge';
+import { cutMiddle, headOf } from '@/lib/text/cut';
+import type { Core } from '@/server/feature';
 import { Refusal } from '@/server/platform/refusal';
-import type { Forge } from './settings';
+import type { Outbound } from '@/server/sandbox/network/outbound';
+import { redactorFor, scannerFor } from '@/server/secrets/scanner';
+import type { SecretStores } from '@/server/secrets/stored-secrets';
+import { type Adapter, type Placed, ReviewPending } from './adapters/adapter';
+import { gitea } from './adapters/gitea';
+import { github } from './adapters/github';
+import { gitlab } from './adapters/gitlab';
+import { Api, parseJson } from './api';
+import { Marks } from './marks';
+import { place } from './patches';
+import type { AccountClient, Comment, Forge, ForgeClient, ForgeEvent, ForgeLogin, InlineComment, Target } from './types';
 
-export interface Branches {
-  head: string;
-  base: string;
+const ADAPTERS: Record<ForgeKind, Adapter> = { github, gitlab, gitea };
+
+/** GitHub takes 65,536. */
+const MAX_TEXT_CHARS = 64_000;
+const MAX_TITLE_CHARS = 240;
+const MAX_STATUS_CHARS = 140;
+const LOG_BYTES = 64 * 1024;
+
+export type ClientServices = SecretStores & Pick<Core, 'outbound'>;
+
+export function accountClient(outbound: Outbound, login: ForgeLogin): AccountClient {
+  return ADAPTERS[login.kind].account(new Api(outbound, login));
 }
 
-export interface ForgeClient {
-  findOpen(branches: Branches): Promise<PullRequest | undefined>;
-  open(branches: Branches, request: NewPullRequest): Promise<PullRequest>;
+/** GitLab would run a line such as "/merge" with the token's rights. It drops carriage returns before it looks. */
+export function withoutQuickActions(text: string): string {
+  return text.replaceAll('\r', '').replaceAll(/(?<=^|\n)( {0,3})\/(?=\w+(\s|$))/g, '$1\\/');
 }
 
-const complaint = z.object({
-  message: z.union([z.string(), z.array(z.string()), z.record(z.string(), z.array(z.string()))]).optional(),
-  error_description: z.string().optional(),
-  errors: z
-    .array(
-      z.union([
-        // As GitHub gives them for a review.
-        z.string().transform((message) => ({ message, field: undefined, code: undefined })),
-        z.object({ message: z.string(), field: z.string(), code: z.string() }).partial(),
-      ]),
-    )
-    .optional(),
-});
-
-function reasonsIn(body: unknown): string[] {
-  const { message = [], error_description = [], errors = [] } = complaint.safeParse(body).data ?? {};
-  const said =
-    typeof message === 'string' || Array.isArray(message)
-      ? message
-      : Object.entries(message).map(([field, faults]) => `${field} ${faults.join(', ')}`);
-  return [
-    said,
-    error_description,
-    errors.map((error) => error.message ?? `${error.field} is ${error.code}`),
-  ].flat();
+function listed({ path, line, startLine = line, side, body }: InlineComment): string {
+  const value = `${path.replaceAll(/\p{Cc}/gu, ' ')}:${startLine < line ? `${startLine}-` : ''}${line}`;
+  return `${toMarkdown({ type: 'inlineCode', value }).trimEnd()}${side === 'old' ? ' (removed)' : ''} ${body}`;
 }
 
-function adviceFor(status: number, reasons: string, { repository }: Forge): string {
-  if (status === 429 || /rate limit/i.test(reasons)) return 'Its rate limit is used up. Try again later.';
-  if (status === 401)
-    return "The token is wrong or has expired. A maintainer can change it in the project's settings.";
-  if (status === 403) return `The token may not do this in ${repository}.`;
-  if (status === 404) return `It has no ${repository} that the token may see, or the API address is wrong.`;
-  return '';
+export function forgeClient(services: ClientServices, projectId: string, forge: Forge): ForgeClient {
+  const adapter = ADAPTERS[forge.kind].repository(new Api(services.outbound, forge), forge.repository);
+  const marks = new Marks(services.vault.derive(`forge marks of ${projectId}`));
+  const onPull = (number: number): Target => ({ kind: 'pull', number });
+
+  /** For texts that leave together, where one may show that a word in another is secret. */
+  async function redacting(texts: string[]): Promise<(text: string) => string> {
+    const redactor = redactorFor(services, projectId);
+    if (forge.token) redactor.addWhole(forge.token);
+    await redactor.learn(texts.join('\n'));
+    return (text) => redactor.redact(text);
+  }
+  const redacted = async (text: string): Promise<string> => (await redacting([text]))(text);
+
+  /** People write in titles and descriptions too, and their "password: optional" is left as it is. */
+  async function scanned(text: string): Promise<string> {
+    const hasToken = forge.token && text.includes(forge.token);
+    return hasToken || (await scannerFor(services, projectId).find(text)).length > 0 ? redacted(text) : text;
+  }
+
+  /** After the scanner, which would not know half a secret. */
+  function fitted(text: string): string {
+    const short = cutMiddle(text.replaceAll('\0', ''), MAX_TEXT_CHARS);
+    return forge.kind === 'gitlab' ? withoutQuickActions(short) : short;
+  }
+  const titleOf = async (title: string): Promise<string> => headOf(await scanned(title), MAX_TITLE_CHARS);
+  const marked = (target: Target, text: string, key?: string): string => marks.add(target, fitted(text).trimEnd(), key);
+
+  const client: ForgeClient = {
+    ...adapter,
+    forge,
+
+    openPull: async (pull) =>
+      adapter.openPull({ ...pull, title: await titleOf(pull.title), description: fitted(await scanned(pull.description)) }),
+    editPull: async (number, { title, description }) =>
+      adapter.editPull(number, {
+        title: title && (await titleOf(title)),
+        description: description && fitted(await scanned(description)),
+      }),
+    // Forges go by whole seconds.
+    changedSince: (time) => adapter.changedSince(new Date(time).toISOString().replace(/\.\d+/, '')),
+    async addLabels(target, labels) {
+      if (labels.length > 0) await adapter.addLabels(target, await Promise.all(labels.map(scanned)));
+    },
+
+    async comments(target, since) {
+      const from = since ? Math.floor(Date.parse(since) / 1000) * 1000 : 0;
+      const all = await adapter.comments(target);
+      return all.filter(({ updatedAt }) => Date.parse(updatedAt) >= from).map((one) => marks.read(target, one));
+    },
+    comment: async (target, text, key) => marks.read(target, await adapter.comment(target, marked(target, await redacted(text), key))),
+    editComment: async (target, id, text, key) =>
+      marks.read(target, await adapter.editComment(target, id, marked(target, await redacted(text), key))),
+
+    async reviews(number) {
+      // A reply or a lone inline comment comes wrapped in a review that says nothing.
+      const said = (await adapter.reviews(number)).filter(({ verdict, body }) => body || verdict !== 'commented');
+      return said.map((one) => marks.read(onPull(number), one));
+    },
+    async threads(number) {
+      const read = (one: Comment): Comment => marks.read(onPull(number), one);
+      return (await adapter.threads(number)).map((thread) => ({ ...thread, comments: thread.comments.map(read) }));
+    },
+    async postReview(number, { commit, body, comments, key }) {
+      const target = onPull(number);
+      const redact = await redacting([body, ...comments.map((one) => one.body)]);
+      const files = comments.length > 0 ? await adapter.files(number) : [];
+      const inline = new Map<InlineComment, Placed>();
+      for (const one of comments) {
+        const placed = place(one, files);
+        if (placed) inline.set(one, { ...placed, body: marked(target, redact(one.body)) });
+      }
+      const bodyWith = (refused: Placed[]): string => {
+        const rest = comments.filter((one) => {
+          const placed = inline.get(one);
+          return !placed || refused.includes(placed);
+        });
+        return marked(target, redact([body, ...rest.map(listed)].join('\n\n')), key);
+      };
+      const placed = [...inline.values()];
+      try {
+        return await adapter.postReview(number, { commit, comments: placed, body: bodyWith });
+      } catch (error) {
+        if (!(error instanceof ReviewPending)) throw error;
+        return (await adapter.comment(target, bodyWith(placed))).url;
+      }
+    },
+    async reply(number, threadId, text, key) {
+      const target = onPull(number);
+      try {
+        return marks.read(target, await adapter.reply(number, threadId, marked(target, await redacted(text), key)));
+      } catch (error) {
+        if (!(error instanceof ReviewPending)) throw error;
+        const first = (await adapter.threads(number)).find(({ id }) => id === threadId)?.comments[0];
+        return client.comment(target, first ? `In reply to ${first.url}:\n\n${text}` : text, key);
+      }
+    },
+    async findPosted(target, key) {
+      const among = (comments: Comment[]): Comment | undefined => comments.find((one) => one.key === key);
+      const plain = among(await client.comments(target));
+      if (plain || target.kind === 'issue') return plain;
+      const review = among(await client.reviews(target.number));
+      return review ?? among((await client.threads(target.number)).flatMap((thread) => thread.comments));
+    },
+
+    checkLog: (check, maxBytes = LOG_BYTES) => adapter.checkLog(check, maxBytes),
+    async setStatus(commit, status) {
+      // GitHub refuses a character of four bytes here.
+      const line = (await redacted(status.description)).replaceAll(/[\p{Cc}\u{10000}-\u{10FFFF}]+/gu, ' ');
+      await adapter.setStatus(commit, { ...status, name: await scanned(status.name), description: headOf(line, MAX_STATUS_CHARS) });
+    },
+  };
+  return client;
 }
 
-export function forgeFailure(forge: Forge, status: number, body: unknown): Refusal {
-  const said = reasonsIn(body).join('; ');
-  const reasons = headOf(forge.token ? said.replaceAll(forge.token, '[token]') : said, 500);
-  const lines = [
-    `${FORGES[forge.kind].name} answered ${status}${reasons ? `: ${reasons}` : '.'}`,
-    adviceFor(status, reasons, forge),
-  ];
-  return new Refusal(status >= 500 ? 502 : 409, 'forge_refused', lines.join('\n').trim());
+export function isSignedBy(kind: ForgeKind, secret: string, body: Buffer, headers: Headers): boolean {
+  return secret !== '' && ADAPTERS[kind].isSigned(secret, body, headers);
 }
 
-export function understood<Answer>(forge: Forge, schema: z.ZodType<Answer>, body: unknown): Answer {
-  const parsed = schema.safeParse(body);
-  if (parsed.success) return parsed.data;
-  throw new Refusal(
-    502,
-    'forge_refused',
-    `${forge.apiUrl} did not answer as ${FORGES[forge.kind].name}'s API does.`,
-  );
+/** GitHub and Gitea send a form unless they are told to send JSON. */
+export function readEvent(kind: ForgeKind, body: Buffer, headers: Headers): ForgeEvent {
+  const text = body.toString();
+  const payload = parseJson(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text);
+  try {
+    const event = ADAPTERS[kind].event(payload, headers);
+    return { ...event, name: headOf(event.name, 100) };
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+    const fault = payload === undefined ? 'it is not JSON' : `${error.issues[0]?.path.join('.') || 'its body'} does not fit`;
+    throw new Refusal(400, 'invalid_request', `This is no event of ${FORGES[kind].name}'s: ${fault}.`);
+  }
 }

@@ -1,4 +1,5 @@
-// Which GitHub or GitLab a project is on, and the token for its API.
+// Which forge a project is on, and the token for its API.
+import { isIP } from 'node:net';
 import { eq } from 'drizzle-orm';
 import type { Author } from '@/lib/protocol/accounts';
 import {
@@ -10,40 +11,28 @@ import {
 } from '@/lib/protocol/forge';
 import { recordAudit } from '@/server/db/audit';
 import { type Database, upsert } from '@/server/db/database';
+import { findProject } from '@/server/db/projects';
 import type { Core } from '@/server/feature';
 import { Refusal } from '@/server/platform/refusal';
 import { pathOf, type Remote } from '@/server/projects/remote';
 import { destinationOf } from '@/server/sandbox/network/destination';
+import { detectForge, frontPagesOf, kindOfHost, usualApiUrl } from './detect';
 import { forges, pullRequests } from './tables';
-
-export interface Forge {
-  kind: ForgeKind;
-  /** Without a trailing slash. */
-  apiUrl: string;
-  /** Such as `team/app`. */
-  repository: string;
-  token?: string;
-}
+import type { Forge } from './types';
 
 export type ForgeServices = Pick<Core, 'database' | 'vault' | 'projects'>;
 
-type Hosted = Extract<Remote, { host: string }>;
+export type Hosted = Extract<Remote, { host: string }>;
 
-const KNOWN_HOSTS = new Map<string, ForgeKind>([
-  ['github.com', 'github'],
-  ['gitlab.com', 'gitlab'],
-]);
+const originOf = ({ protocol, host, url }: Hosted): string =>
+  new URL(protocol.startsWith('http') ? url : `https://${host}`).origin;
 
-function usualApiUrl(kind: ForgeKind, { protocol, host, url }: Hosted): string {
-  const { origin, hostname } = new URL(protocol.startsWith('http') ? url : `https://${host}`);
-  if (kind === 'gitlab') return `${origin}/api/v4`;
-  return hostname === 'github.com' || hostname.endsWith('.ghe.com')
-    ? `https://api.${hostname}`
-    : `${origin}/api/v3`;
-}
+/** Only Gitea has its API there. 0.1.0 did not know it, so people set it up as GitHub. */
+const kindAt = (kind: ForgeKind, apiUrl: string): ForgeKind =>
+  kind === 'github' && apiUrl.endsWith('/api/v1') ? 'gitea' : kind;
 
-/** A GitLab that is served under a folder has that folder in its HTTPS URLs, and not in its projects' paths. */
-function repositoryOf(remote: Hosted, apiUrl: string): string {
+/** A forge that is served under a folder has that folder in its HTTPS URLs, and not in its projects' paths. */
+export function repositoryOf(remote: Hosted, apiUrl: string): string {
   const folder = new URL(apiUrl).pathname.replace(/api\/v\d$/, '');
   const path = pathOf(remote);
   const inside = remote.protocol !== 'ssh' && path.startsWith(folder) ? path.slice(folder.length) : path;
@@ -54,15 +43,41 @@ export function forgeOf({ database, vault, projects }: ForgeServices, projectId:
   const { remote, upstream } = projects.mirrorOf(projectId);
   if (!remote || remote.protocol === 'file') return undefined;
   const stored = findForge(database, projectId);
-  const kind = stored?.kind ?? KNOWN_HOSTS.get(remote.host.toLowerCase());
+  const kind = stored ? kindAt(stored.kind, stored.apiUrl) : kindOfHost(remote.host);
   if (!kind) return undefined;
-  const usual = usualApiUrl(kind, remote);
+  const usual = usualApiUrl(kind, originOf(remote));
   const apiUrl = stored?.apiUrl ?? usual;
   // Nobody may read the git token, so nobody may have it sent to another host either.
   const secret = new URL(apiUrl).origin === new URL(usual).origin ? upstream.secretFor(remote) : undefined;
   const gitToken = secret?.kind === 'token' ? secret.token : undefined;
   const token = stored?.token ? vault.open(stored.token) : gitToken;
   return { kind, apiUrl, repository: repositoryOf(remote, apiUrl), token };
+}
+
+/** Asks the remote's host what it is, unless that is known, and stores the answer. */
+export async function detectProjectForge(services: ForgeServices & Pick<Core, 'outbound'>, projectId: string): Promise<void> {
+  const { database, projects, outbound } = services;
+  const isOpen = (): boolean => database.$client.open && findProject(database, projectId) !== undefined && !forgeOf(services, projectId);
+  if (!isOpen()) return;
+  const { remote } = projects.mirrorOf(projectId);
+  if (!remote || remote.protocol === 'file') return;
+  const isWeb = remote.protocol.startsWith('http');
+  // An SSH host is asked over HTTPS, and a bare address seldom has a certificate.
+  if (!isWeb && (isIP(remote.host.replaceAll(/[[\]]/g, '')) || remote.host === 'localhost')) return;
+  for (const page of isWeb ? frontPagesOf(remote.url) : [originOf(remote)]) {
+    const found = await detectForge(outbound, page);
+    if (!isOpen()) return;
+    if (found) return saveForge(database, { projectId, kind: found.kind, apiUrl: found.apiUrl, token: null });
+  }
+}
+
+/** It may lack a token, which a person's own account can make up for. */
+export async function requireForge(services: ForgeServices & Pick<Core, 'outbound'>, projectId: string): Promise<Forge> {
+  await detectProjectForge(services, projectId);
+  const forge = forgeOf(services, projectId);
+  if (forge) return forge;
+  const message = "A maintainer must first give, in the project's settings, whether it is on GitHub, GitLab or Gitea.";
+  throw new Refusal(409, 'no_forge', message);
 }
 
 export function forgeSettingsOf(services: ForgeServices, projectId: string): ForgeSettings {
@@ -92,8 +107,8 @@ export function changeForge(
   if (!remote || remote.protocol === 'file') {
     throw new Refusal(409, 'no_forge', 'Pull requests need a project with an HTTPS or SSH remote.');
   }
-  const { kind } = changes;
-  const apiUrl = changes.apiUrl ? parseApiUrl(changes.apiUrl) : usualApiUrl(kind, remote);
+  const apiUrl = changes.apiUrl ? parseApiUrl(changes.apiUrl) : usualApiUrl(changes.kind, originOf(remote));
+  const kind = kindAt(changes.kind, apiUrl);
   const before = findForge(database, projectId);
   const kept = before?.apiUrl === apiUrl ? before.token : null;
   database.transaction(() => {
@@ -126,7 +141,7 @@ export function findForge(database: Database, projectId: string): ForgeRow | und
   return database.select().from(forges).where(eq(forges.projectId, projectId)).get();
 }
 
-export function saveForge(database: Database, row: ForgeRow): void {
+function saveForge(database: Database, row: ForgeRow): void {
   upsert(database, forges, row);
 }
 

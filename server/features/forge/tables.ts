@@ -3,7 +3,7 @@ import type { ForgeKind } from '@/lib/protocol/forge';
 import { projects } from '@/server/db/schema/projects';
 import { sessions } from '@/server/db/schema/sessions';
 
-/** Where a project's pull requests are opened. github.com and gitlab.com need no row. */
+/** Where a project's pull requests are opened. It is chosen or detected; well-known hosts need no row. */
 export const forges = sqliteTable('forges', {
   projectId: text('project_id')
     .primaryKey()

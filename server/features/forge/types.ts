@@ -66,7 +66,7 @@ export interface Pull extends PullRequest, Written {
   base: { branch: string };
   /** Its head is in another repository. */
   fork: boolean;
-  /** Absent while the forge has not worked it out, and in lists. */
+  /** Absent while the forge has not worked it out, in GitHub's lists, and for a draft on Gitea whose base has moved. */
   conflicts?: boolean;
   /** Whether the author is an owner, member or collaborator. Only GitHub says so; elsewhere ask `permissionOf`. */
   byInsider?: boolean;
@@ -82,6 +82,8 @@ export interface NewPull {
 
 export interface PullFile {
   path: string;
+  /** Set if it was moved. */
+  oldPath?: string;
   /** Its hunks, from the first `@@`. Absent if the forge shows none, as for a binary or huge file. */
   patch?: string;
 }
@@ -110,8 +112,7 @@ export interface Review extends Comment {
 
 export interface Thread {
   id: string;
-  /** Absent on GitLab for a thread about the whole merge request. */
-  path?: string;
+  path: string;
   line?: number;
   resolved: boolean;
   /** Oldest first, and never empty. */
@@ -175,7 +176,7 @@ export interface ForgeClient {
   addDeployKey(key: { title: string; key: string; write: boolean }): Promise<void>;
 
   pull(number: number): Promise<Pull>;
-  /** Those from exactly this branch of this repository, in any state, newest first. */
+  /** Those from exactly this branch of this repository, in any state, newest first. Gitea is searched only among the last 100 closed. */
   pullsFrom(branch: string): Promise<Pull[]>;
   /** The 100 newest. */
   openPulls(): Promise<Pull[]>;
@@ -192,7 +193,7 @@ export interface ForgeClient {
   /** Gitea leaves out a label that the repository does not have. */
   addLabels(target: Target, labels: string[]): Promise<void>;
 
-  /** Those outside reviews and threads, without the forge's own notes. `since` goes by their last change. */
+  /** Those that are on no line of the diff, without the forge's own notes. `since` goes by their last change. */
   comments(target: Target, since?: string): Promise<Comment[]>;
   /** It always posts. To post once, first look for the key in `comments`. */
   comment(target: Target, text: string, key?: string): Promise<Comment>;
@@ -210,7 +211,7 @@ export interface ForgeClient {
   /** The comment, reply or review that Berth posted under this key, wherever on the target it is. */
   findPosted(target: Target, key: string): Promise<Comment | undefined>;
 
-  /** The latest of each name. */
+  /** The latest run of each. */
   checks(commit: string): Promise<Check[]>;
   /** The end of the log, 64 KB by default. Nothing if the forge keeps none, as for an outside CI's status. */
   checkLog(check: Check, maxBytes?: number): Promise<CheckLog | undefined>;

@@ -5,8 +5,8 @@ import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { guardedFetch } from '@/server/sandbox/network/request';
-import { type ForgeClient, forgeFailure, understood } from './client';
-import type { Forge } from './settings';
+import { type ForgeClient, forgeFailure, understood } from './old-client';
+import type { Forge } from './types';
 
 const pull = z
   .object({ number: pullRequest.shape.number, html_url: pullRequest.shape.url })

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { pullRequest } from '@/lib/protocol/forge';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { guardedFetch, type Outgoing } from '@/server/sandbox/network/request';
-import { type ForgeClient, forgeFailure, understood } from './client';
-import type { Forge } from './settings';
+import { type ForgeClient, forgeFailure, understood } from './old-client';
+import type { Forge } from './types';
 
 const mergeRequest = z
   .object({ iid: pullRequest.shape.number, web_url: pullRequest.shape.url })
