@@ -11,7 +11,7 @@ export const FORGES: Record<ForgeKind, { name: string; request: string; sign: st
 };
 
 export const forgeSettings = z.object({
-  kind: forgeKind.nullable().describe("Null until it is chosen or detected. `gitea` is Forgejo too"),
+  kind: forgeKind.nullable().describe('Null until it is chosen or detected. `gitea` is Forgejo too'),
   apiUrl: z.string().nullable(),
   token: z.enum(['own', 'git', 'none']).describe("`git`: the token of the project's git URL is used"),
 });

@@ -10,14 +10,24 @@ import type { Project } from '@/lib/protocol/projects';
 import { type ForgeKind, forgeKind, FORGES, type ForgeSettings } from '@/lib/protocol/forge';
 
 const KINDS = [
-  { value: '' as const, label: 'Not set' },
-  ...forgeKind.options.map((value) => ({ value, label: FORGES[value].name })),
+  { value: '' as const, label: 'Detect from the git URL' },
+  ...forgeKind.options.map((value) => ({
+    value,
+    label: value === 'gitea' ? 'Gitea or Forgejo' : FORGES[value].name,
+  })),
 ];
 
 const TOKEN_HINTS = {
   own: 'A token is stored. It stays unless you give another or change the address.',
   git: 'The token of the git URL is used unless you give another.',
-  none: 'It needs to write pull requests on GitHub, or the api scope on GitLab. Left empty, the git URL’s token is used.',
+  none: 'Left empty, the git URL’s token is used.',
+};
+
+const RIGHTS: Record<ForgeKind, string> = {
+  github:
+    'It needs to write pull requests, issues, commit statuses and webhooks, and to read Actions and contents.',
+  gitlab: 'It needs the api scope.',
+  gitea: 'It needs the scopes write:repository, write:issue and read:user.',
 };
 
 export function ProjectForge({ project }: { project: Project }): ReactNode {
@@ -76,7 +86,7 @@ function ForgeForm({ id, stored, maintains }: Props): ReactNode {
       {values.kind && maintains && (
         <TextField
           label="API token"
-          hint={TOKEN_HINTS[stored.token]}
+          hint={`${TOKEN_HINTS[stored.token]} ${RIGHTS[values.kind]}`}
           type="password"
           autoComplete="off"
           {...bind('token')}

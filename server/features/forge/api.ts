@@ -7,8 +7,8 @@ import { packageVersion } from '@/server/platform/package-files';
 import { Refusal } from '@/server/platform/refusal';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { followRequest } from '@/server/sandbox/network/request';
-import { failureOf, ForgeError, notUnderstood } from './errors';
-import type { CheckLog, ForgeLogin } from './types';
+import { failureOf, ForgeError, notUnderstood, quotaIn } from './errors';
+import type { CheckLog, ForgeLogin, Quota } from './types';
 
 const PER_PAGE = 100;
 const MAX_PAGES = 100;
@@ -36,6 +36,15 @@ interface Answer {
 /** By token and address. GitHub does not count a request that it answers with 304, which keeps polling within its limit. */
 const kept = new Map<string, { etag: string; json: unknown }>();
 
+const quotas = new Map<string, Quota>();
+const accountOf = ({ apiUrl, token }: ForgeLogin): string => `${apiUrl} ${token}`;
+
+/** As the forge last told it, until it starts anew. Gitea has none. */
+export function quotaOf(login: ForgeLogin): Quota | undefined {
+  const quota = quotas.get(accountOf(login));
+  return quota && quota.resetAt > Date.now() ? quota : undefined;
+}
+
 export class Api {
   constructor(
     private readonly outbound: Outbound,
@@ -51,7 +60,12 @@ export class Api {
     await this.ask(z.unknown(), method, path, { body });
   }
 
-  async ask<Value>(schema: z.ZodType<Value>, method: Method, path: string, asking: Asking = {}): Promise<Value> {
+  async ask<Value>(
+    schema: z.ZodType<Value>,
+    method: Method,
+    path: string,
+    asking: Asking = {},
+  ): Promise<Value> {
     return this.#understood(schema, (await this.#json(method, path, asking)).json);
   }
 
@@ -127,8 +141,16 @@ export class Api {
     };
     try {
       const signal = AbortSignal.timeout(REQUEST_MS);
-      const got = await followRequest(this.outbound, url, { method, headers, body: body && JSON.stringify(body), signal });
+      const got = await followRequest(this.outbound, url, {
+        method,
+        headers,
+        body: body && JSON.stringify(body),
+        signal,
+      });
       const answer = { status: got.status, headers: new Headers([...got.headers]), body: got.body };
+      const quota = quotaIn(answer.headers);
+      // GitHub counts GraphQL apart.
+      if (quota && !url.pathname.endsWith('/graphql')) quotas.set(accountOf(this.login), quota);
       if (got.ok || (etag && got.status === 304)) return await read(answer);
       const complaint = parseJson((await readUpTo(got.body, MAX_COMPLAINT_BYTES)).bytes);
       throw failureOf(this.login, answer, complaint, subject && `${subject} in ${repository}`);
@@ -146,7 +168,8 @@ export class Api {
 
   #urlOf(path: string, query: Asking['query'] = {}): URL {
     const url = new URL(this.login.apiUrl + path);
-    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, String(value));
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
     return url;
   }
 

@@ -15,7 +15,16 @@ import { gitlab } from './adapters/gitlab';
 import { Api, parseJson } from './api';
 import { Marks } from './marks';
 import { place } from './patches';
-import type { AccountClient, Comment, Forge, ForgeClient, ForgeEvent, ForgeLogin, InlineComment, Target } from './types';
+import type {
+  AccountClient,
+  Comment,
+  Forge,
+  ForgeClient,
+  ForgeEvent,
+  ForgeLogin,
+  InlineComment,
+  Target,
+} from './types';
 
 const ADAPTERS: Record<ForgeKind, Adapter> = { github, gitlab, gitea };
 
@@ -67,14 +76,19 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
     return forge.kind === 'gitlab' ? withoutQuickActions(short) : short;
   }
   const titleOf = async (title: string): Promise<string> => headOf(await scanned(title), MAX_TITLE_CHARS);
-  const marked = (target: Target, text: string, key?: string): string => marks.add(target, fitted(text).trimEnd(), key);
+  const marked = (target: Target, text: string, key?: string): string =>
+    marks.add(target, fitted(text).trimEnd(), key);
 
   const client: ForgeClient = {
     ...adapter,
     forge,
 
     openPull: async (pull) =>
-      adapter.openPull({ ...pull, title: await titleOf(pull.title), description: fitted(await scanned(pull.description)) }),
+      adapter.openPull({
+        ...pull,
+        title: await titleOf(pull.title),
+        description: fitted(await scanned(pull.description)),
+      }),
     editPull: async (number, { title, description }) =>
       adapter.editPull(number, {
         title: title && (await titleOf(title)),
@@ -89,20 +103,28 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
     async comments(target, since) {
       const from = since ? Math.floor(Date.parse(since) / 1000) * 1000 : 0;
       const all = await adapter.comments(target);
-      return all.filter(({ updatedAt }) => Date.parse(updatedAt) >= from).map((one) => marks.read(target, one));
+      return all
+        .filter(({ updatedAt }) => Date.parse(updatedAt) >= from)
+        .map((one) => marks.read(target, one));
     },
-    comment: async (target, text, key) => marks.read(target, await adapter.comment(target, marked(target, await redacted(text), key))),
+    comment: async (target, text, key) =>
+      marks.read(target, await adapter.comment(target, marked(target, await redacted(text), key))),
     editComment: async (target, id, text, key) =>
       marks.read(target, await adapter.editComment(target, id, marked(target, await redacted(text), key))),
 
     async reviews(number) {
       // A reply or a lone inline comment comes wrapped in a review that says nothing.
-      const said = (await adapter.reviews(number)).filter(({ verdict, body }) => body || verdict !== 'commented');
+      const said = (await adapter.reviews(number)).filter(
+        ({ verdict, body }) => body || verdict !== 'commented',
+      );
       return said.map((one) => marks.read(onPull(number), one));
     },
     async threads(number) {
       const read = (one: Comment): Comment => marks.read(onPull(number), one);
-      return (await adapter.threads(number)).map((thread) => ({ ...thread, comments: thread.comments.map(read) }));
+      return (await adapter.threads(number)).map((thread) => ({
+        ...thread,
+        comments: thread.comments.map(read),
+      }));
     },
     async postReview(number, { commit, body, comments, key }) {
       const target = onPull(number);
@@ -131,7 +153,10 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
     async reply(number, threadId, text, key) {
       const target = onPull(number);
       try {
-        return marks.read(target, await adapter.reply(number, threadId, marked(target, await redacted(text), key)));
+        return marks.read(
+          target,
+          await adapter.reply(number, threadId, marked(target, await redacted(text), key)),
+        );
       } catch (error) {
         if (!(error instanceof ReviewPending)) throw error;
         const first = (await adapter.threads(number)).find(({ id }) => id === threadId)?.comments[0];
@@ -150,7 +175,11 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
     async setStatus(commit, status) {
       // GitHub refuses a character of four bytes here.
       const line = (await redacted(status.description)).replaceAll(/[\p{Cc}\u{10000}-\u{10FFFF}]+/gu, ' ');
-      await adapter.setStatus(commit, { ...status, name: await scanned(status.name), description: headOf(line, MAX_STATUS_CHARS) });
+      await adapter.setStatus(commit, {
+        ...status,
+        name: await scanned(status.name),
+        description: headOf(line, MAX_STATUS_CHARS),
+      });
     },
   };
   return client;
@@ -163,13 +192,18 @@ export function isSignedBy(kind: ForgeKind, secret: string, body: Buffer, header
 /** GitHub and Gitea send a form unless they are told to send JSON. */
 export function readEvent(kind: ForgeKind, body: Buffer, headers: Headers): ForgeEvent {
   const text = body.toString();
-  const payload = parseJson(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text);
+  const payload = parseJson(
+    text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text,
+  );
   try {
     const event = ADAPTERS[kind].event(payload, headers);
     return { ...event, name: headOf(event.name, 100) };
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
-    const fault = payload === undefined ? 'it is not JSON' : `${error.issues[0]?.path.join('.') || 'its body'} does not fit`;
+    const fault =
+      payload === undefined
+        ? 'it is not JSON'
+        : `${error.issues[0]?.path.join('.') || 'its body'} does not fit`;
     throw new Refusal(400, 'invalid_request', `This is no event of ${FORGES[kind].name}'s: ${fault}.`);
   }
 }

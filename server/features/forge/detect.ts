@@ -51,7 +51,8 @@ const SIGNS: Sign[] = [
   {
     kind: 'gitea',
     path: '/version',
-    fits: ({ version, message = '' }) => /^v?\d+\.\d+/.test(version ?? '') || message.startsWith('Only signed in user'),
+    fits: ({ version, message = '' }) =>
+      /^v?\d+\.\d+/.test(version ?? '') || message.startsWith('Only signed in user'),
   },
   {
     kind: 'gitlab',
@@ -61,7 +62,8 @@ const SIGNS: Sign[] = [
   {
     kind: 'github',
     path: '/meta',
-    fits: (body, headers) => headers.has('x-github-enterprise-version') || body.installed_version !== undefined,
+    fits: (body, headers) =>
+      headers.has('x-github-enterprise-version') || body.installed_version !== undefined,
   },
 ];
 
@@ -72,7 +74,10 @@ export async function detectForge(outbound: Outbound, webUrl: string): Promise<F
   const found = await Promise.all(
     SIGNS.map(async (sign) => {
       const apiUrl = usualApiUrl(sign.kind, webUrl);
-      const asking = { headers: { 'user-agent': `berth/${packageVersion()}` }, signal: AbortSignal.timeout(ANSWER_MS) };
+      const asking = {
+        headers: { 'user-agent': `berth/${packageVersion()}` },
+        signal: AbortSignal.timeout(ANSWER_MS),
+      };
       try {
         const { body, headers } = await fetchOutside(outbound, new URL(apiUrl + sign.path), asking);
         const answer = said.safeParse(parseJson((await readUpTo(body, MAX_ANSWER_BYTES)).bytes)).data;

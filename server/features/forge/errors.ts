@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { FORGES } from '@/lib/protocol/forge';
 import { headOf } from '@/lib/text/cut';
 import { Refusal } from '@/server/platform/refusal';
-import type { ForgeLogin } from './types';
+import type { ForgeLogin, Quota } from './types';
 
 /** GitHub asks for at least this after a secondary limit that names no time. */
 const USUAL_WAIT_MS = 60_000;
@@ -72,20 +72,28 @@ function reasonsIn(body: unknown): string[] {
   return [said, error_description ?? error ?? [], details].flat();
 }
 
-/** `Retry-After` has seconds or a date. The end of a used-up quota is in seconds since 1970, by the forge's clock. */
+/** How far the forge's clock is behind ours. `Date` has only whole seconds, so small gaps are none. */
+function lagOf(headers: Headers): number {
+  const lag = Date.now() - Date.parse(headers.get('date') ?? '');
+  return Math.abs(lag) > 5000 ? lag : 0;
+}
+
+/** GitHub's headers start with `X-`, and GitLab's do not. */
+export function quotaIn(headers: Headers): Quota | undefined {
+  const [remaining = NaN, limit = NaN, reset = NaN] = ['remaining', 'limit', 'reset'].map((name) =>
+    Number(headers.get(`x-ratelimit-${name}`) ?? headers.get(`ratelimit-${name}`) ?? NaN),
+  );
+  if (Number.isNaN(remaining + reset)) return undefined;
+  return { remaining, limit: limit || remaining, resetAt: reset * 1000 + lagOf(headers) };
+}
+
+/** `Retry-After` has seconds or a date. */
 function waitAskedFor(headers: Headers): number | undefined {
-  const now = Date.parse(headers.get('date') ?? '') || Date.now();
-  const after = headers.get('retry-after');
-  const quota = (name: string): string | null =>
-    headers.get(`x-ratelimit-${name}`) ?? headers.get(`ratelimit-${name}`);
-  const reset = quota('remaining') === '0' ? quota('reset') : null;
-  const waits = [
-    after && Number(after) * 1000,
-    after && Date.parse(after) - now,
-    reset && Number(reset) * 1000 - now,
-  ];
-  const wait = waits.find((ms): ms is number => Number.isFinite(ms));
-  return wait === undefined ? undefined : Math.max(wait, 0);
+  const after = headers.get('retry-after') ?? '';
+  if (/^\d+(\.\d+)?$/.test(after)) return Number(after) * 1000;
+  const quota = quotaIn(headers);
+  const until = Date.parse(after) + lagOf(headers) || (quota?.remaining === 0 && quota.resetAt);
+  return until ? Math.max(until - Date.now(), 0) : undefined;
 }
 
 function faultOf(status: number, reasons: string, headers: Headers): ForgeFault {
@@ -98,7 +106,7 @@ function faultOf(status: number, reasons: string, headers: Headers): ForgeFault 
   return status >= 400 ? 'unprocessable' : 'not-understood';
 }
 
-export function waitAdvice(waitMs: number): string {
+function waitAdvice(waitMs: number): string {
   const minutes = Math.ceil(waitMs / 60_000);
   return `Its rate limit is used up. Try again in ${minutes > 1 ? `${minutes} minutes` : 'a minute'}.`;
 }

@@ -7,18 +7,29 @@ import { opened } from '@/server/secrets/stored-secrets';
 import { changeForge, detectProjectForge, findForge, forgeSettingsOf, removeForge } from './settings';
 import { forges } from './tables';
 
+export { quotaOf } from './api';
 export { accountClient, type ClientServices, forgeClient, isSignedBy, readEvent } from './client';
 export { detectForge, kindOfHost, usualApiUrl } from './detect';
 export { ForgeError, type ForgeFault, hasFault, unlessMissing } from './errors';
 export { understood } from './old-client';
 export { githubClient, githubFailure, octokitFor } from './old-github';
 export { gitlabClient } from './old-gitlab';
-export { findPullRequest, forgeOf, type ForgeServices, repositoryOf, requireForge, savePullRequest } from './settings';
+export {
+  findPullRequest,
+  forgetPullRequest,
+  forgeOf,
+  type ForgeServices,
+  repositoryOf,
+  requireForge,
+  savePullRequest,
+} from './settings';
+export { pullRequests } from './tables';
 export type * from './types';
 
 /** A project's GitHub, GitLab or Gitea, which publishing, review and triggers speak to. */
 export function forgeFeature(core: Core): Feature {
   const { database, vault, projects, live } = core;
+  onWrite(database, forges.projectId, live.announcer('/projects/{id}/forge'));
   const detections = new Map<string, Promise<void>>();
 
   /** Once for each project while the server runs. It starts after the write that may have called for it. */
@@ -32,17 +43,11 @@ export function forgeFeature(core: Core): Feature {
     return detection;
   }
 
-  onStatement(database, 'INSERT ON projects', 'new.id', (projectId) => {
-    detections.delete(projectId);
-    void detect(projectId);
-  });
-  projects.onFetched((projectId) => void detect(projectId));
-  onWrite(database, forges.projectId, live.announcer('/projects/{id}/forge'));
-
   const routes: Route[] = [
     defineRoute('get', '/projects/{id}/forge', {
       summary: "Show where the project's pull requests are opened",
-      description: "Unless a maintainer has chosen, Berth asks the git URL's host which forge it is, without a token.",
+      description:
+        "Unless a maintainer has chosen, Berth asks the git URL's host which forge it is, without a token.",
       access: 'project:view',
       response: forgeSettings,
       async handle({ project }) {
@@ -76,8 +81,18 @@ export function forgeFeature(core: Core): Feature {
 
   return {
     secrets: (projectId) => [
-      { kind: "the project's token for pull requests", value: opened(vault, findForge(database, projectId)?.token) },
+      {
+        kind: "the project's token for pull requests",
+        value: opened(vault, findForge(database, projectId)?.token),
+      },
     ],
     routes,
+    start() {
+      onStatement(database, 'INSERT ON projects', 'new.id', (projectId) => {
+        detections.delete(projectId);
+        void detect(projectId);
+      });
+      projects.onFetched((projectId) => void detect(projectId));
+    },
   };
 }

@@ -55,9 +55,13 @@ export function forgeOf({ database, vault, projects }: ForgeServices, projectId:
 }
 
 /** Asks the remote's host what it is, unless that is known, and stores the answer. */
-export async function detectProjectForge(services: ForgeServices & Pick<Core, 'outbound'>, projectId: string): Promise<void> {
+export async function detectProjectForge(
+  services: ForgeServices & Pick<Core, 'outbound'>,
+  projectId: string,
+): Promise<void> {
   const { database, projects, outbound } = services;
-  const isOpen = (): boolean => database.$client.open && findProject(database, projectId) !== undefined && !forgeOf(services, projectId);
+  const isOpen = (): boolean =>
+    database.$client.open && findProject(database, projectId) !== undefined && !forgeOf(services, projectId);
   if (!isOpen()) return;
   const { remote } = projects.mirrorOf(projectId);
   if (!remote || remote.protocol === 'file') return;
@@ -72,11 +76,15 @@ export async function detectProjectForge(services: ForgeServices & Pick<Core, 'o
 }
 
 /** It may lack a token, which a person's own account can make up for. */
-export async function requireForge(services: ForgeServices & Pick<Core, 'outbound'>, projectId: string): Promise<Forge> {
+export async function requireForge(
+  services: ForgeServices & Pick<Core, 'outbound'>,
+  projectId: string,
+): Promise<Forge> {
   await detectProjectForge(services, projectId);
   const forge = forgeOf(services, projectId);
   if (forge) return forge;
-  const message = "A maintainer must first give, in the project's settings, whether it is on GitHub, GitLab or Gitea.";
+  const message =
+    "A maintainer must first give, in the project's settings, whether it is on GitHub, GitLab or Gitea.";
   throw new Refusal(409, 'no_forge', message);
 }
 
@@ -141,7 +149,7 @@ export function findForge(database: Database, projectId: string): ForgeRow | und
   return database.select().from(forges).where(eq(forges.projectId, projectId)).get();
 }
 
-function saveForge(database: Database, row: ForgeRow): void {
+export function saveForge(database: Database, row: ForgeRow): void {
   upsert(database, forges, row);
 }
 
@@ -160,4 +168,8 @@ export function findPullRequest(database: Database, sessionId: string): PullRequ
 
 export function savePullRequest(database: Database, sessionId: string, request: PullRequest): void {
   upsert(database, pullRequests, { sessionId, ...request });
+}
+
+export function forgetPullRequest(database: Database, sessionId: string): void {
+  database.delete(pullRequests).where(eq(pullRequests.sessionId, sessionId)).run();
 }

@@ -68,7 +68,7 @@ export interface Pull extends PullRequest, Written {
   fork: boolean;
   /** Absent while the forge has not worked it out, in GitHub's lists, and for a draft on Gitea whose base has moved. */
   conflicts?: boolean;
-  /** Whether the author is an owner, member or collaborator. Only GitHub says so; elsewhere ask `permissionOf`. */
+  /** Whether the repository is private or the author belongs to it. Where the forge does not say, ask `permissionOf`. */
   byInsider?: boolean;
 }
 
@@ -159,11 +159,20 @@ export interface CheckLog {
   cut: boolean;
 }
 
-/** What needs no repository. */
+/** What is left of a token's rate limit. */
+export interface Quota {
+  remaining: number;
+  limit: number;
+  /** In milliseconds since 1970. */
+  resetAt: number;
+}
+
+/** What needs no project. */
 export interface AccountClient {
   currentUser(): Promise<ForgeUser>;
   /** Up to 50 of the account's own and shared ones whose path has this text, the last changed first. */
   repositories(search?: string): Promise<ForgeRepository[]>;
+  addDeployKey(repository: string, key: { title: string; key: string; write: boolean }): Promise<void>;
 }
 
 /** Lists are whole and oldest first, unless they say otherwise. All text that is posted passes the secret scanner. */
@@ -173,7 +182,6 @@ export interface ForgeClient {
   permissionOf(user: ForgeUser): Promise<Permission>;
   /** Nothing if there is no such branch. */
   branchTip(branch: string): Promise<string | undefined>;
-  addDeployKey(key: { title: string; key: string; write: boolean }): Promise<void>;
 
   pull(number: number): Promise<Pull>;
   /** Those from exactly this branch of this repository, in any state, newest first. Gitea is searched only among the last 100 closed. */
@@ -217,7 +225,7 @@ export interface ForgeClient {
   checkLog(check: Check, maxBytes?: number): Promise<CheckLog | undefined>;
   setStatus(commit: string, status: NewStatus): Promise<void>;
 
-  /** Makes the webhook with this address, or brings it up to date. It needs an admin's token. */
+  /** Makes the webhook with this address, or brings it up to date, and asks for a test delivery. It needs an admin's token. */
   saveWebhook(hook: { url: string; secret: string }): Promise<void>;
   /** Does nothing if there is none. */
   removeWebhook(url: string): Promise<void>;
@@ -234,6 +242,8 @@ export interface ForgeEvent {
   repository?: string;
   target?: Target;
   title?: string;
+  /** The target's, which tells a late delivery from a fresh one. */
+  updatedAt?: string;
   /** The head of a pull request, or what was checked or pushed. */
   commit?: string;
   branch?: string;

@@ -2,7 +2,17 @@
 import { z } from 'zod';
 import { pullRequest } from '@/lib/protocol/forge';
 import type { Api } from '../api';
-import type { AccountClient, Check, CheckLog, Comment, ForgeClient, ForgeEvent, ForgeUser, InlineComment, Target } from '../types';
+import type {
+  AccountClient,
+  Check,
+  CheckLog,
+  Comment,
+  ForgeClient,
+  ForgeEvent,
+  ForgeUser,
+  InlineComment,
+  Target,
+} from '../types';
 
 /** An inline comment on a line that the forge's diff shows. An unchanged line has both numbers. */
 export interface Placed extends InlineComment {
@@ -61,7 +71,8 @@ export const many = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
     .nullish()
     .transform((items) => items ?? []);
 
-export const subjectOf = ({ kind, number }: Target): string => `${kind === 'pull' ? 'pull request' : 'issue'} ${number}`;
+export const subjectOf = ({ kind, number }: Target): string =>
+  `${kind === 'pull' ? 'pull request' : 'issue'} ${number}`;
 
 export const oldestFirst = <Item extends { createdAt: string }>(items: Item[]): Item[] =>
   items.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));

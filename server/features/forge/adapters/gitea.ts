@@ -6,12 +6,41 @@ import { looksMarked } from '../marks';
 import { patchesIn } from '../patches';
 import type { Comment, ForgeUser, Permission, Pull, Review, Thread } from '../types';
 import {
-  type Adapter, anyUrl, groupBy, id, many, newestFirst, oldestFirst, OPEN_PULLS_SHOWN, REPOSITORIES_SHOWN,
-  type RepositoryAdapter, ReviewPending, sha, subjectOf, text, time,
+  type Adapter,
+  anyUrl,
+  groupBy,
+  id,
+  many,
+  newestFirst,
+  oldestFirst,
+  OPEN_PULLS_SHOWN,
+  REPOSITORIES_SHOWN,
+  type RepositoryAdapter,
+  ReviewPending,
+  sha,
+  subjectOf,
+  text,
+  time,
 } from './adapter';
 import {
-  author, branchPath, checkOf, comment, commentOf, eventOf, hooksAt, isHmacOf, issue, pullFields, pullOf, repository,
-  repositoryPath, sharedCalls, status, user, written,
+  author,
+  branchPath,
+  checkOf,
+  comment,
+  commentOf,
+  eventOf,
+  hooksAt,
+  isHmacOf,
+  issue,
+  pullFields,
+  pullOf,
+  repository,
+  repositoryPath,
+  sharedAccountCalls,
+  sharedCalls,
+  status,
+  user,
+  written,
 } from './github-like';
 
 const DRAFT = /^(?:\s*(?:wip:|\[wip\]))+\s*/i;
@@ -20,8 +49,17 @@ const CLOSED_PULLS_SEARCHED = 100;
 const REPOSITORIES_SEARCHED = 500;
 const MAX_DIFF_BYTES = 16 * 1024 * 1024;
 const EVENTS = [
-  'delete', 'issue_comment', 'issue_label', 'issues', 'pull_request', 'pull_request_comment', 'pull_request_label',
-  'pull_request_review', 'pull_request_sync', 'push', 'status',
+  'delete',
+  'issue_comment',
+  'issue_label',
+  'issues',
+  'pull_request',
+  'pull_request_comment',
+  'pull_request_label',
+  'pull_request_review',
+  'pull_request_sync',
+  'push',
+  'status',
 ];
 
 const pull = pullFields.extend({ merge_base: text }).transform((one): Pull => {
@@ -80,7 +118,8 @@ interface NewLineComment {
   old_position?: number;
 }
 
-const titleOf = (title: string, draft: boolean): string => (draft ? `WIP: ${title.replace(DRAFT, '')}` : title);
+const titleOf = (title: string, draft: boolean): string =>
+  draft ? `WIP: ${title.replace(DRAFT, '')}` : title;
 const urlOf = (one: StoredReview): string => one.html_url ?? one.pull_request_url;
 
 function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
@@ -109,7 +148,9 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     const own = pending.find((one) => one.user.id === me?.id);
     const drafts = own ? await commentsOf(number, own) : [];
     if (own?.body || drafts.some(({ body }) => !looksMarked(body))) throw new ReviewPending();
-    const fresh = comments.filter((one) => !drafts.some((draft) => draft.body === one.body && draft.path === one.path));
+    const fresh = comments.filter(
+      (one) => !drafts.some((draft) => draft.body === one.body && draft.path === one.path),
+    );
     const body = { event: 'COMMENT', comments: fresh, ...fields };
     return api.ask(review, 'POST', `${repo}/pulls/${number}/reviews`, { body });
   }
@@ -126,7 +167,10 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     async permissionOf(person) {
       const answer = z.object({ permission: z.enum(['none', 'read', 'write', 'admin', 'owner']), user });
       try {
-        const found = await api.get(answer, `${repo}/collaborators/${encodeURIComponent(person.login)}/permission`);
+        const found = await api.get(
+          answer,
+          `${repo}/collaborators/${encodeURIComponent(person.login)}/permission`,
+        );
         if (found.user.id !== person.id) return 'none';
         return found.permission === 'owner' ? 'admin' : found.permission;
       } catch (error) {
@@ -136,7 +180,9 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     async branchTip(branch) {
       // It answers with every ref that starts so. `/branches` lags behind a push.
       const ref = z.object({ ref: z.string(), object: z.object({ sha }) });
-      const refs = await api.get(z.union([z.array(ref), ref]), `${repo}/git/refs/heads/${branchPath(branch)}`).catch(unlessMissing);
+      const refs = await api
+        .get(z.union([z.array(ref), ref]), `${repo}/git/refs/heads/${branchPath(branch)}`)
+        .catch(unlessMissing);
       return [refs ?? []].flat().find((one) => one.ref === `refs/heads/${branch}`)?.object.sha;
     },
 
@@ -147,7 +193,8 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       const closed = await api.list(many(pull), `${repo}/pulls`, { query, enough: CLOSED_PULLS_SEARCHED });
       return newestFirst([...open, ...closed].filter(({ head, fork }) => head.branch === branch && !fork));
     },
-    openPulls: () => api.list(many(pull), `${repo}/pulls`, { query: { state: 'open' }, enough: OPEN_PULLS_SHOWN }),
+    openPulls: () =>
+      api.list(many(pull), `${repo}/pulls`, { query: { state: 'open' }, enough: OPEN_PULLS_SHOWN }),
     openPull: ({ head, base, title, description, draft }) =>
       api.ask(pull, 'POST', `${repo}/pulls`, {
         body: { head, base, title: titleOf(title, draft), body: description },
@@ -162,25 +209,37 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       if (now.draft === draft) return;
       const body = { title: titleOf(now.title, draft) };
       if ((await api.ask(pull, 'PATCH', `${repo}/pulls/${number}`, { body })).draft === draft) return;
-      throw new ForgeError('unprocessable', 'This Gitea marks drafts with another prefix than "WIP:". Change the title there.');
+      throw new ForgeError(
+        'unprocessable',
+        'This Gitea marks drafts with another prefix than "WIP:". Change the title there.',
+      );
     },
     async files(number) {
       const files = await api.list(many(file), `${repo}/pulls/${number}/files`, about(number));
       const patches = patchesIn(await api.head(`${repo}/pulls/${number}.diff`, MAX_DIFF_BYTES));
-      return files.map((one) => ({ path: one.filename, oldPath: one.previous_filename, patch: patches.get(one.filename) }));
+      return files.map((one) => ({
+        path: one.filename,
+        oldPath: one.previous_filename,
+        patch: patches.get(one.filename),
+      }));
     },
 
     changedSince: async (since) =>
       (await api.list(many(issue), `${repo}/issues`, { query: { state: 'all', since } })).toReversed(),
     async labelsAdded(target) {
       // Its pages lose entries after they are counted, and without `page` it gives all.
-      const timeline = await api.get(many(happening), `${repo}/issues/${target.number}/timeline`, { subject: subjectOf(target) });
+      const timeline = await api.get(many(happening), `${repo}/issues/${target.number}/timeline`, {
+        subject: subjectOf(target),
+      });
       return timeline.flatMap(({ type, body, label, ...one }) =>
-        type === 'label' && body === '1' && label ? [{ id: one.id, label: label.name, actor: one.user, createdAt: one.created_at }] : [],
+        type === 'label' && body === '1' && label
+          ? [{ id: one.id, label: label.name, actor: one.user, createdAt: one.created_at }]
+          : [],
       );
     },
     // This list has no pages.
-    comments: (target) => api.get(many(comment), `${repo}/issues/${target.number}/comments`, { subject: subjectOf(target) }),
+    comments: (target) =>
+      api.get(many(comment), `${repo}/issues/${target.number}/comments`, { subject: subjectOf(target) }),
 
     async reviews(number) {
       return (await listReviews(number)).flatMap((one): Review[] => {
@@ -209,22 +268,23 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       return urlOf(await submit(number, comments, { commit_id: reviewing.commit, body: reviewing.body([]) }));
     },
     async reply(number, threadId, body): Promise<Comment> {
-      const [first] = (await conversations(number)).find((all) => all.some((one) => one.id === threadId)) ?? [];
-      if (!first) throw new ForgeError('not-found', `Gitea has no thread ${threadId} on pull request ${number}.`);
+      const [first] =
+        (await conversations(number)).find((all) => all.some((one) => one.id === threadId)) ?? [];
+      if (!first)
+        throw new ForgeError('not-found', `Gitea has no thread ${threadId} on pull request ${number}.`);
       const place = { path: first.path, new_position: first.position, old_position: first.original_position };
       const posted = await commentsOf(number, await submit(number, [{ ...place, body }], {}));
       return commentOf(posted.find((one) => one.body === body) ?? first);
     },
 
     async checks(commit) {
+      const stated = status.extend({ status: z.string() });
+      const all = await api.list(many(stated), `${repo}/statuses/${encodeURIComponent(commit)}`);
+      const latest = new Map(
+        all.toSorted((a, b) => Number(a.id) - Number(b.id)).map((one) => [one.context, one]),
+      );
       // A status's id counts within its commit.
-      const stated = status.extend({ status: z.string() }).transform((one) => {
-        const check = checkOf(`${commit}:${one.id}`, one, one.status);
-        return { ...check, order: Number(one.id) };
-      });
-      const all = await api.list(many(stated), `${repo}/statuses/${encodeURIComponent(commit)}`, { query: { sort: 'leastindex' } });
-      const latest = new Map(all.toSorted((a, b) => a.order - b.order).map(({ order: _, ...check }) => [check.name, check]));
-      return [...latest.values()];
+      return [...latest.values()].map((one) => checkOf(`${commit}:${one.id}`, one, one.status));
     },
     async checkLog(check, maxBytes) {
       // Gitea Actions reports each job as a status that links to it.
@@ -245,8 +305,10 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       // An edit leaves the secret as it was.
       const former = await hooksAt(api, repo, url);
       const config = { url, secret, content_type: 'json' };
-      await api.send('POST', `${repo}/hooks`, { type: 'gitea', active: true, events: EVENTS, config });
+      const body = { type: 'gitea', active: true, events: EVENTS, config };
+      const made = await api.ask(z.object({ id }), 'POST', `${repo}/hooks`, { body });
       for (const hook of former) await api.send('DELETE', `${repo}/hooks/${hook}`);
+      await api.send('POST', `${repo}/hooks/${made.id}/tests`).catch(() => {});
     },
   };
 }
@@ -258,20 +320,28 @@ const retitled = z.object({
 
 export const gitea: Adapter = {
   account: (api) => ({
-    currentUser: () => api.get(user, '/user'),
+    ...sharedAccountCalls(api),
     async repositories(search = '') {
       const page = z.object({ data: many(repository) }).transform(({ data }) => data);
       const query = { uid: (await api.get(user, '/user')).id, sort: 'updated', order: 'desc' };
       // Its own search does not look at the owner's name.
-      const all = await api.list(page, '/repos/search', { query, enough: search ? REPOSITORIES_SEARCHED : REPOSITORIES_SHOWN });
-      return all.filter(({ path }) => path.toLowerCase().includes(search.toLowerCase())).slice(0, REPOSITORIES_SHOWN);
+      const all = await api.list(page, '/repos/search', {
+        query,
+        enough: search ? REPOSITORIES_SEARCHED : REPOSITORIES_SHOWN,
+      });
+      return all
+        .filter(({ path }) => path.toLowerCase().includes(search.toLowerCase()))
+        .slice(0, REPOSITORIES_SHOWN);
     },
   }),
   repository: repositoryAdapter,
   isSigned: (secret, body, headers) =>
     isHmacOf(secret, body, headers.get('x-gitea-signature') ?? headers.get('x-forgejo-signature')),
   event(payload, headers) {
-    const event = eventOf(headers.get('x-gitea-event') ?? headers.get('x-forgejo-event') ?? 'unnamed', payload);
+    const event = eventOf(
+      headers.get('x-gitea-event') ?? headers.get('x-forgejo-event') ?? 'unnamed',
+      payload,
+    );
     const edit = retitled.safeParse(payload).data;
     const isReady = edit && DRAFT.test(edit.changes.title.from) && !DRAFT.test(edit.pull_request.title);
     return isReady && event.kind === 'pull' ? { ...event, action: 'ready' } : event;

@@ -2,14 +2,31 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import type { Api } from '../api';
-import type { Check, Comment, ForgeEvent, ForgeRepository, Issue, Pull } from '../types';
-import { anyUrl, GHOST, id, many, type RepositoryAdapter, sha, subjectOf, text, time, webUrl } from './adapter';
+import type { AccountClient, Check, Comment, ForgeEvent, ForgeRepository, Issue, Pull } from '../types';
+import {
+  anyUrl,
+  GHOST,
+  id,
+  many,
+  type RepositoryAdapter,
+  sha,
+  subjectOf,
+  text,
+  time,
+  webUrl,
+} from './adapter';
 
 export const user = z.object({ id, login: z.string() });
 export const author = user.nullish().transform((one) => one ?? GHOST);
 
 export const repository = z
-  .object({ full_name: z.string(), clone_url: z.string(), ssh_url: text, private: z.boolean(), description: text })
+  .object({
+    full_name: z.string(),
+    clone_url: z.string(),
+    ssh_url: text,
+    private: z.boolean(),
+    description: text,
+  })
   .transform(
     ({ full_name, clone_url, ssh_url, ...rest }): ForgeRepository => ({
       path: full_name,
@@ -19,13 +36,30 @@ export const repository = z
     }),
   );
 
-export const written = z.object({ id, user: author, body: text, html_url: webUrl, created_at: time, updated_at: time });
+export const written = z.object({
+  id,
+  user: author,
+  body: text,
+  html_url: webUrl,
+  created_at: time,
+  updated_at: time,
+});
 
 function writtenOf(one: Omit<z.infer<typeof written>, 'id'>): Omit<Comment, 'id' | 'own'> {
-  return { author: one.user, body: one.body, url: one.html_url, createdAt: one.created_at, updatedAt: one.updated_at };
+  return {
+    author: one.user,
+    body: one.body,
+    url: one.html_url,
+    createdAt: one.created_at,
+    updatedAt: one.updated_at,
+  };
 }
 
-export const commentOf = (one: z.infer<typeof written>): Comment => ({ id: one.id, ...writtenOf(one), own: false });
+export const commentOf = (one: z.infer<typeof written>): Comment => ({
+  id: one.id,
+  ...writtenOf(one),
+  own: false,
+});
 export const comment = written.transform(commentOf);
 
 const numbered = written.omit({ id: true }).extend({
@@ -40,7 +74,12 @@ export const issue = numbered.extend({ pull_request: z.object({}).nullish() }).t
   return { kind: one.pull_request ? 'pull' : 'issue', number, title, state, labels, ...writtenOf(one) };
 });
 
-const end = z.object({ ref: z.string(), label: text, sha: text, repo: z.object({ id }).nullish() });
+const end = z.object({
+  ref: z.string(),
+  label: text,
+  sha: text,
+  repo: z.object({ id, private: z.boolean().optional() }).nullish(),
+});
 export const pullFields = numbered.extend({
   draft: z.boolean().default(false),
   merged_at: time.nullish(),
@@ -61,6 +100,7 @@ export function pullOf(one: z.infer<typeof pullFields>): Pull {
     head: { branch: head.ref, commit: head.sha, ref: `refs/pull/${number}/head` },
     base: { branch: base.ref },
     fork: head.repo?.id !== base.repo?.id,
+    byInsider: base.repo?.private || undefined,
   };
 }
 
@@ -77,7 +117,8 @@ export function checkOf(checkId: string, one: z.infer<typeof status>, state: str
   return { id: checkId, name, status: STATUSES[state] ?? 'failed', description, url };
 }
 
-export const repositoryPath = (path: string): string => `/repos/${path.split('/').slice(-2).join('/')}`;
+export const repositoryPath = (path: string): string =>
+  `/repos/${branchPath(path.split('/').slice(-2).join('/'))}`;
 export const branchPath = (branch: string): string => branch.split('/').map(encodeURIComponent).join('/');
 
 export async function hooksAt(api: Api, repo: string, url: string): Promise<string[]> {
@@ -86,16 +127,19 @@ export async function hooksAt(api: Api, repo: string, url: string): Promise<stri
   return hooks.filter(({ config }) => config.url === url).map((one) => one.id);
 }
 
-type Shared = 'repository' | 'addDeployKey' | 'issue' | 'addLabels' | 'comment' | 'editComment' | 'setStatus' | 'removeWebhook';
+type Shared =
+  'repository' | 'issue' | 'addLabels' | 'comment' | 'editComment' | 'setStatus' | 'removeWebhook';
 
 export function sharedCalls(api: Api, repo: string): Pick<RepositoryAdapter, Shared> {
   return {
     repository: () => api.get(repository, repo),
-    addDeployKey: ({ title, key, write }) => api.send('POST', `${repo}/keys`, { title, key, read_only: !write }),
     issue: (target) => api.get(issue, `${repo}/issues/${target.number}`, { subject: subjectOf(target) }),
     addLabels: ({ number }, labels) => api.send('POST', `${repo}/issues/${number}/labels`, { labels }),
     comment: (target, body) =>
-      api.ask(comment, 'POST', `${repo}/issues/${target.number}/comments`, { body: { body }, subject: subjectOf(target) }),
+      api.ask(comment, 'POST', `${repo}/issues/${target.number}/comments`, {
+        body: { body },
+        subject: subjectOf(target),
+      }),
     editComment: (_target, commentId, body) =>
       api.ask(comment, 'PATCH', `${repo}/issues/comments/${encodeURIComponent(commentId)}`, {
         body: { body },
@@ -114,15 +158,32 @@ export function sharedCalls(api: Api, repo: string): Pick<RepositoryAdapter, Sha
   };
 }
 
+export function sharedAccountCalls(api: Api): Omit<AccountClient, 'repositories'> {
+  return {
+    currentUser: () => api.get(user, '/user'),
+    addDeployKey: (path, { title, key, write }) =>
+      api.send('POST', `${repositoryPath(path)}/keys`, { title, key, read_only: !write }),
+  };
+}
+
 export function isHmacOf(secret: string, body: Buffer, hex: string | null | undefined): boolean {
   if (!hex || !/^[0-9a-f]{64}$/.test(hex)) return false;
   return timingSafeEqual(Buffer.from(hex, 'hex'), createHmac('sha256', secret).update(body).digest());
 }
 
-const titled = z.object({ number: z.int().min(1), title: z.string() });
-const onPull = z.object({ pull_request: titled.extend({ head: z.object({ sha: z.string(), ref: z.string() }) }) });
+const titled = z.object({
+  number: z.int().min(1),
+  title: z.string(),
+  updated_at: time.optional().catch(undefined),
+});
+const onPull = z.object({
+  pull_request: titled.extend({ head: z.object({ sha: z.string(), ref: z.string() }) }),
+});
 const onIssue = z.object({ issue: titled.extend({ pull_request: z.object({}).nullish() }) });
-const envelope = z.object({ action: z.string().nullish(), repository: z.object({ full_name: z.string() }).nullish() });
+const envelope = z.object({
+  action: z.string().nullish(),
+  repository: z.object({ full_name: z.string() }).nullish(),
+});
 
 const ACTIONS: Record<string, ForgeEvent['action']> = {
   opened: 'opened',
@@ -141,14 +202,24 @@ export function eventOf(name: string, payload: unknown): ForgeEvent {
   const action = ACTIONS[said ?? ''] ?? 'other';
   if (name === 'ping') return { ...about, kind: 'ping' };
   if (name.startsWith('pull_request')) {
-    const { number, title, head } = onPull.parse(payload).pull_request;
-    const pull = { target: { kind: 'pull', number }, title, commit: head.sha, branch: head.ref } as const;
-    return name === 'pull_request' ? { ...about, ...pull, kind: 'pull', action } : { ...about, ...pull, kind: 'review' };
+    const { number, title, head, updated_at: updatedAt } = onPull.parse(payload).pull_request;
+    const pull = {
+      target: { kind: 'pull', number },
+      title,
+      updatedAt,
+      commit: head.sha,
+      branch: head.ref,
+    } as const;
+    return name === 'pull_request'
+      ? { ...about, ...pull, kind: 'pull', action }
+      : { ...about, ...pull, kind: 'review' };
   }
   if (name === 'issues' || name === 'issue_comment') {
-    const { number, title, pull_request } = onIssue.parse(payload).issue;
+    const { number, title, pull_request, updated_at: updatedAt } = onIssue.parse(payload).issue;
     const target = { kind: pull_request ? 'pull' : 'issue', number } as const;
-    return name === 'issues' ? { ...about, target, title, kind: target.kind, action } : { ...about, target, title, kind: 'comment' };
+    return name === 'issues'
+      ? { ...about, target, title, updatedAt, kind: target.kind, action }
+      : { ...about, target, title, updatedAt, kind: 'comment' };
   }
   if (name === 'status') return { ...about, kind: 'check', commit: z.object({ sha }).parse(payload).sha };
   if (name === 'check_run') {

@@ -5,30 +5,71 @@ import { type Api, endOfLog } from '../api';
 import { ForgeError, type ForgeFault, hasFault, unlessMissing } from '../errors';
 import type { Check, Permission, Pull, Review } from '../types';
 import {
-  type Adapter, anyUrl, groupBy, id, many, newestFirst, oldestFirst, OPEN_PULLS_SHOWN, type Placed, REPOSITORIES_SHOWN,
-  type RepositoryAdapter, ReviewPending, sha, subjectOf, text, time, webUrl,
+  type Adapter,
+  anyUrl,
+  groupBy,
+  id,
+  many,
+  newestFirst,
+  oldestFirst,
+  OPEN_PULLS_SHOWN,
+  type Placed,
+  REPOSITORIES_SHOWN,
+  type RepositoryAdapter,
+  ReviewPending,
+  sha,
+  subjectOf,
+  text,
+  time,
+  webUrl,
 } from './adapter';
 import {
-  author, branchPath, checkOf, comment, commentOf, eventOf, hooksAt, isHmacOf, issue, pullFields, pullOf, repository,
-  repositoryPath, sharedCalls, status, user, written,
+  author,
+  branchPath,
+  checkOf,
+  comment,
+  commentOf,
+  eventOf,
+  hooksAt,
+  isHmacOf,
+  issue,
+  pullFields,
+  pullOf,
+  repository,
+  repositoryPath,
+  sharedAccountCalls,
+  sharedCalls,
+  status,
+  written,
 } from './github-like';
 
 /** Its search takes in all of GitHub, so Berth looks through the account's own list. */
 const REPOSITORIES_SEARCHED = 1000;
 const INSIDERS = ['OWNER', 'MEMBER', 'COLLABORATOR'];
 const EVENTS = [
-  'check_run', 'issue_comment', 'issues', 'pull_request', 'pull_request_review', 'pull_request_review_comment',
-  'pull_request_review_thread', 'push', 'status',
+  'check_run',
+  'issue_comment',
+  'issues',
+  'pull_request',
+  'pull_request_review',
+  'pull_request_review_comment',
+  'pull_request_review_thread',
+  'push',
+  'status',
 ];
 
 const pull = pullFields.extend({ author_association: text }).transform(
   (one): Pull => ({
     ...pullOf(one),
     conflicts: typeof one.mergeable === 'boolean' ? !one.mergeable : undefined,
-    byInsider: INSIDERS.includes(one.author_association),
+    byInsider: one.base.repo?.private || INSIDERS.includes(one.author_association),
   }),
 );
-const file = z.object({ filename: z.string(), previous_filename: z.string().optional(), patch: z.string().optional() });
+const file = z.object({
+  filename: z.string(),
+  previous_filename: z.string().optional(),
+  patch: z.string().optional(),
+});
 const event = z.object({
   id,
   event: z.string(),
@@ -36,7 +77,14 @@ const event = z.object({
   created_at: time,
   label: z.object({ name: z.string() }).optional(),
 });
-const review = z.object({ id, user: author, body: text, html_url: webUrl, state: z.string(), submitted_at: time.nullish() });
+const review = z.object({
+  id,
+  user: author,
+  body: text,
+  html_url: webUrl,
+  state: z.string(),
+  submitted_at: time.nullish(),
+});
 const VERDICTS: Record<string, Review['verdict']> = {
   APPROVED: 'approved',
   CHANGES_REQUESTED: 'changes_requested',
@@ -88,7 +136,9 @@ const THREADS = `query ($owner: String!, $name: String!, $number: Int!, $after: 
 }`;
 const reviewThreads = z.object({
   pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  nodes: many(z.object({ isResolved: z.boolean(), comments: z.object({ nodes: many(z.object({ id: z.string() })) }) })),
+  nodes: many(
+    z.object({ isResolved: z.boolean(), comments: z.object({ nodes: many(z.object({ id: z.string() })) }) }),
+  ),
 });
 const threadPage = z
   .object({ repository: z.object({ pullRequest: z.object({ reviewThreads }) }) })
@@ -103,7 +153,12 @@ const GRAPHQL_FAULTS: Record<string, ForgeFault> = {
 };
 
 /** Its errors come with the status 200. It lies beside Enterprise's `/api/v3`, and at the root of api.github.com. */
-async function graphql<Data>(api: Api, schema: z.ZodType<Data>, query: string, variables: object): Promise<Data> {
+async function graphql<Data>(
+  api: Api,
+  schema: z.ZodType<Data>,
+  query: string,
+  variables: object,
+): Promise<Data> {
   const failed = z.object({ errors: z.tuple([z.object({ type: text, message: z.string() })], z.unknown()) });
   const answer = await api.ask(z.union([failed, z.object({ data: schema })]), 'POST', '/../graphql', {
     body: { query, variables },
@@ -111,11 +166,17 @@ async function graphql<Data>(api: Api, schema: z.ZodType<Data>, query: string, v
   if (!('errors' in answer)) return answer.data;
   const [{ type, message }] = answer.errors;
   const fault = GRAPHQL_FAULTS[type] ?? 'unprocessable';
-  throw new ForgeError(fault, `GitHub answered: ${headOf(message, 500)}`, fault === 'rate-limit' ? 60_000 : undefined);
+  throw new ForgeError(
+    fault,
+    `GitHub answered: ${headOf(message, 500)}`,
+    fault === 'rate-limit' ? 60_000 : undefined,
+  );
 }
 
 function noticePending(error: unknown): never {
-  throw hasFault(error, 'unprocessable') && /one pending review/i.test(error.message) ? new ReviewPending() : error;
+  throw hasFault(error, 'unprocessable') && /one pending review/i.test(error.message)
+    ? new ReviewPending()
+    : error;
 }
 
 function inline({ path, line, startLine, body, ...rest }: Placed): object {
@@ -134,8 +195,14 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     const resolved = new Set<string>();
     let after: string | null = null;
     for (let pages = 0; pages < 100; pages++) {
-      const page: z.infer<typeof threadPage> = await graphql(api, threadPage, THREADS, { owner, name, number, after });
-      for (const { isResolved, comments } of page.nodes) if (isResolved) resolved.add(comments.nodes[0]?.id ?? '');
+      const page: z.infer<typeof threadPage> = await graphql(api, threadPage, THREADS, {
+        owner,
+        name,
+        number,
+        after,
+      });
+      for (const { isResolved, comments } of page.nodes)
+        if (isResolved) resolved.add(comments.nodes[0]?.id ?? '');
       if (!page.pageInfo.hasNextPage) break;
       after = page.pageInfo.endCursor;
     }
@@ -171,18 +238,23 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     async branchTip(branch) {
       // Unlike `/branches`, this does not lead on to a branch's new name.
       const ref = z.object({ object: z.object({ sha }) });
-      return (await api.get(ref, `${repo}/git/ref/heads/${branchPath(branch)}`).catch(unlessMissing))?.object.sha;
+      return (await api.get(ref, `${repo}/git/ref/heads/${branchPath(branch)}`).catch(unlessMissing))?.object
+        .sha;
     },
 
     pull: (number) => api.get(pull, `${repo}/pulls/${number}`, about(number)),
     async pullsFrom(branch) {
-      const found = await api.list(many(pull), `${repo}/pulls`, { query: { state: 'all', head: `${owner}:${branch}` } });
+      const found = await api.list(many(pull), `${repo}/pulls`, {
+        query: { state: 'all', head: `${owner}:${branch}` },
+      });
       return newestFirst(found.filter(({ head, fork }) => head.branch === branch && !fork));
     },
-    openPulls: () => api.list(many(pull), `${repo}/pulls`, { query: { state: 'open' }, enough: OPEN_PULLS_SHOWN }),
+    openPulls: () =>
+      api.list(many(pull), `${repo}/pulls`, { query: { state: 'open' }, enough: OPEN_PULLS_SHOWN }),
     openPull: ({ description, ...fields }) =>
       api.ask(pull, 'POST', `${repo}/pulls`, { body: { ...fields, body: description } }),
-    editPull: (number, { title, description }) => api.send('PATCH', `${repo}/pulls/${number}`, { title, body: description }),
+    editPull: (number, { title, description }) =>
+      api.send('PATCH', `${repo}/pulls/${number}`, { title, body: description }),
     async setDraft(number, draft) {
       const node = z.object({ node_id: z.string(), draft: z.boolean() });
       const now = await api.get(node, `${repo}/pulls/${number}`, about(number));
@@ -193,19 +265,30 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     },
     async files(number) {
       const files = await api.list(many(file), `${repo}/pulls/${number}/files`, about(number));
-      return files.map(({ filename, previous_filename, patch }) => ({ path: filename, oldPath: previous_filename, patch }));
+      return files.map(({ filename, previous_filename, patch }) => ({
+        path: filename,
+        oldPath: previous_filename,
+        patch,
+      }));
     },
 
     // By creation, since an issue that changes between two pages would otherwise push another out of sight.
     changedSince: (since) =>
-      api.list(many(issue), `${repo}/issues`, { query: { state: 'all', since, sort: 'created', direction: 'asc' } }),
+      api.list(many(issue), `${repo}/issues`, {
+        query: { state: 'all', since, sort: 'created', direction: 'asc' },
+      }),
     async labelsAdded(target) {
-      const events = await api.list(many(event), `${repo}/issues/${target.number}/events`, { subject: subjectOf(target) });
+      const events = await api.list(many(event), `${repo}/issues/${target.number}/events`, {
+        subject: subjectOf(target),
+      });
       return events.flatMap(({ label, actor, ...one }) =>
-        one.event === 'labeled' && label ? [{ id: one.id, label: label.name, actor, createdAt: one.created_at }] : [],
+        one.event === 'labeled' && label
+          ? [{ id: one.id, label: label.name, actor, createdAt: one.created_at }]
+          : [],
       );
     },
-    comments: (target) => api.list(many(comment), `${repo}/issues/${target.number}/comments`, { subject: subjectOf(target) }),
+    comments: (target) =>
+      api.list(many(comment), `${repo}/issues/${target.number}/comments`, { subject: subjectOf(target) }),
 
     async reviews(number) {
       const reviews = await api.list(many(review), `${repo}/pulls/${number}/reviews`, about(number));
@@ -234,7 +317,9 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
           body: reviewing.body(refused),
           comments: comments.map(inline),
         };
-        return (await api.ask(review, 'POST', `${repo}/pulls/${number}/reviews`, { body }).catch(noticePending)).html_url;
+        return (
+          await api.ask(review, 'POST', `${repo}/pulls/${number}/reviews`, { body }).catch(noticePending)
+        ).html_url;
       };
       // One comment that GitHub cannot place costs the whole review.
       return post(reviewing.comments, []).catch((error: unknown) => {
@@ -251,14 +336,17 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
         .catch(noticePending),
 
     async checks(commit) {
-      const stated = status.extend({ state: z.string() }).transform((one) => checkOf(`status:${one.id}`, one, one.state));
+      const stated = status
+        .extend({ state: z.string() })
+        .transform((one) => checkOf(`status:${one.id}`, one, one.state));
       const page = z.object({ statuses: many(stated) }).transform((one) => one.statuses);
       const statuses = await api.list(page, `${repo}/commits/${encodeURIComponent(commit)}/status`);
       return [...(await checkRuns(commit)), ...statuses];
     },
     async checkLog(check, maxBytes) {
       const [, kind, number] = /^(job|run):(\d+)$/.exec(check.id) ?? [];
-      if (kind === 'job') return api.tail(`${repo}/actions/jobs/${number}/logs`, maxBytes).catch(unlessMissing);
+      if (kind === 'job')
+        return api.tail(`${repo}/actions/jobs/${number}/logs`, maxBytes).catch(unlessMissing);
       if (kind !== 'run') return undefined;
       const told = (await api.get(z.object({ output }), `${repo}/check-runs/${number}`)).output;
       const report = `${told.summary}\n\n${told.text}`.trim();
@@ -268,21 +356,27 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     async saveWebhook({ url, secret }) {
       const hook = { active: true, events: EVENTS, config: { url, secret, content_type: 'json' } };
       const [known] = await hooksAt(api, repo, url);
-      await (known ? api.send('PATCH', `${repo}/hooks/${known}`, hook) : api.send('POST', `${repo}/hooks`, hook));
+      // A new one is pinged unasked.
+      if (!known) return api.send('POST', `${repo}/hooks`, hook);
+      await api.send('PATCH', `${repo}/hooks/${known}`, hook);
+      await api.send('POST', `${repo}/hooks/${known}/pings`).catch(() => {});
     },
   };
 }
 
 export const github: Adapter = {
   account: (api) => ({
-    currentUser: () => api.get(user, '/user'),
+    ...sharedAccountCalls(api),
     async repositories(search = '') {
       const enough = search ? REPOSITORIES_SEARCHED : REPOSITORIES_SHOWN;
       const all = await api.list(many(repository), '/user/repos', { query: { sort: 'pushed' }, enough });
-      return all.filter(({ path }) => path.toLowerCase().includes(search.toLowerCase())).slice(0, REPOSITORIES_SHOWN);
+      return all
+        .filter(({ path }) => path.toLowerCase().includes(search.toLowerCase()))
+        .slice(0, REPOSITORIES_SHOWN);
     },
   }),
   repository: repositoryAdapter,
-  isSigned: (secret, body, headers) => isHmacOf(secret, body, /^sha256=(.*)/.exec(headers.get('x-hub-signature-256') ?? '')?.[1]),
+  isSigned: (secret, body, headers) =>
+    isHmacOf(secret, body, /^sha256=(.*)/.exec(headers.get('x-hub-signature-256') ?? '')?.[1]),
   event: (payload, headers) => eventOf(headers.get('x-github-event') ?? 'unnamed', payload),
 };
