@@ -2,6 +2,7 @@ import { hashPassword, verifyPassword } from 'better-auth/crypto';
 import type { PasswordChange, User } from '@/lib/protocol/accounts';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
+import { deleteForgeLink, listForgeLinks } from '@/server/db/forge-links';
 import {
   deletePasswordLink,
   deleteSignIns,
@@ -22,11 +23,15 @@ function replacePassword(database: Database, userId: string, hash: string, keptS
 }
 
 /**
- * Sets a password without asking for the old one. Whoever got in before may have made tokens, so those end too.
+ * Sets a password without asking for the old one. Whoever got in before may have made tokens, or linked a forge account
+ * from which to start sessions, so those end too.
  * Someone who accepts an invitation has only the tokens that an admin made for them, and keeps those.
  */
 export function resetPassword(database: Database, user: User, hash: string): void {
-  if (hasEverSignedIn(database, user.id)) revokeApiTokensOf(database, user);
+  if (hasEverSignedIn(database, user.id)) {
+    revokeApiTokensOf(database, user);
+    for (const link of listForgeLinks(database, user.id)) deleteForgeLink(database, link, user);
+  }
   replacePassword(database, user.id, hash);
 }
 

@@ -73,7 +73,7 @@ export function userRoutes({ auth, database, roleChanged }: Dependencies): Route
       summary: 'Make a one-time link with which a user chooses a password: an invitation, or a reset',
       description:
         'An invitation lasts 7 days and a reset one day, and a newer link ends it. Using a reset ends the ' +
-        'old password, sign-ins and API tokens.',
+        'old password, sign-ins, API tokens and links to forge accounts.',
       access: 'admin',
       response: passwordLink,
       status: 201,
