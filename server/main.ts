@@ -21,6 +21,7 @@ import { codeToolsFeature } from './features/code-tools';
 import { commandsFeature } from './features/commands';
 import { filesFeature } from './features/files';
 import { forgeFeature } from './features/forge';
+import { forgeAccountsFeature } from './features/forge-accounts';
 import { hooksFeature } from './features/hooks';
 import { instructionsFeature } from './features/instructions';
 import { jobsFeature } from './features/jobs';
@@ -136,6 +137,7 @@ export async function startServer(
   const core: Core = { ...base, sessions, intents, secretSources };
 
   // The features that others build on.
+  const forgeAccounts = forgeAccountsFeature(core);
   const jobs = jobsFeature(core);
   const mcp = mcpFeature(core);
   const plans = plansFeature(core);
@@ -160,6 +162,7 @@ export async function startServer(
     commands,
     filesFeature(core),
     forgeFeature(core),
+    forgeAccounts,
     hooksFeature(core),
     instructionsFeature({ ...core, skills: skills.service }),
     jobs,
