@@ -12,11 +12,17 @@ const MAX_NESTING = 8;
 const MAX_FOLDERS = 16;
 const NOT_FILES = /^\/dev\/(null|stdin|stdout|stderr|tty|fd\/\d+)$/;
 
+/** The set-up, the rules and the instructions each ask about a call's command, one after another. */
+let last: { line: string; cwd: string; needs: Need[] } | undefined;
+
 /** All that a command line would do: each simple command wherever it stands, and the files that they name. */
 export function shellNeeds(line: string, cwd: string): Need[] {
-  const reader = new ShellReader(cwd);
-  reader.readScript(line);
-  return reader.needs;
+  if (last?.line !== line || last.cwd !== cwd) {
+    const reader = new ShellReader(cwd);
+    reader.readScript(line);
+    last = { line, cwd, needs: reader.needs };
+  }
+  return [...last.needs];
 }
 
 class ShellReader {
