@@ -15,5 +15,5 @@ export const pathKinds = operation({
   name: 'path-kinds',
   effect: 'none',
   input: z.object({ paths: z.array(z.string()) }),
-  output: z.object({ kinds: z.array(z.enum(['file', 'folder']).nullable()) }),
+  output: z.object({ kinds: z.array(z.enum(['file', 'folder', 'broken link']).nullable()) }),
 });

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { lstatSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { matchPaths, pathKinds } from '@/lib/executor/paths';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
@@ -66,10 +66,12 @@ class PathList {
 
 const workspace = new PathList(WORKSPACE);
 
-function kindOf(path: string): 'file' | 'folder' | null {
+function kindOf(path: string): 'file' | 'folder' | 'broken link' | null {
   try {
-    const found = statSync(spelledOnDisk(path).written, { throwIfNoEntry: false });
-    return found ? (found.isDirectory() ? 'folder' : 'file') : null;
+    const { written } = spelledOnDisk(path);
+    if (!lstatSync(written, { throwIfNoEntry: false })) return null;
+    const target = statSync(written, { throwIfNoEntry: false });
+    return target ? (target.isDirectory() ? 'folder' : 'file') : 'broken link';
   } catch {
     return null;
   }

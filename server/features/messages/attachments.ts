@@ -149,7 +149,7 @@ async function locate(
   return written.flatMap(({ readings, surelyPath }): Mention[] => {
     for (const { path, lines } of readings) {
       const kind = kinds[names.indexOf(path)];
-      if (kind) return [{ path, kind, lines: kind === 'file' ? lines : undefined }];
+      if (kind && kind !== 'broken link') return [{ path, kind, lines: kind === 'file' ? lines : undefined }];
     }
     return surelyPath ? [{ ...(readings.at(-1) ?? readings[0]), kind: 'file', problem }] : [];
   });

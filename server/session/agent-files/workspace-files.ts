@@ -86,19 +86,7 @@ export async function kindsOf(
   options?: { passive: boolean },
 ): Promise<('file' | 'folder' | 'broken link' | null)[]> {
   const paths = relative.map((path) => posix.join(WORKSPACE, path));
-  const folders = paths.map((path) => posix.dirname(path));
-  const [{ kinds }, real] = await Promise.all([
-    sandbox.call(pathKinds, { paths }, options),
-    sandbox.call(resolvePaths, { paths: [...paths, ...folders] }, options).catch((error) => {
-      if (!(error instanceof OperationFailure)) throw error;
-      return undefined;
-    }),
-  ]);
-  return paths.map((path, index) => {
-    const folder = real?.paths[paths.length + index];
-    const isLink = folder !== undefined && real?.paths[index] !== posix.join(folder, posix.basename(path));
-    return kinds[index] ?? (isLink ? 'broken link' : null);
-  });
+  return (await sandbox.call(pathKinds, { paths }, options)).kinds;
 }
 
 function explained(path: string, error: unknown): Reading {
