@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { PeopleTab, SignInTab } from '@/components/features/accounts';
 import { AuditTab } from '@/components/features/audit';
+import { ForgeApplications } from '@/components/features/forge-accounts';
 import { OrganisationInstructions } from '@/components/features/instructions';
 import { McpTab } from '@/components/features/mcp';
 import { EndpointList, ModelPrompt } from '@/components/features/models';
@@ -18,6 +19,7 @@ import { type Tab, TabbedPage } from './tabbed-page';
 const tabs: Tab[] = [
   { slug: '', label: 'People', view: () => <PeopleTab /> },
   { slug: 'sign-in', label: 'Sign-in', view: () => <SignInTab /> },
+  { slug: 'forges', label: 'Forges', view: () => <ForgeApplications /> },
   { slug: 'rules', label: 'Rules', view: () => <OrganisationRules /> },
   { slug: 'modes', label: 'Modes', view: () => <ModesTab /> },
   { slug: 'network', label: 'Network', view: () => <NetworkTab /> },

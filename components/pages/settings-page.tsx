@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ApiTokens, OwnAccount } from '@/components/features/accounts';
+import { OwnForgeAccounts } from '@/components/features/forge-accounts';
 import { OwnInstructions } from '@/components/features/instructions';
 import { backendLabel, SandboxLacks } from '@/components/features/sandboxes';
 import { OwnShares } from '@/components/features/sharing';
@@ -31,6 +32,7 @@ export function SettingsPage(): ReactNode {
     <Page title="Settings">
       <h1 className="text-xl font-semibold">Settings</h1>
       <OwnAccount />
+      <OwnForgeAccounts />
       <ThemeChoice />
       <OwnInstructions />
       <ApiTokens />

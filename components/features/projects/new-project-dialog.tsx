@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useRef } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
+import { type PickedRepository, RepositoryPicker } from '@/components/features/forge-accounts';
 import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
@@ -20,6 +21,8 @@ import type { GitCredential, NewProject } from '@/lib/protocol/projects';
 type ProjectDraft = {
   source: 'git' | 'folder' | 'empty';
   access: 'none' | 'token' | 'key';
+  /** What the person's own account lets the key do in a picked repository. */
+  keyRights: 'read' | 'write' | 'unchanged';
   url: string;
   folder: string;
   token: string;
@@ -30,6 +33,7 @@ type ProjectDraft = {
 const blankDraft: ProjectDraft = {
   source: 'git',
   access: 'none',
+  keyRights: 'read',
   url: '',
   folder: '',
   token: '',
@@ -73,11 +77,37 @@ const accessKinds = [
   { value: 'key', label: 'Deploy key (SSH)' },
 ] as const;
 
+const keyRights = [
+  { value: 'read', label: 'To read: people push with their own accounts' },
+  { value: 'write', label: 'To read, and to push for people with no account linked' },
+  { value: 'unchanged', label: 'No, I add it myself' },
+] as const;
+
+const urlFor = ({ httpsUrl, sshUrl }: PickedRepository, access: ProjectDraft['access']): string =>
+  (access === 'key' && sshUrl) || httpsUrl;
+
 const UNUSED_KEY = routeKey('/deploy-keys');
 
 export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNode {
   const isAdmin = useUser().role === 'admin';
   const { values: draft, bind } = useFields(blankDraft);
+  const [lastPicked, setPicked] = useState<PickedRepository>();
+  const picked =
+    draft.source === 'git' &&
+    lastPicked &&
+    [lastPicked.httpsUrl, lastPicked.sshUrl].includes(draft.url.trim())
+      ? lastPicked
+      : undefined;
+
+  const chooseAccess = (chosen: ProjectDraft['access'], repository = picked): void => {
+    bind('access').onValue(chosen);
+    if (repository) bind('url').onValue(urlFor(repository, chosen));
+  };
+  // The project never gets the person's own token: that would lend their whole account to every member.
+  const pick = (repository: PickedRepository): void => {
+    setPicked(repository);
+    chooseAccess(repository.private ? (repository.sshUrl ? 'key' : 'token') : 'none', repository);
+  };
 
   // A clone outlives the dialog, and its failure must still be told.
   const closed = useRef(false);
@@ -95,8 +125,29 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
     staleTime: 'static',
     gcTime: Number.POSITIVE_INFINITY,
   });
+  // A forge refuses a key that it has, so a second try must not add it again.
+  const keyAddedTo = useRef<string>(undefined);
   const create = useMutation({
-    mutationFn: () => api.post('/projects', { body: requestFor(draft, key.data?.id) }),
+    async mutationFn() {
+      const addsKey = access === 'key' && draft.keyRights !== 'unchanged';
+      if (picked && key.data && addsKey && keyAddedTo.current !== picked.httpsUrl) {
+        await api.post('/me/forge-accounts/{accountId}/deploy-keys', {
+          accountId: picked.account.id,
+          body: {
+            repository: picked.path,
+            publicKey: key.data.publicKey,
+            write: draft.keyRights === 'write',
+          },
+        });
+        keyAddedTo.current = picked.httpsUrl;
+      }
+      const project = await api.post('/projects', { body: requestFor(draft, key.data?.id) });
+      if (picked) {
+        const { kind, apiUrl } = picked.account;
+        await api.put('/projects/{id}/forge', { id: project.id, body: { kind, apiUrl } }).catch(toastError);
+      }
+      return project;
+    },
     onSuccess() {
       if (access === 'key') queries.removeQueries({ queryKey: UNUSED_KEY });
       void queries.invalidateQueries(projectsQuery);
@@ -121,6 +172,7 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
         />
         {draft.source === 'git' && (
           <>
+            <RepositoryPicker onPick={pick} />
             <TextField
               label="Git URL"
               required
@@ -129,7 +181,15 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
               }
               {...bind('url')}
             />
-            <SelectField label="Authentication" options={accessKinds} {...bind('access')} />
+            <SelectField
+              label="Authentication"
+              hint={
+                picked && 'The project fetches with this. Your own account is never shared with its members.'
+              }
+              options={accessKinds}
+              value={draft.access}
+              onValue={(chosen) => chooseAccess(chosen)}
+            />
           </>
         )}
         {access === 'token' && (
@@ -155,12 +215,22 @@ export function NewProjectDialog({ onClose }: { onClose: () => void }): ReactNod
             {({ publicKey }) => (
               <div className="flex flex-col gap-1">
                 <CopyBlock name="public key" text={publicKey} />
-                <p className="text-xs text-muted">
-                  Add this to the repository's deploy keys before you go on.
-                </p>
+                {(!picked || draft.keyRights === 'unchanged') && (
+                  <p className="text-xs text-muted">
+                    Add this to the repository's deploy keys before you go on.
+                  </p>
+                )}
               </div>
             )}
           </Loaded>
+        )}
+        {access === 'key' && picked && (
+          <SelectField
+            label={`Add the key to ${picked.path}`}
+            hint="This takes the right to manage the repository."
+            options={keyRights}
+            {...bind('keyRights')}
+          />
         )}
         {draft.source === 'folder' && (
           <TextField

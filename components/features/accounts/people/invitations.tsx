@@ -37,7 +37,7 @@ export function LinkDialog({
   return (
     <ShownOnceDialog
       title={`Send this link to ${user.name}`}
-      description={`Whoever opens it chooses the password for ${user.email}. It works once, until ${until}, and Berth shows it only now.${resets ? ' Using it ends their sign-ins and API tokens.' : ''}`}
+      description={`Whoever opens it chooses the password for ${user.email}. It works once, until ${until}, and Berth shows it only now.${resets ? ' Using it ends their sign-ins, API tokens and links to forge accounts.' : ''}`}
       name="link"
       secret={link.url}
       onClose={onClose}

@@ -1,6 +1,17 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { Ellipsis, KeyRound, Link2, Pencil, SearchX, UserCheck, UserPlus, UserX } from 'lucide-react';
+import {
+  Ellipsis,
+  GitFork,
+  KeyRound,
+  Link2,
+  Pencil,
+  SearchX,
+  UserCheck,
+  UserPlus,
+  UserX,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { LinkedAccounts } from '@/components/features/forge-accounts';
 import { api } from '@/components/platform/api';
 import { apiQuery, refresh } from '@/components/platform/queries';
 import { Button, IconButton } from '@/components/ui/button';
@@ -78,7 +89,7 @@ function standingOf({ builtIn, signsInWith, linkExpiresAt }: Account): string {
 }
 
 function AccountRow({ account }: { account: Account }): ReactNode {
-  const [dialog, setDialog] = useState<'disable' | 'edit' | 'tokens'>();
+  const [dialog, setDialog] = useState<'disable' | 'edit' | 'tokens' | 'forges'>();
   const close = (): void => setDialog(undefined);
   const save = async (changes: UserChanges): Promise<void> => {
     await api.patch('/users/{id}', { id: account.id, body: changes });
@@ -96,13 +107,20 @@ function AccountRow({ account }: { account: Account }): ReactNode {
 
   const resets = account.signsInWith.includes('password');
   const tokens: MenuItem = { label: 'API tokens', icon: KeyRound, onSelect: () => setDialog('tokens') };
+  const forges: MenuItem = { label: 'Forge accounts', icon: GitFork, onSelect: () => setDialog('forges') };
   const edit: MenuItem = { label: 'Edit name or email', icon: Pencil, onSelect: () => setDialog('edit') };
   const items: MenuItem[] = account.disabled
-    ? [edit, tokens, { label: 'Enable', icon: UserCheck, onSelect: () => change.mutate({ disabled: false }) }]
+    ? [
+        edit,
+        tokens,
+        forges,
+        { label: 'Enable', icon: UserCheck, onSelect: () => change.mutate({ disabled: false }) },
+      ]
     : [
         edit,
         { label: resets ? 'Reset password' : 'New invitation link', icon: Link2, onSelect: link.mutate },
         tokens,
+        forges,
         { label: 'Disable', icon: UserX, danger: true, onSelect: () => setDialog('disable') },
       ];
 
@@ -123,7 +141,7 @@ function AccountRow({ account }: { account: Account }): ReactNode {
           onConfirm={(role) => save({ role })}
         />
       </div>
-      <Menu items={account.builtIn ? [tokens] : items}>
+      <Menu items={account.builtIn ? [tokens, forges] : items}>
         <IconButton label={`Actions for ${account.name}`} icon={Ellipsis} />
       </Menu>
       {link.data && <LinkDialog user={account} link={link.data} resets={resets} onClose={link.reset} />}
@@ -139,10 +157,21 @@ function AccountRow({ account }: { account: Account }): ReactNode {
           </div>
         </Dialog>
       )}
+      {dialog === 'forges' && (
+        <Dialog
+          title={`Forge accounts of ${account.name}`}
+          description="They publish as these, and can start sessions from them."
+          onClose={close}
+        >
+          <div className="rounded-lg border">
+            <LinkedAccounts userId={account.id} />
+          </div>
+        </Dialog>
+      )}
       {dialog === 'disable' && (
         <ConfirmDialog
           title={`Disable ${account.name}?`}
-          description="They are signed out at once, their tokens stop working and their agents stop. Their sessions are kept, and you can enable them again."
+          description="They are signed out at once, their tokens and forge accounts stop working and their agents stop. Their sessions are kept, and you can enable them again."
           action="Disable"
           onConfirm={() => save({ disabled: true })}
           onClose={close}

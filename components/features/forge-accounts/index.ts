@@ -1,0 +1,3 @@
+export { ActingAs, LinkedAccounts, OwnForgeAccounts } from './accounts';
+export { ForgeApplications } from './applications';
+export { type PickedRepository, RepositoryPicker } from './repository-picker';
