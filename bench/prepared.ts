@@ -26,7 +26,7 @@ const FILES_EACH = 100;
 const FILE_BYTES = 16_000;
 const PACKAGE_HOST = '127.0.0.2';
 const ROUNDS = 5;
-const LIMIT_MS = 30 * 60_000;
+export const LIMIT_MS = 30 * 60_000;
 /** It waits for set-up, as a test command does, and then takes no time of its own. */
 const FIRST_COMMAND = '/bin/true && echo reached';
 
@@ -40,23 +40,31 @@ const dockerUsage = z.object({
   ),
 });
 
-interface Subject {
+export interface Subject {
   gitUrl: (berth: Berth) => string;
   command: string;
   hosts: string[];
   close?: () => void;
 }
 
-export async function preparedBench(): Promise<Figures> {
+export async function benchSubject(): Promise<Subject> {
   const { BERTH_BENCH_REPOSITORY: given, BERTH_BENCH_SETUP: command = 'npm ci' } = process.env;
   const hosts = (process.env.BERTH_BENCH_HOSTS ?? 'registry.npmjs.org').split(',');
-  const subject = given ? { gitUrl: () => given, command, hosts } : await madeUpProject();
+  return given ? { gitUrl: () => given, command, hosts } : madeUpProject();
+}
+
+export function networkSettings(): Record<string, string | undefined> {
+  const { HTTPS_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS } = process.env;
+  return { HTTPS_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS };
+}
+
+export async function preparedBench(): Promise<Figures> {
+  const subject = await benchSubject();
   const model = await startScriptedModel();
   const figures: Figures = {};
   try {
     for (const backend of ['docker', 'bubblewrap'] as const) {
-      const { HTTPS_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS } = process.env;
-      const berth = await startBerth({ model, backend, env: { HTTPS_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS } });
+      const berth = await startBerth({ model, backend, env: networkSettings() });
       const measured = await measure(berth, model, subject).finally(() => berth.dispose());
       for (const [label, value] of Object.entries(measured)) figures[`${backend}: ${label}`] = value;
     }
@@ -95,11 +103,7 @@ async function madeUpProject(): Promise<Subject> {
   };
 }
 
-async function measure(
-  berth: Berth,
-  model: ScriptedModel,
-  { gitUrl, command, hosts }: Subject,
-): Promise<Figures> {
+export async function addProject(berth: Berth, { gitUrl, hosts }: Subject): Promise<string> {
   const { api } = berth;
   const { id: project } = await api.json(created, 'POST', '/projects', {
     name: 'app',
@@ -108,6 +112,13 @@ async function measure(
   const allow = hosts.map((host) => `WebFetch(domain:${host})`);
   await api.request('PUT', '/installation/network', { privateHosts: hosts });
   await api.request('PUT', `/projects/${project}/rules`, { allow, ask: [], deny: [] });
+  return project;
+}
+
+async function measure(berth: Berth, model: ScriptedModel, subject: Subject): Promise<Figures> {
+  const { api } = berth;
+  const { command } = subject;
+  const project = await addProject(berth, subject);
 
   /** Gives the time at which its command had run. */
   async function firstCommand(id: string): Promise<number> {

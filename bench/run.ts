@@ -13,6 +13,7 @@ import { longTranscriptBench } from './long-transcript';
 import type { Figures } from './measure';
 import { pathsBench } from './paths';
 import { preparedBench } from './prepared';
+import { proofBench } from './proof';
 import { replayBench } from './replay';
 import { transcriptsBench } from './transcripts';
 
@@ -30,6 +31,7 @@ const benchmarks = new Map<string, () => Promise<Figures>>([
   ['large-repository', largeRepositoryBench],
   ['checkpoints', checkpointsBench],
   ['prepared', preparedBench],
+  ['proof', proofBench],
   ['long-transcript', longTranscriptBench],
 ]);
 

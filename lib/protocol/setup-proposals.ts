@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { setupChoices } from './setup';
 
-const { command, composeFile, services, start } = setupChoices.shape;
+const { command, composeFile, services, start, checks } = setupChoices.shape;
 
 /** What is left out stays as it is. */
 export const setupProposal = z.strictObject({
@@ -10,6 +10,7 @@ export const setupProposal = z.strictObject({
   composeFile,
   services,
   start,
+  checks,
   hosts: z
     .array(
       z
@@ -59,6 +60,10 @@ export function linesOfProposal(proposal: SetupProposal): ProposalLine[] {
     })),
     ...apps.map(({ name, command: text, port }) => ({
       kind: `Start ${name}${port ? ` on port ${port}` : ''}`,
+      text,
+    })),
+    ...(proposal.checks ?? []).map(({ name, command: text, timeoutSeconds }) => ({
+      kind: `Check ${name}${timeoutSeconds ? `, for up to ${timeoutSeconds} seconds` : ''}`,
       text,
     })),
     ...lines('Allow host', hosts),

@@ -10,6 +10,8 @@ export const BUILD_TRUST = 'devcontainer-build';
 export const COMPOSE_TRUST = 'compose';
 export const MAX_SERVICES = 16;
 export const MAX_START_COMMANDS = 16;
+export const MAX_CHECKS = 16;
+export const CHECK_LIMIT_SECONDS = 1800;
 
 const memoryMb = z.int().min(MIN_MEMORY_MB).max(1_048_576).describe('MiB');
 const cpus = z.number().min(MIN_CPUS).max(1024);
@@ -38,6 +40,18 @@ export const imageChoice = z.discriminatedUnion('kind', [
 ]);
 export type ImageChoice = z.infer<typeof imageChoice>;
 
+export const check = z.strictObject({
+  name: z
+    .string()
+    .trim()
+    .min(1)
+    .max(63)
+    .regex(/^[^\r\n]*$/, 'It must be one line'),
+  command: script.max(8192).describe('Run by `bash -e` in /workspace. Exit status 0 is a pass'),
+  timeoutSeconds: z.int().min(1).max(7200).optional().describe(`By default ${CHECK_LIMIT_SECONDS}`),
+});
+export type Check = z.infer<typeof check>;
+
 /** What is left out comes from a trusted devcontainer.json, or else is Berth's default. */
 export const setupChoices = z.strictObject({
   image: imageChoice.optional(),
@@ -47,6 +61,11 @@ export const setupChoices = z.strictObject({
   composeFile: z.string().trim().min(1).max(1024).optional().describe('A path in the repository'),
   services: z.array(serviceChoice).max(MAX_SERVICES).optional(),
   start: z.array(startCommand).max(MAX_START_COMMANDS).optional(),
+  checks: z.array(check).max(MAX_CHECKS).optional().describe('What a proof runs, in this order'),
+  requireProof: z
+    .boolean()
+    .optional()
+    .describe('A pull request leaves draft only with a passing proof of its head'),
 });
 export type SetupChoices = z.infer<typeof setupChoices>;
 

@@ -12,6 +12,8 @@ import { createExecutor } from './serve';
 
 // An agent that ends its stray programs with `pkill node` should not end the executor.
 process.title = 'berth-executor';
+// Node would open its inspector, through which any program in the sandbox could rewrite the executor's answers.
+process.on('SIGUSR1', () => {});
 
 // Only upwards: Kubernetes gives a higher one. Some runtimes have no such file.
 const SCORE_FILE = '/proc/self/oom_score_adj';

@@ -6,6 +6,8 @@ import { EXECUTOR_SOCKET } from '@/lib/executor/runtime';
 const RETRY_MS = 10;
 
 process.title = 'berth-relay';
+// As in the executor, this keeps Node's inspector shut.
+process.on('SIGUSR1', () => {});
 
 function relay(): void {
   const socket = connect(EXECUTOR_SOCKET);

@@ -3,6 +3,7 @@ import { useUser } from '@/components/platform/account';
 import { api } from '@/components/platform/api';
 import { refresh } from '@/components/platform/queries';
 import { Banner } from '@/components/ui/banner';
+import { Checkbox } from '@/components/ui/checkbox';
 import { TextField } from '@/components/ui/field';
 import { SettingsForm, useFields } from '@/components/ui/form';
 import { Part } from '@/components/ui/part';
@@ -11,6 +12,10 @@ import { WritingBox } from '@/components/ui/writing-box';
 import { DEFAULT_LIMITS, type ProjectSetup, type SetupChoices } from '@/lib/protocol/setup';
 import { LimitFields, type TypedLimits } from './limit-fields';
 import {
+  checkOf,
+  type CheckRow,
+  checkRow,
+  CheckRows,
   serviceOf,
   type ServiceRow,
   serviceRow,
@@ -38,12 +43,18 @@ type Draft = TypedLimits & {
   composeFile: string;
   services: ServiceRow[];
   start: StartRow[];
+  checks: CheckRow[];
+  requireProof: boolean;
 };
 
 function draftOf(choices: SetupChoices): Draft {
   const { image, memoryMb, cpus, command = '', composeFile = '', services = [], start = [] } = choices;
   const limits = { memoryMb: String(memoryMb ?? ''), cpus: String(cpus ?? '') };
-  const lists = { services: services.map(serviceRow), start: start.map(startRow) };
+  const lists = {
+    services: services.map(serviceRow),
+    start: start.map(startRow),
+    checks: (choices.checks ?? []).map(checkRow),
+  };
   return {
     kind: 'default',
     name: '',
@@ -53,11 +64,12 @@ function draftOf(choices: SetupChoices): Draft {
     command,
     composeFile,
     ...lists,
+    requireProof: choices.requireProof ?? false,
   };
 }
 
 function choicesOf(draft: Draft): SetupChoices {
-  const { kind, name, dockerfile, memoryMb, cpus, command, composeFile, services, start } = draft;
+  const { kind, name, dockerfile, memoryMb, cpus, command, composeFile, services, start, checks } = draft;
   return {
     image: kind === 'default' ? undefined : kind === 'name' ? { kind, name } : { kind, dockerfile },
     memoryMb: memoryMb ? Number(memoryMb) : undefined,
@@ -66,6 +78,8 @@ function choicesOf(draft: Draft): SetupChoices {
     composeFile: composeFile.trim() || undefined,
     services: services.length > 0 ? services.map(serviceOf) : undefined,
     start: start.length > 0 ? start.map(startOf) : undefined,
+    checks: checks.length > 0 ? checks.map(checkOf) : undefined,
+    requireProof: (checks.length > 0 && draft.requireProof) || undefined,
   };
 }
 
@@ -117,6 +131,17 @@ export function SetupForm({ projectId: id, setup, maintains }: Props): ReactNode
           }
           {...bind('start')}
         />
+        <CheckRows
+          hint="The server runs them in order on each pushed commit, in a fresh sandbox with empty services and no start commands. The result is that commit’s proof."
+          {...bind('checks')}
+        />
+        {draft.checks.length > 0 && (
+          <Checkbox
+            label="Require a passing proof before a pull request leaves draft"
+            checked={draft.requireProof}
+            onValue={bind('requireProof').onValue}
+          />
+        )}
         {!takesImages && (
           <Banner>
             This server uses bubblewrap, which has no images and no limits. Services and the settings below

@@ -1,4 +1,4 @@
-// The services and start commands of the set-up form, as rows of text.
+// The services, start commands and checks of the set-up form, as rows of text.
 import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button, IconButton } from '@/components/ui/button';
@@ -6,13 +6,20 @@ import { TextField } from '@/components/ui/field';
 import { Part } from '@/components/ui/part';
 import { WritingBox } from '@/components/ui/writing-box';
 import type { ServiceChoice } from '@/lib/protocol/services';
-import { MAX_SERVICES, MAX_START_COMMANDS } from '@/lib/protocol/setup';
+import {
+  type Check,
+  CHECK_LIMIT_SECONDS,
+  MAX_CHECKS,
+  MAX_SERVICES,
+  MAX_START_COMMANDS,
+} from '@/lib/protocol/setup';
 import type { StartCommand } from '@/lib/protocol/start';
 
 const CODE = 'max-h-64 min-h-8 font-mono text-xs/5 wrap-anywhere';
 
 export type ServiceRow = { name: string; image: string; ports: string; env: string };
 export type StartRow = { name: string; command: string; port: string };
+export type CheckRow = { name: string; command: string; seconds: string };
 
 /** A value that would not survive as one plain line is quoted, as in JSON. */
 export function serviceRow({ name, image, ports = [], env = {} }: ServiceChoice): ServiceRow {
@@ -53,6 +60,16 @@ export const startRow = ({ name, command, port }: StartCommand): StartRow => ({
 export const startOf = ({ port, ...row }: StartRow): StartCommand => ({
   ...row,
   port: port ? Number(port) : undefined,
+});
+
+export const checkRow = ({ name, command, timeoutSeconds }: Check): CheckRow => ({
+  name,
+  command,
+  seconds: String(timeoutSeconds ?? ''),
+});
+export const checkOf = ({ seconds, ...row }: CheckRow): Check => ({
+  ...row,
+  timeoutSeconds: seconds ? Number(seconds) : undefined,
 });
 
 type ListProps<Row> = { value: Row[]; onValue: (rows: Row[]) => void; hint: ReactNode };
@@ -151,6 +168,42 @@ export function StartRows(props: ListProps<StartRow>): ReactNode {
                 className={CODE}
                 spellCheck={false}
                 placeholder="npm run dev"
+                {...bind('command')}
+              />
+            </Part>
+          </div>
+        </>
+      )}
+    </Rows>
+  );
+}
+
+export function CheckRows(props: ListProps<CheckRow>): ReactNode {
+  return (
+    <Rows
+      {...props}
+      label="Checks"
+      noun="check"
+      max={MAX_CHECKS}
+      blank={{ name: '', command: '', seconds: '' }}
+    >
+      {(bind) => (
+        <>
+          <TextField label="Name" required placeholder="tests" {...bind('name')} />
+          <TextField
+            label="Limit in seconds"
+            type="number"
+            min={1}
+            placeholder={String(CHECK_LIMIT_SECONDS)}
+            {...bind('seconds')}
+          />
+          <div className="col-span-2">
+            <Part label="Command">
+              <WritingBox
+                label="Command"
+                className={CODE}
+                spellCheck={false}
+                placeholder="npm test"
                 {...bind('command')}
               />
             </Part>

@@ -13,6 +13,7 @@ import type { Contribution } from '@/server/session/contribution';
 import type { AgentPlace, Extension } from '@/server/session/extension';
 import type { Session } from '@/server/session/session';
 import type { ValidCall } from '@/server/tools/tool-runner';
+import { type Borrower, lendServices, type LentServices } from './lent-services';
 import { type ServicesContext, SessionServices } from './session-services';
 
 const ROSTER = 'services';
@@ -45,11 +46,28 @@ export class Services implements Extension {
     const id = sessionsOfSandboxes(database, [sandboxId]).get(sandboxId)?.session.id;
     const row = id === undefined ? undefined : findSession(database, id);
     if (!row?.trusted || obstacleToWork(database, row)) return undefined;
-    const wanted = await this.context.declaredBy(row.projectId);
+    return this.ofProject(row.projectId);
+  }
+
+  /** Those whose images may be asked for. */
+  async ofProject(projectId: string): Promise<ServiceSpec[]> {
+    const wanted = await this.context.declaredBy(projectId);
     const checks = await Promise.allSettled(
       wanted.services.map(async ({ image }) => wanted.checkImage?.(image)),
     );
     return wanted.services.filter((_service, at) => checks[at]?.status === 'fulfilled');
+  }
+
+  /** See `lendServices`. */
+  async lend(projectId: string, borrower: Borrower): Promise<LentServices> {
+    const host = this.context.sandboxes.services;
+    const wanted = await this.context.declaredBy(projectId);
+    if (wanted.services.length === 0) return { hostNames: [], troubles: [] };
+    if (host) return lendServices(host, wanted, borrower);
+    return {
+      hostNames: [],
+      troubles: ['The project’s services did not run: they need Docker or Kubernetes.'],
+    };
   }
 
   attach(session: Session): undefined {

@@ -13,7 +13,7 @@ import type { Session } from '@/server/session/session';
 import { answerDocker, type DockerCall } from './docker-command';
 import { serveDockerCommand } from './docker-connection';
 
-const MAX_DOCKER_COMMANDS = 32;
+export const MAX_DOCKER_COMMANDS = 32;
 const LOG_LINES = 500;
 /** From the sandbox's start. A first pull may take much longer, and commands that need no service should not. */
 const COMMAND_WAIT_MS = 60_000;

@@ -15,7 +15,7 @@ const TOOL = 'ProposeSetup';
 export const setupCommand: Command = {
   name: 'setup',
   argumentHint: '[what to know]',
-  description: "Have the agent propose the project's set-up, services and start commands",
+  description: "Have the agent propose the project's set-up, services, start commands and checks",
   afterWork: true,
   suits: ({ trusted }) => trusted,
   answer: ({ session }) =>

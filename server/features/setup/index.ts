@@ -9,15 +9,22 @@ import { SetupRuns } from './setup-runs';
 import { preparedWorkspaces } from './tables';
 import { Variables } from './variables';
 
+export { adopt, tidyCopy } from './prepared-files';
 export type { ProjectSetups } from './project-setups';
 export { mayChangeAnything, needsSetup } from './needs-setup';
 export type { SetupRuns } from './setup-runs';
 export { projectSetups } from './tables';
+export { judgeHost, UnattendedNetwork } from './unattended-network';
+
+export interface Setup {
+  setups: ProjectSetups;
+  setupRuns: SetupRuns;
+  prepared: PreparedWorkspaces;
+  variables: Variables;
+}
 
 /** A project's image, set-up command, variables and prepared workspace. */
-export function setupFeature(
-  services: Core & { mcp: Mcp },
-): SharedFeature<{ setups: ProjectSetups; setupRuns: SetupRuns }> {
+export function setupFeature(services: Core & { mcp: Mcp }): SharedFeature<Setup> {
   const setups = new ProjectSetups(services, services.agentFiles);
   const variables = new Variables(services, setups);
   const announceProject = services.live.announcer('/projects/{id}/setup');
@@ -29,7 +36,7 @@ export function setupFeature(
   setups.onSave((projectId, { id }) => prepared.renew(projectId, { personId: id, redo: 'failed' }));
   services.mcp.admin.onChange(() => variables.reopen());
   return {
-    service: { setups, setupRuns },
+    service: { setups, setupRuns, prepared, variables },
     extensions: [maskGuard(), prepared, setupRuns, variables],
     routes: setupRoutes({ ...services, prepared, setups, setupRuns, variables }),
     recover: () => prepared.resume(),

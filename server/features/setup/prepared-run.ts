@@ -16,7 +16,7 @@ import type { Sandbox } from '@/server/sandbox/sandbox';
 import type { SecretMask } from '@/server/secrets/mask';
 import { withNotes } from '@/server/tools/wording';
 import { noteCheckout, seal } from './prepared-files';
-import { PreparationNetwork } from './prepared-network';
+import { UnattendedNetwork } from './unattended-network';
 
 export const SETUP_LIMIT_MS = 30 * 60_000;
 export const SETUP_LOG_CHARS = 30_000;
@@ -48,7 +48,7 @@ export type Outcome = { log: string; refused: Destination[] } & (
 export class PreparationRun {
   /** With the secrets masked. */
   log = '';
-  readonly #network: PreparationNetwork;
+  readonly #network: UnattendedNetwork;
   readonly #ending = new AbortController();
 
   constructor(
@@ -57,7 +57,7 @@ export class PreparationRun {
     private readonly recipe: Recipe,
     readonly person: User,
   ) {
-    this.#network = new PreparationNetwork(services, recipe.projectId);
+    this.#network = new UnattendedNetwork(services, recipe.projectId, 'preparation');
   }
 
   stop(cause: string): void {

@@ -16,10 +16,10 @@ import { copyFiles, OriginLost } from '@/server/sandbox/copy-files';
 import { keyOf } from '@/server/sandbox/images';
 import type { Extension } from '@/server/session/extension';
 import { lockHash, makeRoomForArchive, tidyCopy } from './prepared-files';
-import { judgeHost } from './prepared-network';
 import { PreparationRun, type Recipe, type RunServices } from './prepared-run';
 import type { ProjectSetups } from './project-setups';
 import { deletePrepared, insertPrepared, listPrepared, type PreparedRow, updatePrepared } from './queries';
+import { judgeHost } from './unattended-network';
 import type { Variables } from './variables';
 
 const AT_ONCE = 2;
@@ -129,24 +129,46 @@ export class PreparedWorkspaces implements Extension {
     void this.#collect();
   }
 
-  async #copy({ id: sessionId, projectId, sandboxId }: SessionRow): Promise<string[]> {
-    const { database, projects, sandboxes } = this.services;
-    // A backup has the whole sandbox.
-    if (!this.seed?.has(projectId) || projects.archives.isFromBackup(sessionId)) return [];
-    const wanted = await this.#wanted(projectId);
+  /**
+   * Gives a sandbox that has never run a copy, if one was made from the lock files of this commit of `folder`. Over
+   * another, a dependency that the commit has dropped would still be there.
+   */
+  async copyIfItFits(projectId: string, folder: string, commit: string, sandboxId: string): Promise<boolean> {
+    const { row, wanted } = (await this.#ready(projectId)) ?? {};
+    if (!row || !wanted || row.locks !== (await lockHash(folder, commit, wanted.command))) return false;
+    // It may have been retired meanwhile.
+    if (!this.#rowsOf(projectId).some(({ id }) => id === row.id)) return false;
+    return (await this.#copyTo(row, sandboxId)).length === 0;
+  }
+
+  async #ready(projectId: string): Promise<{ row: PreparedRow; wanted: Wanted } | undefined> {
+    const wanted = this.seed?.has(projectId) ? await this.#wanted(projectId) : undefined;
+    if (!wanted) return undefined;
     // If the image fails, the sandbox's start says so.
-    const image = wanted && (await sandboxes.imageOf(wanted.spec).catch(() => undefined));
-    // Other lock files are no hindrance, since the set-up then runs over the copy.
+    const image = await this.services.sandboxes.imageOf(wanted.spec).catch(() => undefined);
     const row = this.#rowsOf(projectId).find(
-      (each) => each.status === 'ready' && each.recipe === wanted?.key && each.image === image,
+      (each) => each.status === 'ready' && each.recipe === wanted.key && each.image === image,
     );
-    if (!row) return [];
+    return row && { row, wanted };
+  }
+
+  async #copy({ id: sessionId, projectId, sandboxId }: SessionRow): Promise<string[]> {
+    const { archives } = this.services.projects;
+    // A backup has the whole sandbox.
+    if (archives.isFromBackup(sessionId)) return [];
+    // Other lock files are no hindrance, since the set-up then runs over the copy.
+    const ready = await this.#ready(projectId);
+    return ready ? this.#copyTo(ready.row, sandboxId, archives.has(sessionId)) : [];
+  }
+
+  async #copyTo(row: PreparedRow, sandboxId: string, forArchive = false): Promise<string[]> {
+    const { database, sandboxes } = this.services;
     const copy = { id: row.id };
     this.#copies.add(copy);
     try {
       updatePrepared(database, row.id, { usedAt: new Date().toISOString() });
       await copyFiles(sandboxes, row.id, sandboxId);
-      if (projects.archives.has(sessionId)) await makeRoomForArchive(sandboxes.get(sandboxId));
+      if (forArchive) await makeRoomForArchive(sandboxes.get(sandboxId));
       return [];
     } catch (error) {
       if (error instanceof OriginLost) this.#retire(row);

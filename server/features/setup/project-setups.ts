@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { User } from '@/lib/protocol/accounts';
 import {
+  type Check,
   COMPOSE_TRUST,
   DEFAULT_LIMITS,
   type ImageChoice,
@@ -24,6 +25,7 @@ import type { WantedImage } from '@/server/sandbox/images';
 import type { WantedSpec } from '@/server/sandbox/on-demand-sandbox';
 import type { ServiceSpec } from '@/server/sandbox/services';
 import type { AgentFiles } from '@/server/session/agent-files/agent-files';
+import { repeated } from '@/server/session/contribution';
 import { checkServices, chosenService } from './chosen-services';
 import { pathInRepository, quoted } from './compose-model';
 import { clashOf } from './compose-ports';
@@ -116,6 +118,12 @@ export class ProjectSetups {
     };
   }
 
+  /** Only maintainers' own settings count. A repository has no say in them. */
+  checksOf(projectId: string): { checks: Check[]; required: boolean } {
+    const { checks = [], requireProof = false } = findChoices(this.services.database, projectId);
+    return { checks, required: requireProof };
+  }
+
   async describe(projectId: string): Promise<ProjectSetup> {
     const setup = await this.of(projectId);
     const { choices, policy, takesImages, inForce, warnings, notes } = setup;
@@ -135,6 +143,7 @@ export class ProjectSetups {
   async check(projectId: string, given: SetupChoices): Promise<{ offers: Offer[]; warnings: string[] }> {
     const choices = tidied(given);
     checkServices(choices);
+    checkChecks(choices);
     if (choices.composeFile === undefined) return { offers: [], warnings: [] };
     const {
       offers: all,
@@ -170,6 +179,7 @@ export class ProjectSetups {
     if (newImage && choices.image) checkImage(choices.image, policy, person);
     checkLimits(choices, before, policy);
     checkServices(choices);
+    checkChecks(choices);
     database.transaction(() => {
       saveChoices(database, projectId, choices);
       const entry = { action: 'setup.changed', subject: 'Project set-up', details: choices };
@@ -237,7 +247,7 @@ function joinServices(
   return { services, faults };
 }
 
-function tidied({ image, command, start, composeFile, ...others }: SetupChoices): SetupChoices {
+function tidied({ image, command, start, checks, composeFile, ...others }: SetupChoices): SetupChoices {
   // bash takes the CR of a file from Windows for a part of the last word.
   const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
   const path = composeFile && pathInRepository('.', composeFile);
@@ -253,7 +263,15 @@ function tidied({ image, command, start, composeFile, ...others }: SetupChoices)
     command: command && plain(command),
     composeFile: path,
     start: start?.map((one) => ({ ...one, command: plain(one.command) })),
+    checks: checks?.map((one) => ({ ...one, command: plain(one.command) })),
   };
+}
+
+function checkChecks({ checks = [], requireProof }: SetupChoices): void {
+  const twice = repeated(checks.map(({ name }) => name));
+  if (twice) throw new Refusal(400, 'invalid_check', `There are two checks named "${twice}".`);
+  if (requireProof && checks.length === 0)
+    throw new Refusal(400, 'invalid_check', 'A passing proof can be required only with at least one check.');
 }
 
 function checkImage(image: ImageChoice, { dockerfiles }: SandboxPolicy, person: User): void {

@@ -54,7 +54,8 @@ export function setupRoutes(services: SetupServices): Route[] {
       handle: ({ params }) => describe(params.id),
     }),
     defineRoute('put', '/projects/{id}/setup', {
-      summary: "Replace a project's image, limits and set-up command. A sandbox takes them at its next start",
+      summary:
+        "Replace a project's image, limits, set-up command and checks. A sandbox takes them at its next start",
       description: 'Saving a set-up command starts to prepare a workspace with it, in the background.',
       access: 'project:manage',
       body: setupChoices,

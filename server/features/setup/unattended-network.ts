@@ -1,4 +1,4 @@
-// A preparation's way out. It has no session, so nobody can be asked: only what the rules allow gets through.
+// The way out for a preparation or a proof. Nobody can be asked there, so only what the rules allow gets through.
 import { addAbortSignal, type Duplex } from 'node:stream';
 import { acceptConnections, openPort } from '@/lib/executor/tunnels';
 import { messageOf } from '@/lib/protocol/errors';
@@ -26,7 +26,7 @@ export async function judgeHost(ruleBook: RuleBook, projectId: string, host: Des
   return verdictOf(judge(callTo(host), rules), POLICY);
 }
 
-export class PreparationNetwork {
+export class UnattendedNetwork {
   /** What the rules kept it from, by host and port. */
   readonly refused = new Map<string, Destination>();
   /** A sentence for each connection that failed. Most clients hide a proxy's answer. */
@@ -37,10 +37,11 @@ export class PreparationNetwork {
   constructor(
     private readonly services: Pick<Core, 'database' | 'outbound' | 'ruleBook'>,
     private readonly projectId: string,
+    private readonly user: 'preparation' | 'proof',
   ) {}
 
   /** Serves the proxy until the signal, and gives the variables that lead to it. */
-  async open(sandbox: Sandbox, signal: AbortSignal): Promise<Record<string, string>> {
+  async open(sandbox: Sandbox, signal: AbortSignal, services?: string[]): Promise<Record<string, string>> {
     const authorities = await this.services.outbound.authorities();
     await sandbox.call(openPort, { port: PROXY_PORT }, { signal });
     if (authorities) await installAuthorities(sandbox, authorities, signal);
@@ -52,7 +53,7 @@ export class PreparationNetwork {
       };
       sandbox.call(acceptConnections, { port: PROXY_PORT }, { signal, onProgress }).then(resolve, reject);
     });
-    return proxyEnvironment({ ownAuthorities: authorities !== undefined });
+    return proxyEnvironment({ ownAuthorities: authorities !== undefined, services });
   }
 
   #serve(client: Duplex): void {
@@ -88,8 +89,8 @@ export class PreparationNetwork {
     if (this.refused.size < MAX_NOTES) this.refused.set(authorityOf(destination), destination);
     const { rule } = verdict;
     const cause = rule
-      ? `The ${rule.layer} rule ${rule.text} ${verdict.outcome === 'deny' ? 'forbids it' : 'asks first, and a preparation has nobody to ask'}.`
-      : `A preparation has nobody to ask, so it needs the project rule WebFetch(domain:${destination.host}).`;
+      ? `The ${rule.layer} rule ${rule.text} ${verdict.outcome === 'deny' ? 'forbids it' : `asks first, and a ${this.user} has nobody to ask`}.`
+      : `A ${this.user} has nobody to ask, so it needs the project rule WebFetch(domain:${destination.host}).`;
     throw new Refusal(403, 'host_refused', cause);
   }
 
@@ -107,7 +108,7 @@ export class PreparationNetwork {
       projectId: this.projectId,
       rule: verdict.rule?.text,
       layer: verdict.rule?.layer,
-      details: { by: verdict.rule ? 'rule' : 'mode', mode: 'dontAsk', agent: 'preparation' },
+      details: { by: verdict.rule ? 'rule' : 'mode', mode: 'dontAsk', agent: this.user },
     });
   }
 }
