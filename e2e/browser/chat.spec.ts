@@ -243,7 +243,7 @@ test('a long transcript opens at its end and pages backwards without moving what
   // The list is measured again before the scroll is heard.
   await chat.transcript.evaluate((log) => {
     log.scrollTo(0, 0);
-    log.firstElementChild.style.setProperty('--measured', '1');
+    log.querySelector('div')?.style.setProperty('--measured', '1');
   });
   await expect(chat.root.getByText('Loading earlier messages')).toBeVisible();
   await gate.reached;
