@@ -30,6 +30,7 @@ import { messagesFeature } from './features/messages';
 import { operationsFeature } from './features/operations';
 import { plansFeature, requirePlanApprovals } from './features/plans';
 import { previewsFeature } from './features/previews';
+import { proofsFeature } from './features/proofs';
 import { publishingFeature } from './features/publishing';
 import { registriesFeature } from './features/registries';
 import { REVIEW_TYPE, reviewFeature } from './features/review';
@@ -146,6 +147,7 @@ export async function startServer(
   const team = teamFeature(core);
   const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
   const commands = commandsFeature({ ...core, skills: skills.service, policies: plans.service });
+  const publishing = publishingFeature(core);
   const setup = setupFeature({ ...core, mcp: mcp.service });
   const services = servicesFeature({ ...core, ...setup.service, jobs: jobs.service });
 
@@ -171,7 +173,14 @@ export async function startServer(
     operationsFeature(core),
     plans,
     previewsFeature(core),
-    publishingFeature(core),
+    proofsFeature({
+      ...core,
+      ...setup.service,
+      forgeAccounts: forgeAccounts.service,
+      publishing: publishing.service,
+      services: services.service,
+    }),
+    publishing,
     registriesFeature(core),
     reviewFeature(core),
     rulesFeature({ ...core, mcp: mcp.service }),

@@ -13,6 +13,7 @@ import { mcpFeature } from '@/components/features/mcp';
 import { modelsFeature } from '@/components/features/models';
 import { plansFeature } from '@/components/features/plans';
 import { previewsFeature } from '@/components/features/previews';
+import { proofsFeature } from '@/components/features/proofs';
 import { publishingFeature } from '@/components/features/publishing';
 import { reviewFeature } from '@/components/features/review';
 import { servicesFeature } from '@/components/features/services';
@@ -51,6 +52,7 @@ const features = [
   filesFeature,
   changesFeature,
   publishingFeature,
+  proofsFeature,
   teamFeature,
   instructionsFeature,
   previewsFeature,
