@@ -46,7 +46,7 @@ function sparingSecrets<Input>(
       const secrets = current();
       const mayHit = editsOf(input).some(({ old_string }) => secrets.contain(old_string));
       const preview = mayHit ? await tool.preview?.(input, context) : undefined;
-      const lines = preview?.diff.hunks.flatMap((hunk) => hunk.lines) ?? [];
+      const lines = preview?.diff?.hunks.flatMap((hunk) => hunk.lines) ?? [];
       const masksOn = (side: string): number =>
         lines.filter((line) => line.startsWith(side)).flatMap((line) => secrets.mask(line).match(MASK) ?? [])
           .length;
