@@ -1,4 +1,4 @@
-// Requests to a forge's API. Each passes the address guard, whoever added the project.
+// Requests to a forge's API. Each passes the address guard.
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { FORGES } from '@/lib/protocol/forge';
@@ -158,11 +158,11 @@ export class Api {
       if (error instanceof ForgeError) throw error;
       if (!(error instanceof Refusal)) {
         const message = `The answer of ${url.host} broke off (${reasonOf(error)}).`;
-        throw new ForgeError('unavailable', message, undefined, 'unreachable');
+        throw new ForgeError('unavailable', message, undefined, { status: 502, code: 'unreachable' });
       }
       // What the guard refuses stays refused until an admin lists the host.
       const mayPass = error.status >= 500 || error.code === 'unknown_host';
-      throw new ForgeError(mayPass ? 'unavailable' : 'forbidden', error.message, undefined, error.code);
+      throw new ForgeError(mayPass ? 'unavailable' : 'forbidden', error.message, undefined, error);
     }
   }
 

@@ -8,7 +8,7 @@ import { Refusal } from '@/server/platform/refusal';
 import type { Outbound } from '@/server/sandbox/network/outbound';
 import { redactorFor, scannerFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
-import { type Adapter, type Placed, ReviewPending } from './adapters/adapter';
+import { type Adapter, payloadIn, type Placed, ReviewPending } from './adapters/adapter';
 import { gitea } from './adapters/gitea';
 import { github } from './adapters/github';
 import { gitlab } from './adapters/gitlab';
@@ -34,7 +34,7 @@ const MAX_TITLE_CHARS = 240;
 const MAX_STATUS_CHARS = 140;
 const LOG_BYTES = 64 * 1024;
 
-export type ClientServices = SecretStores & Pick<Core, 'outbound'>;
+export type ClientServices = SecretStores & Pick<Core, 'projects'>;
 
 export function accountClient(outbound: Outbound, login: ForgeLogin): AccountClient {
   return ADAPTERS[login.kind].account(new Api(outbound, login));
@@ -51,8 +51,10 @@ function listed({ path, line, startLine = line, side, body }: InlineComment): st
 }
 
 export function forgeClient(services: ClientServices, projectId: string, forge: Forge): ForgeClient {
-  const adapter = ADAPTERS[forge.kind].repository(new Api(services.outbound, forge), forge.repository);
-  const marks = new Marks(services.vault.derive(`forge marks of ${projectId}`));
+  // It also lets through the host of a git URL that an admin gave.
+  const { outbound } = services.projects.mirrorOf(projectId).upstream;
+  const adapter = ADAPTERS[forge.kind].repository(new Api(outbound, forge), forge.repository);
+  const marks = new Marks(services.vault.derive(`forge marks of ${projectId}`), forge.kind);
   const onPull = (number: number): Target => ({ kind: 'pull', number });
 
   /** For texts that leave together, where one may show that a word in another is secret. */
@@ -189,12 +191,8 @@ export function isSignedBy(kind: ForgeKind, secret: string, body: Buffer, header
   return secret !== '' && ADAPTERS[kind].isSigned(secret, body, headers);
 }
 
-/** GitHub and Gitea send a form unless they are told to send JSON. */
 export function readEvent(kind: ForgeKind, body: Buffer, headers: Headers): ForgeEvent {
-  const text = body.toString();
-  const payload = parseJson(
-    text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text,
-  );
+  const payload = parseJson(payloadIn(body));
   try {
     const event = ADAPTERS[kind].event(payload, headers);
     return { ...event, name: headOf(event.name, 100) };

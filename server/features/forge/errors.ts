@@ -27,9 +27,12 @@ export class ForgeError extends Refusal {
     message: string,
     /** How long the forge asked to be left alone. Always set for a rate limit. */
     readonly waitMs?: number,
-    code = 'forge_refused',
+    { status, code }: Pick<Refusal, 'status' | 'code'> = {
+      status: fault === 'unavailable' || fault === 'not-understood' ? 502 : 409,
+      code: 'forge_refused',
+    },
   ) {
-    super(fault === 'unavailable' || fault === 'not-understood' ? 502 : 409, code, message);
+    super(status, code, message);
   }
 
   /** Whether the same request may succeed later. */

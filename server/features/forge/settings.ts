@@ -55,31 +55,25 @@ export function forgeOf({ database, vault, projects }: ForgeServices, projectId:
 }
 
 /** Asks the remote's host what it is, unless that is known, and stores the answer. */
-export async function detectProjectForge(
-  services: ForgeServices & Pick<Core, 'outbound'>,
-  projectId: string,
-): Promise<void> {
-  const { database, projects, outbound } = services;
+export async function detectProjectForge(services: ForgeServices, projectId: string): Promise<void> {
+  const { database, projects } = services;
   const isOpen = (): boolean =>
     database.$client.open && findProject(database, projectId) !== undefined && !forgeOf(services, projectId);
   if (!isOpen()) return;
-  const { remote } = projects.mirrorOf(projectId);
+  const { remote, upstream } = projects.mirrorOf(projectId);
   if (!remote || remote.protocol === 'file') return;
   const isWeb = remote.protocol.startsWith('http');
   // An SSH host is asked over HTTPS, and a bare address seldom has a certificate.
   if (!isWeb && (isIP(remote.host.replaceAll(/[[\]]/g, '')) || remote.host === 'localhost')) return;
   for (const page of isWeb ? frontPagesOf(remote.url) : [originOf(remote)]) {
-    const found = await detectForge(outbound, page);
+    const found = await detectForge(upstream.outbound, page);
     if (!isOpen()) return;
     if (found) return saveForge(database, { projectId, kind: found.kind, apiUrl: found.apiUrl, token: null });
   }
 }
 
 /** It may lack a token, which a person's own account can make up for. */
-export async function requireForge(
-  services: ForgeServices & Pick<Core, 'outbound'>,
-  projectId: string,
-): Promise<Forge> {
+export async function requireForge(services: ForgeServices, projectId: string): Promise<Forge> {
   await detectProjectForge(services, projectId);
   const forge = forgeOf(services, projectId);
   if (forge) return forge;

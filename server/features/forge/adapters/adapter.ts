@@ -71,6 +71,12 @@ export const many = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
     .nullish()
     .transform((items) => items ?? []);
 
+/** GitHub and Gitea send a form unless they are told to send JSON. */
+export function payloadIn(body: Buffer): Buffer {
+  if (body.toString('latin1', 0, 8) !== 'payload=') return body;
+  return Buffer.from(new URLSearchParams(body.toString()).get('payload') ?? '');
+}
+
 export const subjectOf = ({ kind, number }: Target): string =>
   `${kind === 'pull' ? 'pull request' : 'issue'} ${number}`;
 

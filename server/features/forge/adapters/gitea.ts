@@ -14,6 +14,7 @@ import {
   newestFirst,
   oldestFirst,
   OPEN_PULLS_SHOWN,
+  payloadIn,
   REPOSITORIES_SHOWN,
   type RepositoryAdapter,
   ReviewPending,
@@ -335,8 +336,9 @@ export const gitea: Adapter = {
     },
   }),
   repository: repositoryAdapter,
+  // Unlike GitHub, it signs the JSON and not the form around it.
   isSigned: (secret, body, headers) =>
-    isHmacOf(secret, body, headers.get('x-gitea-signature') ?? headers.get('x-forgejo-signature')),
+    isHmacOf(secret, payloadIn(body), headers.get('x-gitea-signature') ?? headers.get('x-forgejo-signature')),
   event(payload, headers) {
     const event = eventOf(
       headers.get('x-gitea-event') ?? headers.get('x-forgejo-event') ?? 'unnamed',
