@@ -88,5 +88,13 @@ export const checkpointEvents = [
     person: author,
   }),
   /** All before it was copied from another session. */
-  z.object({ type: z.literal('session.forked'), sessionId: z.string(), title: z.string().nullable() }),
+  z.object({
+    type: z.literal('session.forked'),
+    sessionId: z.string(),
+    title: z.string().nullable(),
+    paths: z
+      .array(z.string())
+      .optional()
+      .describe('Of the plan that was approved there, which bind this session too'),
+  }),
 ] as const;

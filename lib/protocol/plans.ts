@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { author } from './accounts';
 import { mode } from './permissions';
+import { planPaths } from './plan-paths';
 import { sessionSummary } from './sessions';
 
 const version = z.number().int().min(1);
@@ -13,6 +14,11 @@ export const planText = z
   .max(100_000, 'A plan can be at most 100,000 characters')
   .overwrite((text) => text.replaceAll(/\r\n?/g, '\n').trim())
   .min(1, 'A plan needs some text');
+
+const storedPaths = z
+  .array(z.string())
+  .optional()
+  .describe("Globs from the repository's root. Without them the plan covers everything");
 
 export const lineRange = z.object({ first: line, last: line });
 export type LineRange = z.infer<typeof lineRange>;
@@ -31,13 +37,25 @@ export type PlanStatus = z.infer<typeof planStatus>;
 export const nextMode = mode.exclude(['plan']);
 export type NextMode = z.infer<typeof nextMode>;
 
-const ofVersion = { planVersion: version, text: z.string(), nextMode: nextMode.optional() };
+const ofVersion = {
+  planVersion: version,
+  text: z.string(),
+  paths: storedPaths,
+  nextMode: nextMode.optional(),
+};
 
 /** An event's own `version` is that of its payload, so the plan's is `planVersion`. */
 export const planEvents = [
-  /** The agent sent this version for review. Its `approval.requested` follows. */
-  z.object({ type: z.literal('plan.proposed'), ...ofVersion, callId: z.string() }),
-  /** A person made this version from the one before, with another text or mode. The review goes on with it. */
+  /** This version was sent for review. Its `approval.requested` follows. */
+  z.object({
+    type: z.literal('plan.proposed'),
+    ...ofVersion,
+    callId: z.string(),
+    widens: z.boolean().optional().describe('It asks for other paths during the work, and changes no mode'),
+    person: author.optional().describe('Who asked for them, if not the agent. Then no call has this id'),
+    reason: z.string().optional(),
+  }),
+  /** A person made this version from the one before, with another text, paths or mode. The review goes on with it. */
   z.object({ type: z.literal('plan.edited'), ...ofVersion, person: author }),
   z.object({
     type: z.literal('plan.commented'),
@@ -72,8 +90,15 @@ export type NewComment = z.infer<typeof newComment>;
 export const planEdit = z.object({
   version: version.describe('The version that was edited'),
   text: planText,
+  paths: planPaths.nullish().describe('Left out, they stay. Null covers everything'),
 });
 export type PlanEdit = z.infer<typeof planEdit>;
+
+export const newWidening = z.object({
+  paths: planPaths.describe('To add to the approved ones'),
+  reason: remark.optional().describe('For the reviewers'),
+});
+export type NewWidening = z.infer<typeof newWidening>;
 
 export const planVersion = z.object({ version, text: z.string() });
 
@@ -95,6 +120,12 @@ export const planState = planVersion.extend({
     .extend({ title: z.string().nullable().describe('Null also where you may not view the session') }),
   rights: z.object({ view: z.boolean(), drive: z.boolean() }).describe('Yours, in the session'),
   status: planStatus,
+  paths: storedPaths,
+  approvedPaths: z.array(z.string()).optional().describe('What a push is held to now, if anything'),
+  widening: z
+    .object({ person: author.optional().describe('Else the agent'), reason: z.string().optional() })
+    .optional()
+    .describe('Set if the newest review is of wider paths. Until it approves them, the earlier plan stands'),
   approvals: z.object({
     required: z.number().describe('At 0, any one approval decides'),
     given: z.number().describe('Those of this version that count'),
@@ -108,6 +139,8 @@ export const planState = planVersion.extend({
       at: z.string(),
       version,
       editor: author.optional().describe('Else the agent'),
+      paths: storedPaths,
+      widens: z.boolean().describe('It began a review of wider paths'),
       nextMode,
       modeOnly: z.boolean().describe('It differs from the one before only in its mode after approval'),
     }),
@@ -123,11 +156,12 @@ export const changedFile = z.object({
   named: z
     .enum(['file', 'folder', 'no'])
     .describe('Whether an approved plan names it, or only a folder above it'),
+  outside: z.boolean().optional().describe("Set if the approved plan's paths do not cover it"),
 });
 export type ChangedFile = z.infer<typeof changedFile>;
 
 export const changedFiles = z.object({
-  files: z.array(changedFile).describe('Those that no plan names come first'),
+  files: z.array(changedFile).describe('Those outside the paths come first, then those that no plan names'),
   total: z.number().describe('More than are listed, if there are very many'),
 });
 export type ChangedFiles = z.infer<typeof changedFiles>;

@@ -85,9 +85,13 @@ function projectPlanEvent(database: Database, session: SessionRow, event: PlanEv
 
   switch (event.type) {
     case 'plan.proposed':
-      return audit({ action: 'plan.proposed', details: { version } });
+      return audit({
+        action: 'plan.proposed',
+        person: event.person,
+        details: { version, paths: event.paths },
+      });
     case 'plan.edited':
-      return audit({ action: 'plan.edited', person: event.person, details: { version } });
+      return audit({ action: 'plan.edited', person: event.person, details: { version, paths: event.paths } });
     case 'plan.reviewed': {
       const { person, decision, comment } = event;
       return audit({ action: 'plan.reviewed', person, details: { version, decision, comment } });

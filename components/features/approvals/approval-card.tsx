@@ -1,5 +1,6 @@
 import { ClipboardList, Globe, MessageCircleQuestion, ShieldQuestion } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { PathsUnderReview } from '@/components/features/plans';
 import { Link } from '@/components/platform/link';
 import { ErrorBanner } from '@/components/ui/banner';
 import type { PendingApproval } from '@/lib/protocol/approvals';
@@ -95,6 +96,7 @@ export function ApprovalCard({ approval, sessionId, rights, onAnswered }: Props)
           <QuestionForm questions={request.questions} onAnswer={mayAnswer ? answering.mutate : undefined} />
         </fieldset>
       )}
+      {request.kind === 'plan' && <PathsUnderReview sessionId={sessionId} />}
       {request.kind === 'plan' ? (
         <Link
           href={`/sessions/${sessionId}/plan`}

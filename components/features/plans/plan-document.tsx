@@ -14,6 +14,7 @@ import { WritingBox } from '@/components/ui/writing-box';
 import type { PlanEdit, PlanState } from '@/lib/protocol/plans';
 import type { FileDiff } from '@/lib/protocol/tool-details';
 import { PlanLines } from './plan-lines';
+import { linesOf, PathsField, PlanPaths } from './plan-paths';
 import { type Reading, usePlanChange, useVersionText } from './use-plan';
 
 const VIEWS = [
@@ -32,12 +33,22 @@ export function PlanDocument({ plan, reading, onReading }: Props): ReactNode {
     label: `Version ${made.version} · ${made.editor?.name ?? 'Agent'}`,
   }));
 
+  const { paths } = plan.versions[version - 1] ?? {};
+  // A reviewer of the newest version must see what it adds to the approved paths.
+  const undecided = version === plan.version && plan.status !== 'approved';
+  const before =
+    view === 'changes' ? plan.versions[since - 1]?.paths : undecided ? plan.approvedPaths : undefined;
+
   const onDraft = (typed: string): void => onReading({ ...reading, draft: typed });
 
   const body = (text: string): ReactNode => {
     if (writing === 'edit') {
       const close = (saved = version): void => onReading({ version: saved, view });
-      return <PlanEditor plan={plan} text={text} draft={draft ?? text} onDraft={onDraft} onClose={close} />;
+      const typed = { draft: draft ?? text, paths: reading.paths ?? paths?.join('\n') ?? '' };
+      const onTyped = (more: Partial<Typed>): void => onReading({ ...reading, ...typed, ...more });
+      return (
+        <PlanEditor plan={plan} text={text} paths={paths} typed={typed} onTyped={onTyped} onClose={close} />
+      );
     }
     if (view === 'changes')
       return (
@@ -93,6 +104,7 @@ export function PlanDocument({ plan, reading, onReading }: Props): ReactNode {
           </Button>
         )}
       </fieldset>
+      {writing !== 'edit' && <PlanPaths paths={paths} before={before} className="border-b px-3 py-2" />}
       <Loaded query={query} what="version">
         {body}
       </Loaded>
@@ -100,35 +112,49 @@ export function PlanDocument({ plan, reading, onReading }: Props): ReactNode {
   );
 }
 
+type Typed = { draft: string; paths: string };
+
 type PlanEditorProps = {
   plan: PlanState;
   text: string;
-  draft: string;
-  onDraft: (text: string) => void;
+  paths: string[] | undefined;
+  typed: Typed;
+  onTyped: (typed: Partial<Typed>) => void;
   onClose: (savedVersion?: number) => void;
 };
 
-function PlanEditor({ plan, text, draft, onDraft, onClose }: PlanEditorProps): ReactNode {
+function PlanEditor({ plan, text, paths, typed, onTyped, onClose }: PlanEditorProps): ReactNode {
+  const { draft } = typed;
+  const globs = linesOf(typed.paths);
+  const isSame = (others: string[] = []): boolean => others.join('\n') === (paths ?? []).join('\n');
   const save = usePlanChange(
     (body: PlanEdit) => api.post('/sessions/{id}/plan/versions', { id: plan.session.id, body }),
     (saved) => onClose(saved.version),
   );
   const open = plan.status === 'pending';
-  const overtaken = open && plan.text !== text && !save.isPending;
-  const unchanged = draft.trim() === text;
+  const overtaken = open && (plan.text !== text || !isSame(plan.paths)) && !save.isPending;
+  const unchanged = draft.trim() === text && isSame(globs);
   const submit = (): void => {
-    if (open && !unchanged && !save.isPending) save.mutate({ version: plan.version, text: draft });
+    if (open && !unchanged && !save.isPending)
+      save.mutate({ version: plan.version, text: draft, paths: globs.length > 0 ? globs : null });
   };
   return (
     <div className="flex flex-col gap-3 p-3">
-      <WritingBox
-        takesFocus
-        label="The plan, in Markdown"
-        className="min-h-64 font-mono text-xs/5"
-        value={draft}
-        onValue={onDraft}
-        onSubmit={overtaken ? undefined : submit}
+      <PathsField
+        hint="Without any, the plan covers every file."
+        value={typed.paths}
+        onValue={(value) => onTyped({ paths: value })}
       />
+      {!plan.widening?.person && (
+        <WritingBox
+          takesFocus
+          label="The plan, in Markdown"
+          className="min-h-64 font-mono text-xs/5"
+          value={draft}
+          onValue={(value) => onTyped({ draft: value })}
+          onSubmit={overtaken ? undefined : submit}
+        />
+      )}
       {!open && (
         <Banner tone="warning">
           No version is under review now, so this edit cannot be saved. It is kept in this browser until you
@@ -142,7 +168,8 @@ function PlanEditor({ plan, text, draft, onDraft, onClose }: PlanEditorProps): R
             stay.
           </Banner>
           <div className="overflow-hidden rounded-md border">
-            <TextDiff before={text} after={plan.text} />
+            <PlanPaths paths={plan.paths} before={paths} className="px-3 py-2" />
+            {plan.text !== text && <TextDiff before={text} after={plan.text} />}
           </div>
         </>
       )}

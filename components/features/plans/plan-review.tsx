@@ -12,7 +12,13 @@ import { Button, IconButton } from '@/components/ui/button';
 import { countOf } from '@/components/ui/format';
 import { Loaded } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
-import type { BaseEntry, ChangedFiles as Listing, PlanState, PlanStatus } from '@/lib/protocol/plans';
+import type {
+  BaseEntry,
+  ChangedFile,
+  ChangedFiles as Listing,
+  PlanState,
+  PlanStatus,
+} from '@/lib/protocol/plans';
 import { PlanDocument } from './plan-document';
 import { PlanActivity, ReviewPanel } from './review-panel';
 import { useReading } from './use-plan';
@@ -45,6 +51,8 @@ export function PlanReview({ plan }: { plan: PlanState }): ReactNode {
   }
   const { label, tone } = STATUSES[plan.status];
   const behind = reading.version < plan.version;
+  // A fork's first version widens a plan of another session.
+  const widensApproved = plan.widening && plan.versions[0]?.widens === false;
   const show = (version: number): void => setReading({ version, view: 'plan' });
 
   return (
@@ -89,7 +97,7 @@ export function PlanReview({ plan }: { plan: PlanState }): ReactNode {
             </Banner>
           )}
           <PlanDocument plan={plan} reading={reading} onReading={setReading} />
-          {rights.view && plan.status === 'approved' && <ChangedFiles session={session} />}
+          {rights.view && (plan.status === 'approved' || widensApproved) && <ChangedFiles plan={plan} />}
           {!rights.view && <BaseFiles sessionId={session.id} />}
         </div>
         <div className="flex min-w-0 flex-col gap-6">
@@ -104,15 +112,22 @@ export function PlanReview({ plan }: { plan: PlanState }): ReactNode {
 const REFRESH_MS = 5000;
 
 const GROUPS = [
+  {
+    named: 'outside',
+    title: 'Outside the approved paths, which stops a push',
+    tone: 'bg-danger-soft text-danger',
+  },
+  { named: 'inside', title: 'Within the approved paths', tone: 'bg-panel text-muted' },
   { named: 'no', title: 'Not named in the plan', tone: 'bg-warning-soft text-warning' },
   { named: 'folder', title: 'In a folder that the plan names', tone: 'bg-panel text-muted' },
   { named: 'file', title: 'Named in the plan', tone: 'bg-panel text-muted' },
 ] as const;
 
-function ChangedFiles({ session: { id, status } }: Pick<PlanState, 'session'>): ReactNode {
+function ChangedFiles({ plan }: { plan: PlanState }): ReactNode {
+  const { id, status } = plan.session;
   const query = useQuery({
     // Only the sandbox knows its files, so the list is fetched when a turn ends, and now and then during one.
-    ...apiQuery('/sessions/{id}/plan/changes', { id }, status),
+    ...apiQuery('/sessions/{id}/plan/changes', { id }, `${status} ${plan.version} ${plan.status}`),
     placeholderData: keepPreviousData,
     refetchInterval: status === 'running' && REFRESH_MS,
   });
@@ -124,21 +139,24 @@ function ChangedFiles({ session: { id, status } }: Pick<PlanState, 'session'>): 
     >
       {query.data && <ErrorBanner error={query.error} />}
       <Loaded query={query} what="changed files">
-        {(listing) => <Groups {...listing} />}
+        {(listing) => <Groups {...listing} bounded={plan.approvedPaths !== undefined} />}
       </Loaded>
     </Section>
   );
 }
 
-function Groups({ files, total }: Listing): ReactNode {
+/** Where a plan has paths, they decide, whatever its text names. */
+function Groups({ files, total, bounded }: Listing & { bounded: boolean }): ReactNode {
+  const groupOf = ({ outside, named }: ChangedFile): string =>
+    outside ? 'outside' : bounded ? 'inside' : named;
   if (total === 0) return <p className="px-3 py-2 text-muted">No file has changed yet.</p>;
   return (
     <div className="divide-y">
-      {files.every(({ named }) => named === 'file') && (
+      {files.every((file) => groupOf(file) === 'file') && (
         <p className="px-3 py-2 text-success">The plan names every changed file.</p>
       )}
       {GROUPS.map(({ named, title, tone }) => {
-        const group = files.filter((file) => file.named === named);
+        const group = files.filter((file) => groupOf(file) === named);
         if (group.length === 0) return null;
         return (
           <div key={named}>

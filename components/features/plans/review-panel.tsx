@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { Bot, Check, type LucideIcon, MessageSquare, Pencil, Undo2, X } from 'lucide-react';
+import { Bot, Check, FolderTree, type LucideIcon, MessageSquare, Pencil, Undo2, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '@/components/platform/api';
 import { MODES } from '@/components/platform/modes';
@@ -12,19 +12,22 @@ import { TimeAgo } from '@/components/ui/time-ago';
 import { WritingBox } from '@/components/ui/writing-box';
 import { type NewReview, nextMode, type PlanState, type ReviewDecision } from '@/lib/protocol/plans';
 import { nameLines } from './passages';
+import { AskForPaths, WideningNote } from './plan-paths';
 import { allowedModesQuery } from './plan-settings';
 import { type Reading, useNote, usePlanChange } from './use-plan';
 
 const DISCOUNTS = {
   owner: 'You own this session, so your approval does not count.',
-  editor: 'You edited this version, so your approval does not count.',
+  editor: 'You edited this version or asked for its paths, so your approval does not count.',
 };
 
-function standing({ status, session, approvals: { required, given } }: PlanState): string {
+function standing({ status, session, widening, approvals: { required, given } }: PlanState): string {
+  if (widening && status !== 'pending' && status !== 'approved')
+    return 'The wider paths were not approved, so the earlier ones hold.';
   switch (status) {
     case 'pending':
       return required === 0
-        ? 'One approval starts the work.'
+        ? `One approval ${widening ? 'widens the paths' : 'starts the work'}.`
         : `${given} of ${countOf(required, 'required approval')}.`;
     case 'approved':
       return given < required
@@ -50,6 +53,8 @@ export function ReviewPanel({ plan, reading }: Props): ReactNode {
     () => setComment(''),
   );
   const pending = plan.status === 'pending';
+  const reader = plan.widening?.person?.name ?? 'the agent';
+  const mayWiden = !pending && plan.approvedPaths && plan.rights.drive && plan.session.mode !== 'plan';
   const behind = reading.version !== plan.version;
   const choice = (decision: ReviewDecision): { disabled: boolean; busy: boolean; onClick: () => void } => ({
     disabled: behind || reading.writing !== undefined || review.isPending,
@@ -65,10 +70,11 @@ export function ReviewPanel({ plan, reading }: Props): ReactNode {
           {standing(plan)} {pending && plan.approvals.yours && DISCOUNTS[plan.approvals.yours]}
         </p>
       </div>
+      <WideningNote plan={plan} />
       {(pending || comment !== '') && (
         <WritingBox
-          label="Note for the agent"
-          placeholder="A note for the agent (optional)"
+          label={`Note for ${reader}`}
+          placeholder={`A note for ${reader} (optional)`}
           value={comment}
           onValue={setComment}
         />
@@ -90,7 +96,8 @@ export function ReviewPanel({ plan, reading }: Props): ReactNode {
           )}
         </div>
       )}
-      {plan.takesComments && <NextModeChoice plan={plan} />}
+      {mayWiden && <AskForPaths sessionId={plan.session.id} />}
+      {plan.takesComments && !plan.widening && <NextModeChoice plan={plan} />}
     </section>
   );
 }
@@ -146,7 +153,14 @@ const DISCOUNTED = { owner: 'the owner', editor: 'an editor', lapsed: 'no longer
 
 function entriesOf({ versions, comments, reviews }: PlanState): Entry[] {
   const entries: Entry[] = [
-    ...versions.map(({ editor, nextMode, modeOnly, ...place }) => {
+    ...versions.map(({ editor, nextMode, modeOnly, widens, ...place }) => {
+      if (widens)
+        return {
+          ...place,
+          icon: FolderTree,
+          name: editor?.name ?? 'The agent',
+          did: 'asked for wider paths in',
+        };
       if (!editor) return { ...place, icon: Bot, name: 'The agent', did: 'sent' };
       const did = modeOnly
         ? `set the mode after approval to ${MODES[nextMode].label} in`

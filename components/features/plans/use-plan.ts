@@ -63,6 +63,8 @@ const reading = z.object({
   writing: z.union([z.literal('edit'), lineRange]).optional(),
   /** What has been typed for it. */
   draft: z.string().optional(),
+  /** What has been typed for an edit's paths. */
+  paths: z.string().optional(),
 });
 export type Reading = z.infer<typeof reading>;
 

@@ -10,6 +10,7 @@ import { eventsBetween, insertEvent } from '@/server/db/events';
 import { findImage, insertImage, markSent } from '@/server/db/images';
 import { updateSession } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
+import { approvedPaths, readPlan } from '@/server/features/plans';
 import { envFilesForFork } from '@/server/features/sharing';
 import { newId } from '@/server/platform/ids';
 import { Refusal } from '@/server/platform/refusal';
@@ -92,7 +93,12 @@ export async function fork(
   const inheritEnvFiles = await envFilesForFork(services, source.id, owner);
   const events = conversationBefore(database, source.id, checkpoint.seq);
   const news: EventPayload[] = [
-    { type: 'session.forked', sessionId: source.id, title },
+    {
+      type: 'session.forked',
+      sessionId: source.id,
+      title,
+      paths: approvedPaths(readPlan(database, source.id), checkpoint.seq),
+    },
     ...(events.some(({ type }) => type === 'model.replied')
       ? [
           systemReminder(

@@ -8,20 +8,24 @@ import { PLAN_EVENTS } from './plan';
 import { planning } from './planning';
 import { planRoutes } from './routes';
 import { SessionPolicies } from './session-policies';
+import { rememberedBounds, straying } from './straying';
+import { stoppingWidenings } from './widening';
 
 export { nearestAllowed } from './allowed-modes';
 export { requirePlanApprovals } from './session-policies';
-export { approvedPlanText, planReminder, readPlan } from './plan';
+export { planContract } from './contract';
+export { approvedPaths, approvedPlanText, planReminder, readPlan } from './plan';
 export type { SessionPolicies } from './session-policies';
 export { approvers, discount, hasRequiredApprovals, quorumOf, requiredApprovals } from './tally';
 
 /** Plans and their review, and the modes that a session may be in. */
 export function plansFeature(core: Core): SharedFeature<SessionPolicies> {
   const policies = new SessionPolicies(core.database, core.ruleBook);
+  const boundsOf = rememberedBounds(core.database);
   announceChanges(core);
   return {
     service: policies,
-    extensions: [planning(core.database)],
+    extensions: [planning(core.database, boundsOf), straying(boundsOf), stoppingWidenings(core.database)],
     routes: [...modeRoutes({ ...core, policies }), ...planRoutes(core)],
     // The last server may have stopped between a change of policy and its last session.
     start: () => policies.enforce(core.sessions),

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { ChangedFile, ChangedFiles } from '@/lib/protocol/plans';
 import { WORKSPACE } from '@/lib/protocol/sandbox';
+import { coveredBy } from '@/lib/text/plan-paths';
 import { changedFiles } from '@/server/projects/changed-files';
 import type { Executor } from '@/server/sandbox/sandbox';
 
@@ -47,16 +48,19 @@ export function mentionsIn(
 const MAX_FILES = 1000;
 const ORDER: ChangedFile['named'][] = ['no', 'folder', 'file'];
 
-/** The files that a session has changed, and whether its plan names each. */
+/** The files that a session has changed, and whether its plan covers and names each. */
 export async function changedFilesOf(
   sandbox: Executor,
   baseCommit: string | null,
   plan: string,
+  paths: string[] | undefined,
 ): Promise<ChangedFiles> {
   const { changes, tracked } = await changedFiles(sandbox, baseCommit);
   const named = mentionsIn(plan, new Set([...tracked, ...changes.keys()]));
+  const covers = coveredBy(paths ?? ['**']);
+  const rank = ({ outside, named: how }: ChangedFile): number => (outside ? -1 : ORDER.indexOf(how));
   const files = [...changes]
-    .map(([path, change]) => ({ path, change, named: named(path) }))
-    .sort((a, b) => ORDER.indexOf(a.named) - ORDER.indexOf(b.named) || (a.path < b.path ? -1 : 1));
+    .map(([path, change]) => ({ path, change, named: named(path), outside: !covers(path) || undefined }))
+    .sort((a, b) => rank(a) - rank(b) || (a.path < b.path ? -1 : 1));
   return { files: files.slice(0, MAX_FILES), total: files.length };
 }

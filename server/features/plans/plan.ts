@@ -1,4 +1,5 @@
 // A session's plan, folded from its events.
+import { isDeepStrictEqual } from 'node:util';
 import type { EventOf, EventType, SessionEvent } from '@/lib/protocol/events';
 import type { NextMode } from '@/lib/protocol/plans';
 import type { Database } from '@/server/db/database';
@@ -8,7 +9,7 @@ export type Version = EventOf<'plan.proposed' | 'plan.edited'>;
 /** What people have to tell the agent. */
 export type Remark = EventOf<'plan.edited' | 'plan.commented' | 'plan.reviewed'>;
 
-/** From the agent's call to the decision, if it came to one. Edits add versions within a round. */
+/** From the proposal to the decision, if it came to one. Edits add versions within a round. */
 export interface Round {
   proposal: EventOf<'plan.proposed'>;
   decision?: EventOf<'plan.decided'>;
@@ -21,6 +22,8 @@ export interface Plan {
   remarks: Remark[];
   /** For the next version that the agent sends. */
   nextMode: NextMode;
+  /** The paths that bound the session from which this one was forked. */
+  inherited?: string[];
 }
 
 export const PLAN_EVENTS: EventType[] = [
@@ -30,6 +33,7 @@ export const PLAN_EVENTS: EventType[] = [
   'plan.reviewed',
   'plan.decided',
   'plan.configured',
+  'session.forked',
 ];
 
 export function readPlan(database: Database, sessionId: string): Plan {
@@ -60,6 +64,9 @@ function apply(plan: Plan, event: SessionEvent): void {
     case 'plan.configured':
       plan.nextMode = event.nextMode;
       return;
+    case 'session.forked':
+      plan.inherited = event.paths;
+      return;
     default:
       return;
   }
@@ -70,13 +77,48 @@ export function textOf({ versions }: Plan, version: number): string | undefined 
 }
 
 /** Whether a person made this version only to change the mode after approval. */
-export function isModeChange(plan: Plan, { type, planVersion, text }: Version): boolean {
-  return type === 'plan.edited' && text === textOf(plan, planVersion - 1);
+export function isModeChange(plan: Plan, { type, planVersion, text, paths }: Version): boolean {
+  const before = plan.versions[planVersion - 2];
+  return type === 'plan.edited' && text === before?.text && isDeepStrictEqual(paths, before.paths);
 }
 
 /** Whether the newest version was approved. */
 export function isApproved({ rounds }: Plan): boolean {
   return rounds.at(-1)?.decision?.outcome === 'approved';
+}
+
+const endedInApproval = ({ decision }: Round): boolean => decision?.outcome === 'approved';
+
+/** The plan as it was after the last round that fits. */
+function after(plan: Plan, fits: (round: Round) => boolean): Plan {
+  const kept = plan.rounds.findLastIndex(fits) + 1;
+  const end = plan.rounds[kept]?.proposal.seq ?? Infinity;
+  return {
+    ...plan,
+    versions: plan.versions.filter(({ seq }) => seq < end),
+    rounds: plan.rounds.slice(0, kept),
+    remarks: plan.remarks.filter(({ seq }) => seq < end),
+  };
+}
+
+/** Asking for wider paths takes no approval away, whatever the answer. */
+export function withoutOpenWidening(plan: Plan): Plan {
+  return after(plan, (round) => !round.proposal.widens || endedInApproval(round));
+}
+
+/** It has no version if none was approved. */
+export function asLastApproved(plan: Plan): Plan {
+  return after(plan, endedInApproval);
+}
+
+/** What a push is held to, or was before that event. Only another approval changes it. Without any, all may change. */
+export function approvedPaths(
+  { rounds, versions, inherited }: Plan,
+  before = Infinity,
+): string[] | undefined {
+  const { decision } =
+    rounds.findLast((round) => endedInApproval(round) && Number(round.decision?.seq) < before) ?? {};
+  return decision ? versions[decision.planVersion - 1]?.paths : inherited;
 }
 
 /** Oldest first: a session can go back to plan mode, and have another plan approved. */

@@ -1,4 +1,5 @@
 // What people do to a plan. Each step checks and appends without yielding, so two people cannot both win.
+import { isDeepStrictEqual } from 'node:util';
 import type { Author, User } from '@/lib/protocol/accounts';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import type {
@@ -16,7 +17,16 @@ import { Origins } from '@/server/features/audit';
 import { Refusal } from '@/server/platform/refusal';
 import type { Session } from '@/server/session/session';
 import { nearestAllowed } from './allowed-modes';
-import { isModeChange, type Plan, readPlan, type Remark, textOf, type Version } from './plan';
+import {
+  approvedPaths,
+  isModeChange,
+  type Plan,
+  readPlan,
+  type Remark,
+  type Round,
+  textOf,
+  type Version,
+} from './plan';
 import { approvers, discount, hasLapsed, quorumOf } from './tally';
 
 const CLOSED: Record<Exclude<PlanStatus, 'pending'>, string> = {
@@ -53,6 +63,7 @@ export class Review {
     const plan = this.#plan;
     const version = this.#version;
     const quorum = quorumOf(this.database, this.session.row);
+    const { widens, person, reason } = this.#proposal ?? {};
     const state: PlanState = {
       version,
       text: this.text(version),
@@ -60,6 +71,9 @@ export class Review {
       session: { id, projectId, owner, mode, status, title: rights ? title : null },
       rights: { view: rights !== undefined, drive: rights?.drive ?? false },
       status: this.#status,
+      paths: this.#paths,
+      approvedPaths: approvedPaths(plan),
+      widening: widens ? { person, reason } : undefined,
       approvals: {
         required: quorum.required,
         given: approvers(plan, quorum).length,
@@ -70,7 +84,9 @@ export class Review {
       takesComments: this.#takesComments,
       versions: plan.versions.map((made) => ({
         ...placeOf(made),
-        editor: made.type === 'plan.edited' ? made.person : undefined,
+        editor: made.person,
+        paths: made.paths,
+        widens: made.type === 'plan.proposed' && made.widens === true,
         nextMode: this.#modeOf(made.planVersion),
         modeOnly: isModeChange(plan, made),
       })),
@@ -100,21 +116,31 @@ export class Review {
       throw new Refusal(400, 'invalid_request', message);
     }
     if (!this.#takesComments) {
-      throw new Refusal(409, 'review_closed', 'The review is over, so this plan takes no more comments.');
+      const message =
+        this.#status === 'pending'
+          ? 'Only the paths are under review. Give a comment with your decision.'
+          : 'The review is over, so this plan takes no more comments.';
+      throw new Refusal(409, 'review_closed', message);
     }
     this.#append({ type: 'plan.commented', planVersion: version, text, lines, person }, person);
   }
 
-  edit({ version, text }: PlanEdit, person: Author): void {
+  edit({ version, text, paths: wanted }: PlanEdit, person: Author): void {
     this.#requireOpen(version, person);
-    if (text === this.text(version)) return;
-    this.#append(this.#nextVersion(text, this.#modeOf(this.#version), person), person);
+    const paths = wanted === undefined ? this.#paths : (wanted ?? undefined);
+    const sameText = text === this.text(version);
+    if (sameText && isDeepStrictEqual(paths, this.#paths)) return;
+    // The agent does not wait for this review, so it would work on to the earlier text.
+    if (!sameText && this.#proposal?.person)
+      throw new Refusal(409, 'paths_only', "Only the plan's paths are under review, so its text must stay.");
+    this.#append(this.#nextVersion({ text, paths }, this.#modeOf(this.#version), person), person);
   }
 
   /** Approvals cover the mode that they lead to, so during a review another mode is another version. */
   versionForMode(nextMode: NextMode, person: Author): EventPayload[] {
-    if (this.#status !== 'pending' || nextMode === this.#modeOf(this.#version)) return [];
-    return [this.#nextVersion(this.text(this.#version), nextMode, person)];
+    if (this.#status !== 'pending' || this.#proposal?.widens) return [];
+    if (nextMode === this.#modeOf(this.#version)) return [];
+    return [this.#nextVersion({ text: this.text(this.#version), paths: this.#paths }, nextMode, person)];
   }
 
   judge({ version, decision, comment }: NewReview, person: Author): void {
@@ -138,6 +164,14 @@ export class Review {
     if (person) this.#decide('approved', person, []);
   }
 
+  get #proposal(): Round['proposal'] | undefined {
+    return this.#plan.rounds.at(-1)?.proposal;
+  }
+
+  get #paths(): string[] | undefined {
+    return this.#plan.versions.at(-1)?.paths;
+  }
+
   get #approvalId(): string | undefined {
     return this.session.log.activity.pending.find(({ request }) => request.kind === 'plan')?.approvalId;
   }
@@ -148,6 +182,7 @@ export class Review {
 
   /** Comments reach the agent, and a reviewer has no say over an agent that is at work. */
   get #takesComments(): boolean {
+    if (this.#proposal?.widens) return this.#status === 'pending' && !this.#proposal.person;
     return this.session.policy.mode === 'plan' && this.#status !== 'approved';
   }
 
@@ -161,8 +196,8 @@ export class Review {
     return nearestAllowed(this.database, this.#plan.versions[version - 1]?.nextMode ?? this.#plan.nextMode);
   }
 
-  #nextVersion(text: string, nextMode: NextMode, person: Author): EventPayload {
-    return { type: 'plan.edited', planVersion: this.#version + 1, text, nextMode, person };
+  #nextVersion(content: Pick<Version, 'text' | 'paths'>, nextMode: NextMode, person: Author): EventPayload {
+    return { type: 'plan.edited', planVersion: this.#version + 1, ...content, nextMode, person };
   }
 
   /** Whoever has only changed the mode since that version knows the newest. */
@@ -187,7 +222,7 @@ export class Review {
       ...before,
       { type: 'plan.decided', planVersion: this.#version, outcome, person },
     ];
-    if (outcome === 'approved') {
+    if (outcome === 'approved' && !this.#proposal?.widens) {
       const mode = this.#modeOf(this.#version);
       const chooser = new Origins(this.database).chooserAfterPlan(this.session.id, mode);
       events.push({ type: 'stance.changed', ...policy, mode, person: chooser });

@@ -7,6 +7,7 @@ import {
   MAX_BASE_FILE_BYTES,
   newComment,
   newReview,
+  newWidening,
   planEdit,
   type PlanState,
   planState,
@@ -18,8 +19,9 @@ import { detectEncoding } from '@/server/platform/encoding';
 import { notFound, Refusal } from '@/server/platform/refusal';
 import type { MirrorObjects, TreeEntry } from '@/server/projects/mirror-objects';
 import { changedFilesOf } from './mentions';
-import { approvedTexts, readPlan } from './plan';
+import { approvedPaths, approvedTexts, readPlan } from './plan';
 import { Review } from './review';
+import { askForWiderPaths } from './widening';
 
 type Dependencies = Pick<Core, 'database' | 'sessions' | 'projects'>;
 
@@ -71,6 +73,22 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       handle: ({ user, params, body }) =>
         act(params.id, user, (review, person) => review.judge(body, person)),
     }),
+    defineRoute('post', '/sessions/{id}/plan/widenings', {
+      summary: "Ask the plan's reviewers for more paths than they approved",
+      description:
+        'It makes a new version, which needs as many approvals as the plan, and those of the caller and the owner ' +
+        'count only where none are required. Until then the approved paths hold, and the agent works on. Stop ' +
+        'withdraws it. 409 during another review, in plan mode, and where the plan covers these paths already. ' +
+        "A glob has `*`, `?`, `**`, `[a-z]` and `{a,b}`, and starts at the repository's root. A folder covers " +
+        'all that is in it.',
+      access: 'session:drive',
+      body: newWidening,
+      response: planState,
+      handle({ user, params, body }) {
+        askForWiderPaths(database, sessions.get(params.id), body, authorOf(user));
+        return reviewOf(params.id).stateFor(user);
+      },
+    }),
     defineRoute('get', '/sessions/{id}/plan/base', {
       summary: "A folder or a file of the commit that the session started from, for the plan's reviewers",
       description: "A file's text is given up to 1 MB.",
@@ -88,10 +106,12 @@ export function planRoutes({ database, sessions, projects }: Dependencies): Rout
       access: 'session:view',
       response: changedFiles,
       handle({ session }) {
-        const approved = approvedTexts(readPlan(database, session.id));
+        const plan = readPlan(database, session.id);
+        const approved = approvedTexts(plan);
         if (approved.length === 0)
           throw new Refusal(409, 'not_approved', 'No plan of this session is approved.');
-        return changedFilesOf(sessions.get(session.id).workspace, session.baseCommit, approved.join('\n'));
+        const { workspace } = sessions.get(session.id);
+        return changedFilesOf(workspace, session.baseCommit, approved.join('\n'), approvedPaths(plan));
       },
     }),
   ];

@@ -55,8 +55,10 @@ export class SessionPolicies {
     this.#require(policy.mode, session.row);
     if (isDeepStrictEqual(policy, session.policy)) return;
     const person = this.#person(userId);
+    // Leaving plan mode ends the review of a plan, and entering it that of wider paths.
+    const endsReview = (policy.mode === 'plan') !== (session.policy.mode === 'plan');
     session.log.append(MAIN_AGENT, [{ type: 'stance.changed', ...policy, person }], userId);
-    if (policy.mode !== 'plan') session.waits.withdrawAll('plan');
+    if (endsReview) session.waits.withdrawAll('plan');
   }
 
   chooseNextMode(session: Session, nextMode: NextMode, person: Author): void {
@@ -76,7 +78,9 @@ export class SessionPolicies {
       if (!free.has(kind)) free.set(kind, this.#isFree(row));
       if (free.get(kind)) continue;
       const events = this.#correction(row, person);
-      if (events.length > 0) sessions.find(row.id)?.log.append(MAIN_AGENT, events, userId);
+      const session = events.length > 0 ? sessions.find(row.id) : undefined;
+      session?.log.append(MAIN_AGENT, events, userId);
+      if (session?.policy.mode === 'plan') session.waits.withdrawAll('plan');
     }
   }
 

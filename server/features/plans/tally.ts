@@ -6,7 +6,7 @@ import { eventsOfTypes } from '@/server/db/events';
 import { findProject } from '@/server/db/projects';
 import type { SessionRow } from '@/server/db/sessions';
 import { findUser, isDisabled } from '@/server/db/users';
-import { isApproved, type Plan, readPlan } from './plan';
+import { isApproved, type Plan, readPlan, withoutOpenWidening } from './plan';
 
 export interface Quorum {
   /** At 0 any one approval decides, also the owner's. */
@@ -20,32 +20,35 @@ export function requiredApprovals(database: Database, projectId: string): number
   return findProject(database, projectId)?.planApprovals ?? 0;
 }
 
-export function quorumOf(database: Database, session: SessionRow): Quorum {
+/** `plan` is for an earlier state of it than the newest. */
+export function quorumOf(database: Database, session: SessionRow, plan?: Plan): Quorum {
   const isMember = (userId: string): boolean => {
     const user = isDisabled(database, userId) ? undefined : findUser(database, userId);
     return user !== undefined && roleIn(database, user, session.projectId) !== undefined;
   };
   return {
     required: requiredApprovals(database, session.projectId),
-    ownerIds: ownersOf(database, session),
+    ownerIds: ownersOf(database, session, plan),
     isMember,
   };
 }
 
 /** Whoever takes a session over after its plan was decided had no part in it as an owner, so that decision stands. */
-function ownersOf(database: Database, { id, ownerId }: SessionRow): string[] {
+function ownersOf(database: Database, { id, ownerId }: SessionRow, plan?: Plan): string[] {
   const changes = eventsOfTypes(database, id, ['owner.changed']);
   if (!changes[0]) return [ownerId];
-  const last = eventsOfTypes(database, id, ['plan.proposed', 'plan.edited', 'plan.decided']).at(-1);
-  const decidedAt = last?.type === 'plan.decided' ? last.seq : Infinity;
+  const decidedAt = (plan ?? readPlan(database, id)).rounds.at(-1)?.decision?.seq ?? Infinity;
   return [changes[0].from.id, ...changes.filter(({ seq }) => seq < decidedAt).map(({ to }) => to.id)];
 }
 
-/** All who have edited since the agent last wrote a text of its own. Sending an edit back unchanged clears nobody. */
+/**
+ * All who have edited, or asked for wider paths, since the agent last wrote a text of its own. Sending an edit back
+ * unchanged clears nobody.
+ */
 function editorsOf({ versions }: Plan, version: number): string[] {
   let editors: string[] = [];
   for (const [index, made] of versions.slice(0, version).entries()) {
-    if (made.type === 'plan.edited') editors.push(made.person.id);
+    if (made.person) editors.push(made.person.id);
     else if (made.text !== versions[index - 1]?.text) editors = [];
   }
   return editors;
@@ -84,8 +87,8 @@ export function approvers(plan: Plan, quorum: Quorum, next?: Author): Author[] {
 
 /** Whether the session may work outside plan mode, and publish. */
 export function hasRequiredApprovals(database: Database, session: SessionRow): boolean {
-  const quorum = quorumOf(database, session);
-  if (quorum.required === 0) return true;
-  const plan = readPlan(database, session.id);
+  if (requiredApprovals(database, session.projectId) === 0) return true;
+  const plan = withoutOpenWidening(readPlan(database, session.id));
+  const quorum = quorumOf(database, session, plan);
   return isApproved(plan) && approvers(plan, quorum).length >= quorum.required;
 }
