@@ -1,0 +1,1 @@
+export { OutgoingWebhooks } from './outgoing-webhooks';
