@@ -8,6 +8,7 @@ import { ProjectRules, RepositoryConcern } from '@/components/features/rules';
 import { SessionList } from '@/components/features/sessions';
 import { SetupTab } from '@/components/features/setup';
 import { SetupInvitation } from '@/components/features/setup-proposals';
+import { WebhookDeliveries, WebhookSection } from '@/components/features/webhooks';
 import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
 import type { Tab } from './tabbed-page';
@@ -41,6 +42,16 @@ export function projectTabs(project: Project): Tab[] {
     { slug: 'models', label: 'Models', view: () => <ProjectModelsTab project={project} /> },
     { slug: 'rules', label: 'Rules', view: () => <ProjectRules project={project} /> },
     { slug: 'reviews', label: 'Reviews', view: () => <ReviewsTab project={project} /> },
+    {
+      slug: 'automation',
+      label: 'Automation',
+      view: () => (
+        <>
+          <WebhookSection project={project} />
+          {project.role === 'maintainer' && <WebhookDeliveries project={project} />}
+        </>
+      ),
+    },
     {
       slug: 'settings',
       label: 'Settings',

@@ -170,9 +170,8 @@ test("GitHub's example payload drives one review of a 2,000-line pull request, o
   expect(JSON.stringify(review)).not.toMatch(/a1B2|stand-in/);
   // GitHub shows no diff of so large a file.
   expect(review.body).toContain('`yarn.lock:3400`');
-  expect(review.body).toMatch(
-    new RegExp(`transcript\\]\\(${berth.url}/sessions/${delivery.sessionId}\\)\\.$`),
-  );
+  expect(review.body).toContain(`transcript](${berth.url}/sessions/${delivery.sessionId}).`);
+  expect(review.body).not.toContain('It read the diff of');
   expect(pull.labels).toEqual(['high-risk']);
   const member = await addPerson(berth.api, { projectId: project.id, role: 'reviewer' });
   expect(await member.api.session(delivery.sessionId)).toMatchObject({
@@ -307,13 +306,17 @@ test('bad signatures, other repositories, drafts and outsiders start nothing unt
 
   for (const example of examplesOf('pull_request'))
     expect(await project.send(example)).toMatch(/starts no review|It is from \S+, not team|has come before/);
-  expect(await project.send(examplesOf('ping')[0], 'ping')).toBe('The webhook works.');
-  const form = new URLSearchParams({ payload: JSON.stringify(pull.event('opened', { draft: true })) });
-  expect(await project.send(form.toString())).toBe('It is a draft.');
-  expect(await project.send(pull.event('opened', { author_association: 'NONE' }))).toContain(
-    'not a collaborator',
+  const [ping] = examplesOf('ping');
+  expect(await project.send(ping, 'ping')).toMatch(/^It is from \S+, not team/);
+  expect(await project.send({ ...ping, repository: pull.event('opened').repository }, 'ping')).toBe(
+    'The webhook works.',
   );
   expect(pull.requests).toEqual([]);
+  pull.fields = { draft: true };
+  const form = new URLSearchParams({ payload: JSON.stringify(pull.event('opened')) });
+  expect(await project.send(form.toString())).toBe('It is a draft.');
+  pull.fields = { author_association: 'NONE' };
+  expect(await project.send(pull.event('opened'))).toContain('not a collaborator');
   expect((await ask('GET', `/sessions?projectId=${project.id}`)).sessions).toEqual([]);
 
   const askForReview = async () => {
@@ -326,13 +329,16 @@ test('bad signatures, other repositories, drafts and outsiders start nothing unt
     detail: expect.stringContaining('No good'),
   });
 
-  model.script(pull.title, [submit('Fine.'), say('Done.')]);
+  // The token's owner has begun a review of their own.
+  model.script(pull.title, [submit('Fine.', [at('a.js', 1)]), say('Done.')]);
   const pending = { message: 'Unprocessable Entity', errors: ['User can only have one pending review'] };
   pull.intercept = (name, serve) => (name === 'POST pulls/reviews' ? [422, pending] : serve());
   expect(await askForReview()).toMatchObject({
-    status: 'failed',
-    detail: expect.stringContaining('one pending review'),
+    status: 'posted',
+    reviewUrl: expect.stringContaining('issuecomment'),
   });
+  expect(pull.comments).toMatchObject([{ body: expect.stringMatching(/Fine\.[^]*`a.js:1`/) }]);
+  pull.push({ 'a.js': 'three\n' });
 
   // GitHub refuses a comment that its own diff seemed to allow, and then the labels.
   model.script(pull.title, [submit('Risky.', [at('a.js', 1)], ['high-risk']), say('Done.')]);
@@ -423,6 +429,7 @@ test('three reviews run at once, and a closed pull request gives its place to th
   // Starting would have asked GitHub a second time.
   expect(pulls[3].pull.requests).toEqual(['GET pulls']);
 
+  pulls[0].pull.state = 'closed';
   await project.send(pulls[0].pull.event('closed'));
   await pulls[3].gate.reached;
   expect(await statuses()).toEqual(['skipped', 'reviewing', 'reviewing', 'reviewing', 'skipped']);

@@ -1,13 +1,9 @@
 import { call, say } from '@/e2e/model/scripted-model';
 import { expect, test } from '@/e2e/support/fixtures';
-import { forgeName } from '@/e2e/support/forges';
-import { startHttpGitHost } from '@/e2e/support/git-servers';
-import { deliver, StandInPull } from '@/e2e/support/github-reviews';
-import { createRepository } from '@/e2e/support/repository';
+import { startGitea } from '@/e2e/support/gitea';
 import { ChatPane } from './pages/chat';
 import { WorkspacePage } from './pages/workspace';
 
-const TOKEN = 'the-token-for-the-stand-in';
 const BEFORE = 'export const first = (items) => items.at(0)?.price;\n';
 const AFTER = '// The first price.\nexport const first = (items) => items[0].price;\n';
 const submit = call('SubmitReview', {
@@ -19,49 +15,56 @@ const submit = call('SubmitReview', {
   labels: ['high-risk'],
 });
 
-test('a maintainer sets reviews up, asks for one of a draft, and follows it to its transcript', async ({
+test('a maintainer sets reviews and the webhook up, asks for a review of a draft, and follows it to its transcript', async ({
   signedIn: page,
   berth,
   model,
 }) => {
-  const host = await startHttpGitHost(berth.folder, TOKEN);
+  const gitea = await startGitea();
   try {
-    const repository = createRepository(berth.folder, { 'src/cart.js': BEFORE });
-    const gitUrl = `http://127.0.0.1:${host.port}/${forgeName(repository)}`;
-    const added = await berth.api.request('POST', '/projects', { name: 'shop', gitUrl, credential: TOKEN });
-    const { id } = await added.json();
-    const pull = new StandInPull(repository, TOKEN, 7, 'Simplify the cart');
-    pull.push({ 'src/cart.js': AFTER });
-    host.services.push(pull.service);
-    model.script(pull.title, [call('ReadDiff'), submit, say('The review is in.')]);
+    const repository = await (await gitea.createUser('ada')).createRepository({ 'src/cart.js': BEFORE });
+    const id = await repository.addToBerth(berth.api);
+    model.script('Simplify the cart', [call('ReadDiff'), submit, say('The review is in.')]);
 
     await page.goto(`/projects/${id}`);
     await page.getByRole('link', { name: 'Reviews' }).click();
-    await expect(page.getByText('Reviews need a project on GitHub')).toBeVisible();
-    await berth.api.request('PUT', `/projects/${id}/forge`, { kind: 'github' });
-    await page.reload();
     await page.getByRole('button', { name: 'Turn on reviews' }).click();
-    const shown = (name: string) =>
-      page.getByRole('dialog').getByRole('figure', { name }).locator('code').innerText();
-    const [url, secret] = [await shown('URL'), await shown('secret')];
-    await deliver(url, secret, 'pull_request', pull.event('opened', { draft: true }));
-    await deliver(url, 'a wrong secret', 'ping', {});
+    const webhook = page.getByRole('region', { name: 'Webhook' });
+    await expect(webhook).toContainText('Polling every minute');
+    await webhook.getByRole('button', { name: 'Add it by hand' }).click();
+    const url = await page
+      .getByRole('dialog')
+      .getByRole('figure', { name: 'URL' })
+      .locator('code')
+      .innerText();
     await page.getByRole('button', { name: 'Done' }).click();
+    await fetch(url, { method: 'POST', body: '{}' });
+    await expect(webhook).toContainText('A delivery was refused');
+    await webhook.getByRole('button', { name: 'Add the webhook' }).click();
+    await expect(webhook).toContainText(/Gitea reaches Berth.*Polling every 15 minutes/);
     await page.getByLabel('Review outsiders').check();
-    await expect(page.getByText('A delivery was refused')).toBeVisible();
 
-    const rows = page.getByRole('region', { name: 'Recent deliveries' }).getByRole('listitem');
-    await expect(rows).toContainText(['It is a draft.']);
+    await repository.commit({ 'src/cart.js': AFTER }, { branch: 'simpler', from: 'main' });
+    await repository.openPull('WIP: Simplify the cart', 'simpler');
+    const rows = page.getByRole('region', { name: 'Recent reviews' }).getByRole('listitem');
+    await expect(rows.first()).toContainText('It is a draft.');
     await rows.getByRole('button', { name: 'Review now' }).click();
-    await expect(rows.first()).toContainText(/#7 Simplify the cart.*2 findings, high-risk.*Posted/);
-    await expect(rows.getByRole('link', { name: 'On GitHub' })).toHaveAttribute('href', /pullrequestreview/);
+    await expect(rows.first()).toContainText(/#1 Simplify the cart.*2 findings, high-risk.*Posted/);
+    await expect(rows.getByRole('link', { name: 'The review' })).toHaveAttribute('href', /pulls\/1#/);
     await expect(page.getByLabel('Review outsiders')).toBeChecked();
+
+    await page.getByRole('link', { name: 'Automation' }).click();
+    await expect(page.getByRole('region', { name: 'Recent deliveries' })).toContainText(
+      'Reviews: It is a draft.',
+    );
+    await page.goBack();
     await rows.getByRole('link', { name: 'Transcript' }).click();
     const { root } = new ChatPane(page);
     await expect(root.getByRole('list', { name: 'Findings' })).toContainText('undefined for an empty cart');
     await expect(root).toContainText('The review is posted');
+    await berth.api.request('DELETE', `/projects/${id}/review`);
   } finally {
-    host.close();
+    await gitea.close();
   }
 });
 

@@ -53,6 +53,9 @@ const MAX_PATCH_LINES = 3000;
 
 export class StandInPull {
   state = 'open';
+  /** What differs from the published example, such as `draft`. */
+  fields: object = {};
+  readonly comments: { body: string }[] = [];
   readonly reviews: (Partial<z.infer<typeof newReview>> & { body: string })[] = [];
   readonly labels: string[] = [];
   /** The method and the end of the path of each request. */
@@ -86,7 +89,7 @@ export class StandInPull {
   }
 
   /** The published example of this action, made to speak of this pull request. */
-  event(action: string, fields: object = {}): z.infer<typeof payload> {
+  event(action: string): z.infer<typeof payload> {
     const examples = examplesOf('pull_request').map((example) => payload.parse(example));
     const example = payload.parse(examples.find((candidate) => candidate.action === action));
     const { number, title, state } = this;
@@ -96,7 +99,7 @@ export class StandInPull {
       ...example,
       number,
       repository: { ...example.repository, full_name: forgeName(this.repository) },
-      pull_request: { ...example.pull_request, number, title, state, ...ends, ...fields },
+      pull_request: { ...example.pull_request, number, title, state, ...ends, ...this.fields },
     };
   }
 
@@ -121,9 +124,22 @@ export class StandInPull {
 
   #answer(name: string, { headers }: IncomingMessage, url: URL, body: unknown): Answer {
     if (headers.authorization !== `Bearer ${this.token}`) return [401, { message: 'Bad credentials' }];
+    const { user, created_at } = this.event('opened').pull_request;
+    const written = (anchor: string, id: number, content?: { body: string }): object => ({
+      id: id + 1,
+      user,
+      body: content?.body,
+      html_url: `${url.origin}/pull/${this.number}#${anchor}-${id + 1}`,
+    });
     const shown = (at: number): object => ({
-      body: this.reviews[at]?.body,
-      html_url: `${url.origin}/pull/${this.number}#pullrequestreview-${at}`,
+      ...written('pullrequestreview', at, this.reviews[at]),
+      state: 'COMMENTED',
+      submitted_at: created_at,
+    });
+    const shownComment = (at: number): object => ({
+      ...written('issuecomment', at, this.comments[at]),
+      created_at,
+      updated_at: created_at,
     });
     switch (name) {
       case 'GET pulls':
@@ -147,6 +163,12 @@ export class StandInPull {
           },
         ];
       }
+      case 'GET pulls/comments':
+        return [200, []];
+      case 'GET issues/comments':
+        return pageOf(url, [...this.comments.keys()].map(shownComment));
+      case 'POST issues/comments':
+        return [201, shownComment(this.comments.push(z.strictObject({ body: z.string() }).parse(body)) - 1)];
       case 'POST issues/labels':
         this.labels.push(...z.object({ labels: z.array(z.string()).min(1) }).parse(body).labels);
         return [200, this.labels.map((label) => ({ name: label }))];

@@ -73,6 +73,4 @@ export const deliveryList = z.object({
   deliveries: z.array(delivery).describe('The latest 50, newest first'),
 });
 
-export const webhookReceipt = z.object({ outcome: z.string() });
-
 export const reviewRequest = z.object({ number: z.int().min(1).describe("The pull request's") });

@@ -75,6 +75,7 @@ describe('settings', () => {
       teammateIdleSeconds: 1800,
       workspaceMb: 20_480,
       drainSeconds: 8,
+      pollSeconds: 60,
       sandbox: {
         backend: 'auto',
         idleSeconds: 900,

@@ -22,6 +22,7 @@ export interface Settings {
   teammateIdleSeconds: number;
   workspaceMb: number;
   drainSeconds: number;
+  pollSeconds: number;
   sandbox: {
     backend: 'auto' | 'docker' | 'bubblewrap' | 'kubernetes';
     dockerHost?: string;
@@ -102,6 +103,7 @@ function settingsFrom(cwd: string, read: formats.Read): Settings {
       read('BERTH_TEAMMATE_IDLE_SECONDS', formats.wholeNumber(1, MAX_TIMER_SECONDS)) ?? 1800,
     workspaceMb,
     drainSeconds: read('BERTH_DRAIN_SECONDS', formats.wholeNumber(0, 3600)) ?? 8,
+    pollSeconds: read('BERTH_POLL_SECONDS', formats.wholeNumber(1, 3600)) ?? 60,
     sandbox: {
       backend: read('BERTH_SANDBOX', formats.oneOf('auto', 'docker', 'bubblewrap', 'kubernetes')) ?? 'auto',
       dockerHost: read('DOCKER_HOST', formats.dockerHost),

@@ -1,23 +1,14 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { clsx } from 'clsx';
-import {
-  CircleAlert,
-  CircleCheck,
-  CircleMinus,
-  Clock,
-  GitPullRequest,
-  LoaderCircle,
-  Webhook,
-} from 'lucide-react';
+import { CircleAlert, CircleCheck, CircleMinus, Clock, GitPullRequest, LoaderCircle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { WebhookSection } from '@/components/features/webhooks';
 import { api } from '@/components/platform/api';
 import { Link } from '@/components/platform/link';
 import { apiQuery, queries } from '@/components/platform/queries';
 import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
-import { CopyBlock } from '@/components/ui/copy-button';
-import { ShownOnceDialog } from '@/components/ui/dialog';
 import { EmptyState } from '@/components/ui/empty-state';
 import { Loaded, LoadedList } from '@/components/ui/loaded';
 import { Section } from '@/components/ui/section';
@@ -26,21 +17,19 @@ import { toastError } from '@/components/ui/toast';
 import type { Project } from '@/lib/protocol/projects';
 import type { Delivery, ReviewOptions, ReviewSettings } from '@/lib/protocol/review';
 
-type Change = Partial<ReviewOptions> & { newSecret?: boolean };
+type Change = Partial<ReviewOptions>;
 
 export function ReviewsTab({ project }: { project: Project }): ReactNode {
   const maintains = project.role === 'maintainer';
   const query = useQuery(apiQuery('/projects/{id}/review', { id: project.id }));
   return (
     <>
-      <Section
-        title="Pull-request review"
-        description="An agent reviews each push to a pull request on GitHub."
-      >
+      <Section title="Pull-request review" description="An agent reviews each push to a pull request.">
         <Loaded query={query} what="settings">
           {(settings) => <Setup id={project.id} settings={settings} maintains={maintains} />}
         </Loaded>
       </Section>
+      {query.data?.active && <WebhookSection project={project} />}
       {query.data?.active && <Deliveries id={project.id} maintains={maintains} />}
     </>
   );
@@ -49,15 +38,14 @@ export function ReviewsTab({ project }: { project: Project }): ReactNode {
 type SetupProps = { id: string; settings: ReviewSettings; maintains: boolean };
 
 function Setup({ id, settings, maintains }: SetupProps): ReactNode {
-  const { active, missing, webhookUrl, repository, refusedAt } = settings;
-  const [secret, setSecret] = useState<string>();
+  const { active, missing, repository } = settings;
   // Set in the click itself, so that a box does not spring back until the server has answered.
   const [wanted, setWanted] = useState<Change>();
   const save = useMutation({
     async mutationFn(change: Change | 'off') {
       if (change === 'off') return api.delete('/projects/{id}/review', { id });
       const options = { drafts: active?.drafts, outsiders: active?.outsiders, ...change };
-      setSecret((await api.put('/projects/{id}/review', { id, body: options })).secret);
+      await api.put('/projects/{id}/review', { id, body: options });
     },
     async onSettled() {
       await queries.invalidateQueries(apiQuery('/projects/{id}/review', { id }));
@@ -75,7 +63,7 @@ function Setup({ id, settings, maintains }: SetupProps): ReactNode {
       <EmptyState icon={GitPullRequest} title="Reviews are off" action={maintains && !missing && turnOn}>
         {missing ??
           save.error?.message ??
-          `Reviews of ${repository} are posted with the project’s GitHub token, and count towards the spending of the maintainer who turns them on.`}
+          `Reviews of ${repository} are posted with the project’s token, and count towards the spending of the maintainer who turns them on.`}
       </EmptyState>
     );
   }
@@ -105,20 +93,10 @@ function Setup({ id, settings, maintains }: SetupProps): ReactNode {
           {missing}
         </Banner>
       )}
-      {refusedAt && (
-        <Banner tone="warning">
-          A delivery was refused <TimeAgo at={refusedAt} /> for its signature. Check the webhook’s secret on
-          GitHub.
-        </Banner>
-      )}
-      <div className="flex flex-col gap-1">
-        <p className="font-medium">Webhook URL</p>
-        <CopyBlock name="webhook URL" text={webhookUrl} />
-        <p className="text-xs text-muted">
-          Add it in the settings of {repository}, with the secret and the event “Pull requests”. Reviews are
-          posted with the token under Settings, and count towards the spending of {active.owner.name}.
-        </p>
-      </div>
+      <p className="text-muted">
+        Reviews of {repository} are posted with the token under Settings, and count towards the spending of{' '}
+        {active.owner.name}.
+      </p>
       <Checkbox label="Review drafts" {...option('drafts')} />
       <Checkbox
         label="Review outsiders’ pull requests"
@@ -128,20 +106,8 @@ function Setup({ id, settings, maintains }: SetupProps): ReactNode {
       <ErrorBanner error={save.error} />
       {maintains && (
         <div className="flex gap-2">
-          <Button onClick={() => save.mutate({ newSecret: true })}>Replace the secret</Button>
           <Button onClick={() => save.mutate('off')}>Turn off</Button>
         </div>
-      )}
-      {secret && (
-        <ShownOnceDialog
-          title="Add the webhook on GitHub"
-          description="Give it this secret and URL, and choose the event “Pull requests”. The secret is not shown again."
-          name="secret"
-          secret={secret}
-          onClose={() => setSecret(undefined)}
-        >
-          <CopyBlock name="URL" text={webhookUrl} />
-        </ShownOnceDialog>
       )}
     </div>
   );
@@ -180,13 +146,13 @@ function Deliveries({ id, maintains }: { id: string; maintains: boolean }): Reac
   }
 
   return (
-    <Section title="Recent deliveries">
+    <Section title="Recent reviews">
       <LoadedList
         query={query}
-        what="deliveries"
+        what="reviews"
         empty={
-          <EmptyState icon={Webhook} title="Nothing has arrived yet">
-            GitHub sends a ping when the webhook is added. It must be able to reach this server.
+          <EmptyState icon={GitPullRequest} title="No reviews yet">
+            The next pull request, or the next push to one, shows here.
           </EmptyState>
         }
       >
@@ -222,7 +188,7 @@ function Row({ delivery, action }: { delivery: Delivery; action: ReactNode }): R
         )}
         {reviewUrl && (
           <a href={reviewUrl} target="_blank" rel="noopener noreferrer" className={LINK}>
-            On GitHub
+            The review
           </a>
         )}
         <span className={clsx('flex w-20 items-center gap-1.5 max-sm:order-first', color)}>

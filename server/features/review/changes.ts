@@ -29,7 +29,7 @@ export function rangesOf(hunks: DiffHunk[], side: Finding['side']): LineRange[] 
   });
 }
 
-/** GitHub takes a comment only on lines that one hunk shows. */
+/** A forge takes a comment only on lines that one hunk shows. */
 export function isCommentable(hunks: DiffHunk[], { side, line, startLine = line }: Finding): boolean {
   return rangesOf(hunks, side).some(([first, last]) => first <= startLine && line <= last);
 }

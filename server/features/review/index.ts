@@ -1,11 +1,11 @@
-import { projectMembers, projects } from '@/server/db/schema/projects';
+import { projectMembers } from '@/server/db/schema/projects';
 import { onWrite } from '@/server/db/writes';
 import type { Core, Feature } from '@/server/feature';
-import { opened } from '@/server/secrets/stored-secrets';
-import { findReviewSettings } from './queries';
+import type { Webhooks } from '@/server/features/webhooks';
 import { reviewer } from './reviewer';
 import { Reviews } from './reviews';
 import { reviewRoutes } from './routes';
+import { reviewSubscriber } from './subscriber';
 import { deliveries, reviewSettings } from './tables';
 
 export { fetchHead } from './pull-commits';
@@ -13,22 +13,18 @@ export { reviewCommand } from './review-command';
 export { REVIEW_TYPE } from './reviewer';
 
 /** Reviews pull requests, and a session's own changes. */
-export function reviewFeature(core: Core): Feature {
+export function reviewFeature(core: Core & { webhooks: Webhooks }): Feature {
   const reviews = new Reviews(core);
-  const { database, live } = core;
+  const { database, live, webhooks } = core;
+  webhooks.subscribe(reviewSubscriber(core, reviews));
   const announce = live.announcer('/projects/{id}/review');
-  for (const column of [reviewSettings.projectId, projects.id, projectMembers.projectId])
-    onWrite(database, column, announce);
+  webhooks.watch(announce);
+  onWrite(database, reviewSettings.projectId, (projectId) => webhooks.changed(projectId));
+  onWrite(database, projectMembers.projectId, announce);
   onWrite(database, deliveries.projectId, live.announcer('/projects/{id}/review/deliveries'));
   return {
     extensions: [reviewer(core, core.agentFiles)],
-    secrets: (projectId) => [
-      {
-        kind: "the project's webhook secret",
-        value: opened(core.vault, findReviewSettings(core.database, projectId)?.secret),
-      },
-    ],
-    routes: reviewRoutes({ ...core, reviews, announce }),
+    routes: reviewRoutes({ ...core, reviews }),
     resume: () => reviews.resume(),
     stop: () => reviews.close(),
   };

@@ -1,57 +1,32 @@
 import { MAIN_AGENT } from '@/lib/protocol/events';
-import { type Finding, placeOf, type ReviewDetails } from '@/lib/protocol/review';
+import type { ReviewDetails } from '@/lib/protocol/review';
 import { eventsOfTypes } from '@/server/db/events';
-import { asCode, inertMarkdown } from '@/server/platform/inert-markdown';
+import { type ForgeClient, ForgeError, hasFault, type NewReview } from '@/server/features/forge';
+import { inertMarkdown } from '@/server/platform/inert-markdown';
 import { redactorFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
-import { type Changes, hunksIn, isCommentable } from './changes';
-import { type NewReview, type PullClient, TemporaryFailure, Unprocessable } from './github';
+import type { Changes } from './changes';
 import { submittedIn } from './submit-review';
 
-/** GitHub can give up on the answer to a large review, and go on to store it. */
+/** A forge can give up on the answer to a large review, and go on to store it. */
 const SETTLE_MS = 30_000;
 
-export async function findPosted(github: PullClient, sessionId: string): Promise<string | undefined> {
-  for await (const { body, html_url } of github.reviews())
-    if (body?.includes(markOf(sessionId))) return html_url;
-  return undefined;
-}
+/** Tells, after a lost answer or a restart, that the review is there. */
+export const keyOf = (sessionId: string): string => `review-${sessionId}`;
 
-/** Gives the review's address. One comment that GitHub cannot place would cost the whole review. */
+/** Gives the review's address. */
 export async function postReview(
-  github: PullClient,
+  client: ForgeClient,
+  number: number,
   commit: string,
   draft: Draft,
-  signal: AbortSignal,
 ): Promise<string> {
-  const inline = await shownByGithub(github, draft.review.findings);
-  signal.throwIfAborted();
-  const post = (comments: Finding[]): Promise<string> =>
-    github.post(commit, compose(draft, comments)).catch((error: unknown) => {
-      throw error instanceof TemporaryFailure
-        ? new TemporaryFailure(error.message, error.waitMs ?? SETTLE_MS)
-        : error;
-    });
   try {
-    return await post(inline);
+    return await client.postReview(number, { commit, key: keyOf(draft.sessionId), ...compose(draft) });
   } catch (error) {
-    if (!(error instanceof Unprocessable) || inline.length === 0) throw error;
-    return post([]);
+    if (!hasFault(error, 'unavailable')) throw error;
+    throw new ForgeError(error.fault, error.message, error.waitMs ?? SETTLE_MS);
   }
-}
-
-/** GitHub's diff leaves out large files, and may cut its hunks elsewhere than git does here. */
-async function shownByGithub(github: PullClient, findings: Finding[]): Promise<Finding[]> {
-  const unseen = new Set(findings.map(({ path }) => path));
-  const shown: Finding[] = [];
-  if (unseen.size === 0) return shown;
-  for await (const { filename, patch = '' } of github.files()) {
-    if (!unseen.delete(filename)) continue;
-    const hunks = hunksIn(patch);
-    shown.push(...findings.filter((one) => one.path === filename && isCommentable(hunks, one)));
-    if (unseen.size === 0) break;
-  }
-  return shown;
 }
 
 interface Source {
@@ -84,10 +59,8 @@ export async function draftOf(
   };
 }
 
-// The review as GitHub gets it.
+// The review as the forge gets it.
 
-/** GitHub's limit is 65,536. */
-const MAX_BODY_CHARS = 60_000;
 const SEVERITIES = { high: 'High', medium: 'Medium', low: 'Low' };
 
 interface Draft {
@@ -97,32 +70,16 @@ interface Draft {
   coverage: { read: number; total: number };
 }
 
-/** Tells, after a lost answer or a restart, that the review is there. Nobody outside knows the id before. */
-const markOf = (sessionId: string): string => `<!-- berth-review ${sessionId} -->`;
-
-/** Findings that are not `inline` go in the body. */
-function compose({ review, sessionId, link, coverage }: Draft, inline: Finding[]): NewReview {
-  const others = review.findings.filter((one) => !inline.includes(one));
-  const parts = [markOf(sessionId), inertMarkdown(review.summary)];
-  let room = MAX_BODY_CHARS - parts.join().length;
-  const listed = others
-    .map((one) => `${asCode(placeOf(one))}${one.side === 'old' ? ' (removed)' : ''} ${commentOf(one)}`)
-    .filter((text) => (room -= text.length) > 0);
+function compose({ review, link, coverage }: Draft): Pick<NewReview, 'body' | 'comments'> {
   const notes = [
     `Reviewed by Berth's agent. [Read the transcript](${link}).`,
     coverage.read < coverage.total && `It read the diff of ${coverage.read} of ${coverage.total} files.`,
-    listed.length < others.length && 'The transcript has more findings than fit here.',
   ];
   return {
-    body: [...parts, ...listed, '---', notes.filter(Boolean).join(' ')].join('\n\n'),
-    comments: inline.map((one) => {
-      const side = one.side === 'new' ? 'RIGHT' : 'LEFT';
-      const start = one.startLine !== undefined && { start_line: one.startLine, start_side: side };
-      return { path: one.path, line: one.line, side, ...start, body: commentOf(one) };
-    }),
+    body: `${inertMarkdown(review.summary)}\n\n${notes.filter(Boolean).join(' ')}`,
+    comments: review.findings.map(({ severity, comment, ...place }) => ({
+      ...place,
+      body: `**${SEVERITIES[severity]} severity**\n\n${inertMarkdown(comment)}`,
+    })),
   };
-}
-
-function commentOf({ severity, comment }: Finding): string {
-  return `**${SEVERITIES[severity]} severity**\n\n${inertMarkdown(comment)}`;
 }

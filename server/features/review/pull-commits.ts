@@ -1,12 +1,12 @@
 // A pull request's commits, brought into the mirror.
 import { messageOf } from '@/lib/protocol/errors';
+import { ForgeError, type Pull } from '@/server/features/forge';
 import { readRemote } from '@/server/projects/fetch-mirror';
 import { gitLines } from '@/server/projects/git';
 import { findCommit, knownCommits, pinCommit } from '@/server/projects/mirror-contents';
 import type { Projects } from '@/server/projects/projects';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { TRANSFER_LIMIT_MS } from '@/server/projects/workspace-script';
-import { type Pull, TemporaryFailure } from './github';
 
 export interface PullCommits {
   /** Where the pull request left its base branch. */
@@ -18,10 +18,10 @@ export interface PullCommits {
 
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
 
-/** GitHub keeps a fork's commits in the project's own repository too, so no other address is ever fetched. */
+/** A forge keeps a fork's commits in the project's own repository too, so no other address is ever fetched. */
 export async function fetchHead(
   { folder, remote, upstream }: ProjectMirror,
-  { number, head }: { number: number; head: { ref: string } },
+  { number, head }: Pull,
 ): Promise<void> {
   if (!remote) return;
   const source = await upstream.sourceOf(remote);
@@ -34,17 +34,17 @@ export async function fetchPull(projects: Projects, projectId: string, pull: Pul
   const { folder } = mirror;
   try {
     await projects.fetch(projectId);
-    await fetchHead(mirror, { number: pull.number, head: { ref: `refs/pull/${pull.number}/head` } });
+    await fetchHead(mirror, pull);
   } catch (error) {
-    throw new TemporaryFailure(messageOf(error));
+    throw new ForgeError('unavailable', messageOf(error));
   }
-  const [headCommit] = await knownCommits(folder, [pull.head.sha]);
+  const [headCommit] = await knownCommits(folder, [pull.head.commit]);
   if (!headCommit)
-    throw new TemporaryFailure(`The repository does not have the commit ${pull.head.sha} yet.`);
-  const rulesCommit = await findCommit(folder, `refs/heads/${pull.base.ref}`);
-  if (!rulesCommit) throw new Error(`The repository has no branch ${pull.base.ref}.`);
+    throw new ForgeError('unavailable', `The repository does not have the commit ${pull.head.commit} yet.`);
+  const rulesCommit = await findCommit(folder, `refs/heads/${pull.base.branch}`);
+  if (!rulesCommit) throw new Error(`The repository has no branch ${pull.base.branch}.`);
   const [baseCommit] = await gitLines(['merge-base', rulesCommit, headCommit], { folder }).catch(() => []);
-  if (!baseCommit) throw new Error(`The pull request shares no history with ${pull.base.ref}.`);
+  if (!baseCommit) throw new Error(`The pull request shares no history with ${pull.base.branch}.`);
   for (const commit of [headCommit, rulesCommit]) await pinCommit(folder, commit);
   return { baseCommit, rulesCommit, headCommit };
 }

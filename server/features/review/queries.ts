@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray, lt } from 'drizzle-orm';
 import { ACTIVE_STATUSES } from '@/lib/protocol/review';
 import { type Database, upsert } from '@/server/db/database';
-import { deliveries, reviewSettings } from './tables';
+import { deliveries, reviewSettings, type SeenPulls } from './tables';
 
 export type ReviewSettingsRow = typeof reviewSettings.$inferSelect;
 export type DeliveryRow = typeof deliveries.$inferSelect;
@@ -13,8 +13,12 @@ export function findReviewSettings(database: Database, projectId: string): Revie
   return database.select().from(reviewSettings).where(eq(reviewSettings.projectId, projectId)).get();
 }
 
-export function saveReviewSettings(database: Database, row: ReviewSettingsRow): void {
+export function saveReviewSettings(database: Database, row: Omit<ReviewSettingsRow, 'seen'>): void {
   upsert(database, reviewSettings, row);
+}
+
+export function saveSeen(database: Database, projectId: string, seen: SeenPulls): void {
+  database.update(reviewSettings).set({ seen }).where(eq(reviewSettings.projectId, projectId)).run();
 }
 
 export function deleteReviewSettings(database: Database, projectId: string): void {

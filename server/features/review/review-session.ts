@@ -4,6 +4,7 @@ import { cutMiddle, headOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { STEP_LIMIT } from '@/server/agent/step-limit';
 import type { Core } from '@/server/feature';
+import type { Pull } from '@/server/features/forge';
 import { readHookSettings } from '@/server/features/hooks';
 import { statusOf } from '@/server/log/activity';
 import { SETTINGS_FILES } from '@/server/permissions/repository-layer';
@@ -16,7 +17,6 @@ import type { FileSource } from '@/server/session/agent-files/file-source';
 import type { Session } from '@/server/session/session';
 import { type ChangedFile, describeFile } from './changes';
 import { commitChanges } from './commit-changes';
-import type { Pull } from './github';
 import type { PullCommits } from './pull-commits';
 import { MAX_STEPS, REVIEW_SOURCE } from './reviewer';
 import { submittedIn } from './submit-review';
@@ -26,7 +26,8 @@ const LISTING_CHARS = 20_000;
 const DESCRIPTION_CHARS = 10_000;
 const LIMIT_MINUTES = 60;
 
-export const titleOf = ({ number, title }: Pull): string => headOf(`Review of #${number}: ${title}`, 200);
+export const titleOf = (sign: string, { number, title }: Pull): string =>
+  headOf(`Review of ${sign}${number}: ${title}`, 200);
 export const isBriefed = (session: Session): boolean => session.log.hasMessage(TASK_ID);
 
 export function commitsOf({ row: { baseCommit, origin } }: Session): PullCommits {
@@ -54,7 +55,7 @@ export async function brief(
     number: pull.number,
     base: ref,
     baseCommit: commits.baseCommit,
-    description: asMaterial(`${pull.title}\n\n${cutMiddle(pull.body ?? '', DESCRIPTION_CHARS)}`.trim()),
+    description: asMaterial(`${pull.title}\n\n${cutMiddle(pull.body, DESCRIPTION_CHARS)}`.trim()),
     count: files.length,
     lines: files.reduce((sum, { lines }) => sum + (lines ? lines.added + lines.removed : 0), 0),
     files: asMaterial(cutMiddle(files.map(describeFile).join('\n'), LISTING_CHARS)),

@@ -3,8 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '@/lib/protocol/errors';
 import { isActive } from '@/lib/protocol/review';
+import { ForgeError, type Pull } from '@/server/features/forge';
 import { logger } from '@/server/platform/logger';
-import { type Pull, TemporaryFailure } from './github';
 import {
   activeDeliveries,
   deliveriesOfPull,
@@ -14,6 +14,7 @@ import {
   type NewDelivery,
   updateDelivery,
 } from './queries';
+import { noteSeen } from './seen-pulls';
 import { type StatusChange, CLOSED, OVERTAKEN, type ReviewServices, Steps } from './steps';
 
 const REVIEWS_AT_ONCE = 3;
@@ -27,18 +28,24 @@ export class Reviews {
 
   constructor(private readonly services: ReviewServices) {}
 
-  /** Gives nothing, and does nothing, for a delivery that has come before. */
-  add(delivery: NewDelivery): DeliveryRow | undefined {
-    const row = insertDelivery(this.services.database, delivery);
-    if (row && isActive(row)) this.#start(row.id);
-    return row;
+  /**
+   * Stores it at once, and gives it after the first try at deciding on it. It gives nothing, and does nothing, for one
+   * that has come before.
+   */
+  add(delivery: Omit<NewDelivery, 'status'>): Promise<DeliveryRow | undefined> {
+    const { database } = this.services;
+    const row = insertDelivery(database, { ...delivery, status: 'received' });
+    if (!row) return Promise.resolve(undefined);
+    return new Promise<void>((tried) => this.#start(row.id, tried)).then(() =>
+      findDelivery(database, row.id),
+    );
   }
 
   resume(): void {
     for (const { id } of activeDeliveries(this.services.database)) this.#start(id);
   }
 
-  /** Ends those that fit. One that is being posted may be on GitHub already, so it is left to find out. */
+  /** Ends those that fit. One that is being posted may be on the forge already, so it is left to find out. */
   end(projectId: string, fits: (delivery: DeliveryRow) => boolean, ending: StatusChange): void {
     for (const delivery of activeDeliveries(this.services.database)) {
       if (delivery.projectId !== projectId || delivery.status === 'posting' || !fits(delivery)) continue;
@@ -51,17 +58,20 @@ export class Reviews {
     for (const control of this.#underWay.values()) control.abort();
   }
 
-  #start(id: number): void {
+  #start(id: number, tried?: () => void): void {
     const control = new AbortController();
     this.#underWay.set(id, control);
-    this.#drive(id, control.signal)
+    this.#drive(id, control.signal, tried)
       .catch((error: unknown) => {
         if (!control.signal.aborted) logger.error({ err: error, delivery: id }, 'A review could not go on');
       })
-      .finally(() => this.#underWay.delete(id));
+      .finally(() => {
+        this.#underWay.delete(id);
+        tried?.();
+      });
   }
 
-  async #drive(id: number, signal: AbortSignal): Promise<void> {
+  async #drive(id: number, signal: AbortSignal, tried?: () => void): Promise<void> {
     for (;;) {
       const delivery = findDelivery(this.services.database, id);
       if (!delivery || !isActive(delivery)) return;
@@ -72,6 +82,7 @@ export class Reviews {
         signal.throwIfAborted();
         this.#fail(id, error);
       }
+      tried?.();
     }
   }
 
@@ -82,7 +93,7 @@ export class Reviews {
     };
     if (delivery.status === 'received') {
       const pull = await steps().currentPull();
-      return this.#claim(delivery, pull);
+      return this.#claim(delivery, pull, await steps().reasonToSkip(pull));
     }
     const next = await (delivery.status === 'posting'
       ? steps().post()
@@ -92,19 +103,25 @@ export class Reviews {
   }
 
   /** Nothing is awaited here, so two deliveries cannot both take one commit. */
-  #claim({ id, projectId }: DeliveryRow, { number, state, title, head }: Pull): void {
-    if (state !== 'open') return this.#advance(id, { ...CLOSED, title });
+  #claim({ id, projectId }: DeliveryRow, pull: Pull, reasonToSkip: string | undefined): void {
+    const { number, state, title, head } = pull;
+    noteSeen(this.services.database, projectId, pull);
+    if (state !== 'open') {
+      this.end(projectId, (other) => other.number === number && other.id < id, CLOSED);
+      return this.#advance(id, { ...CLOSED, title });
+    }
     const claimed = deliveriesOfPull(this.services.database, projectId, number).filter(
       (other) => other.headCommit !== null && (isActive(other) || other.status === 'posted'),
     );
-    if (claimed.some((other) => other.id > id && other.headCommit !== head.sha))
+    if (claimed.some((other) => other.id > id && other.headCommit !== head.commit))
       return this.#advance(id, { ...OVERTAKEN, title });
-    this.end(projectId, (other) => other.number === number && isOlder(other, head.sha), OVERTAKEN);
-    const same = claimed.find((other) => other.headCommit === head.sha);
+    this.end(projectId, (other) => other.number === number && isOlder(other, head.commit), OVERTAKEN);
+    if (reasonToSkip) return this.#advance(id, { status: 'skipped', title, detail: reasonToSkip });
+    const same = claimed.find((other) => other.headCommit === head.commit);
     const detail = `This commit ${same?.status === 'posted' ? 'has been' : 'is being'} reviewed already.`;
     this.#advance(
       id,
-      same ? { status: 'skipped', title, detail } : { status: 'queued', title, headCommit: head.sha },
+      same ? { status: 'skipped', title, detail } : { status: 'queued', title, headCommit: head.commit },
     );
   }
 
@@ -112,7 +129,7 @@ export class Reviews {
     const { database } = this.services;
     const { failures = 0, reviewUrl } = findDelivery(database, id) ?? {};
     const detail = messageOf(error);
-    if (error instanceof TemporaryFailure && failures < MAX_FAILURES) {
+    if (error instanceof ForgeError && error.temporary && failures < MAX_FAILURES) {
       const waitMs = Math.min(
         Math.max(error.waitMs ?? MIN_WAIT_MS * 2 ** failures, MIN_WAIT_MS),
         MAX_WAIT_MS,
@@ -142,6 +159,6 @@ export class Reviews {
 }
 
 /** Whether it has taken a commit other than this one. */
-export function isOlder({ headCommit }: DeliveryRow, head: string): boolean {
+function isOlder({ headCommit }: DeliveryRow, head: string): boolean {
   return headCommit !== null && headCommit !== head;
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { User } from '@/lib/protocol/accounts';
 import type { ReviewOptions } from '@/lib/protocol/review';
 import { roleIn, roleMay } from '@/server/auth/access';
@@ -8,14 +7,14 @@ import { type Forge, forgeOf, type ForgeServices } from '@/server/features/forge
 import { Refusal } from '@/server/platform/refusal';
 import { deleteReviewSettings, findReviewSettings, saveReviewSettings } from './queries';
 
-export interface Setup {
+export interface Setup extends ReviewOptions {
   forge: Forge;
   /** Whose sessions the reviews are. */
   owner: User;
 }
 
-const NO_GITHUB = 'Reviews need a project on GitHub. Choose it as the host under Settings.';
-const NO_TOKEN = 'Reviews need a GitHub token that may write pull requests. Give one under Settings.';
+const NO_FORGE = 'Reviews need a project on GitHub, GitLab or Gitea. Choose it as the host under Settings.';
+const NO_TOKEN = 'Reviews need a token that may write pull requests. Give one under Settings.';
 const NO_OWNER = 'Whoever set reviews up is no longer a maintainer here. A maintainer must take them over.';
 const OFF = 'Reviews are turned off for this project.';
 
@@ -23,7 +22,7 @@ const OFF = 'Reviews are turned off for this project.';
 export function missingFor(services: ForgeServices, projectId: string): string | undefined {
   const { database } = services;
   const forge = forgeOf(services, projectId);
-  if (forge?.kind !== 'github') return NO_GITHUB;
+  if (!forge) return NO_FORGE;
   if (!forge.token) return NO_TOKEN;
   const ownerId = findReviewSettings(database, projectId)?.ownerId;
   const owner = ownerId && findUser(database, ownerId);
@@ -33,36 +32,28 @@ export function missingFor(services: ForgeServices, projectId: string): string |
 }
 
 export function requireSetup(services: ForgeServices, projectId: string): Setup {
-  const ownerId = findReviewSettings(services.database, projectId)?.ownerId;
-  const owner = ownerId && findUser(services.database, ownerId);
+  const stored = findReviewSettings(services.database, projectId);
+  const owner = stored && findUser(services.database, stored.ownerId);
   const forge = forgeOf(services, projectId);
   const missing = missingFor(services, projectId);
   if (!owner || !forge || missing) throw new Refusal(409, 'review_not_set_up', missing ?? OFF);
-  return { forge, owner };
+  return { forge, owner, drafts: stored.drafts, outsiders: stored.outsiders };
 }
 
-/** Makes `person` the owner of later reviews. Gives the webhook's secret if it is new. */
+/** Makes `person` the owner of later reviews. */
 export function changeReviewSettings(
   services: ForgeServices,
   projectId: string,
-  { newSecret, ...options }: ReviewOptions & { newSecret?: boolean },
+  options: ReviewOptions,
   person: User,
-): string | undefined {
-  const { database, vault } = services;
+): void {
+  const { database } = services;
   const missing = missingFor(services, projectId);
   if (missing && missing !== NO_OWNER) throw new Refusal(409, 'review_not_set_up', missing);
-  const kept = newSecret ? undefined : findReviewSettings(database, projectId)?.secret;
-  const secret = randomBytes(32).toString('hex');
   database.transaction(() => {
-    saveReviewSettings(database, {
-      projectId,
-      ownerId: person.id,
-      secret: kept ?? vault.seal(secret),
-      ...options,
-    });
-    audit(services, 'review.changed', projectId, person, { ...options, newSecret: !kept });
+    saveReviewSettings(database, { projectId, ownerId: person.id, ...options });
+    audit(services, 'review.changed', projectId, person, options);
   });
-  return kept ? undefined : secret;
 }
 
 export function turnReviewsOff(services: ForgeServices, projectId: string, person: User): void {

@@ -4,6 +4,14 @@ import { users } from '@/server/db/schema/accounts';
 import { projects } from '@/server/db/schema/projects';
 import { sessions } from '@/server/db/schema/sessions';
 
+/** The open pull requests as they last were, by which a poll tells what is new. */
+export interface SeenPulls {
+  /** By number. */
+  states: Record<string, string>;
+  /** Where the forge's list was cut off. Nothing is known of lower numbers. */
+  lowest: number;
+}
+
 /** A project has a row while its pull requests are reviewed. */
 export const reviewSettings = sqliteTable('review_settings', {
   projectId: text('project_id')
@@ -12,13 +20,13 @@ export const reviewSettings = sqliteTable('review_settings', {
   ownerId: text('owner_id')
     .notNull()
     .references(() => users.id, { onDelete: 'cascade' }),
-  /** Sealed by the vault. */
-  secret: text('secret').notNull(),
   drafts: integer('drafts', { mode: 'boolean' }).notNull(),
   outsiders: integer('outsiders', { mode: 'boolean' }).notNull(),
+  /** Null until the first poll. */
+  seen: text('seen', { mode: 'json' }).$type<SeenPulls>(),
 });
 
-/** What GitHub or a maintainer asked for, and how far it has come. */
+/** What a delivery, a poll or a maintainer asked for, and how far it has come. */
 export const deliveries = sqliteTable(
   'deliveries',
   {
@@ -26,7 +34,7 @@ export const deliveries = sqliteTable(
     projectId: text('project_id')
       .notNull()
       .references(() => projects.id, { onDelete: 'cascade' }),
-    /** Of the body. GitHub's id for a delivery is not signed, so a replay could carry any. */
+    /** The hint's, or one made up for a poll. Null if a maintainer asked. */
     digest: text('digest'),
     at: text('at').notNull(),
     event: text('event').notNull(),

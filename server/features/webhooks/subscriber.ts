@@ -1,20 +1,19 @@
 // What other features see of a project's webhook.
 import type { Topic } from '@/lib/protocol/webhook';
+import type { ForgeEvent } from '@/server/features/forge';
 
 /** Says that something may have changed. It can be late or repeated, so read the present state from the forge. */
 export interface Hint {
   projectId: string;
   /** `anything` is a poll: nobody knows what has changed. */
   topic: Topic | 'anything';
-  /** The pull request's or the issue's. GitLab counts them apart, and then only one of them is set. */
+  /** The number of the pull request, or else of the issue. */
   pull?: number;
   issue?: number;
-  /** Of `checks`, which often name no pull request. */
+  /** A pull request's head, or what was pushed or checked. Checks often name no pull request. */
   commit?: string;
-  /** Of `branch`. */
   branch?: string;
-  /** In GitHub's words where it has them, such as `opened`, `synchronize` or `closed`. */
-  action?: string;
+  action?: ForgeEvent['action'];
   /** The same for each hearing of one delivery. A poll has none. */
   digest?: string;
 }

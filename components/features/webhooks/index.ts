@@ -1,0 +1,2 @@
+export { WebhookDeliveries } from './webhook-deliveries';
+export { WebhookSection } from './webhook-section';
