@@ -49,6 +49,7 @@ import { subagentsFeature } from './features/subagents';
 import { teamFeature } from './features/team';
 import { terminalsFeature } from './features/terminals';
 import { webFeature } from './features/web';
+import { webhooksFeature } from './features/webhooks';
 import { createApp } from './http/app';
 import { mindingTheDisk } from './http/full-disk';
 import { listen, requireFreePort } from './http/listen';
@@ -139,6 +140,7 @@ export async function startServer(
 
   // The features that others build on.
   const forgeAccounts = forgeAccountsFeature(core);
+  const webhooks = webhooksFeature({ ...core, accounts: forgeAccounts.service });
   const jobs = jobsFeature(core);
   const mcp = mcpFeature(core);
   const plans = plansFeature(core);
@@ -182,7 +184,7 @@ export async function startServer(
     }),
     publishing,
     registriesFeature(core),
-    reviewFeature(core),
+    reviewFeature({ ...core, webhooks: webhooks.service }),
     rulesFeature({ ...core, mcp: mcp.service }),
     scriptsFeature({ ...core, setupRuns: setup.service.setupRuns }),
     search,
@@ -198,6 +200,7 @@ export async function startServer(
     team,
     terminalsFeature(core),
     webFeature(core),
+    webhooks,
   ];
 
   secretSources.push(...features.flatMap((feature) => feature.secrets ?? []));
