@@ -20,7 +20,7 @@ export const sessionSummary = z.object({
   title: z.string().nullable().describe('Null until the first message'),
   owner: author,
   ref: z.string().describe('What the session started from'),
-  branch: z.string().describe("The session's own branch"),
+  branch: z.string().describe('The branch that it pushes to'),
   status: sessionStatus,
   mode,
   team: z.boolean(),
@@ -58,7 +58,27 @@ export type SessionState = z.infer<typeof sessionState>;
 
 export const newSession = z.object({
   projectId: z.string(),
-  ref: z.string().min(1).max(255).optional().describe('A branch, tag or commit; else the default branch'),
+  ref: z
+    .string()
+    .min(1)
+    .max(255)
+    .optional()
+    .describe('A branch, tag or commit to start from, or the branch that an existing `branch` goes into; else the default branch'),
+  branch: z
+    .string()
+    .trim()
+    .max(1000)
+    .optional()
+    .describe(
+      "The one that it pushes to; else a name from the project's pattern. One that exists is carried on from its " +
+        'tip, with its open pull request. The default branch is refused',
+    ),
+  pullRequest: z
+    .number()
+    .int()
+    .positive()
+    .optional()
+    .describe("The number of an open one to carry on, with its branch and base. A fork's is refused"),
   ...sessionPolicy.partial().shape,
   team: z
     .boolean()

@@ -22,6 +22,8 @@ export interface Checkout {
   commit: string | null;
   /** The session's own branch. */
   branch: string;
+  /** Where it carries on an existing branch: what is checked out in place of `commit`, which it descends from. */
+  branchCommit?: string | null;
   author: { name: string; email: string };
   /** Makes only the repository, and makes it anew. Large files and submodules are the caller's to bring. */
   keepFiles?: boolean;
@@ -49,9 +51,10 @@ if [ ! -e "$MARK" ] || [ "$RESET" = mixed ]; then
   if [ -n "$COMMIT" ]; then
     if [ -s "$INCOMING/shallow" ]; then cp "$INCOMING/shallow" .git/shallow; fi
     git fetch --quiet --no-auto-gc --no-write-fetch-head "$INCOMING/bundle" \\
-      '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*' "refs/berth/bases/$COMMIT"
+      '+refs/heads/*:refs/remotes/origin/*' '+refs/tags/*:refs/tags/*' "refs/berth/bases/$TIP"
     ${SET_ORIGIN_HEAD}
-    GIT_LFS_SKIP_SMUDGE=1 git reset --quiet "--$RESET" "$COMMIT" --
+    GIT_LFS_SKIP_SMUDGE=1 git reset --quiet "--$RESET" "$TIP" --
+    if [ -n "$CARRIED" ]; then git update-ref "refs/remotes/origin/$BRANCH" "$TIP"; fi
     # Fails only if the two branches' names clash; origin/BASE is still there.
     if [ -n "$BASE" ]; then git update-ref "refs/heads/$BASE" "$COMMIT" || true; fi
   fi
@@ -109,12 +112,13 @@ export function tryLargeFiles(executor: Executor, mirror: Mirror, commit: string
 export async function checkOut(
   executor: Executor,
   mirror: ProjectMirror,
-  { ref, commit, branch, author, keepFiles }: Checkout,
+  { ref, commit, branch, branchCommit, author, keepFiles }: Checkout,
 ): Promise<string[]> {
   const branches = (await listBranches(mirror.folder)).filter((name) =>
     [ref, mirror.defaultBranch].includes(name),
   );
-  if (commit !== null) await sendHistory(executor, mirror.folder, commit, branches);
+  const tip = branchCommit ?? commit;
+  if (tip !== null) await sendHistory(executor, mirror.folder, tip, branches);
 
   const env = {
     INCOMING,
@@ -123,6 +127,8 @@ export async function checkOut(
     BASE: branches.includes(ref) ? ref : '',
     DEFAULT: mirror.defaultBranch,
     COMMIT: commit ?? '',
+    TIP: tip ?? '',
+    CARRIED: branchCommit ? 'yes' : '',
     RESET: keepFiles ? 'mixed' : 'hard',
     ...identityOf(author),
   };
@@ -132,8 +138,8 @@ export async function checkOut(
     { signal: AbortSignal.timeout(TIMEOUT_MS) },
   );
   if (exitCode !== 0) throw new SandboxError(`The repository could not be checked out: ${output.trim()}`);
-  if (commit === null || keepFiles) return [];
+  if (tip === null || keepFiles) return [];
   return (
-    await Promise.all([tryLargeFiles(executor, mirror, commit), bringSubmodules(executor, mirror, commit)])
+    await Promise.all([tryLargeFiles(executor, mirror, tip), bringSubmodules(executor, mirror, tip)])
   ).flat();
 }

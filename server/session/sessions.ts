@@ -37,16 +37,34 @@ export interface Opening {
   events: EventPayload[];
 }
 
-/** Where a fork or a review begins. */
-export interface StartingPoint extends ResolvedRef {
+/** What a feature that starts a session may add. A fork or a review also says where it begins. */
+export type StartingPoint = (ResolvedRef | { ref?: undefined }) & {
   /** Called in the transaction that stores the session, before that is first loaded. */
-  fillLog(sessionId: string): void;
+  fillLog?(sessionId: string): void;
+  /** For the project's pattern of branch names. */
+  naming?: { issue?: number; title?: string };
+};
+
+export interface BranchWish extends Pick<NewSession, 'projectId' | 'ref' | 'branch' | 'pullRequest'> {
+  sessionId: string;
+  owner: User;
+  start?: ResolvedRef;
+  naming: StartingPoint['naming'];
+}
+
+export interface Beginning extends ResolvedRef {
+  branch: string;
+  /** Its tip, if it exists. */
+  branchCommit?: string;
+  /** Called in the transaction that stores the session. */
+  onStored?(sessionId: string): void;
 }
 
 export interface SessionServices extends AgentServices {
   database: Database;
   outbound: Outbound;
   setups: { specOf(projectId: string): Promise<WantedSpec> };
+  branches?: { begin(wish: BranchWish): Promise<Beginning> };
   policies: { opening(projectId: string, wanted?: Mode): Promise<Opening> };
 }
 
@@ -72,19 +90,27 @@ export class Sessions {
   }
 
   async create(
-    { projectId, ref: wanted, mode: wantedMode, readOnly, offline, model, team }: NewSession,
+    { mode: wantedMode, readOnly, offline, model, team, ...wanted }: NewSession,
     owner: User,
     start?: StartingPoint,
   ): Promise<Session> {
     const { database, projects } = this.services;
-    const { ref, commit, warning } = start ?? (await projects.resolveRef(projectId, wanted));
+    const { projectId } = wanted;
+    const id = newId();
+    const given = start?.ref === undefined ? undefined : { ref: start.ref, commit: start.commit };
+    const beginning: Beginning = (await this.services.branches?.begin({
+      ...wanted,
+      sessionId: id,
+      owner,
+      start: given,
+      naming: start?.naming,
+    })) ?? { ...(given ?? (await projects.resolveRef(projectId, wanted.ref))), branch: await projects.branchFor(projectId, id) };
+    const { ref, commit, branch, branchCommit, warning } = beginning;
     const choice = this.services.models.choose(projectId, model);
     const { warnings } = await this.services.ruleBook.repository.settingsOf(projectId);
     const { mode, events } = await this.services.policies.opening(projectId, wantedMode);
     const spec = await this.services.setups.specOf(projectId);
     const toBeLayered = this.services.extensions.some(({ seed }) => seed?.has(projectId));
-    const id = newId();
-    const branch = await projects.branchFor(projectId, id);
     const now = new Date().toISOString();
     database.transaction(() => {
       insertSession(database, {
@@ -94,6 +120,7 @@ export class Sessions {
         ref,
         baseCommit: commit,
         branch,
+        branchCommit,
         sandboxId: this.services.sandboxes.allot(spec, { toBeLayered }),
         mode,
         readOnly,
@@ -104,7 +131,8 @@ export class Sessions {
         createdAt: now,
         updatedAt: now,
       });
-      start?.fillLog(id);
+      beginning.onStored?.(id);
+      start?.fillLog?.(id);
     });
     const session = this.get(id);
     if (model) session.log.append(MAIN_AGENT, [{ type: 'model.chosen', ...choice }], owner.id);
@@ -215,7 +243,7 @@ export class Sessions {
   }
 
   #workspaceOf(row: SessionRow): Workspace {
-    const { id, projectId, ownerId, ref, baseCommit, branch } = row;
+    const { id, projectId, ownerId, ref, baseCommit, branch, branchCommit } = row;
     const { database, projects, sandboxes } = this.services;
     const sandbox = sandboxes.get(row.sandboxId);
     const lock = this.#locks.get(id) ?? new WorkspaceLock();
@@ -232,7 +260,7 @@ export class Sessions {
     return new Workspace(sandbox, place, async () => {
       const author = findUser(database, ownerId);
       if (!author) throw notFound('user');
-      const checkout = { sessionId: id, projectId, ref, commit: baseCommit, branch, author };
+      const checkout = { sessionId: id, projectId, ref, commit: baseCommit, branch, branchCommit, author };
       const problems: string[] = [];
       const seeds = extensionsFor(row, this.services.extensions).flatMap(({ seed }) => seed ?? []);
       for (const seed of seeds) problems.push(...(await seed.copy(row)));

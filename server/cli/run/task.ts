@@ -15,6 +15,7 @@ Options:
   --project ID         The last part of the project page's address
   --mode MODE          ${mode.options.join(', ')}
   --ref REF            The branch, tag or commit to start from
+  --branch BRANCH      The branch that it pushes to, new or existing
   --json               Print the session's events, one a line, in place of the reply
   --reconnect SECONDS  How long to wait for a server that went away (default 120)
 
@@ -25,6 +26,7 @@ const OPTIONS = {
   project: { type: 'string' },
   mode: { type: 'string' },
   ref: { type: 'string' },
+  branch: { type: 'string' },
   json: { type: 'boolean', default: false },
   reconnect: { type: 'string', default: '120' },
   help: { type: 'boolean', short: 'h' },
@@ -49,7 +51,7 @@ export async function readTask(args: string[], env: NodeJS.ProcessEnv): Promise<
   if (values.ref === '') throw misuse('--ref is empty.');
   return {
     server: serverIn(env, values.reconnect, misuse),
-    session: { projectId: values.project, mode: chosen.data, ref: values.ref },
+    session: { projectId: values.project, mode: chosen.data, ref: values.ref, branch: values.branch },
     text: await promptOf(positionals),
     json: values.json,
   };

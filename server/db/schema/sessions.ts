@@ -27,6 +27,8 @@ export const sessions = sqliteTable(
     /** Null in a repository with no commits. */
     baseCommit: text('base_commit'),
     branch: text('branch').notNull(),
+    /** The tip at which it took up an existing branch. `baseCommit` is then where that branch left `ref`. */
+    branchCommit: text('branch_commit'),
     /** Null for a session that a person started on a branch. */
     origin: text('origin', { mode: 'json' }).$type<SessionOrigin>(),
     /** Whether the workspace's code may run unasked and get secrets, and its agent files may be read. */

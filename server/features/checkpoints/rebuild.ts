@@ -69,7 +69,7 @@ async function rebuild(
   { store }: CheckpointFiles,
   executor: Executor,
 ): Promise<string[]> {
-  const { id: sessionId, projectId, ownerId, ref, baseCommit: start, branch } = session.row;
+  const { id: sessionId, projectId, ownerId, ref, baseCommit: start, branch, branchCommit } = session.row;
   const mirror = projects.mirrorOf(projectId);
   const author = findUser(database, ownerId);
   if (!author) throw notFound('user');
@@ -82,6 +82,7 @@ async function rebuild(
       ref,
       commit: start,
       branch,
+      branchCommit,
       author,
       keepFiles: true,
     });
@@ -102,7 +103,7 @@ async function rebuild(
     if (pushed) await send(mirror.folder, pushed);
 
     const base = ifKept(position?.base) ?? start;
-    const head = ifKept(position?.head) ?? base;
+    const head = ifKept(position?.head) ?? (base === start ? (branchCommit ?? base) : base);
     const env = {
       HEAD: head ?? '',
       BASE: base === start ? '' : (base ?? ''),
@@ -111,9 +112,9 @@ async function rebuild(
       BRANCH: branch,
     };
     await run(executor, MOVE, { ...env, ASIDE });
-    const problems = base
-      ? [...(await tryLargeFiles(executor, mirror, base)), ...(await bringSubmodules(executor, mirror, base))]
-      : [];
+    const problems: string[] = [];
+    for (const commit of [branchCommit, branchCommit && base === start ? null : base].flatMap((each) => each ?? []))
+      problems.push(...(await tryLargeFiles(executor, mirror, commit)), ...(await bringSubmodules(executor, mirror, commit)));
     await run(executor, `rm ${REBUILD_MARK}`);
     const at = head ? `, at the commit ${head.slice(0, 8)}` : '';
     return [

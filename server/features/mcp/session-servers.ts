@@ -144,7 +144,8 @@ export class SessionServers {
       way: { outbound, admit: (destination) => this.#admit(destination) },
       isUntouched: () =>
         this.session.row.ref === findProject(database, this.#projectId)?.defaultBranch &&
-        lastSeqOfTypes(database, sessionId, MAIN_AGENT, ['tool.started', 'files.edited'], log.seq) ===
+        this.session.row.branchCommit === null &&
+        lastSeqOfTypes(database, sessionId, MAIN_AGENT, ['tool.started', 'files.edited', 'session.forked'], log.seq) ===
           undefined,
       warn: (text) => this.#warn([text]),
     });

@@ -13,8 +13,8 @@ export class AgentFiles {
   constructor(private readonly projects: Pick<Projects, 'objects' | 'defaultCommit'>) {}
 
   /** At the commit that the session started from, or for a pull request at its base branch. */
-  ofSession({ projectId, baseCommit, origin }: SessionRow): FileSource {
-    return this.#at(projectId, origin?.rulesCommit ?? baseCommit);
+  ofSession({ projectId, baseCommit, branchCommit, origin }: SessionRow): FileSource {
+    return this.#at(projectId, origin?.rulesCommit ?? branchCommit ?? baseCommit);
   }
 
   /** For whatever grants or runs something, since no agent can write there. */
