@@ -91,8 +91,12 @@ export interface PushedFile {
 export const pushObstacle = z.object({
   code: z.string().describe('Of the 409 that a push gets, such as `outside_plan`'),
   message: z.string(),
+  paths: z.array(z.string()).optional().describe('The first files that it is about'),
 });
 export type PushObstacle = z.infer<typeof pushObstacle>;
+
+export const updateSource = z.enum(['base', 'branch']);
+export type UpdateSource = z.infer<typeof updateSource>;
 
 export const publication = z.object({
   branch: z.string().describe("The session's own, which is the only one that it can push"),
@@ -102,6 +106,7 @@ export const publication = z.object({
   head: commitId.nullable(),
   checkedOut: z.string().nullable().describe("The workspace's current branch"),
   operation: z.enum(['merge', 'rebase', 'cherry-pick', 'revert']).optional().describe('Begun, not finished'),
+  rebasing: updateSource.optional().describe('The open merge, or the last commit, is the first half of a rebase onto this'),
   files: z.array(uncommittedFile).describe('Conflicts first; at most 200'),
   uncommitted: z.number(),
   conflicts: z.array(conflict).describe('Those that nobody has decided yet'),
@@ -112,6 +117,7 @@ export const publication = z.object({
   isMerged: z.boolean().describe('Whether the default branch has that commit'),
   behindBase: z.number(),
   behindBranch: z.number().describe("Commits of the remote's branch that the workspace lacks"),
+  overwrites: z.boolean().describe('A push replaces the pushed commits, of which a rebase has made new ones'),
   blocked: z.string().optional().describe('Why nothing may be published yet'),
   obstacles: z.array(pushObstacle).describe('Each stops the push of these commits'),
   forge: forgeKind.nullable(),
@@ -136,11 +142,11 @@ export const newCommit = z.object({
 });
 export type NewCommit = z.infer<typeof newCommit>;
 
-export const updateSource = z.enum(['base', 'branch']);
-export type UpdateSource = z.infer<typeof updateSource>;
 export const newUpdate = z.object({
   from: updateSource.default('base').describe("`branch` takes what others pushed to the session's branch"),
+  how: z.enum(['merge', 'rebase']).default('merge'),
 });
+export type NewUpdate = z.infer<typeof newUpdate>;
 
 export const newDecision = z.object({
   path: z.string().describe('Of a conflict that has no markers'),

@@ -17,6 +17,15 @@ import type { Session } from '@/server/session/session';
 import { walk } from './commit-files';
 import { conflictsIn, LIST_CONFLICTS } from './conflicts';
 
+export interface Rebase {
+  head: string;
+  /** Commits of the remote whose work `head` has. */
+  replaces: string[];
+}
+
+/** The subject of the merge that a rebase begins with. Checkpoints keep it, and it goes when the merge is abandoned. */
+export const rebaseSubject = (name: string): string => `Merge origin/${name}, to rebase onto it`;
+
 export interface BranchStatus
   extends Omit<
     Publication,
@@ -33,6 +42,8 @@ export interface BranchStatus
   shared: string[];
   /** The same for its other branches and worktrees, beyond that history. */
   sharedAside: string[];
+  /** The session's rebases whose result is in that history. */
+  rebased: Rebase[];
 }
 
 const MAX_FILES = 200;
@@ -56,6 +67,10 @@ published=($START $BASE_COMMIT "refs/remotes/origin/$BASE" \${PUSHED:+$PUSHED "r
 if [ -n "$head" ]; then
   echo $head | lines head
   git rev-list --boundary --ignore-missing $head --not "\${published[@]}" -- | lines unpushed
+  for id in $REBASED; do if git merge-base --is-ancestor $id $head 2>/dev/null; then echo $id; fi; done | lines rebased
+  if [ -e MERGE_HEAD ]; then head -n 1 MERGE_MSG 2>/dev/null || true
+  else git log --no-walk --merges --no-show-signature --format=%s $head --
+  fi | lines merge
 fi
 tips=$(git for-each-ref --format='%(objectname)' refs/heads; git worktree list --porcelain | sed -n 's/^HEAD //p')
 aside=$(git rev-list --boundary --ignore-missing $tips --not $head --remotes "\${published[@]}" --)
@@ -77,12 +92,12 @@ const isConflicted = ({ change }: UncommittedFile): boolean => change === 'confl
 const isCommit = (id: string): boolean => commitId.safeParse(id).success;
 
 /** Berth finishes only merges. Anything else is the business of whoever began it. */
-export function requireSettled({ operation }: BranchStatus, allowed?: 'merge'): void {
+export function requireSettled({ operation, rebasing }: BranchStatus, allowed?: 'merge'): void {
   if (operation === undefined || operation === allowed) return;
   throw new Refusal(
     409,
     'unfinished',
-    `A ${operation} is under way in the workspace. Finish or abandon it first.`,
+    `A ${rebasing ? 'rebase' : operation} is under way in the workspace. Finish or abandon it first.`,
   );
 }
 
@@ -121,6 +136,7 @@ export async function branchStatusOf(
   workspace: Executor,
   mirror: ProjectMirror,
   row: SessionRow,
+  rebases: Rebase[] = [],
 ): Promise<BranchStatus> {
   const { folder, defaultBranch, remote } = mirror;
   const { ref } = row;
@@ -140,6 +156,7 @@ export async function branchStatusOf(
     BASE_COMMIT: baseCommit ?? '',
     BRANCH: branch,
     PUSHED: pushedCommit ?? '',
+    REBASED: rebases.map(({ head }) => head).join(' '),
   };
   const output = await readScript(workspace, {
     text: SCRIPT,
@@ -167,7 +184,16 @@ export async function branchStatusOf(
   const conflicts = conflictsIn(all('conflict'));
   const undecided = new Set(conflicts.map(({ path }) => path));
   const files = all('file').map((record) => fileOf(record, undecided));
+  const rebased = rebases.filter((rebase) => all('rebased').includes(rebase.head));
+  const replaced = rebased.flatMap(({ replaces }) => replaces);
+  const lacking = await behind(pushedCommit);
+  const behindBranch =
+    pushedCommit && lacking > 0 && replaced.length > 0 ? await countBeyond(folder, pushedCommit, [...shared, ...replaced]) : lacking;
+  const [merge] = all('merge');
   return {
+    rebased,
+    rebasing: merge === rebaseSubject(base) ? 'base' : merge === rebaseSubject(branch) ? 'branch' : undefined,
+    overwrites: lacking > 0 && behindBranch === 0,
     branch,
     base,
     baseCommit,
@@ -192,6 +218,6 @@ export async function branchStatusOf(
     pushedCommit,
     isMerged: pushedCommit !== null && (await countBeyond(folder, pushedCommit, [defaultCommit ?? ''])) === 0,
     behindBase: await behind(baseCommit),
-    behindBranch: await behind(pushedCommit),
+    behindBranch,
   };
 }

@@ -83,14 +83,18 @@ export function walk(
   return gitLines(['rev-list', ...options, '--stdin'], { folder, input, timeoutMs: TRANSFER_LIMIT_MS });
 }
 
-/** The empty tree, if they share no history. */
-export async function forkPoint(folder: string, commit: string, bases: string[]): Promise<string> {
-  if (bases.length === 0) return EMPTY_TREE;
-  const [point = EMPTY_TREE] = await gitLines(['merge-base', commit, ...bases], { folder }).catch(
+/** There are several after merges in both directions. The empty tree, if they share no history. */
+export async function forkPoints(folder: string, commit: string, bases: string[]): Promise<[string, ...string[]]> {
+  if (bases.length === 0) return [EMPTY_TREE];
+  const [point = EMPTY_TREE, ...others] = await gitLines(['merge-base', '--all', commit, ...bases], { folder }).catch(
     (error: unknown) => {
       if (error instanceof GitError && error.exitCode === 1) return [];
       throw error;
     },
   );
-  return point;
+  return [point, ...others];
+}
+
+export async function forkPoint(folder: string, commit: string, bases: string[]): Promise<string> {
+  return (await forkPoints(folder, commit, bases))[0];
 }

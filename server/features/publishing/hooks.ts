@@ -34,7 +34,7 @@ type Eventually<Value> = Value | Promise<Value>;
 export interface PublishingHooks {
   /** Publish shows it, and a push is refused with its code. It is asked every few seconds. */
   obstacleToPush?(session: SessionRow, files: PushedFile[]): PushObstacle | undefined;
-  /** The remote and the mirror have the commit. */
+  /** The remote has the commit. After a crash it may come twice. */
   afterPush?(pushed: Pushed): Eventually<void>;
   /** Why the pull request may only open as a draft. */
   reasonForDraft?(pushed: Pushed): Eventually<string | undefined>;

@@ -4,7 +4,9 @@ import type { Core, SharedFeature } from '@/server/feature';
 import { notFound } from '@/server/platform/refusal';
 import { COMMIT } from './commit';
 import type { PublishingHooks } from './hooks';
+import { followInterruptedPushes } from './interrupted-pushes';
 import { Publishing } from './publishing';
+import { REBASING } from './rebase';
 import { publishingRoutes } from './routes';
 import { ABANDONING, decisionIntent, type MirrorOf, updateIntent } from './update';
 
@@ -34,10 +36,11 @@ export function publishingFeature(core: Core): SharedFeature<PublishingService> 
     return row;
   };
   const mirrorOf: MirrorOf = (sessionId) => core.projects.mirrorOf(rowOf(sessionId).projectId);
-  const intents = [COMMIT, updateIntent(mirrorOf), ABANDONING, decisionIntent(mirrorOf)];
+  const intents = [COMMIT, updateIntent(mirrorOf), REBASING, ABANDONING, decisionIntent(mirrorOf)];
   return {
     routes: publishingRoutes(services),
     intents,
+    resume: () => void followInterruptedPushes(services),
     service: {
       of: (sessionId, person, options) =>
         new Publishing(services, rowOf(sessionId), person, options?.byAgent),

@@ -108,7 +108,7 @@ async function read(folder: string, question: Question, means: Scanning): Promis
     changes: changes.slice(0, MAX_CHANGES),
     totalChanges: changes.length,
     findings,
-    pushedFiles: await pushedFiles(folder, { commit, bases, pushedCommit, last }),
+    pushedFiles: await pushedFiles(folder, { commit, bases, pushedCommit }),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   type NewCommit,
   type NewPullRequest,
   type NewPush,
+  type NewUpdate,
   type Publication,
   type PushedFile,
   type PushObstacle,
@@ -29,8 +30,9 @@ import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
 import { fastForwardDefault } from '@/server/projects/push';
+import { defaultBranchRefused } from '@/server/projects/session-branch';
 import type { ProjectMirror } from '@/server/projects/upstream';
-import { SandboxError } from '@/server/sandbox/sandbox';
+import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import { type Scanner, scannerFor } from '@/server/secrets/scanner';
 import type { SecretStores } from '@/server/secrets/stored-secrets';
 import type { Session } from '@/server/session/session';
@@ -44,9 +46,10 @@ import type { Held } from './git-steps';
 import { type Opened, type Publisher, type PublishingHooks, type Pushed, tellAll } from './hooks';
 import { Lister } from './listing';
 import { push } from './push';
+import { rebasesOf, replay, requireRebasable } from './rebase';
 import { type RecordedAction, recordAction } from './record';
 import { templatesIn } from './templates';
-import { abandonMerge, decideConflict, mergeFrom } from './update';
+import { abandonMerge, decideConflict, mergeFrom, replacedOnBranch } from './update';
 
 export interface PublishingServices
   extends ForgeServices,
@@ -75,6 +78,7 @@ export class Publishing {
     const branchStatus = await this.#branchStatus();
     const {
       baseCommit: _tip,
+      rebased: _rebased,
       shared: _shared,
       sharedAside: _aside,
       start: _start,
@@ -85,7 +89,7 @@ export class Publishing {
     return {
       ...shown,
       ...listing,
-      obstacles: this.#obstaclesTo(pushedFiles),
+      obstacles: this.#obstaclesTo(shown.branch, pushedFiles),
       blocked: this.#obstacle(),
       forge: forgeOf(this.services, this.row.projectId)?.kind ?? null,
       pullRequest: findPullRequest(this.services.database, this.row.id),
@@ -95,15 +99,21 @@ export class Publishing {
 
   commit(wanted: NewCommit): Promise<Publication> {
     this.#session.authority.requireOwner();
-    return this.#act('committing', () => this.#alone((held) => commitChanges(held, wanted)));
+    return this.#act('committing', () =>
+      this.#alone(async (held) => {
+        const { operation, rebasing } = held.branchStatus;
+        await commitChanges(held, wanted);
+        if (operation === 'merge' && rebasing) await this.#replay(held, rebasing);
+      }),
+    );
   }
 
-  async update(from: UpdateSource): Promise<Publication> {
+  async update(wanted: NewUpdate): Promise<Publication> {
     const after = await this.#act('updating', async () => {
       this.#session.authority.requireOwner();
       requireAgentsAtRest(this.#session);
       await this.services.projects.fetch(this.row.projectId);
-      return (await this.#aloneAtRest((held) => mergeFrom(held, from))).join('\n');
+      return (await this.#aloneAtRest((held) => this.#update(held, wanted))).join('\n');
     });
     const { base, commits, dropped, warning } = after;
     if (dropped.length === 0) return after;
@@ -115,6 +125,27 @@ export class Publishing {
       `A push would bring back:\n${firstOf(named)}`;
     this.#session.log.notify('warning', text);
     return { ...after, warning: warning ? `${warning}\n${text}` : text };
+  }
+
+  async #update(held: Held, wanted: NewUpdate): Promise<string[]> {
+    const { from } = wanted;
+    const replaced = from === 'branch' ? await replacedOnBranch(held) : undefined;
+    // A merge would bring the commits back beside their copies.
+    const how = replaced ? 'rebase' : wanted.how;
+    if (how === 'rebase') await requireRebasable(held);
+    const problems = await mergeFrom(held, { from, how }, replaced);
+    if (how === 'rebase') await this.#replay(held, from);
+    return problems;
+  }
+
+  /** Waits, if the merge has conflicts, for the commit that finishes it. */
+  async #replay(held: Held, from: UpdateSource): Promise<void> {
+    const branchStatus = await this.#branchStatus(held.holder);
+    if (branchStatus.operation || !(await replay(this.services.database, { ...held, branchStatus }, from))) return;
+    const { branch, base, head } = branchStatus;
+    const onto = from === 'base' ? base : `what was pushed to it`;
+    const told = `rebased ${branch} onto ${onto}.`;
+    this.#record({ action: 'branch.rebased', subject: branch, details: { from, before: head }, told });
   }
 
   abandonMerge(): Promise<Publication> {
@@ -149,9 +180,8 @@ export class Publishing {
           workspace,
           lister: this.#lister(),
           record,
-          obstaclesTo: (files) => this.#obstaclesTo(files),
-          onPushed: (pushed) =>
-            tellAll(this.services.hooks, (hooks) => hooks.afterPush?.({ ...this.#publisher, ...pushed })),
+          obstaclesTo: (branch, files) => this.#obstaclesTo(branch, files),
+          publisher: this.#publisher,
         },
         wanted,
       );
@@ -283,9 +313,9 @@ export class Publishing {
     return new Lister(this.#session.workspace, this.#mirror, () => this.#scanner());
   }
 
-  #branchStatus(): Promise<BranchStatus> {
-    const { workspace, row } = this.#session;
-    return branchStatusOf(workspace, this.#mirror, row);
+  #branchStatus(executor: Executor = this.#session.workspace): Promise<BranchStatus> {
+    const { row } = this.#session;
+    return branchStatusOf(executor, this.#mirror, row, rebasesOf(this.services.database, row.id));
   }
 
   /** `work` may give a warning. */
@@ -302,7 +332,7 @@ export class Publishing {
     try {
       return await workspace.alone(async (holder) => {
         const mirror = this.#mirror;
-        const branchStatus = await branchStatusOf(holder, mirror, session.row);
+        const branchStatus = await this.#branchStatus(holder);
         return work({ sessionId, holder, intents, mirror, branchStatus, variables });
       });
     } catch (error) {
@@ -325,7 +355,11 @@ export class Publishing {
     recordAction(this.services, this.row, this.person, { ...action, byAgent: this.byAgent });
   }
 
-  #obstaclesTo(files: PushedFile[]): PushObstacle[] {
+  #obstaclesTo(branch: string, files: PushedFile[]): PushObstacle[] {
+    if (branch === this.#mirror.defaultBranch) {
+      const { code, message } = defaultBranchRefused(409, branch, 'Fork the session to get a branch for its work, or download it.');
+      return [{ code, message }];
+    }
     return this.services.hooks.flatMap((hooks) => hooks.obstacleToPush?.(this.#session.row, files) ?? []);
   }
 

@@ -19,7 +19,10 @@ import type { Executor } from '@/server/sandbox/sandbox';
 import { plural } from '@/server/tools/wording';
 import { type BranchStatus, branchStatusOf, requireSettled } from './branch-status';
 import { firstOf } from './conflicts';
+import { type Publisher, type PublishingHooks, tellAll } from './hooks';
+import { forgetPush, notePush } from './interrupted-pushes';
 import type { Lister } from './listing';
+import { rebasesOf } from './rebase';
 import type { RecordedAction } from './record';
 
 export interface Pusher {
@@ -29,8 +32,9 @@ export interface Pusher {
   workspace: Executor;
   lister: Lister;
   record: (action: RecordedAction) => void;
-  obstaclesTo: (files: PushedFile[]) => PushObstacle[];
-  onPushed: (pushed: { branch: string; base: string; commit: string }) => Promise<void>;
+  obstaclesTo: (branch: string, files: PushedFile[]) => PushObstacle[];
+  publisher: Publisher;
+  hooks: readonly PublishingHooks[];
 }
 
 // The branches of a team's tasks are named after the session's.
@@ -80,9 +84,10 @@ async function takeName({ database, row, workspace, record }: Pusher, branch: st
 }
 
 export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
-  const { projects, row, workspace, lister, record } = pusher;
-  const { replacing, overrule } = wanted;
-  const look = (): Promise<BranchStatus> => branchStatusOf(workspace, projects.mirrorOf(row.projectId), row);
+  const { database, projects, row, workspace, lister, record, publisher } = pusher;
+  const { overrule } = wanted;
+  let { replacing } = wanted;
+  const look = (): Promise<BranchStatus> => branchStatusOf(workspace, projects.mirrorOf(row.projectId), row, rebasesOf(database, row.id));
   let branchStatus = await look();
   requireSettled(branchStatus);
   requireHead(branchStatus, wanted.commit);
@@ -104,12 +109,14 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     branchStatus = await look();
     requireHead(branchStatus, commit);
     const { branch, base, shared } = branchStatus;
+    // The lease holds the remote to this tip, all of whose commits the rebase has taken along.
+    if (branchStatus.overwrites) replacing ??= branchStatus.pushedCommit ?? undefined;
     const mirror = projects.mirrorOf(row.projectId);
     await withBundle(workspace, mirror, { commit, shared }, async (folder) => {
       const listing = await lister.listIn(folder, branchStatus, commit);
       const { findings, dropped, unpushed } = listing;
       requireListed(listing, wanted.listed ?? before.commits.map(({ id }) => id));
-      const [obstacle] = pusher.obstaclesTo(listing.pushedFiles);
+      const [obstacle] = pusher.obstaclesTo(branch, listing.pushedFiles);
       if (obstacle) throw new Refusal(409, obstacle.code, `Nothing was pushed. ${obstacle.message}`);
       requireOverruled(findings, overrule);
       // Before the push, so that no crash lets them leave off the record.
@@ -121,6 +128,7 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
       if (branch !== row.branch) await takeName(pusher, branch);
       // A kill can come between the remote's yes and the record of it.
       record({ action: 'push.started', subject: branch, details: details() });
+      notePush(database, { ...publisher, branch, base, commit });
       await pushBranch(workspace, mirror, folder, { commit, shared, branch, replacing });
       const returned =
         dropped.length > 0 ? ` It has ${plural(dropped.length, 'commit')} that ${base} dropped.` : '';
@@ -132,6 +140,8 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
       });
     });
   } catch (error) {
+    // Where the remote has said no, there is nothing to follow up.
+    if (error instanceof Refusal && error.status === 409) forgetPush(database, row.id);
     record({
       action: 'push.failed',
       subject: branchStatus.branch,
@@ -139,7 +149,9 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     });
     throw error;
   }
-  await pusher.onPushed({ branch: branchStatus.branch, base: branchStatus.base, commit });
+  const pushed = { ...publisher, branch: branchStatus.branch, base: branchStatus.base, commit };
+  await tellAll(pusher.hooks, (hooks) => hooks.afterPush?.(pushed));
+  forgetPush(database, row.id);
   await runScript(workspace, {
     text: 'git update-ref "refs/remotes/origin/$BRANCH" "$COMMIT"',
     env: { BRANCH: branchStatus.branch, COMMIT: commit },

@@ -1,14 +1,12 @@
 // The files that a push changes as the session's own work: not those that the base brought, or that the branch has already.
 import type { PushedFile } from '@/lib/protocol/publishing';
-import { filesBetween, filesOfCommits, type FileVersion, forkPoint, walk } from './commit-files';
+import { EMPTY_TREE, filesBetween, filesOfCommits, type FileVersion, forkPoint, forkPoints, walk } from './commit-files';
 
 interface Push {
   commit: string;
   bases: string[];
   /** The branch's tip on the remote. */
   pushedCommit: string | null;
-  /** The files that `commit` has changed against its base. */
-  last: FileVersion[];
 }
 
 const GONE = 'gone';
@@ -22,17 +20,21 @@ function* editsOf(versions: FileVersion[]): Generator<{ path: string; from: stri
   }
 }
 
-const editsByPath = (versions: FileVersion[]): Map<string, string> =>
-  new Map([...editsOf(versions)].map(({ path, from, to }) => [path, `${from} ${to}`]));
+function editsByPath(versions: FileVersion[]): Map<string, string> {
+  const edits = new Map<string, string>();
+  for (const { path, from, to } of editsOf(versions)) edits.set(path, `${edits.get(path) ?? ''} ${from} ${to}`);
+  return edits;
+}
+
+/** Against each fork point, since a merge into the base goes by them all. */
+async function editsAgainstBase(folder: string, tip: string, bases: string[]): Promise<Map<string, string>> {
+  const points = await forkPoints(folder, tip, bases);
+  return editsByPath((await Promise.all(points.map((point) => filesBetween(folder, point, tip)))).flat());
+}
 
 /** The paths where the branch stands otherwise against its base than it did at `tip`. A merge cannot hide one. */
-async function changedSince(
-  folder: string,
-  tip: string,
-  { commit, bases, last }: Push,
-): Promise<Set<string>> {
-  const had = editsByPath(await filesBetween(folder, await forkPoint(folder, tip, bases), tip));
-  const has = editsByPath(last);
+async function changedSince(folder: string, tip: string, { commit, bases }: Push, has: Map<string, string>): Promise<Set<string>> {
+  const had = await editsAgainstBase(folder, tip, bases);
   const differing = editsByPath(await filesBetween(folder, tip, commit));
   return new Set([
     ...[...has.keys()].filter((path) => has.get(path) !== had.get(path)),
@@ -42,13 +44,14 @@ async function changedSince(
 }
 
 async function lastingPaths(folder: string, push: Push): Promise<Set<string>> {
-  const { commit, pushedCommit, last } = push;
-  if (!pushedCommit) return new Set(editsByPath(last).keys());
-  const changed = await changedSince(folder, pushedCommit, push);
+  const { commit, bases, pushedCommit } = push;
+  const has = await editsAgainstBase(folder, commit, bases);
+  if (!pushedCommit) return new Set(has.keys());
+  const changed = await changedSince(folder, pushedCommit, push, has);
   const parted = await forkPoint(folder, commit, [pushedCommit]);
   if (parted === pushedCommit) return changed;
   // What others have pushed, and the workspace has yet to take, is no change of the session's.
-  const sinceParting = await changedSince(folder, parted, push);
+  const sinceParting = parted === EMPTY_TREE ? has : await changedSince(folder, parted, push, has);
   return new Set([...changed].filter((path) => sinceParting.has(path)));
 }
 

@@ -48,14 +48,16 @@ export function publishingRoutes(services: PublishingServices): Route[] {
       handle: (input) => publishing(input).commit(input.body),
     }),
     defineRoute('post', '/sessions/{id}/publish/update', {
-      summary: 'Merge the base branch into the workspace; conflicts leave the merge open',
+      summary: 'Merge the base branch into the workspace, or rebase onto it; conflicts leave the merge open',
       description:
         'It needs committed work, and no agent in a turn. With `branch` it merges what others pushed to ' +
-        "the session's own branch.",
+        "the session's own branch. A rebase begins as that merge, so its conflicts are settled once; the commit " +
+        'that finishes it then replays up to 500 commits, ending at the same files. 409 `base_rewritten` if they ' +
+        'include some that a force-push dropped from the base.',
       access: 'session:drive',
       body: newUpdate,
       response: publication,
-      handle: (input) => publishing(input).update(input.body.from),
+      handle: (input) => publishing(input).update(input.body),
     }),
     defineRoute('post', '/sessions/{id}/publish/update/abandon', {
       summary: 'Abandon the open merge',
@@ -82,7 +84,9 @@ export function publishingRoutes(services: PublishingServices): Route[] {
         'It fetches first. 409 `not_listed` if the workspace is no longer at `commit`, or the branch ' +
         'would get a commit that is not in `listed`; without them, the list from just before the fetch ' +
         'counts. 409 `findings` for secrets, conflict markers and files over 20 MB, unless their ids are ' +
-        'in `overrule`. 409 also while the plan lacks required approvals.',
+        'in `overrule`. 409 also while the plan lacks required approvals, `outside_plan` for files that it does ' +
+        "not cover, and `default_branch` if the session's has become that. After a rebase it replaces the " +
+        'commits that were rebased, and gives `branch_moved` if the branch has any others.',
       access: 'session:drive',
       body: newPush,
       response: publication,
@@ -130,7 +134,7 @@ export function publishingRoutes(services: PublishingServices): Route[] {
         const file = await publishing(input).download(format);
         const headers = {
           'content-type': MEDIA_TYPES[format],
-          'content-disposition': `attachment; filename="${input.session.branch.replace('/', '-')}.${format}"`,
+          'content-disposition': `attachment; filename="${input.session.branch.replaceAll(/[^\w.-]/g, '-')}.${format}"`,
         };
         return new Response(Readable.toWeb(file.createReadStream()), { headers });
       },

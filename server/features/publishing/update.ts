@@ -1,29 +1,36 @@
 // Merges the base branch, or what others pushed to the session's, into the workspace, and ends such a merge.
 import { z } from 'zod';
 import { UPDATED_BASE_REF } from '@/lib/executor/checkpoints';
-import { commitId, type Decision, newDecision, type UpdateSource } from '@/lib/protocol/publishing';
+import { commitId, type Decision, newDecision, type NewUpdate } from '@/lib/protocol/publishing';
 import { Refusal } from '@/server/platform/refusal';
 import { SET_ORIGIN_HEAD, tryLargeFiles } from '@/server/projects/check-out';
-import { knownCommits, pinMerged } from '@/server/projects/mirror-contents';
+import { countBeyond, knownCommits, pinMerged } from '@/server/projects/mirror-contents';
 import { sendCommits } from '@/server/projects/send-commits';
 import { bringSubmodules } from '@/server/projects/submodules/check-out';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { readScript, runScript, SNAPSHOT } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
 import type { Intent } from '@/server/session/intents';
-import { requireSettled } from './branch-status';
+import { rebaseSubject, requireSettled } from './branch-status';
+import { EMPTY_TREE, forkPoint } from './commit-files';
 import { AFTER_A_KILL, carryOut, type Held } from './git-steps';
 
 const KEPT_REF = 'refs/berth/abandoned';
 const FAILED = 'git failed in the workspace.';
 
 // Conflicts are no failure: the merge stays open. Sessions of an empty project share no first commit.
+// After a rebase, the head counts for this one merge as a child of what it replaced, so only what is new comes in.
 const MERGE = `
 git update-ref "refs/remotes/origin/$BERTH_NAME" "$BERTH_COMMIT"
 if [ "$BERTH_FROM" = base ]; then git update-ref ${UPDATED_BASE_REF} "$BERTH_COMMIT"; fi
 (DEFAULT=$BERTH_DEFAULT; ${SET_ORIGIN_HEAD})
+if [ -n "$BERTH_REPLACED" ]; then
+  export GIT_REPLACE_REF_BASE=refs/berth/replaced/
+  git replace --force --graft HEAD $(git rev-parse HEAD^@) "$BERTH_REPLACED"
+  trap "git replace --delete $(git rev-parse HEAD) >/dev/null" EXIT
+fi
 git merge --quiet --ff --no-edit --no-overwrite-ignore --allow-unrelated-histories \\
-  -m "Merge origin/$BERTH_NAME" "refs/remotes/origin/$BERTH_NAME" ||
+  -m "$BERTH_SUBJECT" "refs/remotes/origin/$BERTH_NAME" ||
   { status=$?; [ $status = 1 ] && [ -n "$(git ls-files --unmerged)" ] || exit $status; }
 `;
 
@@ -113,8 +120,16 @@ export const decisionIntent = (mirrorOf: MirrorOf): Intent<Decision> => ({
   },
 });
 
+/** The newest commit of the remote's branch that the workspace has only as a rebase's copy. */
+export async function replacedOnBranch({ mirror: { folder }, branchStatus }: Held): Promise<string | undefined> {
+  const { pushedCommit, rebased, shared } = branchStatus;
+  const replaced = await knownCommits(folder, rebased.flatMap(({ replaces }) => replaces));
+  const newest = pushedCommit ? await forkPoint(folder, pushedCommit, replaced) : EMPTY_TREE;
+  return newest !== EMPTY_TREE && (await countBeyond(folder, newest, shared)) > 0 ? newest : undefined;
+}
+
 /** Gives a line for each submodule, or for the large files, that could not be had. */
-export async function mergeFrom(held: Held, from: UpdateSource): Promise<string[]> {
+export async function mergeFrom(held: Held, { from, how }: NewUpdate, replaced?: string): Promise<string[]> {
   const { holder, mirror, branchStatus, variables } = held;
   const { base, baseCommit, branch, pushedCommit, behindBase, behindBranch, shared, uncommitted, head } =
     branchStatus;
@@ -137,6 +152,8 @@ export async function mergeFrom(held: Held, from: UpdateSource): Promise<string[
     ...variables,
     BERTH_FROM: from,
     BERTH_NAME: name,
+    BERTH_SUBJECT: how === 'rebase' ? rebaseSubject(name) : `Merge origin/${name}`,
+    BERTH_REPLACED: replaced ?? '',
     BERTH_COMMIT: commit,
     BERTH_DEFAULT: mirror.defaultBranch,
   };
