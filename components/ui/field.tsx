@@ -48,6 +48,8 @@ type SelectProps<Value> = {
   options: readonly { value: Value; label: string }[];
   onValue: (value: Value) => void;
   disabled?: boolean;
+  /** The option whose value is empty then asks for a choice. */
+  required?: boolean;
 };
 
 export function Select<Value extends string>({ options, onValue, ...rest }: SelectProps<Value>): ReactNode {

@@ -56,7 +56,7 @@ function DownloadStep({ state }: { state: Publication }): ReactNode {
   const download = useMutation({
     async mutationFn(format: DownloadFormat) {
       const answer = await api.bytes('/sessions/{id}/publish/download', { id: sessionId, query: { format } });
-      saveAs(`${state.branch.replace('/', '-')}.${format}`, await answer.blob());
+      saveAs(`${state.branch.replaceAll('/', '-')}.${format}`, await answer.blob());
     },
   });
   return (

@@ -1,14 +1,17 @@
+import { useQuery } from '@tanstack/react-query';
 import { ExternalLink, GitMerge, GitPullRequest } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Slot } from '@/components/platform/feature';
 import { Link } from '@/components/platform/link';
+import { apiQuery } from '@/components/platform/queries';
 import { useSession } from '@/components/platform/session/session';
 import { useSessionRights } from '@/components/platform/session/session-rights';
-import { Banner } from '@/components/ui/banner';
+import { useWorkspace } from '@/components/platform/workspace/workspace';
+import { Banner, ErrorBanner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Checkbox } from '@/components/ui/checkbox';
 import { Opens } from '@/components/ui/dialog';
-import { TextField } from '@/components/ui/field';
+import { SelectField, TextField } from '@/components/ui/field';
 import { FormDialog, useFields } from '@/components/ui/form';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
@@ -28,7 +31,7 @@ export function RequestStep({ state, publishing }: StepProps): ReactNode {
           <Link href={`/projects/${projectId}/settings`} className="text-accent underline">
             project’s settings
           </Link>{' '}
-          whether it is on GitHub or GitLab.
+          whether it is on GitHub, GitLab or Gitea.
         </Remark>
       </Step>
     );
@@ -78,9 +81,14 @@ function RequestDialog({
     .filter(({ pushed, subject }) => pushed && !subject.startsWith('Merge '))
     .map(({ subject }) => subject)
     .toReversed();
+  const query = useQuery(apiQuery('/sessions/{id}/publish/templates', { id: useWorkspace().sessionId }));
+  const templates = query.data?.templates ?? [];
+  const [chosen, setChosen] = useState<string>();
+  const template = templates.find(({ path, usual }) => (chosen === undefined ? usual : path === chosen));
+  const summary = subjects.length > 1 ? subjects.map((subject) => `- ${subject}`).join('\n') : '';
   const { values, bind } = useFields({
     title: (subjects.length > 1 && sessionTitle) || subjects[0] || '',
-    description: subjects.length > 1 ? subjects.map((subject) => `- ${subject}`).join('\n') : '',
+    description: template?.text ?? summary,
     draft: false,
   });
   return (
@@ -93,12 +101,29 @@ function RequestDialog({
       onClose={onClose}
     >
       <TextField label="Title" required maxLength={240} {...bind('title')} />
+      {templates.some(({ usual }) => !usual) && (
+        <SelectField
+          label="Template"
+          options={[
+            ...(templates[0]?.usual ? [] : [{ value: '', label: 'None' }]),
+            ...templates.map(({ path }) => ({ value: path, label: path.slice(path.lastIndexOf('/') + 1) })),
+          ]}
+          value={template?.path ?? ''}
+          disabled={values.description !== '' && values.description !== (template?.text ?? summary)}
+          onValue={(path) => {
+            setChosen(path);
+            bind('description').onValue(templates.find((one) => one.path === path)?.text ?? summary);
+          }}
+        />
+      )}
       <WritingBox
         label="Description"
         placeholder="Description"
         className="max-h-80 min-h-28"
         {...bind('description')}
       />
+      <Remark>A link to this session is added, with its plan and its proof if it has them.</Remark>
+      <ErrorBanner error={query.error} />
       <Checkbox label="Mark it as a draft" checked={values.draft} onValue={bind('draft').onValue} />
       {state.unpushed > 0 && (
         <Banner tone="warning">It will lack {countOf(state.unpushed, 'commit')} until you push.</Banner>

@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
+import { type BranchChoice, BranchFields } from '@/components/features/branches';
 import { ModelField } from '@/components/features/models';
 import { api } from '@/components/platform/api';
 import { navigate } from '@/components/platform/link';
@@ -15,31 +16,22 @@ import type { SessionPolicy } from '@/lib/protocol/permissions';
 import type { Project } from '@/lib/protocol/projects';
 
 export function NewSessionDialog({ project, onClose }: { project: Project; onClose: () => void }): ReactNode {
-  const branches = useQuery(apiQuery('/projects/{id}/branches', { id: project.id }));
-  const [ref, setRef] = useState<string>();
+  const [where, setWhere] = useState<BranchChoice>({});
   const [stance, setStance] = useState<Partial<SessionPolicy>>({});
   const [model, setModel] = useState<ModelChoice>();
   const [team, setTeam] = useState(false);
-  const body = { projectId: project.id, ...stance, ref, model, team };
-  const defaultBranch = branches.data?.defaultBranch ?? project.defaultBranch;
-  const names = [...new Set([defaultBranch, ...(branches.data?.branches ?? [])])];
+  const body = { projectId: project.id, ...stance, ...where, model, team };
 
   return (
     <FormDialog
       title={`New session in ${project.name}`}
-      description="It gets a sandbox and a branch of its own, so the branch that you start from stays as it is."
+      description="It gets a sandbox of its own. Nothing reaches the repository until it is pushed."
       action="Start session"
       onSubmit={() => api.post('/sessions', { body })}
       onDone={({ id }) => navigate(`/sessions/${id}`)}
       onClose={onClose}
     >
-      <SelectField
-        label="Branch"
-        hint={branches.isPending ? 'Fetching the branches…' : 'The session starts from its latest commit.'}
-        options={names.map((name) => ({ value: name, label: name }))}
-        value={ref ?? defaultBranch}
-        onValue={setRef}
-      />
+      <BranchFields project={project} value={where} onValue={setWhere} />
       <StanceFields project={project} value={stance} onValue={setStance} />
       <Checkbox
         label="Team"
@@ -48,7 +40,6 @@ export function NewSessionDialog({ project, onClose }: { project: Project; onClo
         onValue={setTeam}
       />
       <ModelField projectId={project.id} value={model} onValue={setModel} />
-      <ErrorBanner error={branches.error} />
     </FormDialog>
   );
 }

@@ -42,7 +42,7 @@ export class ProjectPages {
   /** On a project's page. Ends in the session, and gives its id. */
   async startSession(branch?: string): Promise<string> {
     await this.page.getByRole('button', { name: 'New session' }).click();
-    if (branch) await this.dialog.getByLabel('Branch').selectOption(branch);
+    if (branch) await this.dialog.getByLabel('Start from').selectOption(branch);
     await this.dialog.getByRole('button', { name: 'Start session' }).click();
     await this.page.waitForURL('**/sessions/*');
     return new URL(this.page.url()).pathname.replace('/sessions/', '');

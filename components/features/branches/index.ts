@@ -1,0 +1,2 @@
+export { type BranchChoice, BranchFields } from './branch-fields';
+export { BranchPattern } from './branch-pattern';
