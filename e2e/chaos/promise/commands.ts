@@ -134,7 +134,11 @@ async function push(world: World, kill: Kill): Promise<void> {
   const { remote } = world;
   const { branch, commits, head } = await standingOf(world);
   const allowed = [...remote.allCommits(), ...commits.map(({ id }) => id)];
+  const theirs = remote.theirsOn(branch);
   const outcome = await world.killing(kill, () => world.ask('POST', '/publish/push', {}));
+  const kept = remote.theirsOn(branch);
+  expect(
+ theirs.filter((name) => !kept.includes(name)), "Colleagues' commits that the push dropped").toEqual([]);
   if (outcome?.ok) expect(remote.tipOf(branch)).toBe(head);
   const unlisted = remote.allCommits().filter((id) => !allowed.includes(id));
   expect(unlisted, 'Commits that Publish did not list').toEqual([]);
@@ -240,11 +244,12 @@ const COMMANDS: [number, fc.Arbitrary<Command>][] = [
     10,
     command(
       'commit and update',
-      async (world, from: string, kill: Kill) => {
+      async (world, from: string, how: string, kill: Kill) => {
         await commit(world, null);
-        await world.killing(kill, () => world.ask('POST', '/publish/update', { from }));
+        await world.killing(kill, () => world.ask('POST', '/publish/update', { from, how }));
       },
       fc.constantFrom('base', ...updateSource.options),
+      fc.constantFrom('merge', 'rebase'),
       killWithin(500),
     ),
   ],

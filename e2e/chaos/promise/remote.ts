@@ -59,11 +59,17 @@ export class Remote {
     return lines(this.#repository.git('rev-list', '--branches'));
   }
 
+  /** The colleagues' commits in its history. */
+  theirsOn(branch: string): string[] {
+    const subjects = this.tipOf(branch) ? lines(this.#repository.git('log', '--format=%s', branch)) : [];
+    return subjects.filter((subject) => Remote.isTheirs(subject));
+  }
+
   /** The branch keeps all the work of others that its history holds, and nothing has arrived that must not. */
   check(branch: string): void {
     const git = (...args: string[]): string => this.#repository.git(...args);
     if (!this.tipOf(branch)) return;
-    const merged = lines(git('log', '--format=%s', branch)).filter((subject) => Remote.isTheirs(subject));
+    const merged = this.theirsOn(branch);
     const files = lines(git('ls-tree', '--name-only', branch));
     const shared = lines(git('show', `${branch}:${SHARED}`));
     const lost = merged.filter(

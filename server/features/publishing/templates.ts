@@ -1,5 +1,5 @@
 // A repository's pull-request templates, from the places where its forge looks.
-import { parseDocument } from 'yaml';
+import { parse } from 'yaml';
 import { z } from 'zod';
 import type { ForgeKind } from '@/lib/protocol/forge';
 import { MAX_DESCRIPTION_CHARS, type Template } from '@/lib/protocol/publishing';
@@ -18,7 +18,7 @@ const GITHUB_FOLDERS = ['.github', '', 'docs'];
 const MAX_TEMPLATES = 30;
 
 /** Folders, the first of which wins, and the name of the file there that the forge uses unasked. Case does not count. */
-const PLACES: Record<string, { folders: string[]; usual: RegExp; choices: string[] }> = {
+const PLACES: Record<ForgeKind, { folders: string[]; usual: RegExp; choices: string[] }> = {
   github: {
     folders: GITHUB_FOLDERS,
     usual: /^pull_request_template(\.(md|markdown|txt))?$/i,
@@ -44,20 +44,27 @@ const form = z.object({
         .object({
           label: z.coerce.string(),
           value: z.coerce.string(),
-          options: z.array(z.union([z.object({ label: z.coerce.string() }), z.unknown()])),
+          options: z.array(z.unknown()),
         })
         .partial()
         .default({}),
     }),
   ),
 });
-const box = z.object({ label: z.string() });
+const box = z.object({ label: z.coerce.string() });
+
+/** Gitea ignores a form that it cannot read. */
+function fieldsOf(text: string): z.infer<typeof form>['body'] {
+  try {
+    return form.parse(parse(text, { logLevel: 'error' })).body;
+  } catch {
+    return [];
+  }
+}
 
 /** Gitea's forms have fields, each of which becomes a heading. */
 function formAsMarkdown(text: string): string {
-  const document = parseDocument(text);
-  const fields = document.errors.length > 0 ? [] : (form.safeParse(document.toJS()).data?.body ?? []);
-  return fields
+  return fieldsOf(text)
     .flatMap(({ type, attributes: { label, value, options = [] } }) => {
       if (!label) return [];
       const boxes = options.flatMap((option) => box.safeParse(option).data ?? []);
@@ -67,7 +74,7 @@ function formAsMarkdown(text: string): string {
     .join('\n\n');
 }
 
-function markdownOf(kind: string, path: string, bytes: Buffer): string {
+function markdownOf(kind: ForgeKind, path: string, bytes: Buffer): string {
   const text = decodeText(bytes).replaceAll(/\r\n?/g, '\n').replaceAll('\0', '');
   if (/\.ya?ml$/i.test(path)) return formAsMarkdown(text);
   return kind === 'gitea' ? text.replace(/^---+[ \t]*\n(?:[^]*?\n)?---+[ \t]*(\n|$)/, '') : text;
@@ -79,7 +86,7 @@ export async function templatesIn(
   commit: string,
   kind: ForgeKind,
 ): Promise<Template[]> {
-  const { folders = [], usual = /$^/, choices = [] } = PLACES[kind] ?? {};
+  const { folders, usual, choices } = PLACES[kind];
   const root = await repository.objects.list(commit);
   async function filesIn(folder: string): Promise<{ name: string; path: string }[]> {
     let [entries, above]: [TreeEntry[], string] = [root, ''];
