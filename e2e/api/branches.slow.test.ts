@@ -73,7 +73,7 @@ test("a project's pattern names sessions and forks, and some files are committed
   const project = await addProject();
   const setPattern = (pattern) => ask(api, 'PUT', `/projects/${project.id}/branch-pattern`, { pattern });
   expect((await setPattern('{name}/x')).message).toContain('The pattern has "{name}"');
-  await setPattern('设计/$work\'s-{date}');
+  await setPattern("设计/$work's-{date}");
   const session = await project.open();
   expect(session.branch).toMatch(/^设计\/\$work's-\d{4}-\d\d-\d\d$/);
 
@@ -82,7 +82,10 @@ test("a project's pattern names sessions and forks, and some files are committed
   );
   const commit = (paths) => session.post('/publish/commit', { message: 'Some', paths });
   for (const path of ['shared.txt', 'absent', '../outside'])
-    expect(await commit(['other.txt', path])).toMatchObject({ status: 409, message: expect.stringContaining(path) });
+    expect(await commit(['other.txt', path])).toMatchObject({
+      status: 409,
+      message: expect.stringContaining(path),
+    });
   const { files } = await commit(['*.txt', 'logo.bin', 'moved.bin']);
   expect(files.map(({ path }) => path)).toEqual(['staged.txt', 'other.txt']);
   await session.post('/publish/push');
@@ -109,7 +112,13 @@ test("two sessions carry on a colleague's branch, and no rewind, fork, archive o
   const second = await project.open({ branch: 'feature', ref: 'feature' });
   expect(await second.notices()).toContain('Another session pushes to feature too');
   const tip = remote.git('rev-parse', 'feature');
-  expect(await first.state()).toMatchObject({ base: 'main', head: tip, checkedOut: 'feature', unpushed: 0, behindBase: 1 });
+  expect(await first.state()).toMatchObject({
+    base: 'main',
+    head: tip,
+    checkedOut: 'feature',
+    unpushed: 0,
+    behindBase: 1,
+  });
   const before = await first.mark();
   expect(await first.changed('session')).toEqual([]);
 
@@ -147,18 +156,29 @@ test("a rebase settles conflicts once, and its push never drops a colleague's co
   await session.post('/publish/push');
   remote.commit('Base', { 'shared.txt': lines('theirs'), 'logo.bin': '\0theirs', 'base.txt': 'base\n' });
 
-  expect(await session.post('/publish/update', REBASE)).toMatchObject({ rebasing: 'base', conflicts: { length: 2 } });
+  expect(await session.post('/publish/update', REBASE)).toMatchObject({
+    rebasing: 'base',
+    conflicts: { length: 2 },
+  });
   const abandoned = await session.post('/publish/update/abandon');
   expect([abandoned.head, abandoned.rebasing, abandoned.uncommitted]).toEqual([head, undefined, 0]);
   await session.post('/publish/update', REBASE);
   expect(await session.post('/publish/commit')).toMatchObject({ code: 'conflicts' });
   await session.post('/publish/update/decide', { path: 'logo.bin', keep: 'theirs' });
   await session.write('shared.txt', lines('both', 'later'));
-  expect(await session.post('/publish/commit')).toMatchObject({ overwrites: true, behindBranch: 0, totalCommits: 3, uncommitted: 0 });
+  expect(await session.post('/publish/commit')).toMatchObject({
+    overwrites: true,
+    behindBranch: 0,
+    totalCommits: 3,
+    uncommitted: 0,
+  });
 
   project.colleagueOn('feature', 'Meanwhile', { 'meanwhile.txt': 'meanwhile\n' });
   expect(await session.post('/publish/push')).toMatchObject({ code: 'branch_moved' });
-  expect(await session.post('/publish/update', { from: 'branch' })).toMatchObject({ conflicts: [], overwrites: true });
+  expect(await session.post('/publish/update', { from: 'branch' })).toMatchObject({
+    conflicts: [],
+    overwrites: true,
+  });
   expect(await session.post('/publish/push')).toMatchObject({ unpushed: 0, overwrites: false });
   expect(project.history('feature')).toEqual(['Begun', 'Clash', 'Later', 'Meanwhile']);
   expect(remote.git('rev-parse', 'feature~4')).toBe(remote.git('rev-parse', 'main'));
@@ -192,7 +212,10 @@ test('a rebase that was handed over or killed can be finished, and one that woul
   const hang = `grep -q ${session.branch} && [ ! -e .git/reached ] && touch .git/reached && sleep 300; true`;
   await session.run(`mkdir -p .git/hooks; printf '#!/bin/sh\\n%s\\n' '${hang}' >${hook}; chmod +x ${hook}`);
   const cut = Promise.allSettled([session.post('/publish/update', REBASE)]);
-  await until('git to get there', async () => (await api.request('GET', `/sessions/${session.id}/file?path=.git/reached`)).ok);
+  await until(
+    'git to get there',
+    async () => (await api.request('GET', `/sessions/${session.id}/file?path=.git/reached`)).ok,
+  );
   await berth.kill();
   await cut;
   await berth.restart();
@@ -210,11 +233,17 @@ test('a rebase that was handed over or killed can be finished, and one that woul
 test("on Gitea, an open pull request is carried on with its base, and a new one gets the repository's template", async () => {
   const [ada, stranger] = [await gitea.createUser(), await gitea.createUser()];
   const template = '\uFEFF---\r\nname: Change\r\n---\r\n## Why\r\n';
-  const repository = await ada.createRepository({ '.gitea/PULL_REQUEST_TEMPLATE.md': template }, { isPrivate: false });
+  const repository = await ada.createRepository(
+    { '.gitea/PULL_REQUEST_TEMPLATE.md': template },
+    { isPrivate: false },
+  );
   await repository.commit({ 'release.txt': 'release\n' }, { branch: 'release', from: 'main' });
   await repository.commit({ 'fix.txt': 'fix\n' }, { branch: 'fix', from: 'release' });
   const pullRequest = await repository.openPull('Fix', 'fix', { base: 'release' });
-  await (await repository.as(stranger).fork()).commit({ 'x.txt': 'x\n' }, { branch: 'outside', from: 'main' });
+  await (await repository.as(stranger).fork()).commit(
+    { 'x.txt': 'x\n' },
+    { branch: 'outside', from: 'main' },
+  );
   const fromFork = await repository.as(stranger).openPull('Outside', `${stranger.login}:outside`);
   const projectId = await repository.addToBerth(api);
   const create = (number) => ask(api, 'POST', '/sessions', { projectId, pullRequest: number });
@@ -223,7 +252,12 @@ test("on Gitea, an open pull request is carried on with its base, and a new one 
   ]);
   expect(await create(fromFork)).toMatchObject({ status: 409, code: 'from_fork' });
 
-  const carried = { branch: 'fix', base: 'release', pullRequest: { number: pullRequest }, changes: [{ path: 'fix.txt' }] };
+  const carried = {
+    branch: 'fix',
+    base: 'release',
+    pullRequest: { number: pullRequest },
+    changes: [{ path: 'fix.txt' }],
+  };
   expect(await (await open(projectId, { branch: 'fix' })).state()).toMatchObject(carried);
   const session = await open(projectId, { pullRequest });
   expect(await session.state()).toMatchObject(carried);

@@ -106,7 +106,9 @@ export const publication = z.object({
   head: commitId.nullable(),
   checkedOut: z.string().nullable().describe("The workspace's current branch"),
   operation: z.enum(['merge', 'rebase', 'cherry-pick', 'revert']).optional().describe('Begun, not finished'),
-  rebasing: updateSource.optional().describe('The open merge, or the last commit, is the first half of a rebase onto this'),
+  rebasing: updateSource
+    .optional()
+    .describe('The open merge, or the last commit, is the first half of a rebase onto this'),
   files: z.array(uncommittedFile).describe('Conflicts first; at most 200'),
   uncommitted: z.number(),
   conflicts: z.array(conflict).describe('Those that nobody has decided yet'),

@@ -63,7 +63,9 @@ export const newSession = z.object({
     .min(1)
     .max(255)
     .optional()
-    .describe('A branch, tag or commit to start from, or the branch that an existing `branch` goes into; else the default branch'),
+    .describe(
+      'A branch, tag or commit to start from, or the branch that an existing `branch` goes into; else the default branch',
+    ),
   branch: z
     .string()
     .trim()

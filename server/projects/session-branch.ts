@@ -6,7 +6,11 @@ export const isSessionBranch = (name: string): boolean => /^berth(\/|-[0-9a-f]{8
 
 /** The project's rules and hooks are read from it. */
 export function defaultBranchRefused(status: 400 | 409, branch: string, advice: string): Refusal {
-  return new Refusal(status, 'default_branch', `${branch} is the default branch, which no session may push to. ${advice}`);
+  return new Refusal(
+    status,
+    'default_branch',
+    `${branch} is the default branch, which no session may push to. ${advice}`,
+  );
 }
 
 /** Git cannot have both `berth` and `berth/x`, so beside the first the name is `berth-x`. */

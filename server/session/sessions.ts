@@ -104,7 +104,10 @@ export class Sessions {
       owner,
       start: given,
       naming: start?.naming,
-    })) ?? { ...(given ?? (await projects.resolveRef(projectId, wanted.ref))), branch: await projects.branchFor(projectId, id) };
+    })) ?? {
+      ...(given ?? (await projects.resolveRef(projectId, wanted.ref))),
+      branch: await projects.branchFor(projectId, id),
+    };
     const { ref, commit, branch, branchCommit, warning } = beginning;
     const choice = this.services.models.choose(projectId, model);
     const { warnings } = await this.services.ruleBook.repository.settingsOf(projectId);

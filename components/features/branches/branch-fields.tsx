@@ -45,7 +45,8 @@ export function BranchFields(props: Props): ReactNode {
 
 function NewBranch({ project, value, onValue, branches }: Props & { branches: Branches }): ReactNode {
   const pattern = useQuery(apiQuery('/projects/{id}/branch-pattern', { id: project.id })).data?.pattern;
-  const exists = value.branch !== branches.defaultBranch && branches.names.includes(value.branch?.trim() ?? '');
+  const exists =
+    value.branch !== branches.defaultBranch && branches.names.includes(value.branch?.trim() ?? '');
   return (
     <div className="grid gap-3 sm:grid-cols-2">
       <SelectField
@@ -75,14 +76,20 @@ function ExistingBranch({ value, onValue, branches }: Props & { branches: Branch
         label="Branch"
         hint="The session pushes to it."
         required
-        options={[{ value: '', label: 'Choose one' }, ...optionsOf(names.filter((name) => name !== defaultBranch))]}
+        options={[
+          { value: '', label: 'Choose one' },
+          ...optionsOf(names.filter((name) => name !== defaultBranch)),
+        ]}
         value={value.branch ?? ''}
         onValue={(branch) => onValue({ branch: branch || undefined })}
       />
       <SelectField
         label="Goes into"
         hint={`Automatic is its pull request’s base, else ${defaultBranch}.`}
-        options={[{ value: '', label: 'Automatic' }, ...optionsOf(names.filter((name) => name !== value.branch))]}
+        options={[
+          { value: '', label: 'Automatic' },
+          ...optionsOf(names.filter((name) => name !== value.branch)),
+        ]}
         value={value.ref ?? ''}
         onValue={(ref) => onValue({ ...value, ref: ref || undefined })}
       />
@@ -90,7 +97,13 @@ function ExistingBranch({ value, onValue, branches }: Props & { branches: Branch
   );
 }
 
-function OpenPull({ project, value, onValue, request, sign }: Props & { request: string; sign: string }): ReactNode {
+function OpenPull({
+  project,
+  value,
+  onValue,
+  request,
+  sign,
+}: Props & { request: string; sign: string }): ReactNode {
   const query = useQuery(apiQuery('/projects/{id}/open-pulls', { id: project.id }));
   const pulls = query.data?.pulls ?? [];
   const chosen = pulls.find(({ number }) => number === value.pullRequest);
@@ -99,11 +112,18 @@ function OpenPull({ project, value, onValue, request, sign }: Props & { request:
     <>
       <SelectField
         label={request.charAt(0).toUpperCase() + request.slice(1)}
-        hint={chosen ? `The session pushes to ${chosen.branch}, which goes into ${chosen.base}.` : 'Those from forks are left out, since Berth cannot push there.'}
+        hint={
+          chosen
+            ? `The session pushes to ${chosen.branch}, which goes into ${chosen.base}.`
+            : 'Those from forks are left out, since Berth cannot push there.'
+        }
         required
         options={[
           { value: '', label: nothing },
-          ...pulls.map(({ number, title }) => ({ value: String(number), label: `${sign}${number} ${title}` })),
+          ...pulls.map(({ number, title }) => ({
+            value: String(number),
+            label: `${sign}${number} ${title}`,
+          })),
         ]}
         value={String(value.pullRequest ?? '')}
         onValue={(number) => onValue({ pullRequest: Number(number) || undefined })}

@@ -27,7 +27,13 @@ function PatternForm({ project: { id, role }, pattern }: { project: Project; pat
     await refresh('/projects/{id}/branch-pattern');
   };
   return (
-    <SettingsForm fields={fields} action="Save pattern" readOnly={role !== 'maintainer'} onSave={save} className="max-w-xl p-4">
+    <SettingsForm
+      fields={fields}
+      action="Save pattern"
+      readOnly={role !== 'maintainer'}
+      onSave={save}
+      className="max-w-xl p-4"
+    >
       <TextField
         label="Pattern"
         hint="It can have {id}, {user} and {date}, and {issue} and {title} where an issue starts the session."

@@ -29,10 +29,16 @@ export function CommitStep({ state, publishing }: StepProps): ReactNode {
           A {operation} is under way. Finish it in the terminal, or ask the agent to.
         </Banner>
       )}
-      {uncommitted > 0 ? <Files state={state} ticks={ticks} /> : !operation && <Remark>Everything is committed.</Remark>}
+      {uncommitted > 0 ? (
+        <Files state={state} ticks={ticks} />
+      ) : (
+        !operation && <Remark>Everything is committed.</Remark>
+      )}
       {operation === 'merge' && <OpenMerge state={state} publishing={publishing} />}
       {!operation && <Decisions state={state} publishing={publishing} />}
-      {!operation && uncommitted > 0 && <Message publishing={publishing} paths={paths} onDone={() => setUnticked([])} />}
+      {!operation && uncommitted > 0 && (
+        <Message publishing={publishing} paths={paths} onDone={() => setUnticked([])} />
+      )}
       <Outcome publishing={publishing} of={['commit', 'update/decide']} />
     </Step>
   );
@@ -99,9 +105,9 @@ function Message({ publishing, paths, onDone }: MessageProps): ReactNode {
     if (ready)
       publishing.run('commit', { message, paths }).then(
         () => {
- write('');
- onDone();
- },
+          write('');
+          onDone();
+        },
         () => undefined,
       );
   };
@@ -260,7 +266,10 @@ export function UpdateStep({ state, publishing }: StepProps): ReactNode {
   return (
     <Step title="Update" note={behindBase > 0 ? `${countOf(behindBase, 'commit')} behind` : 'Up to date'}>
       {rebasing && !operation && (
-        <Banner tone="info" actions={<Button {...button({ from: rebasing, how: 'rebase' })}>Finish rebase</Button>}>
+        <Banner
+          tone="info"
+          actions={<Button {...button({ from: rebasing, how: 'rebase' })}>Finish rebase</Button>}
+        >
           The last commit is the merge that a rebase begins with.
         </Banner>
       )}

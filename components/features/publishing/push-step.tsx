@@ -66,7 +66,9 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
       >
         <span className="truncate">Push {branch}</span>
       </Button>
-      {state.overwrites && <Remark>The rebased commits replace the pushed ones, unless somebody pushes first.</Remark>}
+      {state.overwrites && (
+        <Remark>The rebased commits replace the pushed ones, unless somebody pushes first.</Remark>
+      )}
       {!remote && <Remark>This project has no remote, so the branch goes to Berth’s own copy.</Remark>}
       <Outcome publishing={publishing} of={['push']} />
       {behindBranch > 0 && !state.operation && (

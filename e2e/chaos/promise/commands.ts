@@ -138,7 +138,9 @@ async function push(world: World, kill: Kill): Promise<void> {
   const outcome = await world.killing(kill, () => world.ask('POST', '/publish/push', {}));
   const kept = remote.theirsOn(branch);
   expect(
- theirs.filter((name) => !kept.includes(name)), "Colleagues' commits that the push dropped").toEqual([]);
+    theirs.filter((name) => !kept.includes(name)),
+    "Colleagues' commits that the push dropped",
+  ).toEqual([]);
   if (outcome?.ok) expect(remote.tipOf(branch)).toBe(head);
   const unlisted = remote.allCommits().filter((id) => !allowed.includes(id));
   expect(unlisted, 'Commits that Publish did not list').toEqual([]);

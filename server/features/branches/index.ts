@@ -51,7 +51,12 @@ export function branchesFeature(core: Core): Feature {
         const { defaultBranch } = projects.mirrorOf(id);
         const pulls = open
           .filter(({ fork, head }) => !fork && head.branch !== defaultBranch)
-          .map(({ number, title, head, base }) => ({ number, title, branch: head.branch, base: base.branch }));
+          .map(({ number, title, head, base }) => ({
+            number,
+            title,
+            branch: head.branch,
+            base: base.branch,
+          }));
         return { pulls: pulls.sort((a, b) => b.number - a.number) };
       },
     }),

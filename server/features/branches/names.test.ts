@@ -7,15 +7,25 @@ const id = '0a1b2c3d';
 
 test('git takes every name that Berth takes', () => {
   const piece = fc.constantFrom(...'a b é 设 / / . - @ { } $ " ~ * .lock HEAD'.split(' '), ' ');
-  const names = fc.sample(fc.array(piece, { maxLength: 5 }), { seed: 1, numRuns: 300 }).map((all) => all.join(''));
+  const names = fc
+    .sample(fc.array(piece, { maxLength: 5 }), { seed: 1, numRuns: 300 })
+    .map((all) => all.join(''));
   const taken = [...new Set(names)].filter((name) => !faultOfName(name));
   expect(taken.length).toBeGreaterThan(20);
   const env = { PATH: process.env.PATH };
-  expect(taken.filter((name) => spawnSync('git', ['check-ref-format', '--branch', name], { env, cwd: '/' }).status !== 0)).toEqual([]);
+  expect(
+    taken.filter(
+      (name) => spawnSync('git', ['check-ref-format', '--branch', name], { env, cwd: '/' }).status !== 0,
+    ),
+  ).toEqual([]);
 });
 
 test.each([
-  ['{user}/{issue}-{title}', { user: 'Zoë O’Neil', issue: '12', title: 'Fix: `a..b` & c!' }, 'zoe-o-neil/12-fix-a-b-c'],
+  [
+    '{user}/{issue}-{title}',
+    { user: 'Zoë O’Neil', issue: '12', title: 'Fix: `a..b` & c!' },
+    'zoe-o-neil/12-fix-a-b-c',
+  ],
   ['{user}/{issue}-{title}', { user: 'Ada' }, `ada/${id}`],
   ['{user}/{issue}-{id}-{title}', { user: '!!!' }, id],
   ['fix/{id}-{issue}_x', {}, `fix/${id}_x`],

@@ -39,7 +39,10 @@ export function clashOf(name: string, branches: string[]): string | undefined {
 }
 
 function slugOf(text: string): string {
-  const plain = text.normalize('NFKD').replaceAll(/(?<=[a-z])\p{M}+/giu, '').normalize('NFC');
+  const plain = text
+    .normalize('NFKD')
+    .replaceAll(/(?<=[a-z])\p{M}+/giu, '')
+    .normalize('NFC');
   let slug = headOf(plain.toLowerCase().replaceAll(/[^\p{L}\p{M}\p{N}]+/gu, '-'), MAX_PART_BYTES);
   while (Buffer.byteLength(slug) > MAX_PART_BYTES) slug = headOf(slug, slug.length - 1);
   return slug.replaceAll(/^-|-$/g, '');
@@ -48,11 +51,13 @@ function slugOf(text: string): string {
 /** A part that is missing goes with its separator. If nothing follows the last slash then, the id does. */
 function fill(pattern: string, parts: NameParts): string {
   const values = new Map(PLACEHOLDERS.map((name) => [`{${name}}`, slugOf(parts[name] ?? '')]));
-  const segments = pattern.split('/').map((segment) =>
-    segment
-      .replaceAll(/\{\w+\}/g, (placeholder) => values.get(placeholder) || '\0')
-      .replaceAll(/^(\0[-_.]*)+|[-_.]*\0/g, ''),
-  );
+  const segments = pattern
+    .split('/')
+    .map((segment) =>
+      segment
+        .replaceAll(/\{\w+\}/g, (placeholder) => values.get(placeholder) || '\0')
+        .replaceAll(/^(\0[-_.]*)+|[-_.]*\0/g, ''),
+    );
   return [...segments.slice(0, -1).filter(Boolean), segments.at(-1) || parts.id].join('/');
 }
 
@@ -71,6 +76,9 @@ export function requirePattern(pattern: string): void {
 export function nameFrom(pattern: string, parts: NameParts, taken: string[]): string {
   const name = fill(pattern, parts);
   const flat = name.replaceAll('/', '-');
-  const choices = [name, ...(name.includes(parts.id) ? [flat] : [`${name}-${parts.id}`, `${flat}-${parts.id}`])];
+  const choices = [
+    name,
+    ...(name.includes(parts.id) ? [flat] : [`${name}-${parts.id}`, `${flat}-${parts.id}`]),
+  ];
   return choices.find((one) => !faultOfName(one) && !clashOf(one, taken)) ?? `berth-${parts.id}`;
 }

@@ -113,8 +113,13 @@ async function rebuild(
     };
     await run(executor, MOVE, { ...env, ASIDE });
     const problems: string[] = [];
-    for (const commit of [branchCommit, branchCommit && base === start ? null : base].flatMap((each) => each ?? []))
-      problems.push(...(await tryLargeFiles(executor, mirror, commit)), ...(await bringSubmodules(executor, mirror, commit)));
+    for (const commit of [branchCommit, branchCommit && base === start ? null : base].flatMap(
+      (each) => each ?? [],
+    ))
+      problems.push(
+        ...(await tryLargeFiles(executor, mirror, commit)),
+        ...(await bringSubmodules(executor, mirror, commit)),
+      );
     await run(executor, `rm ${REBUILD_MARK}`);
     const at = head ? `, at the commit ${head.slice(0, 8)}` : '';
     return [

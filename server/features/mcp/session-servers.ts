@@ -145,8 +145,13 @@ export class SessionServers {
       isUntouched: () =>
         this.session.row.ref === findProject(database, this.#projectId)?.defaultBranch &&
         this.session.row.branchCommit === null &&
-        lastSeqOfTypes(database, sessionId, MAIN_AGENT, ['tool.started', 'files.edited', 'session.forked'], log.seq) ===
-          undefined,
+        lastSeqOfTypes(
+          database,
+          sessionId,
+          MAIN_AGENT,
+          ['tool.started', 'files.edited', 'session.forked'],
+          log.seq,
+        ) === undefined,
       warn: (text) => this.#warn([text]),
     });
   }

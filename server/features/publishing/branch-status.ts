@@ -188,7 +188,9 @@ export async function branchStatusOf(
   const replaced = rebased.flatMap(({ replaces }) => replaces);
   const lacking = await behind(pushedCommit);
   const behindBranch =
-    pushedCommit && lacking > 0 && replaced.length > 0 ? await countBeyond(folder, pushedCommit, [...shared, ...replaced]) : lacking;
+    pushedCommit && lacking > 0 && replaced.length > 0
+      ? await countBeyond(folder, pushedCommit, [...shared, ...replaced])
+      : lacking;
   const [merge] = all('merge');
   return {
     rebased,

@@ -84,14 +84,18 @@ export function walk(
 }
 
 /** There are several after merges in both directions. The empty tree, if they share no history. */
-export async function forkPoints(folder: string, commit: string, bases: string[]): Promise<[string, ...string[]]> {
+export async function forkPoints(
+  folder: string,
+  commit: string,
+  bases: string[],
+): Promise<[string, ...string[]]> {
   if (bases.length === 0) return [EMPTY_TREE];
-  const [point = EMPTY_TREE, ...others] = await gitLines(['merge-base', '--all', commit, ...bases], { folder }).catch(
-    (error: unknown) => {
-      if (error instanceof GitError && error.exitCode === 1) return [];
-      throw error;
-    },
-  );
+  const [point = EMPTY_TREE, ...others] = await gitLines(['merge-base', '--all', commit, ...bases], {
+    folder,
+  }).catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === 1) return [];
+    throw error;
+  });
   return [point, ...others];
 }
 

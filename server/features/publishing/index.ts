@@ -12,7 +12,8 @@ import { ABANDONING, decisionIntent, type MirrorOf, updateIntent } from './updat
 
 export { walk } from './commit-files';
 export type { Opened, PublishingHooks, Pushed } from './hooks';
-export type { Composed, Publishing } from './publishing';
+export type { Publishing } from './publishing';
+export type { Composed } from './pull-request';
 export { recordAction } from './record';
 export { requireAgentsAtRest, branchStatusOf } from './branch-status';
 

@@ -9,16 +9,22 @@ import { type PublishingHooks, type Pushed, tellAll } from './hooks';
 import { pushesUnderWay } from './tables';
 
 export function notePush(database: Database, { session, person, ...push }: Pushed): void {
-  upsert(database, pushesUnderWay, { sessionId: session.id, person: { id: person.id, name: person.name }, ...push });
+  upsert(database, pushesUnderWay, {
+    sessionId: session.id,
+    person: { id: person.id, name: person.name },
+    ...push,
+  });
 }
 
 export function forgetPush(database: Database, sessionId: string): void {
   database.delete(pushesUnderWay).where(eq(pushesUnderWay.sessionId, sessionId)).run();
 }
 
-export async function followInterruptedPushes(
-  { database, projects, hooks }: Pick<Core, 'database' | 'projects'> & { hooks: readonly PublishingHooks[] },
-): Promise<void> {
+export async function followInterruptedPushes({
+  database,
+  projects,
+  hooks,
+}: Pick<Core, 'database' | 'projects'> & { hooks: readonly PublishingHooks[] }): Promise<void> {
   for (const { sessionId, ...push } of database.select().from(pushesUnderWay).all()) {
     try {
       const session = findSession(database, sessionId);

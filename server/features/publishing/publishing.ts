@@ -17,15 +17,7 @@ import {
 } from '@/lib/protocol/publishing';
 import type { SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
-import {
-  findPullRequest,
-  type Forge,
-  forgeOf,
-  type ForgeServices,
-  githubClient,
-  gitlabClient,
-  savePullRequest,
-} from '@/server/features/forge';
+import { findPullRequest, type Forge, forgeOf, requireForge } from '@/server/features/forge';
 import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
@@ -33,37 +25,25 @@ import { fastForwardDefault } from '@/server/projects/push';
 import { defaultBranchRefused } from '@/server/projects/session-branch';
 import type { ProjectMirror } from '@/server/projects/upstream';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
-import { type Scanner, scannerFor } from '@/server/secrets/scanner';
-import type { SecretStores } from '@/server/secrets/stored-secrets';
+import { scannerFor } from '@/server/secrets/scanner';
 import type { Session } from '@/server/session/session';
 import { plural } from '@/server/tools/wording';
 import { type BranchStatus, branchStatusOf, requireAgentsAtRest } from './branch-status';
 import { commitChanges } from './commit';
 import { firstOf } from './conflicts';
-import { describe, sectionsOf, signatureOf } from './description';
 import { packWork } from './download';
 import type { Held } from './git-steps';
-import { type Opened, type Publisher, type PublishingHooks, type Pushed, tellAll } from './hooks';
+import type { Opened, Publisher, PublishingHooks, Pushed } from './hooks';
 import { Lister } from './listing';
+import { type Composed, compose, openOnForge, reasonForDraftOf, templatesOf } from './pull-request';
 import { push } from './push';
 import { rebasesOf, replay, requireRebasable } from './rebase';
 import { type RecordedAction, recordAction } from './record';
-import { templatesIn } from './templates';
 import { abandonMerge, decideConflict, mergeFrom, replacedOnBranch } from './update';
 
-export interface PublishingServices
-  extends ForgeServices,
-    SecretStores,
-    Pick<Core, 'intents' | 'sessions' | 'settings' | 'outbound'> {
+export interface PublishingServices extends Core {
   hooks: readonly PublishingHooks[];
 }
-
-export interface Composed extends NewPullRequest {
-  /** Why it is a draft although none was asked for. */
-  reasonForDraft?: string;
-}
-
-const CLIENTS = { github: githubClient, gitlab: gitlabClient, gitea: githubClient };
 
 /** One session's, for the length of a request. */
 export class Publishing {
@@ -141,9 +121,10 @@ export class Publishing {
   /** Waits, if the merge has conflicts, for the commit that finishes it. */
   async #replay(held: Held, from: UpdateSource): Promise<void> {
     const branchStatus = await this.#branchStatus(held.holder);
-    if (branchStatus.operation || !(await replay(this.services.database, { ...held, branchStatus }, from))) return;
+    if (branchStatus.operation || !(await replay(this.services.database, { ...held, branchStatus }, from)))
+      return;
     const { branch, base, head } = branchStatus;
-    const onto = from === 'base' ? base : `what was pushed to it`;
+    const onto = from === 'base' ? base : 'what was pushed to it';
     const told = `rebased ${branch} onto ${onto}.`;
     this.#record({ action: 'branch.rebased', subject: branch, details: { from, before: head }, told });
   }
@@ -188,42 +169,22 @@ export class Publishing {
     });
   }
 
-  /** From the default branch, as on the forge. */
-  async templates(): Promise<Template[]> {
-    const { projects } = this.services;
-    const { projectId } = this.row;
-    const kind = forgeOf(this.services, projectId)?.kind;
-    const commit = await projects.defaultCommit(projectId);
-    if (!kind || !commit) return [];
-    const readFile = (path: string): Promise<Buffer | undefined> =>
-      projects.readFile(projectId, commit, path);
-    return templatesIn({ objects: projects.objects(projectId), readFile }, commit, kind);
+  templates(): Promise<Template[]> {
+    return templatesOf(this.services, this.row.projectId);
   }
 
   /** What `openPullRequest` would send, or the refusal that it would give. Nothing is written to the forge. */
   async compose(wanted: NewPullRequest): Promise<Composed> {
-    const { hooks, settings } = this.services;
-    const pushed = await this.#pushed();
-    const own = wanted.description || (await this.templates()).find(({ usual }) => usual)?.text || '';
-    const sections = await sectionsOf(hooks, pushed);
-    await this.#requireNoSecrets({ ...wanted, description: own }, sections);
-    const reasons = await Promise.all(hooks.map(async (each) => each.reasonForDraft?.(pushed)));
-    const reasonForDraft = wanted.draft ? undefined : reasons.find(Boolean);
-    const texts = sections.map(({ text }) => text);
-    return {
-      title: wanted.title,
-      description: describe(own, texts, signatureOf(pushed, settings.publicUrl, true)),
-      draft: wanted.draft || reasonForDraft !== undefined,
-      reasonForDraft,
-    };
+    const { forge, pushed } = await this.#readyToOpen();
+    return compose(this.services, forge, pushed, wanted);
   }
 
   /** Gives the one that is open already, if there is one. */
   openPullRequest(wanted: NewPullRequest): Promise<Publication> {
     return this.#act('opening a pull request', async () => {
-      const composed = await this.compose(wanted);
-      const { existed } = await this.#open(composed);
-      const { reasonForDraft } = composed;
+      const { forge, pushed } = await this.#readyToOpen();
+      const { reasonForDraft, ...composed } = await compose(this.services, forge, pushed, wanted);
+      const { existed } = await openOnForge(this.services, forge, pushed, composed);
       return !existed && reasonForDraft ? `It was opened as a draft. ${reasonForDraft}` : undefined;
     });
   }
@@ -231,40 +192,22 @@ export class Publishing {
   /** The same with exactly the text that `compose` gave, which somebody has approved since. */
   openComposed(composed: NewPullRequest): Promise<Opened> {
     return this.#session.workspace.claim('opening a pull request', async () => {
-      const { draft } = await this.compose(composed);
-      return this.#open({ ...composed, draft });
+      const { forge, pushed } = await this.#readyToOpen();
+      const draft = composed.draft || (await reasonForDraftOf(this.services, pushed)) !== undefined;
+      return openOnForge(this.services, forge, pushed, { ...composed, draft });
     });
   }
 
-  #forge(): Forge {
-    const forge = forgeOf(this.services, this.row.projectId);
-    if (forge?.token) return forge;
-    const lack = forge ? `a token for ${FORGES[forge.kind].name}` : 'which forge it is on';
-    throw new Refusal(409, 'no_forge', `A maintainer must first give, in the project's settings, ${lack}.`);
-  }
-
-  async #pushed(): Promise<Pushed> {
+  async #readyToOpen(): Promise<{ forge: Forge; pushed: Pushed }> {
     this.#requireApprovals();
-    this.#forge();
+    const forge = await requireForge(this.services, this.row.projectId);
+    if (!forge.token) {
+      const message = `A maintainer must first give, in the project's settings, a token for ${FORGES[forge.kind].name}.`;
+      throw new Refusal(409, 'no_forge', message);
+    }
     const { branch, base, pushedCommit } = await this.#branchStatus();
     if (!pushedCommit) throw new Refusal(409, 'not_pushed', `Push ${branch} first.`);
-    return { ...this.#publisher, branch, base, commit: pushedCommit };
-  }
-
-  async #open({ title, description, draft }: NewPullRequest): Promise<Opened> {
-    const { database, outbound, hooks } = this.services;
-    const forge = this.#forge();
-    const pushed = await this.#pushed();
-    const branches = { head: pushed.branch, base: pushed.base };
-    const client = CLIENTS[forge.kind](forge, outbound);
-    const existing = await client.findOpen(branches);
-    const request = existing ?? (await client.open(branches, { title, description, draft }));
-    savePullRequest(database, this.row.id, request);
-    const told = `opened a ${FORGES[forge.kind].request}: ${request.url}`;
-    if (!existing) this.#record({ action: 'request.opened', subject: request.url, details: branches, told });
-    const opened = { ...pushed, request, existed: existing !== undefined };
-    await tellAll(hooks, (each) => each.afterOpening?.(opened));
-    return opened;
+    return { forge, pushed: { ...this.#publisher, branch, base, commit: pushedCommit } };
   }
 
   /** In place of a pull request, where there is no remote. */
@@ -305,12 +248,10 @@ export class Publishing {
     return this.services.projects.mirrorOf(this.row.projectId);
   }
 
-  #scanner(): Scanner {
-    return scannerFor(this.services, this.row.projectId);
-  }
-
   #lister(): Lister {
-    return new Lister(this.#session.workspace, this.#mirror, () => this.#scanner());
+    return new Lister(this.#session.workspace, this.#mirror, () =>
+      scannerFor(this.services, this.row.projectId),
+    );
   }
 
   #branchStatus(executor: Executor = this.#session.workspace): Promise<BranchStatus> {
@@ -357,7 +298,11 @@ export class Publishing {
 
   #obstaclesTo(branch: string, files: PushedFile[]): PushObstacle[] {
     if (branch === this.#mirror.defaultBranch) {
-      const { code, message } = defaultBranchRefused(409, branch, 'Fork the session to get a branch for its work, or download it.');
+      const { code, message } = defaultBranchRefused(
+        409,
+        branch,
+        'Fork the session to get a branch for its work, or download it.',
+      );
       return [{ code, message }];
     }
     return this.services.hooks.flatMap((hooks) => hooks.obstacleToPush?.(this.#session.row, files) ?? []);
@@ -373,22 +318,5 @@ export class Publishing {
   #requireApprovals(): void {
     const obstacle = this.#obstacle();
     if (obstacle) throw new Refusal(409, 'plan_not_approved', obstacle);
-  }
-
-  async #requireNoSecrets(
-    { title, description }: NewPullRequest,
-    sections: { name: string; text: string }[],
-  ): Promise<void> {
-    const scanner = this.#scanner();
-    const found = [
-      ...(await scanner.find(title)).map(({ kind }) => `The title (${kind})`),
-      ...(await scanner.find(description)).map(
-        ({ line, kind }) => `Line ${line} of the description (${kind})`,
-      ),
-    ];
-    for (const { name, text } of sections)
-      found.push(...(await scanner.find(text)).map(({ kind }) => `The ${name} (${kind})`));
-    if (found.length > 0)
-      throw new Refusal(409, 'findings', `Nothing was opened. Take the secret out of:\n${firstOf(found)}`);
   }
 }

@@ -87,7 +87,8 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
   const { database, projects, row, workspace, lister, record, publisher } = pusher;
   const { overrule } = wanted;
   let { replacing } = wanted;
-  const look = (): Promise<BranchStatus> => branchStatusOf(workspace, projects.mirrorOf(row.projectId), row, rebasesOf(database, row.id));
+  const look = (): Promise<BranchStatus> =>
+    branchStatusOf(workspace, projects.mirrorOf(row.projectId), row, rebasesOf(database, row.id));
   let branchStatus = await look();
   requireSettled(branchStatus);
   requireHead(branchStatus, wanted.commit);

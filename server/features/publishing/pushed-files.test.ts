@@ -10,7 +10,11 @@ afterAll(() => rmSync(root, { recursive: true }));
 
 /** `work` is checked out, at a colleague's commit that the remote has as `pushed`. The base has moved on since. */
 function start(): Repository {
-  const repository = createRepository(root, { old: 'Some lines\nto rename\n', tool: 'tool\n', kept: 'kept\n' });
+  const repository = createRepository(root, {
+    old: 'Some lines\nto rename\n',
+    tool: 'tool\n',
+    kept: 'kept\n',
+  });
   repository.git('checkout', '--quiet', '-b', 'pushed');
   repository.commit('Begun', { begun: 'one\n' });
   repository.commit('Carried on', { begun: 'two\n' });
@@ -22,7 +26,11 @@ function start(): Repository {
 
 /** Those that are only in the history are in brackets. */
 async function pathsOf({ path, git }: Repository, pushed: string | null = 'pushed'): Promise<string[]> {
-  const push = { commit: git('rev-parse', 'HEAD'), bases: [git('rev-parse', 'main')], pushedCommit: pushed && git('rev-parse', pushed) };
+  const push = {
+    commit: git('rev-parse', 'HEAD'),
+    bases: [git('rev-parse', 'main')],
+    pushedCommit: pushed && git('rev-parse', pushed),
+  };
   const files = await pushedFiles(join(path, '.git'), push);
   return files.map((file) => (file.inHistoryOnly ? `(${file.path})` : file.path));
 }
@@ -46,7 +54,12 @@ test("a merge that undoes the base's change, or the branch's, changes that file"
   const { git } = repository;
   git('merge', '--quiet', '--no-edit', '--strategy=ours', 'main');
   expect(await pathsOf(repository)).toEqual(['kept']);
-  git('reset', '--quiet', '--hard', git('commit-tree', '-p', 'pushed', '-p', 'main', '-m', 'Merge', 'main^{tree}'));
+  git(
+    'reset',
+    '--quiet',
+    '--hard',
+    git('commit-tree', '-p', 'pushed', '-p', 'main', '-m', 'Merge', 'main^{tree}'),
+  );
   expect(await pathsOf(repository)).toEqual(['begun']);
 });
 

@@ -1,6 +1,14 @@
 // The files that a push changes as the session's own work: not those that the base brought, or that the branch has already.
 import type { PushedFile } from '@/lib/protocol/publishing';
-import { EMPTY_TREE, filesBetween, filesOfCommits, type FileVersion, forkPoint, forkPoints, walk } from './commit-files';
+import {
+  EMPTY_TREE,
+  filesBetween,
+  filesOfCommits,
+  type FileVersion,
+  forkPoint,
+  forkPoints,
+  walk,
+} from './commit-files';
 
 interface Push {
   commit: string;
@@ -22,7 +30,8 @@ function* editsOf(versions: FileVersion[]): Generator<{ path: string; from: stri
 
 function editsByPath(versions: FileVersion[]): Map<string, string> {
   const edits = new Map<string, string>();
-  for (const { path, from, to } of editsOf(versions)) edits.set(path, `${edits.get(path) ?? ''} ${from} ${to}`);
+  for (const { path, from, to } of editsOf(versions))
+    edits.set(path, `${edits.get(path) ?? ''} ${from} ${to}`);
   return edits;
 }
 
@@ -33,7 +42,12 @@ async function editsAgainstBase(folder: string, tip: string, bases: string[]): P
 }
 
 /** The paths where the branch stands otherwise against its base than it did at `tip`. A merge cannot hide one. */
-async function changedSince(folder: string, tip: string, { commit, bases }: Push, has: Map<string, string>): Promise<Set<string>> {
+async function changedSince(
+  folder: string,
+  tip: string,
+  { commit, bases }: Push,
+  has: Map<string, string>,
+): Promise<Set<string>> {
   const had = await editsAgainstBase(folder, tip, bases);
   const differing = editsByPath(await filesBetween(folder, tip, commit));
   return new Set([

@@ -116,7 +116,8 @@ export async function requireRebasable({ mirror: { folder }, branchStatus }: Hel
 /** The newest commit that the workspace has of that branch. The base's own commits are never copied. */
 async function ontoOf(folder: string, status: BranchStatus, from: UpdateSource): Promise<string> {
   const shared = await knownCommits(folder, status.shared);
-  const newest = (tip: string | null): Promise<string> | string => (tip ? forkPoint(folder, tip, shared) : EMPTY_TREE);
+  const newest = (tip: string | null): Promise<string> | string =>
+    tip ? forkPoint(folder, tip, shared) : EMPTY_TREE;
   const base = await newest(status.baseCommit);
   if (from === 'base') return base;
   const branch = await newest(status.pushedCommit);
@@ -133,14 +134,22 @@ export async function replay(database: Database, held: Held, from: UpdateSource)
 
   const failure = 'The commits could not be rebased. They are merged, and nothing is lost.';
   const earlier = rebased.map((rebase) => [rebase.head, ...rebase.replaces].join(' ')).join('\n');
-  const printed = await readScript(holder, { text: REPLAY, env: { HEAD: head, ONTO: onto, EARLIER: earlier }, failure });
+  const printed = await readScript(holder, {
+    text: REPLAY,
+    env: { HEAD: head, ONTO: onto, EARLIER: earlier },
+    failure,
+  });
   const tip = commitId.safeParse(printed.trim()).data;
   if (!tip) throw new Refusal(409, 'git_failed', failure);
   if (tip === head) return false;
 
-  const replaces = await knownCommits(mirror.folder, [...new Set([...shared, ...rebased.flatMap((one) => one.replaces)])]);
+  const replaces = await knownCommits(mirror.folder, [
+    ...new Set([...shared, ...rebased.flatMap((one) => one.replaces)]),
+  ]);
   database.insert(rebases).values({ sessionId, head: tip, replaces }).run();
   const text = 'git update-ref -m rebase HEAD $TIP $HEAD; git update-ref ORIG_HEAD $HEAD';
-  await carryOut(held, REBASING, { tip }, () => runScript(holder, { text, env: { TIP: tip, HEAD: head }, failure }));
+  await carryOut(held, REBASING, { tip }, () =>
+    runScript(holder, { text, env: { TIP: tip, HEAD: head }, failure }),
+  );
   return true;
 }

@@ -14,7 +14,11 @@ afterAll(() => rmSync(root, { recursive: true }));
 function templatesOf(kind: ForgeKind, files: Files): ReturnType<typeof templatesIn> {
   const repository = createRepository(root, files);
   const [folder, commit] = [join(repository.path, '.git'), repository.git('rev-parse', 'HEAD')];
-  return templatesIn({ objects: mirrorObjects(folder), readFile: (path) => readBlob(folder, commit, path, 1e6) }, commit, kind);
+  return templatesIn(
+    { objects: mirrorObjects(folder), readFile: (path) => readBlob(folder, commit, path, 1e6) },
+    commit,
+    kind,
+  );
 }
 
 test("GitHub's usual template is the one in .github, in any case and encoding, and the others can be chosen", async () => {
@@ -33,13 +37,12 @@ test("GitHub's usual template is the one in .github, in any case and encoding, a
 test('on GitLab only Default.md is usual', async () => {
   const bug = { '.gitlab/merge_request_templates/Bug.md': 'Bug' };
   expect(await templatesOf('gitlab', bug)).toMatchObject([{ text: 'Bug', usual: false }]);
-  expect(await templatesOf('gitlab', { ...bug, '.gitlab/merge_request_templates/default.md': 'Usual' })).toMatchObject([
-    { text: 'Usual', usual: true },
-    { text: 'Bug' },
-  ]);
+  expect(
+    await templatesOf('gitlab', { ...bug, '.gitlab/merge_request_templates/default.md': 'Usual' }),
+  ).toMatchObject([{ text: 'Usual', usual: true }, { text: 'Bug' }]);
 });
 
-test("a Gitea form becomes Markdown, and a broken one is no template", async () => {
+test('a Gitea form becomes Markdown, and a broken one is no template', async () => {
   const form = `
 name: Change
 body:

@@ -121,9 +121,15 @@ export const decisionIntent = (mirrorOf: MirrorOf): Intent<Decision> => ({
 });
 
 /** The newest commit of the remote's branch that the workspace has only as a rebase's copy. */
-export async function replacedOnBranch({ mirror: { folder }, branchStatus }: Held): Promise<string | undefined> {
+export async function replacedOnBranch({
+  mirror: { folder },
+  branchStatus,
+}: Held): Promise<string | undefined> {
   const { pushedCommit, rebased, shared } = branchStatus;
-  const replaced = await knownCommits(folder, rebased.flatMap(({ replaces }) => replaces));
+  const replaced = await knownCommits(
+    folder,
+    rebased.flatMap(({ replaces }) => replaces),
+  );
   const newest = pushedCommit ? await forkPoint(folder, pushedCommit, replaced) : EMPTY_TREE;
   return newest !== EMPTY_TREE && (await countBeyond(folder, newest, shared)) > 0 ? newest : undefined;
 }
