@@ -39,7 +39,7 @@ async function addProject() {
 
 async function open(projectId, fields) {
   const session = await publishingSession(model, api, projectId, fields);
-  return { ...rewindable(api, model, session.id), ...session };
+  return { ...session, ...rewindable(api, model, session.id), write: session.write };
 }
 
 test('a bad name, a clash and the default branch are refused by their cause, and leave no session', async () => {
@@ -200,17 +200,17 @@ test('a rebase that was handed over or killed can be finished, and one that woul
   await session.commit({ 'shared.txt': lines('ours') });
   remote.commit('Base', { 'shared.txt': lines('theirs') });
   await session.post('/publish/update', REBASE);
-  const command = 'echo both >shared.txt; echo fix >fix.txt; git add .; git commit -q --no-edit';
+  // The next git that moves the branch hangs with it locked.
+  const hook = '.git/hooks/reference-transaction';
+  const hang = `grep -q ${session.branch} && [ ! -e .git/reached ] && touch .git/reached && sleep 300; true`;
+  const command = `echo both >shared.txt; echo fix >fix.txt; git add .; git commit -q --no-edit
+    mkdir -p .git/hooks; printf '#!/bin/sh\\n%s\\n' '${hang}' >${hook}; chmod +x ${hook}`;
   model.script('conflicts of the open merge', [call('Bash', { command }), say('Merged.')]);
   await session.post('/publish/update/hand-over');
   await api.untilIdle(session.id);
   const { head, rebasing } = await session.state();
   expect(rebasing).toBe('base');
 
-  // Git then hangs with the branch locked.
-  const hook = '.git/hooks/reference-transaction';
-  const hang = `grep -q ${session.branch} && [ ! -e .git/reached ] && touch .git/reached && sleep 300; true`;
-  await session.run(`mkdir -p .git/hooks; printf '#!/bin/sh\\n%s\\n' '${hang}' >${hook}; chmod +x ${hook}`);
   const cut = Promise.allSettled([session.post('/publish/update', REBASE)]);
   await until(
     'git to get there',

@@ -246,7 +246,6 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   const choose = (forge) => ask(member.api, 'PUT', `/projects/${session.projectId}/forge`, forge);
   const request = () =>
     session.post('/publish/pull-request', { title: 'Work', description: 'Why\n/merge', draft: true });
-  expect(await request()).toMatchObject({ code: 'no_forge' });
   expect(await choose({ kind: 'github' })).toEqual({
     kind: 'github',
     apiUrl: `https://127.0.0.1:${host.port}/api/v3`,

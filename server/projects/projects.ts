@@ -29,7 +29,7 @@ import {
 import { type MirrorObjects, mirrorObjects } from './mirror-objects';
 import { type Dependencies, type Mirrors, openMirrors } from './mirrors';
 import { createDeployKey, originOf, takeOverKey, withStoredUser } from './origins';
-import { freeBranch, isSessionBranch } from './session-branch';
+import { isSessionBranch } from './session-branch';
 import type { ProjectMirror } from './upstream';
 
 export type { Checkout, Overview };
@@ -53,8 +53,6 @@ export interface Projects {
   createDeployKey(user: User): Promise<{ id: string; publicKey: string }>;
   /** With null it follows the remote's again. */
   chooseDefaultBranch(projectId: string, branch: string | null, person: User): Promise<void>;
-  /** The name of a new session's own branch. */
-  branchFor(projectId: string, sessionId: string): Promise<string>;
   /** Refreshes the mirror first. The most recently changed come first. */
   branches(projectId: string): Promise<{ branches: string[]; defaultBranch: string }>;
   /** Refreshes the mirror first. Refuses a ref that is not there. */
@@ -198,9 +196,6 @@ export function openProjects(dependencies: Dependencies): Projects {
       forgetTip(projectId);
       if (branch === null) await mirrors.refresh(projectId);
     },
-
-    branchFor: (projectId, sessionId) =>
-      freeBranch(mirrors.folderOf(projectId), `berth/${sessionId.slice(0, 8)}`),
 
     async branches(projectId) {
       await mirrors.refresh(projectId);

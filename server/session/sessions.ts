@@ -64,7 +64,7 @@ export interface SessionServices extends AgentServices {
   database: Database;
   outbound: Outbound;
   setups: { specOf(projectId: string): Promise<WantedSpec> };
-  branches?: { begin(wish: BranchWish): Promise<Beginning> };
+  branches: { begin(wish: BranchWish): Promise<Beginning> };
   policies: { opening(projectId: string, wanted?: Mode): Promise<Opening> };
 }
 
@@ -94,20 +94,17 @@ export class Sessions {
     owner: User,
     start?: StartingPoint,
   ): Promise<Session> {
-    const { database, projects } = this.services;
+    const { database, branches } = this.services;
     const { projectId } = wanted;
     const id = newId();
     const given = start?.ref === undefined ? undefined : { ref: start.ref, commit: start.commit };
-    const beginning: Beginning = (await this.services.branches?.begin({
+    const beginning = await branches.begin({
       ...wanted,
       sessionId: id,
       owner,
       start: given,
       naming: start?.naming,
-    })) ?? {
-      ...(given ?? (await projects.resolveRef(projectId, wanted.ref))),
-      branch: await projects.branchFor(projectId, id),
-    };
+    });
     const { ref, commit, branch, branchCommit, warning } = beginning;
     const choice = this.services.models.choose(projectId, model);
     const { warnings } = await this.services.ruleBook.repository.settingsOf(projectId);

@@ -1,6 +1,8 @@
 import { ArrowUp, ArrowUpFromLine, Check, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { StatusMark } from '@/components/features/changes';
+import { ActingAs } from '@/components/features/forge-accounts';
+import { useSession } from '@/components/platform/session/session';
 import { Banner } from '@/components/ui/banner';
 import { Button } from '@/components/ui/button';
 import { Checkbox, withTick } from '@/components/ui/checkbox';
@@ -22,6 +24,7 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
   const { branch, checkedOut, commits, unpushed, pushedCommit, head, behindBranch, remote, findings } = state;
   // The dialog keeps what it opened with, whatever changes behind it.
   const [asking, setAsking] = useState<{ state: Publication; overwrites: boolean }>();
+  const projectId = useSession((view) => view.state?.projectId);
   const isPushed = pushedCommit !== null && pushedCommit === head;
   const hasWork = head !== null && !isPushed && (commits.length > 0 || pushedCommit !== null);
   const disabled =
@@ -69,6 +72,7 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
       {state.overwrites && (
         <Remark>The rebased commits replace the pushed ones, unless somebody pushes first.</Remark>
       )}
+      {remote && projectId && <ActingAs projectId={projectId} />}
       {!remote && <Remark>This project has no remote, so the branch goes to Berth’s own copy.</Remark>}
       <Outcome publishing={publishing} of={['push']} />
       {behindBranch > 0 && !state.operation && (

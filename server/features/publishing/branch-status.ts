@@ -102,10 +102,13 @@ export function requireSettled({ operation, rebasing }: BranchStatus, allowed?: 
 }
 
 /** The status covers teammates and subagents, and an agent that waits has a call open. */
-export function requireAgentsAtRest({ row: { status }, workspace }: Session): void {
+export function requireAgentsAtRest({ row: { status }, workspace, log, agents }: Session): void {
   if (status === 'running')
     throw new Refusal(409, 'agent_working', 'An agent is working on these files. Wait for it, or stop it.');
-  if (status === 'waiting')
+  // No agent waits for the review of paths that a person asked for.
+  const onlyPeopleWait =
+    agents.withWork().length === 0 && log.activity.pending.every(({ request }) => request.kind === 'plan');
+  if (status === 'waiting' && !onlyPeopleWait)
     throw new Refusal(
       409,
       'agent_working',

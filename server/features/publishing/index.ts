@@ -1,6 +1,7 @@
 import type { Author } from '@/lib/protocol/accounts';
 import { findSession, type SessionRow } from '@/server/db/sessions';
 import type { Core, SharedFeature } from '@/server/feature';
+import type { ForgeAccounts } from '@/server/features/forge-accounts';
 import { notFound } from '@/server/platform/refusal';
 import { COMMIT } from './commit';
 import type { PublishingHooks } from './hooks';
@@ -28,7 +29,9 @@ export interface PublishingService {
 }
 
 /** Commits, updates and pushes a session's branch, and opens its pull request. */
-export function publishingFeature(core: Core): SharedFeature<PublishingService> {
+export function publishingFeature(
+  core: Core & { forgeAccounts: ForgeAccounts },
+): SharedFeature<PublishingService> {
   const hooks: PublishingHooks[] = [];
   const services = { ...core, hooks };
   const rowOf = (sessionId: string): SessionRow => {

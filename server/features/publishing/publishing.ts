@@ -18,6 +18,7 @@ import {
 import type { SessionRow } from '@/server/db/sessions';
 import type { Core } from '@/server/feature';
 import { findPullRequest, type Forge, forgeOf, requireForge } from '@/server/features/forge';
+import type { ForgeAccounts } from '@/server/features/forge-accounts';
 import { hasRequiredApprovals, requiredApprovals } from '@/server/features/plans';
 import { prompt } from '@/server/platform/prompts';
 import { Refusal } from '@/server/platform/refusal';
@@ -42,6 +43,7 @@ import { type RecordedAction, recordAction } from './record';
 import { abandonMerge, decideConflict, mergeFrom, replacedOnBranch } from './update';
 
 export interface PublishingServices extends Core {
+  forgeAccounts: ForgeAccounts;
   hooks: readonly PublishingHooks[];
 }
 
@@ -200,9 +202,10 @@ export class Publishing {
 
   async #readyToOpen(): Promise<{ forge: Forge; pushed: Pushed }> {
     this.#requireApprovals();
-    const forge = await requireForge(this.services, this.row.projectId);
+    const actor = await this.services.forgeAccounts.actorFor(this.row.projectId, this.person);
+    const forge = actor.forge ?? (await requireForge(this.services, this.row.projectId));
     if (!forge.token) {
-      const message = `A maintainer must first give, in the project's settings, a token for ${FORGES[forge.kind].name}.`;
+      const message = `Link your ${FORGES[forge.kind].name} account, or have a maintainer give a token in the project's settings.`;
       throw new Refusal(409, 'no_forge', message);
     }
     const { branch, base, pushedCommit } = await this.#branchStatus();

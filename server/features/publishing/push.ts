@@ -10,6 +10,7 @@ import {
 } from '@/lib/protocol/publishing';
 import type { Database } from '@/server/db/database';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
+import type { Actor, ForgeAccounts } from '@/server/features/forge-accounts';
 import { Refusal } from '@/server/platform/refusal';
 import { withBundle } from '@/server/projects/bundle';
 import type { Projects } from '@/server/projects/projects';
@@ -28,6 +29,7 @@ import type { RecordedAction } from './record';
 export interface Pusher {
   database: Database;
   projects: Projects;
+  forgeAccounts: ForgeAccounts;
   row: SessionRow;
   workspace: Executor;
   lister: Lister;
@@ -87,6 +89,7 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
   const { database, projects, row, workspace, lister, record, publisher } = pusher;
   const { overrule } = wanted;
   let { replacing } = wanted;
+  let actor: Actor | undefined;
   const look = (): Promise<BranchStatus> =>
     branchStatusOf(workspace, projects.mirrorOf(row.projectId), row, rebasesOf(database, row.id));
   let branchStatus = await look();
@@ -103,9 +106,11 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     before: branchStatus.pushedCommit ?? undefined,
     shared: branchStatus.shared,
     overwrites: replacing,
+    as: actor?.login,
   });
 
   try {
+    actor = await pusher.forgeAccounts.actorFor(row.projectId, publisher.person);
     await fetchFirst(pusher);
     branchStatus = await look();
     requireHead(branchStatus, commit);
@@ -130,7 +135,7 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
       // A kill can come between the remote's yes and the record of it.
       record({ action: 'push.started', subject: branch, details: details() });
       notePush(database, { ...publisher, branch, base, commit });
-      await pushBranch(workspace, mirror, folder, { commit, shared, branch, replacing });
+      await pushBranch(workspace, mirror, folder, { commit, shared, branch, replacing, as: actor?.git });
       const returned =
         dropped.length > 0 ? ` It has ${plural(dropped.length, 'commit')} that ${base} dropped.` : '';
       record({
