@@ -13,7 +13,9 @@ import { basename, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { call, say, startScriptedModel } from '@/e2e/model/scripted-model';
 import { startBerth } from '@/e2e/support/berth';
-import { forgeName, standInGithub, standInGitlab } from '@/e2e/support/forges';
+import { standInGithub } from '@/e2e/support/forge-stand-ins/github';
+import { standInGitlab } from '@/e2e/support/forge-stand-ins/gitlab';
+import { forgeName } from '@/e2e/support/forges';
 import { createCertificate, startHttpGitHost, startSshGitHost } from '@/e2e/support/git-servers';
 import { oidOf, startLfsServer } from '@/e2e/support/lfs-server';
 import { addPerson } from '@/e2e/support/people';
@@ -240,7 +242,10 @@ test('a project with no remote keeps its branches in Berth, and required approva
 
 test('pull and merge requests open on self-hosted forges, through the guard, with a token only for its own host', async () => {
   const remote = createRepository(root, { 'a.txt': 'alpha\n' });
-  const [github, gitlab] = [standInGithub(remote, TOKEN), standInGitlab(remote, 'api-token')];
+  const name = forgeName(remote);
+  const [github, gitlab] = [standInGithub(remote, { name }), standInGitlab(remote, { name })];
+  github.model.addAccount('bot', 'write', TOKEN);
+  gitlab.model.addAccount('bot', 'write', 'api-token');
   host.services = [github.service, gitlab.service];
   const session = await openHosted(remote);
   const choose = (forge) => ask(member.api, 'PUT', `/projects/${session.projectId}/forge`, forge);
@@ -261,9 +266,9 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
     code: 'findings',
     message: expect.stringContaining('Line 2 of the description'),
   });
-  const pullRequest = { number: 1, url: `${urlOf(remote)}/pull/1` };
+  const pullRequest = { number: 1, url: `https://github.example.com/${name}/pull/1` };
   expect([await request(), await request()]).toMatchObject([{ pullRequest }, { pullRequest }]);
-  expect(github.opened).toEqual([
+  expect(github.model.pulls).toMatchObject([
     {
       title: 'Work',
       body: expect.stringMatching(/^Why\n\/merge\n\nOpened for Member from \[.+\/sessions\/.+\)\.$/),
@@ -278,9 +283,9 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   await choose({ kind: 'gitlab' });
   expect((await request()).message).toContain('GitLab answered 401');
   expect(await choose({ kind: 'gitlab', token: 'api-token' })).toMatchObject({ token: 'own' });
-  expect((await request()).pullRequest.url).toBe(`${urlOf(remote)}/-/merge_requests/1`);
-  expect(gitlab.opened).toMatchObject([
-    { title: 'Draft: Work', description: expect.stringMatching(/^Why\n\\\/merge\n\nOpened for /) },
+  expect((await request()).pullRequest.url).toBe(`https://gitlab.example.com/${name}/-/merge_requests/1`);
+  expect(gitlab.model.pulls).toMatchObject([
+    { title: 'Draft: Work', body: expect.stringMatching(/^Why\n\\\/merge\n\nOpened for /) },
   ]);
 
   const elsewhere = await startHttpGitHost(root, TOKEN);
