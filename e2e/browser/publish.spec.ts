@@ -1,6 +1,7 @@
 import { call, say } from '@/e2e/model/scripted-model';
 import { expect, test } from '@/e2e/support/fixtures';
-import { forgeName, standInGithub } from '@/e2e/support/forges';
+import { standInGithub } from '@/e2e/support/forge-stand-ins/github';
+import { forgeName } from '@/e2e/support/forges';
 import { startHttpGitHost } from '@/e2e/support/git-servers';
 import { createRepository } from '@/e2e/support/repository';
 import { project } from '@/lib/protocol/projects';
@@ -13,7 +14,8 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
 }) => {
   const remote = createRepository(berth.folder, { 'a.txt': 'alpha\n', 'logo.png': '\0' });
   const host = await startHttpGitHost(berth.folder, 'token');
-  const github = standInGithub(remote, 'token');
+  const github = standInGithub(remote, { name: forgeName(remote) });
+  github.model.addAccount('bot', 'write', 'token');
   host.services.push(github.service);
   await berth.api.request('PUT', '/installation/network', { privateHosts: [`127.0.0.1:${host.port}`] });
   const gitUrl = `http://127.0.0.1:${host.port}/${forgeName(remote)}`;
@@ -77,10 +79,10 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
   await press('Open pull request');
   await expect(view.getByRole('link', { name: 'GitHub pull request #1' })).toHaveAttribute(
     'href',
-    `${gitUrl}/pull/1`,
+    `https://github.example.com/${forgeName(remote)}/pull/1`,
   );
-  expect(github.opened).toMatchObject([{ title: 'Take both sides', base: 'main' }]);
-  expect(remote.git('show', `${github.opened[0]?.head}:a.txt`)).toBe('both');
+  expect(github.model.pulls).toMatchObject([{ title: 'Take both sides', base: 'main' }]);
+  expect(remote.git('show', `${github.model.pulls[0]?.head}:a.txt`)).toBe('both');
   const [download] = await Promise.all([page.waitForEvent('download'), press('Patch')]);
   expect(download.suggestedFilename()).toMatch(/^berth-\w+\.patch$/);
 
