@@ -292,7 +292,7 @@ test('pull and merge requests open on self-hosted forges, through the guard, wit
   const apiUrl = `http://127.0.0.1:${elsewhere.port}/api/v3`;
   expect(await choose({ kind: 'github', apiUrl })).toMatchObject({ token: 'none' });
   await choose({ kind: 'github', apiUrl, token: 'other' });
-  expect(await request()).toMatchObject({ status: 409, code: 'private_address' });
+  expect(await request()).toMatchObject({ status: 403, code: 'private_address' });
   expect(elsewhere.logins).toEqual([]);
   elsewhere.close();
 });
