@@ -13,6 +13,7 @@ import type { Core, Feature } from './feature';
 import { approvalsFeature } from './features/approvals';
 import { archivingFeature } from './features/archiving';
 import { auditFeature } from './features/audit';
+import { beginningOf, branchesFeature } from './features/branches';
 import { browserFeature } from './features/browser';
 import { changesFeature } from './features/changes';
 import { checkpointsFeature } from './features/checkpoints';
@@ -132,6 +133,7 @@ export async function startServer(
   const sessions: Sessions = new Sessions({
     ...base,
     setups: { specOf: (projectId) => setup.service.setups.specOf(projectId) },
+    branches: { begin: (wish) => beginningOf(core, wish) },
     policies: { opening: (projectId, wanted) => plans.service.opening(projectId, wanted) },
   });
   const intents = new Intents(database, sessions);
@@ -149,7 +151,7 @@ export async function startServer(
   const team = teamFeature(core);
   const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
   const commands = commandsFeature({ ...core, skills: skills.service, policies: plans.service });
-  const publishing = publishingFeature(core);
+  const publishing = publishingFeature({ ...core, forgeAccounts: forgeAccounts.service });
   const setup = setupFeature({ ...core, mcp: mcp.service });
   const services = servicesFeature({ ...core, ...setup.service, jobs: jobs.service });
 
@@ -158,6 +160,7 @@ export async function startServer(
     approvalsFeature(core),
     archivingFeature({ ...core, search: search.service }),
     auditFeature(core),
+    branchesFeature(core),
     changesFeature({ ...core, checkpoints: checkpoints.service }),
     checkpoints,
     choresFeature(core),
