@@ -28,8 +28,9 @@ import { instructionsFeature } from './features/instructions';
 import { jobsFeature } from './features/jobs';
 import { mcpFeature } from './features/mcp';
 import { messagesFeature } from './features/messages';
+import { notificationsFeature } from './features/notifications';
 import { operationsFeature } from './features/operations';
-import { plansFeature, requirePlanApprovals } from './features/plans';
+import { planContract, plansFeature, requirePlanApprovals } from './features/plans';
 import { previewsFeature } from './features/previews';
 import { proofsFeature } from './features/proofs';
 import { publishingFeature } from './features/publishing';
@@ -155,6 +156,8 @@ export async function startServer(
   const setup = setupFeature({ ...core, mcp: mcp.service });
   const services = servicesFeature({ ...core, ...setup.service, jobs: jobs.service });
 
+  publishing.service.extend(planContract(core));
+
   // Their order here decides nothing.
   const features: Feature[] = [
     approvalsFeature(core),
@@ -175,6 +178,7 @@ export async function startServer(
     jobs,
     mcp,
     messagesFeature({ ...core, commands: commands.service }),
+    notificationsFeature(core),
     operationsFeature(core),
     plans,
     previewsFeature(core),
