@@ -1,6 +1,7 @@
 import { ProjectForge } from '@/components/features/forge';
 import { MembersTab } from '@/components/features/members';
 import { ProjectModelsTab } from '@/components/features/models';
+import { OutgoingWebhooks } from '@/components/features/notifications';
 import { PlanSettings } from '@/components/features/plans';
 import { DefaultBranch, ProjectToken } from '@/components/features/projects';
 import { ReviewsTab } from '@/components/features/review';
@@ -61,6 +62,7 @@ export function projectTabs(project: Project): Tab[] {
           <DefaultBranch project={project} />
           <ProjectToken project={project} />
           <ProjectForge project={project} />
+          {project.role === 'maintainer' && <OutgoingWebhooks projectId={project.id} />}
         </>
       ),
     },
