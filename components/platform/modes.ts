@@ -11,7 +11,10 @@ export const MODES: Record<Mode, { label: string; meaning: string }> = {
   acceptEdits: { label: MODE_NAMES.acceptEdits, meaning: 'Reading and edits run. Other commands ask.' },
   plan: { label: MODE_NAMES.plan, meaning: 'The workspace is read-only while the agent writes a plan.' },
   dontAsk: { label: MODE_NAMES.dontAsk, meaning: 'Reading and what rules allow run. The rest is refused.' },
-  bypassPermissions: { label: MODE_NAMES.bypassPermissions, meaning: 'Nothing asks. Only deny rules hold.' },
+  bypassPermissions: {
+    label: MODE_NAMES.bypassPermissions,
+    meaning: 'Only publishing asks. Deny rules hold.',
+  },
 };
 
 /** Such as "Sandbox · offline". */

@@ -3,6 +3,7 @@ import { author } from './accounts';
 import { agentLabel } from './agents';
 import { handoverOffer } from './members';
 import { judgedCall, ruleLayer } from './permissions';
+import { commitId, pushListing } from './publishing';
 import { fileDiff } from './tool-details';
 
 export const question = z.object({
@@ -27,6 +28,41 @@ export const askingPart = z.object({
 });
 export type AskingPart = z.infer<typeof askingPart>;
 
+const sender = author.describe('The person for whom it is sent');
+
+/** What a call would take out to the project's remote or forge. */
+export const outgoing = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('push'),
+    sender,
+    remote: z.string(),
+    branch: z.string(),
+    commit: commitId,
+    ...pushListing.pick({ commits: true, totalCommits: true, changes: true, totalChanges: true }).shape,
+    uncommitted: z.number().describe('Files that stay behind'),
+  }),
+  z.object({
+    kind: z.literal('pull-request'),
+    sender,
+    branch: z.string(),
+    base: z.string(),
+    title: z.string(),
+    description: z.string().describe('With all that Berth adds to it'),
+    draft: z.boolean(),
+  }),
+  z.object({
+    kind: z.literal('reply'),
+    sender,
+    number: z.number().describe('Of the pull request'),
+    answers: z
+      .object({ author: z.string(), text: z.string(), place: z.string().optional() })
+      .optional()
+      .describe("The start of the thread's last comment. Without it, the text goes to the conversation"),
+    text: z.string(),
+  }),
+]);
+export type Outgoing = z.infer<typeof outgoing>;
+
 const permission = {
   parts: z.array(askingPart),
   suggestedRules: z.array(z.string()).describe('Empty where no allow rule could stop the asking'),
@@ -47,6 +83,7 @@ export const approvalRequest = z.discriminatedUnion('kind', [
     path: z.string().optional().describe('The file or folder that it touches, with symlinks resolved'),
     diff: fileDiff.optional(),
     baseHash: z.string().optional().describe('Of the content that the diff starts from'),
+    outgoing: outgoing.optional(),
     ...permission,
   }),
   z.object({ kind: z.literal('network'), host: z.string(), port: z.number(), ...permission }),

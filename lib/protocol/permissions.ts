@@ -44,9 +44,10 @@ export const touches = z.union([
   z.object({ remote: z.string().describe('The host of the server that gets the call') }),
   z.object({
     reaches: z
-      .enum(['session', 'sandbox', 'internet'])
+      .enum(['session', 'sandbox', 'internet', 'forge-read', 'forge-write'])
       .describe(
-        "Only the session's own state; anything in the sandbox; or hosts that the call does not name",
+        "Only the session's own state; anything in the sandbox; hosts that the call does not name; or, " +
+          "through the server, the project's repository on its forge",
       ),
     argument: z.string().optional().describe('What a rule such as `Skill(name)` is matched against'),
   }),

@@ -1,3 +1,5 @@
+import type { Touches } from '@/lib/protocol/permissions';
+
 /** One thing that a call would do. Rules and modes judge each need, and the strictest answer holds. */
 export type Need = CommandNeed | FileNeed | UnknownNeed | HostNeed | ToolNeed;
 
@@ -53,5 +55,5 @@ export interface ToolNeed extends Basics {
   /** What `Skill(...)` and `Agent(...)` rules match. */
   argument?: string;
   /** Absent in a part that only stands for the call as a whole. */
-  reaches?: 'session' | 'sandbox' | 'internet';
+  reaches?: Extract<Touches, { reaches: unknown }>['reaches'];
 }

@@ -4,15 +4,17 @@ import { judge } from './judge';
 import { compileRules } from './rules/compile';
 import { suggestedRules, verdictOf } from './verdict';
 
-function verdict([tool, input], policy, rules = {}) {
+function verdict([tool, input, touches], policy, rules = {}) {
   const compiled = compileRules({ project: { allow: [], ask: [], deny: [], ...rules } });
-  const judgement = judge({ tool, input, cwd: '/workspace' }, compiled);
+  const judgement = judge({ tool, input, touches, cwd: '/workspace' }, compiled);
   return verdictOf(judgement, { readOnly: false, offline: false, ...policy });
 }
 
 const run = (command) => ['Bash', { command }];
 const write = (path) => ['Write', { file_path: path }];
 const fetchPage = ['WebFetch', { url: 'https://example.com' }];
+const readForge = ['ReadForge', {}, { reaches: 'forge-read' }];
+const push = ['Push', {}, { reaches: 'forge-write' }];
 
 // In the order sandbox, default, acceptEdits, plan, dontAsk, bypassPermissions.
 test.each([
@@ -31,6 +33,12 @@ test.each([
   [run('rm a'), {}, 'allow ask ask allow deny allow'],
   [run('mv a /tmp'), {}, 'allow ask ask allow deny allow'],
   [fetchPage, {}, 'ask ask ask ask deny allow'],
+  [readForge, {}, 'allow allow allow allow allow allow'],
+  [readForge, { ask: ['ReadForge'] }, 'ask ask ask ask deny allow'],
+  [push, {}, 'ask ask ask deny deny ask'],
+  [push, { allow: ['Push'] }, 'allow allow allow deny allow allow'],
+  [push, { allow: ['*', 'Bash'] }, 'ask ask ask deny deny ask'],
+  [push, { deny: ['Push'] }, 'deny deny deny deny deny deny'],
   [run('ls'), { ask: ['Bash(ls)'] }, 'ask ask ask ask deny allow'],
   [run('ls'), { deny: ['Bash(ls)'] }, 'deny deny deny deny deny deny'],
   [run('$TOOL push'), { ask: ['Bash(git push)'] }, 'ask ask ask ask deny allow'],
@@ -194,4 +202,10 @@ test.each([
   const allow = ['Bash(ls)', 'Bash(npm test)', 'Bash(npm publish)'];
   const { rule, otherRules } = verdict(run(command), { mode: inMode }, { allow });
   expect([rule?.text, otherRules.map(({ text }) => text)]).toEqual([first, others]);
+});
+
+test('with the network switched off, no rule opens the forge', () => {
+  const allow = ['ReadForge', 'Push'];
+  for (const call of [readForge, push])
+    expect(verdict(call, { mode: 'sandbox', offline: true }, { allow }).reason).toMatch(/network/);
 });

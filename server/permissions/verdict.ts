@@ -23,7 +23,9 @@ export function verdictOf(judgement: Judgement, policy: SessionPolicy): Verdict 
   const reason = outOfScope(parts, policy);
   if (reason) return { outcome: 'deny', reason, parts: [] };
   if (decision === 'allow') return allowed(parts);
-  if (policy.mode === 'bypassPermissions') return bypassing(parts);
+  // What is published stays, under a person's name. So only a rule lifts the asking, and no mode does.
+  if (policy.mode === 'bypassPermissions' && !parts.some(({ need }) => publishes(need)))
+    return bypassing(parts);
 
   const asking = parts.filter(
     (part) =>
@@ -68,6 +70,9 @@ function outOfScope(parts: JudgedNeed[], policy: SessionPolicy): string | undefi
   if (isReadOnly(policy) && parts.some(({ need }) => writesOutsideScratch(need))) {
     return policy.mode === 'plan' ? 'files cannot be changed in plan mode' : 'this session is read-only';
   }
+  if (isReadOnly(policy) && parts.some(({ need }) => publishes(need))) {
+    return policy.mode === 'plan' ? 'nothing is published in plan mode' : 'this session is read-only';
+  }
   const leaves = parts.some(({ need }) => leavesSandbox(need));
   return leaves && policy.offline ? 'the network is switched off for this session' : undefined;
 }
@@ -79,12 +84,17 @@ function writesOutsideScratch(need: Need): boolean {
 }
 
 function leavesSandbox(need: Need): boolean {
-  return need.kind === 'host' || (need.kind === 'tool' && need.reaches === 'internet');
+  if (need.kind !== 'tool') return need.kind === 'host';
+  return need.reaches === 'internet' || need.reaches === 'forge-read' || publishes(need);
+}
+
+function publishes(need: Need): boolean {
+  return need.kind === 'tool' && need.reaches === 'forge-write';
 }
 
 function runsUnasked(need: Need, parts: JudgedNeed[], mode: Mode): boolean {
   if (need.implied || need.kind === 'read') return true;
-  if (leavesSandbox(need)) return false;
+  if (leavesSandbox(need)) return need.kind === 'tool' && need.reaches === 'forge-read';
   if (mode === 'sandbox' || mode === 'plan') return true;
   switch (need.kind) {
     case 'command':

@@ -183,7 +183,7 @@ const MODES: Record<Mode, string> = {
     'The mode is now `dontAsk`: this session runs unattended. Whatever no rule allows, apart from reading, ' +
     'is refused, and nobody can answer questions. Do what you can, and report what you could not.',
   bypassPermissions:
-    'The mode is now `bypassPermissions`: nothing waits for approval, so take the care yourself that a person would.',
+    'The mode is now `bypassPermissions`: nothing but publishing waits for approval, so take the care yourself that a person would.',
 };
 const READ_ONLY =
   'The workspace is read-only for you, as is your home folder. Commands still run, without network, and with /tmp as scratch space.';

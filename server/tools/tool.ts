@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { HiddenFiles } from '@/lib/executor/hidden';
 import type { Work } from '@/lib/protocol/agents';
-import type { PrivateHost } from '@/lib/protocol/approvals';
+import type { Outgoing, PrivateHost } from '@/lib/protocol/approvals';
 import type { LineRange, SeenFile } from '@/lib/protocol/attachments';
 import type { InputBlock, ToolSpec } from '@/lib/protocol/content';
 import type { EventPayload } from '@/lib/protocol/events';
@@ -44,7 +44,7 @@ export interface ToolContext {
   /** The parts of the file at `path` that the agent's history does not show in full. */
   unseen: LineRange[];
   /** Set if a person approved the call's preview. */
-  approved?: Pick<Preview, 'baseHash'>;
+  approved?: Pick<Preview, 'baseHash' | 'outgoing'>;
   hidden: HiddenFiles;
   /** Files below `path` whose names may be shown, but whose text needs an approval that this call does not have. */
   unapproved?: HiddenFiles['patterns'];
@@ -73,7 +73,9 @@ export interface ToolResult {
 }
 
 export interface Preview {
-  diff: FileDiff;
+  diff?: FileDiff;
+  /** What would leave for the forge. The call must send this and nothing else. */
+  outgoing?: Outgoing;
   /** Of the content that the diff starts from, where that may differ from what the agent last saw. */
   baseHash?: string;
 }
