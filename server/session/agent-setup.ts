@@ -83,8 +83,8 @@ export function setUpAgent(
   };
   const own: Contribution = {
     async prompt(fit) {
-      const { projectId, baseCommit, branch, ref } = session.row;
-      const repository = await projects.describe(projectId, baseCommit);
+      const { projectId, baseCommit, branchCommit, branch, ref } = session.row;
+      const repository = await projects.describe(projectId, branchCommit ?? baseCommit);
       const names = repository.names.length > 0 ? repository.names : await namesPutIn(session);
       return systemPrompt({ ...repository, names, branch, ref, backend: sandboxes.status.name }, fit);
     },
