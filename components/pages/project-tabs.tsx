@@ -1,3 +1,4 @@
+import { BranchPattern } from '@/components/features/branches';
 import { ProjectForge } from '@/components/features/forge';
 import { MembersTab } from '@/components/features/members';
 import { ProjectModelsTab } from '@/components/features/models';
@@ -60,6 +61,7 @@ export function projectTabs(project: Project): Tab[] {
         <>
           <PlanSettings project={project} />
           <DefaultBranch project={project} />
+          <BranchPattern project={project} />
           <ProjectToken project={project} />
           <ProjectForge project={project} />
           {project.role === 'maintainer' && <OutgoingWebhooks projectId={project.id} />}
