@@ -34,6 +34,7 @@ import { planContract, plansFeature, requirePlanApprovals } from './features/pla
 import { previewsFeature } from './features/previews';
 import { proofsFeature } from './features/proofs';
 import { publishingFeature } from './features/publishing';
+import { pullRequestsFeature } from './features/pull-requests';
 import { registriesFeature } from './features/registries';
 import { REVIEW_TYPE, reviewFeature } from './features/review';
 import { rulesFeature } from './features/rules';
@@ -153,6 +154,12 @@ export async function startServer(
   const checkpoints = checkpointsFeature({ ...core, jobs: jobs.service, teams: team.service });
   const commands = commandsFeature({ ...core, skills: skills.service, policies: plans.service });
   const publishing = publishingFeature({ ...core, forgeAccounts: forgeAccounts.service });
+  const pullRequests = pullRequestsFeature({
+    ...core,
+    forgeAccounts: forgeAccounts.service,
+    hints: webhooks.service,
+    publishing: publishing.service,
+  });
   const setup = setupFeature({ ...core, mcp: mcp.service });
   const services = servicesFeature({ ...core, ...setup.service, jobs: jobs.service });
 
@@ -190,6 +197,7 @@ export async function startServer(
       services: services.service,
     }),
     publishing,
+    pullRequests,
     registriesFeature(core),
     reviewFeature({ ...core, webhooks: webhooks.service }),
     rulesFeature({ ...core, mcp: mcp.service }),
