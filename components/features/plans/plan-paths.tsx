@@ -156,7 +156,7 @@ export function PlanStep({ state }: { state: Publication }): ReactNode {
           Open the plan’s page
         </Link>
       ) : (
-        drive && <AskForPaths sessionId={session.id} />
+        drive && <AskForPaths sessionId={session.id} files={obstacle.paths} />
       )}
     </Step>
   );

@@ -18,16 +18,18 @@ import { approvedPaths, readPlan } from './plan';
 const KIND = 'plan-paths';
 const UNBOUNDED = 'The approved plan no longer limits which files you may change.';
 
-// A file is the session's own change if it differs from the base, from what an open merge brings, and from the pushed
-// branch. Each list ends with an empty entry, and the last has the untracked files.
+// A file is the session's own change if it is in each list: it or its pushed version differs from the base, and it differs
+// from what an open merge brings and from the pushed branch. A list ends with an empty entry. Untracked files follow.
 const SCRIPT = `
 cd "$ROOT"
 commit() { git rev-parse --quiet --verify "$1^{commit}" || true; }
+names() { timeout 10 git -c core.fsmonitor=false diff --name-only --no-renames --ignore-submodules=dirty -z "$1" --; }
 base=$(git merge-base HEAD $START $(commit ${UPDATED_BASE_REF}) 2>/dev/null || git hash-object -t tree /dev/null)
-for side in $base $(commit MERGE_HEAD) $(commit "refs/remotes/origin/$BRANCH"); do
-  timeout 10 git -c core.fsmonitor=false diff --name-only --no-renames --ignore-submodules=dirty -z $side --
-  printf '\\0'
-done
+pushed=$(commit "refs/remotes/origin/$BRANCH")
+names $base
+if [ -n "$pushed" ] && git merge-base --is-ancestor $pushed HEAD; then names $base...$pushed || true; fi
+printf '\\0'
+for side in $(commit MERGE_HEAD) $pushed; do names $side; printf '\\0'; done
 timeout 10 git -c core.fsmonitor=false ls-files -z --others --exclude-standard
 `;
 
