@@ -7,8 +7,11 @@ import { rewindable } from '@/e2e/support/checkpoints';
 import { addPerson } from '@/e2e/support/people';
 import { lastProof, proofsOf, prove, startTurnstile, untilPrepared } from '@/e2e/support/proofs';
 import { ask, publishingSession } from '@/e2e/support/publishing-session.mjs';
+import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
+import { openDatabase } from '@/server/db/database';
+import { updateSession } from '@/server/db/sessions';
 
 const { model, berth, api } = await sharedBerth();
 
@@ -58,6 +61,20 @@ test('checks that could not be used are refused, and so is a proof without any',
   expect(await save({ checks: [{ name: 'blank', command: ' ' }] })).toMatchObject({ status: 400 });
   await save({ checks: [{ name: 'windows', command: '\uFEFFtest -f answer.txt\r\ntrue\r\n' }] });
   expect((await prove(api, session.id)).status).toBe('passed');
+});
+
+test('an accepted proposal gives the checks, and a session of code from outside gets no proof', async () => {
+  const session = await open({});
+  const [at, proposal] = [`/projects/${session.projectId}/setup`, { checks: [ANSWER] }];
+  const { lines, version } = await ask(api, 'POST', `${at}/proposal/review`, proposal);
+  expect(lines).toEqual([{ kind: 'Check answer', text: ANSWER.command, change: 'added' }]);
+  await ask(api, 'POST', `${at}/proposal/accept`, { proposal, version });
+  expect((await ask(api, 'GET', at)).choices).toEqual(proposal);
+
+  const database = openDatabase(berth.dataDir);
+  updateSession(database, session.id, { trusted: false });
+  database.$client.close();
+  expect(await session.post('/proofs')).toMatchObject({ status: 409, code: 'untrusted' });
 });
 
 test('a proof has each result, the base beside it and the touched files, and the base is tried once', async () => {
@@ -191,6 +208,22 @@ test('it starts from the prepared workspace only while the lock files fit', asyn
     problem: 'The set-up command failed. It exited with code 1.',
     checks: [{ status: 'skipped' }],
   });
+});
+
+test("an unpushed commit gets the default branch's submodules, tags and tip", async () => {
+  const [library, app] = [
+    createRepository(berth.folder, { 'lib.txt': 'lib\n' }),
+    createRepository(berth.folder, FILES),
+  ];
+  app.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.path, 'lib');
+  app.commit('Add the library', {});
+  app.git('tag', 'v1');
+  const { id } = await ask(api, 'POST', '/projects', { name: 'with-library', gitUrl: app.path });
+  const command = 'cat lib/lib.txt; git describe --tags --abbrev=0; git diff --name-only origin/main';
+  await ask(api, 'PUT', `/projects/${id}/setup`, { checks: [{ name: 'git', command }] });
+  const session = await publishingSession(model, api, id);
+  await session.commit({ 'a.txt': 'a' });
+  expect(await prove(api, session.id)).toMatchObject({ notes: [], checks: [{ log: 'lib\nv1\na.txt\n' }] });
 });
 
 test("the network and new submodules follow the project's rules, and a check has a time limit", async () => {

@@ -122,7 +122,7 @@ export class CheckRun {
     const { projectId, setup } = this.recipe;
     signal.throwIfAborted();
     if (disk.isFull()) throw new Error('The disk is full.');
-    const isCopy = await prepared.copyIfItFits(projectId, source.folder, commit, id);
+    const isCopy = await prepared.copyIfItFits({ projectId, folder: source.folder, commit }, id, signal);
     signal.throwIfAborted();
     const checkout = { sessionId: id, projectId, ref: commit, commit, branch: 'berth/proof', author: AUTHOR };
     this.#notes.push(...(await checkOut(sandbox, source, checkout)));

@@ -62,7 +62,7 @@ function resultOf(proof: Proof, link: string): BlockContent[] {
     line(
       `Berth's server ${status === 'running' ? 'is running' : 'ran'} the project's checks on `,
       code(shortCommit(commit)),
-      ' in a fresh sandbox. The logs are in ',
+      ` in a fresh sandbox${proof.prepared ? ', over the prepared workspace' : ''}. The logs are in `,
       { type: 'link', url: link, children: [inline('the session')] },
       '.',
     ),

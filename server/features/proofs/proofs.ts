@@ -42,6 +42,8 @@ export interface QueueServices extends ProofServices, Pick<Core, 'auth'> {
   onEnd(row: ProofRow, stopped: boolean): void;
   /** A pushed commit's proof has been added, or has ended. */
   onReportDue(sessionId: string): void;
+  /** Gives the forge a moment to take what is due. */
+  awaitReport(sessionId: string): Promise<void>;
 }
 
 type Subject = Pick<ProofRow, 'commit' | 'shared' | 'baseTip' | 'branch' | 'uncommitted' | 'cause'>;
@@ -85,8 +87,10 @@ export class Proofs implements Extension {
     await this.#sweeps(() => {});
   }
 
-  forget({ id }: SessionRow): Promise<void> {
-    return this.stopAllOf(id, 'Its session was deleted.');
+  async forget({ id }: SessionRow): Promise<void> {
+    await this.stopAllOf(id, 'Its session was deleted.');
+    // Otherwise its commit's status would stay pending.
+    await this.context.awaitReport(id);
   }
 
   async stopAllOf(sessionId: string, cause: string): Promise<void> {
@@ -100,16 +104,21 @@ export class Proofs implements Extension {
 
   /** Of the workspace's current commit. Gives the one that is under way for it, if there is one. */
   async request(session: SessionRow, person: Author): Promise<Proof> {
-    const { projects, sessions, setups } = this.context;
+    const { database, projects, sessions, setups } = this.context;
     if (!session.trusted) throw new Refusal(409, 'untrusted', UNTRUSTED);
     if (setups.checksOf(session.projectId).checks.length === 0)
       throw new Refusal(409, 'no_checks', 'This project has no checks. A maintainer adds them under Set-up.');
     const { authority, workspace } = sessions.get(session.id);
     authority.requireOwner();
+    const lastPushed = (): string | undefined =>
+      lastOfBranch(database, session.projectId, session.branch)?.commit;
+    const before = lastPushed();
     const status = await branchStatusOf(workspace, projects.mirrorOf(session.projectId), session);
     const { head: commit, shared, baseCommit: baseTip, uncommitted } = status;
     if (!commit) throw new Refusal(409, 'no_commit', 'The workspace has no commit yet. Commit first.');
-    const branch = commit === status.pushedCommit ? status.branch : null;
+    // If a push came meanwhile, this proof must not take the place of that one's.
+    const isTip = commit === status.pushedCommit && [before, commit].includes(lastPushed());
+    const branch = isTip ? status.branch : null;
     const subject = { commit, shared, baseTip, branch, uncommitted, cause: 'request' as const };
     const joined = this.#join(session, subject);
     if (joined) return this.#shown(joined);
@@ -272,7 +281,11 @@ export class Proofs implements Extension {
     const status = passed ? ('passed' as const) : ('failed' as const);
     const end = { status, result, endedAt: new Date().toISOString(), reportDue: row.branch !== null };
     disk.makeRoom();
-    this.context.onEnd({ ...row, ...end }, run.stopped);
+    try {
+      this.context.onEnd({ ...row, ...end }, run.stopped);
+    } catch (error) {
+      logger.error({ err: error, proof: id }, "A session could not be told of its proof's end");
+    }
     database.transaction(() => {
       updateProof(database, id, end);
       const details = { summary: summaryOf({ status, ...result }), cause: row.cause };

@@ -1,5 +1,6 @@
 // Keeps the forge in step with the stored proofs: a status on each pushed commit, and one comment on its pull request.
 // Each round reads both sides anew, so a repeat changes nothing and an older proof cannot replace a newer one.
+import { setTimeout as delay } from 'node:timers/promises';
 import { eq } from 'drizzle-orm';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf } from '@/lib/protocol/errors';
@@ -32,6 +33,7 @@ import { readiedPulls } from './tables';
 
 const COMMENT_KEY = 'proof';
 const STATUS_CHARS = 140;
+const PATIENCE_MS = 5000;
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
@@ -47,6 +49,8 @@ interface Round {
   failures: number;
   trouble?: string;
   retry?: NodeJS.Timeout;
+  /** The latest try. Never rejects. */
+  done?: Promise<void>;
 }
 
 export class Reports {
@@ -103,7 +107,12 @@ export class Reports {
     if (known && !known.retry) return;
     const round = known ?? { stale: true, failures: 0 };
     this.#rounds.set(sessionId, round);
-    void this.#carryOut(sessionId, round);
+    round.done = this.#carryOut(sessionId, round);
+  }
+
+  async awaitReport(sessionId: string): Promise<void> {
+    const done = this.#rounds.get(sessionId)?.done;
+    if (done) await Promise.race([done, delay(PATIENCE_MS, undefined, { ref: false })]);
   }
 
   async #carryOut(sessionId: string, round: Round): Promise<void> {

@@ -80,7 +80,7 @@ export class Telling implements Extension {
     if (!session || session.row.archivedAt || session.log.hasMessage(messageId)) return;
     this.#held.delete(session);
     const { log } = session;
-    const news = `The proof of ${shortCommit(row.commit)} ${row.status}. ${summaryOf(toProof(row)).replace(/\.?$/, '.')}`;
+    const news = `Proof of ${shortCommit(row.commit)}. ${summaryOf(toProof(row)).replace(/\.?$/, '.')}`;
     if (row.status === 'passed') return log.notify('info', news);
 
     const failed = failedIn(row);

@@ -133,10 +133,15 @@ export class PreparedWorkspaces implements Extension {
    * Gives a sandbox that has never run a copy, if one was made from the lock files of this commit of `folder`. Over
    * another, a dependency that the commit has dropped would still be there.
    */
-  async copyIfItFits(projectId: string, folder: string, commit: string, sandboxId: string): Promise<boolean> {
+  async copyIfItFits(
+    { projectId, folder, commit }: { projectId: string; folder: string; commit: string },
+    sandboxId: string,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     const { row, wanted } = (await this.#ready(projectId)) ?? {};
     if (!row || !wanted || row.locks !== (await lockHash(folder, commit, wanted.command))) return false;
-    // It may have been retired meanwhile.
+    // The sandbox may have been removed meanwhile, and the prepared workspace retired.
+    signal.throwIfAborted();
     if (!this.#rowsOf(projectId).some(({ id }) => id === row.id)) return false;
     return (await this.#copyTo(row, sandboxId)).length === 0;
   }
