@@ -194,6 +194,7 @@ export async function startServer(
       ...setup.service,
       forgeAccounts: forgeAccounts.service,
       publishing: publishing.service,
+      pullRequests: pullRequests.service,
       services: services.service,
     }),
     publishing,
