@@ -3,6 +3,7 @@ import { useDisclosure } from '@/components/content/contexts';
 import { DiffStat, DiffView } from '@/components/content/diff-view';
 import { Fields, RULE_OF, textField } from '@/components/features/chat';
 import { CellCode } from '@/components/features/code-tools';
+import { OutgoingView } from '@/components/features/pull-requests';
 import { ExactText } from '@/components/ui/exact-text';
 import { countOf } from '@/components/ui/format';
 import type { AskingPart, PermissionRequest } from '@/lib/protocol/approvals';
@@ -20,6 +21,13 @@ export function RequestSubject({ id, request }: { id: string; request: Permissio
   const subject = subjectOf(request);
   if (request.kind === 'tool' && request.diff) {
     return <Change id={id} path={subject} diff={request.diff} input={request.input} />;
+  }
+  if (request.kind === 'tool' && request.outgoing) {
+    return (
+      <div className={BOX}>
+        <OutgoingView outgoing={request.outgoing} />
+      </div>
+    );
   }
   if (request.kind === 'tool' && request.tool !== 'Bash') {
     return (

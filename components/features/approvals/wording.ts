@@ -1,11 +1,13 @@
 import { textField } from '@/components/features/chat';
 import { mcpLabel } from '@/components/features/mcp';
+import { outgoingHeading, outgoingSubject } from '@/components/features/pull-requests';
 import type { ApprovalRequest } from '@/lib/protocol/approvals';
 import { workspacePath } from '@/lib/transcript/workspace-paths';
 
 export function headingOf(request: ApprovalRequest): string {
   switch (request.kind) {
     case 'tool':
+      if (request.outgoing) return outgoingHeading(request.outgoing);
       if (request.tool === 'Bash') return 'Run this command?';
       if (request.tool === 'WebFetch') return 'Fetch this page?';
       if (request.tool === 'WebSearch') return 'Search the web?';
@@ -23,6 +25,7 @@ export function headingOf(request: ApprovalRequest): string {
 export function subjectOf(request: ApprovalRequest): string {
   switch (request.kind) {
     case 'tool': {
+      if (request.outgoing) return outgoingSubject(request.outgoing);
       const path = request.path && (workspacePath(request.path) ?? request.path);
       return (
         path ??

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { ArchiveDialog, DeleteSessionDialog } from '@/components/features/archiving';
 import { DRAFT_TITLES, DraftDialog } from '@/components/features/chores';
 import { Presence, SharingDialog } from '@/components/features/members';
+import { PullRequestBadge } from '@/components/features/pull-requests';
 import { SessionRules } from '@/components/features/rules';
 import { exportItems, unredactedExportItems } from '@/components/features/sharing';
 import { Crumb, PageTitle, TopBar } from '@/components/pages/top-bar';
@@ -95,6 +96,7 @@ export function SessionHeader({ projectName }: { projectName: string | undefined
           <span className="truncate">{session.branch}</span>
         </span>
       </Tooltip>
+      <PullRequestBadge />
       <Presence onOpen={() => setMode('sharing')} />
       <SessionRules sessionId={session.id} projectId={session.projectId} />
       <SessionActions
