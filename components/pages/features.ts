@@ -15,6 +15,7 @@ import { plansFeature } from '@/components/features/plans';
 import { previewsFeature } from '@/components/features/previews';
 import { proofsFeature } from '@/components/features/proofs';
 import { publishingFeature } from '@/components/features/publishing';
+import { pullRequestsFeature } from '@/components/features/pull-requests';
 import { reviewFeature } from '@/components/features/review';
 import { servicesFeature } from '@/components/features/services';
 import { setupFeature } from '@/components/features/setup';
@@ -52,6 +53,7 @@ const features = [
   filesFeature,
   changesFeature,
   publishingFeature,
+  pullRequestsFeature,
   proofsFeature,
   teamFeature,
   instructionsFeature,
