@@ -361,7 +361,7 @@ test('a teammate hears of its strays in its worktree, and its merged task is hel
   expect(outsideIn(await session.push())).toEqual(['stray']);
 });
 
-test('a pull request on Gitea quotes the approved plan, and names who approved it', async ({
+test('a pull request on Gitea quotes the approved plan and its approvers, and is told once of wider paths', async ({
   onTestFinished,
 }) => {
   const gitea = await startGitea();
@@ -382,4 +382,13 @@ test('a pull request on Gitea quotes the approved plan, and names who approved i
     'Mine.\n\n## Plan\n\nVersion 1, approved in Berth by `Reviewer` and `Second`.\n\nIt covers `src/**`.\n\n> # Change src',
   );
   expect(body).not.toContain(token.slice(4));
+
+  await session.push();
+  for (const person of [reviewer, second]) await session.review(person);
+  await session.run('touch docs/new.md');
+  await session.publish();
+  await session.push();
+  expect(await repository.comments(opened.pullRequest.number)).toMatchObject([
+    { body: expect.stringMatching(/## Plan\n\nVersion 2, approved[^]*It covers `src\/\*\*`, `docs`/) },
+  ]);
 });
