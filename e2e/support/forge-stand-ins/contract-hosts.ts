@@ -172,6 +172,17 @@ async function realGitea(files: Files): Promise<ContractHost> {
       (await owned.reviews(number)).some(({ state }) => state === 'PENDING'),
     async failJob(branch, log) {
       const workflow = 'on: push\njobs:\n  test:\n    runs-on: any\n    steps:\n      - run: npm test\n';
+      // After a run elsewhere, a run's id is not its number.
+      await people.stranger
+        .createRepository({ '.gitea/workflows/ci.yml': workflow })
+        .then((other) =>
+          until(
+            'the other run',
+            async () =>
+              (await other.json(z.object({ total_count: z.number() }), 'GET', '/actions/runs')).total_count >
+              0,
+          ),
+        );
       const commit = await repository.commit(
         { '.gitea/workflows/ci.yml': workflow },
         { branch, from: 'main' },

@@ -104,8 +104,7 @@ export class ForgeModel extends EventEmitter<{ happened: [Happening] }> {
     return account;
   }
 
-  tipOf(branch: string): string | undefined {
-    const refs = this.repository.git('for-each-ref', '--format=%(refname) %(objectname)', 'refs/heads');
+  tipOf(branch: string, refs: string = this.#branches()): string | undefined {
     return refs
       .split('\n')
       .find((line) => line.startsWith(`refs/heads/${branch} `))
@@ -133,8 +132,9 @@ export class ForgeModel extends EventEmitter<{ happened: [Happening] }> {
 
   /** Takes in what was pushed to the branches of open pull requests. */
   noticePushes(): void {
+    const refs = this.#branches();
     for (const pull of this.pulls.filter(({ state, fork }) => state === 'open' && !fork)) {
-      const tip = this.tipOf(pull.head);
+      const tip = this.tipOf(pull.head, refs);
       if (!tip || tip === pull.commit) continue;
       this.#moveHead(pull, tip);
       this.touch(pull, 'pushed');
@@ -275,6 +275,10 @@ export class ForgeModel extends EventEmitter<{ happened: [Happening] }> {
           newLine: sign === '-' ? undefined : after++,
         }));
     });
+  }
+
+  #branches(): string {
+    return this.repository.git('for-each-ref', '--format=%(refname) %(objectname)', 'refs/heads');
   }
 
   #topic(kind: Topic['kind'], author: Account, title: string, body: string): Topic {

@@ -51,6 +51,10 @@ export class Api {
     private readonly login: ForgeLogin & { repository?: string },
   ) {}
 
+  get origin(): string {
+    return new URL(this.login.apiUrl).origin;
+  }
+
   get<Value>(schema: z.ZodType<Value>, path: string, asking?: Asking): Promise<Value> {
     return this.ask(schema, 'GET', path, asking);
   }

@@ -4,7 +4,7 @@ import type { Api } from '../api';
 import { ForgeError, hasFault, unlessMissing } from '../errors';
 import { looksMarked } from '../marks';
 import { patchesIn } from '../patches';
-import type { Comment, ForgeUser, Permission, Pull, Review, Thread } from '../types';
+import type { Comment, ForgeUser, Permission, Pull, Review, Target, Thread } from '../types';
 import {
   type Adapter,
   anyUrl,
@@ -156,6 +156,39 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     return api.ask(review, 'POST', `${repo}/pulls/${number}/reviews`, { body });
   }
 
+  /** Its pages lose entries after they are counted, so a short one is not the last. Berth goes on by time. */
+  async function timelineOf(target: Target): Promise<z.infer<typeof happening>[]> {
+    const all = new Map<string, z.infer<typeof happening>>();
+    let since: string | undefined;
+    for (let known = -1; known < all.size; ) {
+      known = all.size;
+      const asking = { query: { since }, subject: subjectOf(target) };
+      const page = await api.get(many(happening), `${repo}/issues/${target.number}/timeline`, asking);
+      for (const one of page) all.set(one.id, one);
+      since = page.at(-1)?.created_at ?? since;
+    }
+    return [...all.values()];
+  }
+
+  /** `link` ends as `/actions/runs/3/jobs/0` does. Its numbers need not be ids, and only an owner may list the runs. */
+  async function findJob(link: string, commit?: string): Promise<string | undefined> {
+    const linked = z.object({ id, html_url: text });
+    async function jobIn(run = ''): Promise<string | undefined> {
+      const page = z.object({ jobs: many(linked) }).transform((one) => one.jobs);
+      const jobs = await api.list(page, `${repo}/actions/runs/${run}/jobs`).catch(unlessMissing);
+      return jobs?.find((one) => one.html_url.toLowerCase().endsWith(`/${path.toLowerCase()}${link}`))?.id;
+    }
+    const runLink = link.replace(/\/jobs\/\d+$/, '');
+    const direct = await jobIn(runLink.split('/').at(-1));
+    if (direct) return direct;
+    const page = z.object({ workflow_runs: many(linked) }).transform((one) => one.workflow_runs);
+    const runs = await api
+      .list(page, `${repo}/actions/runs`, { query: { head_sha: commit } })
+      .catch(unlessMissing);
+    const run = runs?.find((one) => one.html_url.endsWith(runLink));
+    return run && jobIn(run.id);
+  }
+
   /** Only an admin may ask for another's permission, but anybody may ask who can be given work. */
   async function permissionByLists(person: ForgeUser): Promise<Permission> {
     const isListed = (users: ForgeUser[]): boolean => users.some((one) => one.id === person.id);
@@ -228,10 +261,7 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     changedSince: async (since) =>
       (await api.list(many(issue), `${repo}/issues`, { query: { state: 'all', since } })).toReversed(),
     async labelsAdded(target) {
-      // Its pages lose entries after they are counted, and without `page` it gives all.
-      const timeline = await api.get(many(happening), `${repo}/issues/${target.number}/timeline`, {
-        subject: subjectOf(target),
-      });
+      const timeline = await timelineOf(target);
       return timeline.flatMap(({ type, body, label, ...one }) =>
         type === 'label' && body === '1' && label
           ? [{ id: one.id, label: label.name, actor: one.user, createdAt: one.created_at }]
@@ -279,7 +309,11 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
     },
 
     async checks(commit) {
-      const stated = status.extend({ status: z.string() });
+      const stated = status.extend({
+        status: z.string(),
+        // Its own Actions give only a path.
+        target_url: text.transform((link) => anyUrl.parse(link.startsWith('/') ? api.origin + link : link)),
+      });
       const all = await api.list(many(stated), `${repo}/statuses/${encodeURIComponent(commit)}`);
       const latest = new Map(
         all.toSorted((a, b) => Number(a.id) - Number(b.id)).map((one) => [one.context, one]),
@@ -291,15 +325,8 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       // Gitea Actions reports each job as a status that links to it.
       const [place] = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(check.url ?? '') ?? [];
       if (!place) return undefined;
-      const linked = z.object({ id, html_url: text });
-      const runPage = z.object({ workflow_runs: many(linked) }).transform((one) => one.workflow_runs);
-      const jobPage = z.object({ jobs: many(linked) }).transform((one) => one.jobs);
-      const query = { head_sha: check.id.split(':')[0] };
-      const runs = await api.list(runPage, `${repo}/actions/runs`, { query }).catch(unlessMissing);
-      const run = runs?.find((one) => one.html_url.endsWith(place.replace(/\/jobs\/\d+$/, '')));
-      const jobs = run && (await api.list(jobPage, `${repo}/actions/runs/${run.id}/jobs`));
-      const job = jobs?.find((one) => one.html_url.endsWith(place));
-      return job && api.tail(`${repo}/actions/jobs/${job.id}/logs`, maxBytes).catch(unlessMissing);
+      const job = await findJob(place, check.id.split(':')[0]);
+      return job && api.tail(`${repo}/actions/jobs/${job}/logs`, maxBytes).catch(unlessMissing);
     },
 
     async saveWebhook({ url, secret }) {
