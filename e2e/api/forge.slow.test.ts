@@ -18,7 +18,8 @@ beforeAll(async () => {
 afterAll(() => Promise.all([berth?.dispose(), gitea?.close()]));
 
 const ask = (...request) => berth.api.json(z.any(), ...request);
-const add = async (name, gitUrl, credential) => (await ask('POST', '/projects', { name, gitUrl, credential })).id;
+const add = async (name, gitUrl, credential) =>
+  (await ask('POST', '/projects', { name, gitUrl, credential })).id;
 const forgeOf = (id) => ask('GET', `/projects/${id}/forge`);
 
 test('a Gitea is detected, a choice overrides that, and forgetting the choice detects it again', async () => {
@@ -35,7 +36,9 @@ test('a plain git host is no forge, and one that serves GitLab in a folder is fo
   const host = await startHttpGitHost(berth.folder, 'a-token');
   try {
     const repository = createRepository(berth.folder, { 'a.txt': 'a\n' });
-    expect(await forgeOf(await add('Plain', host.urlOf(repository), 'a-token'))).toMatchObject({ kind: null });
+    expect(await forgeOf(await add('Plain', host.urlOf(repository), 'a-token'))).toMatchObject({
+      kind: null,
+    });
 
     const { service } = standInGitlab(repository, { name: 'team/app' });
     host.services = [
@@ -45,8 +48,16 @@ test('a plain git host is no forge, and one that serves GitLab in a folder is fo
         return service(request, response);
       },
     ];
-    const id = await add('Folder', host.urlOf(repository).replace('/repository-', '/lab/team/repository-'), 'a-token');
-    expect(await forgeOf(id)).toEqual({ kind: 'gitlab', apiUrl: `http://127.0.0.1:${host.port}/lab/api/v4`, token: 'git' });
+    const id = await add(
+      'Folder',
+      host.urlOf(repository).replace('/repository-', '/lab/team/repository-'),
+      'a-token',
+    );
+    expect(await forgeOf(id)).toEqual({
+      kind: 'gitlab',
+      apiUrl: `http://127.0.0.1:${host.port}/lab/api/v4`,
+      token: 'git',
+    });
   } finally {
     host.close();
   }

@@ -40,6 +40,8 @@ const KNOWN_DEPARTURES = {
   gitlab: [
     'GET /api/v4/projects/{id}/members/all/{user_id}: answer.access_level is number, not string',
     'GET /api/v4/projects/{id}/merge_requests/{merge_request_iid}/approvals: answer.approved_by is array, not object',
+    'GET /api/v4/projects/{id}/merge_requests/{merge_request_iid}/reviewers: ?page is unknown',
+    'GET /api/v4/projects/{id}/merge_requests/{merge_request_iid}/reviewers: ?per_page is unknown',
     'GET /api/v4/projects/{id}/merge_requests/{merge_request_iid}/reviewers: answer is array, not object',
     'POST /api/v4/projects/{id}/statuses/{sha}: status 201 is unknown',
     'PUT /api/v4/projects/{id}/issues/{issue_iid}: request.add_labels is string, not array',
@@ -459,9 +461,11 @@ describe.each(forgeKind.options)('%s', (kind) => {
 
   test('registers one webhook, whose deliveries are signed with its latest secret and read alike', async () => {
     const deliveries = [];
-    const server = createServer(async (request, response) => {
-      deliveries.push({ body: await buffer(request), headers: new Headers(request.headers) });
-      response.end();
+    const server = createServer((request, response) => {
+      void buffer(request).then((body) => {
+        deliveries.push({ body, headers: new Headers(request.headers) });
+        response.end();
+      });
     });
     onTestFinished(() => server.close().closeAllConnections());
     const url = `http://127.0.0.1:${await listen(server)}/hook`;

@@ -326,7 +326,7 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       const [place] = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(check.url ?? '') ?? [];
       if (!place) return undefined;
       const job = await findJob(place, check.id.split(':')[0]);
-      return job && api.tail(`${repo}/actions/jobs/${job}/logs`, maxBytes).catch(unlessMissing);
+      return job ? api.tail(`${repo}/actions/jobs/${job}/logs`, maxBytes).catch(unlessMissing) : undefined;
     },
 
     async saveWebhook({ url, secret }) {

@@ -336,7 +336,7 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
         `${requests}/${number}/approvals`,
       );
       const reviewer = z.object({ user, state: z.string(), created_at: time });
-      const reviewers = await api.get(many(reviewer), `${requests}/${number}/reviewers`);
+      const reviewers = await api.list(many(reviewer), `${requests}/${number}/reviewers`);
       const reviewOf = (by: ForgeUser, verdict: Review['verdict'], at: string): Review => ({
         id: `${verdict}:${by.id}`,
         author: by,
