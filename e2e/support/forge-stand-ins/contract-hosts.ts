@@ -204,7 +204,7 @@ async function realGitea(files: Files): Promise<ContractHost> {
 }
 
 /** Takes the waiting job as Gitea's runner would, and reports that it failed. */
-async function actAsRunner(url: string, repository: GiteaRepository, log: string[]): Promise<void> {
+export async function actAsRunner(url: string, repository: GiteaRepository, log: string[]): Promise<void> {
   const headers = new Headers({ 'content-type': 'application/json' });
   async function call(name: string, body: object): Promise<unknown> {
     const address = `${url}/api/actions/runner.v1.RunnerService/${name}`;

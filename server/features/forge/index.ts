@@ -11,9 +11,6 @@ export { quotaOf } from './api';
 export { accountClient, type ClientServices, forgeClient, isSignedBy, readEvent } from './client';
 export { detectForge, kindOfHost, usualApiUrl } from './detect';
 export { ForgeError, type ForgeFault, hasFault, unlessMissing } from './errors';
-export { understood } from './old-client';
-export { githubClient, githubFailure, octokitFor } from './old-github';
-export { gitlabClient } from './old-gitlab';
 export {
   findPullRequest,
   forgetPullRequest,
