@@ -49,7 +49,8 @@ export function applyToCompaction(state: Sized, event: SessionEvent): void {
   const { compaction } = state;
   switch (event.type) {
     case 'message.delivered': {
-      const isRequest = event.source === undefined || event.source === TASK_SOURCE;
+      const isRequest =
+        event.author !== undefined || event.source === undefined || event.source === TASK_SOURCE;
       if (!isRequest || event.content?.length === 0) return;
       const { content, answered } = compaction.request;
       compaction.request = { content: [...(answered ? [] : content), ...contentOf(event)], answered: false };
