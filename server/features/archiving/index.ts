@@ -4,6 +4,8 @@ import { archiveIntent, restoreIntent } from './archiving';
 import { enforceRetention } from './retention';
 import { archivingRoutes } from './routes';
 
+export { archiveSession } from './archiving';
+
 /** Archives, restores and deletes sessions, by hand or once they are past their retention. */
 export function archivingFeature(services: Core & { search: TranscriptSearch }): Feature {
   let stopRetention: (() => Promise<void>) | undefined;

@@ -1,0 +1,1 @@
+export { ProjectTriggers } from './project-triggers';
