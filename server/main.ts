@@ -21,6 +21,7 @@ import { choresFeature } from './features/chores';
 import { codeToolsFeature } from './features/code-tools';
 import { commandsFeature } from './features/commands';
 import { filesFeature } from './features/files';
+import { followUpFeature } from './features/follow-up';
 import { forgeFeature } from './features/forge';
 import { forgeAccountsFeature } from './features/forge-accounts';
 import { hooksFeature } from './features/hooks';
@@ -51,6 +52,7 @@ import { startFeature } from './features/start';
 import { subagentsFeature } from './features/subagents';
 import { teamFeature } from './features/team';
 import { terminalsFeature } from './features/terminals';
+import { triggersFeature } from './features/triggers';
 import { webFeature } from './features/web';
 import { webhooksFeature } from './features/webhooks';
 import { createApp } from './http/app';
@@ -160,6 +162,8 @@ export async function startServer(
     hints: webhooks.service,
     publishing: publishing.service,
   });
+  const delivery = { ...core, forgeAccounts: forgeAccounts.service, pullRequests: pullRequests.service };
+  const triggers = triggersFeature({ ...delivery, hints: webhooks.service, publishing: publishing.service });
   const setup = setupFeature({ ...core, mcp: mcp.service });
   const services = servicesFeature({ ...core, ...setup.service, jobs: jobs.service });
 
@@ -178,6 +182,7 @@ export async function startServer(
     browserFeature(core),
     commands,
     filesFeature(core),
+    followUpFeature({ ...delivery, triggers: triggers.service }),
     forgeFeature(core),
     forgeAccounts,
     hooksFeature(core),
@@ -215,6 +220,7 @@ export async function startServer(
     subagentsFeature(core, [REVIEW_TYPE]),
     team,
     terminalsFeature(core),
+    triggers,
     webFeature(core),
     webhooks,
   ];

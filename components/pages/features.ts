@@ -6,6 +6,7 @@ import { checkpointsFeature } from '@/components/features/checkpoints';
 import { codeToolsFeature } from '@/components/features/code-tools';
 import { commandsFeature } from '@/components/features/commands';
 import { filesFeature } from '@/components/features/files';
+import { followUpFeature } from '@/components/features/follow-up';
 import { hooksFeature } from '@/components/features/hooks';
 import { instructionsFeature } from '@/components/features/instructions';
 import { jobsFeature } from '@/components/features/jobs';
@@ -60,6 +61,7 @@ const features = [
   previewsFeature,
   terminalsFeature,
   mcpFeature,
+  followUpFeature,
 ] as const;
 
 type Drawn<Each> = Each extends { rows: infer Rows } ? keyof Rows : never;
