@@ -65,7 +65,13 @@ async function setUp(files) {
     async send(payload, event = 'pull_request') {
       const response = await deliver(webhookUrl, secret, event, payload);
       expect(response.status).toBe(202);
-      return (await response.json()).outcome;
+      const { outcome } = await response.json();
+      // The answer does not wait long for what becomes of it.
+      const [{ detail } = {}] = await until('the delivery to be heard', async () => {
+        const [{ outcomes }] = (await ask('GET', `/projects/${id}/webhook/deliveries`)).deliveries;
+        return outcomes.every(({ status }) => status !== 'waiting') && outcomes;
+      });
+      return outcome === 'The delivery is stored.' ? detail : outcome;
     },
     settled: () =>
       until('the deliveries to settle', async () => {

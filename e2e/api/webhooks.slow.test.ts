@@ -1,14 +1,19 @@
-// The project's webhook, polling and automatic review, against a real Gitea.
+// The project's webhook, polling and automatic review, against a real Gitea and the stand-ins for the other two.
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { call, newGate, say, wait } from '@/e2e/model/scripted-model';
 import { newBerth } from '@/e2e/support/berth-command';
+import { standInGithub } from '@/e2e/support/forge-stand-ins/github';
+import { standInGitlab } from '@/e2e/support/forge-stand-ins/gitlab';
+import { forgeName } from '@/e2e/support/forges';
+import { startHttpGitHost } from '@/e2e/support/git-servers';
 import { startGitea } from '@/e2e/support/gitea';
 import { deliver as deliverAsGithub } from '@/e2e/support/github-reviews';
 import { freePort } from '@/e2e/support/listen';
 import { addPerson } from '@/e2e/support/people';
+import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
 import { until } from '@/e2e/support/until';
 import { releases } from '@/e2e/upgrades/releases';
@@ -48,7 +53,10 @@ function watch(id) {
     deliveries: async () => (await ask('GET', `${base}/webhook/deliveries`)).deliveries,
     settled: (count) =>
       until(`${count} calls for a review to settle`, async () => {
-        const all = await reviews();
+        // A busy Gitea can tell of a branch's first push after its pull request has opened.
+        const all = (await reviews()).filter(
+          ({ event, status }) => event !== 'synchronize' || status !== 'skipped',
+        );
         return all.length >= count && !all.some(isActive) && all;
       }),
   };
@@ -99,8 +107,9 @@ test("one press adds the webhook, and Gitea's deliveries bring a review with its
   const commit = await repository.commit({ 'a.js': 'more\n' }, { branch });
   expect((await project.settled(3))[0]).toMatchObject({ event: 'synchronize', status: 'posted' });
   expect((await repository.reviews(number)).at(-1).commit_id).toBe(commit);
+  const { length } = await project.reviews();
   await ask('POST', `${project.base}/webhook/polls`);
-  expect(await project.reviews()).toHaveLength(3);
+  expect(await project.reviews()).toHaveLength(length);
   expect(await project.deliveries()).toContainEqual(
     expect.objectContaining({
       subject: expect.stringMatching(/^#1 .*Count higher/),
@@ -116,10 +125,11 @@ test("one press adds the webhook, and Gitea's deliveries bring a review with its
   expect(await repository.call('GET', '/hooks')).toEqual([]);
 });
 
-test('a token that may not add the webhook gets advice, and one added by hand works', async () => {
+test('a token that may not add the webhook gets advice, and it works by hand or by a linked account', async () => {
   const repository = await ada.createRepository();
   await repository.addCollaborator(grace);
-  const project = watch(await repository.as(grace).addToBerth(api));
+  const id = await repository.as(grace).addToBerth(api);
+  const project = watch(id);
   const refusal = await api.request('POST', `${project.base}/webhook/registration`);
   expect([refusal.status, await refusal.text()]).toEqual([
     409,
@@ -127,7 +137,7 @@ test('a token that may not add the webhook gets advice, and one added by hand wo
   ]);
 
   const { url, secret } = await ask('POST', `${project.base}/webhook/secret`);
-  const config = { url, secret, content_type: 'json' };
+  const config = { url, secret, content_type: 'form' };
   await repository.call('POST', '/hooks', { type: 'gitea', active: true, events: ['issues'], config });
   await repository.openIssue('A wish');
   expect(await until('the delivery', async () => (await project.deliveries())[0])).toMatchObject({
@@ -138,6 +148,17 @@ test('a token that may not add the webhook gets advice, and one added by hand wo
   expect(await ask('PUT', `${project.base}/review`, {})).not.toHaveProperty('secret');
   expect((await project.state()).polling.isBackup).toBe(false);
   await ask('DELETE', `${project.base}/review`);
+
+  const owner = (await addPerson(api, { projectId: id, role: 'maintainer' })).api;
+  await owner.request('POST', '/me/forge-accounts', { kind: 'gitea', url: gitea.url, token: ada.token });
+  expect((await owner.request('POST', `${project.base}/webhook/registration`)).status).toBe(200);
+  expect(await repository.call('GET', '/hooks')).toMatchObject([
+    { events: expect.arrayContaining(['status']) },
+  ]);
+  // The admin has no such account. The secret ends all the same.
+  const removal = await api.request('DELETE', `${project.base}/webhook`);
+  expect(await removal.text()).toContain('still on Gitea');
+  expect((await deliver(url, secret, 'issues', {})).status).toBe(404);
 });
 
 test('forged, repeated and late deliveries are each told so, and leave a review in progress alone', async () => {
@@ -229,13 +250,14 @@ test('what happened while the server was down is reviewed at boot, and a review 
   const { number } = await openPull(repository, 'In the dark');
   model.script('In the dark', submit('Caught up.'));
   await berth.restart();
+  await until('the review', async () => (await repository.reviews(number)).length > 0);
   const all = await project.settled(3);
   expect(all.at(-1)).toMatchObject({ title: 'Given up', detail: 'The pull request was closed.' });
   expect(await repository.reviews(number)).toMatchObject([{ body: expect.stringContaining('Caught up.') }]);
   await ask('DELETE', `${project.base}/review`);
 });
 
-test('a Gitea that is set up as GitHub is reviewed through its address', async () => {
+test('a Gitea that is set up as GitHub is reviewed through its address, and a session links its own pull request', async () => {
   const repository = await ada.createRepository();
   const id = await repository.addToBerth(api);
   const project = watch(id);
@@ -249,6 +271,50 @@ test('a Gitea that is set up as GitHub is reviewed through its address', async (
   expect(await repository.reviews(other.number)).toMatchObject([
     { comments: [{ path: 'a.js', position: 1 }] },
   ]);
+  await ask('DELETE', `${project.base}/review`);
+
+  const session = `/sessions/${await api.createSession(id)}`;
+  await ask('PUT', `${session}/file?path=own.txt`, Buffer.from('own\n'));
+  await ask('POST', `${session}/publish/commit`, { message: 'Add my own' });
+  await ask('POST', `${session}/publish/push`, {});
+  await ask('POST', `${session}/publish/pull-request`, { title: 'My own' });
+  const { pullRequest, branch } = await ask('GET', `${session}/publish`);
+  expect(await repository.pull(pullRequest.number)).toMatchObject({ title: 'My own', head: { ref: branch } });
+});
+
+test.each([
+  ['github', standInGithub],
+  ['gitlab', standInGitlab],
+])('on the stand-in for %s, the registered webhook and a poll each bring a review', async (kind, standIn) => {
+  const repository = createRepository(berth.folder, { 'a.js': 'one\ntwo\nthree\n' });
+  const { model: forge, service } = standIn(repository, { name: forgeName(repository) });
+  const [bot, author] = [forge.addAccount('bot', 'admin'), forge.addAccount('author', 'write')];
+  const host = await startHttpGitHost(berth.folder, bot.token);
+  onTestFinished(() => host.close());
+  host.services.push(service);
+  const gitUrl = `http://127.0.0.1:${host.port}/${forge.name}`;
+  const project = watch((await ask('POST', '/projects', { name: kind, gitUrl, credential: bot.token })).id);
+  await ask('PUT', `${project.base}/forge`, { kind });
+  await ask('PUT', `${project.base}/review`, {});
+  const { url } = await ask('POST', `${project.base}/webhook/registration`);
+  expect((await deliver(url, 'a guess', 'ping', {})).status).toBe(401);
+
+  const findings = [at('a.js', 3), at('a.js', 4), at('a.js', 2, { side: 'old' })];
+  model.script(`Sent to ${kind}`, [...submit('Told.', findings), ...submit('Polled.')]);
+  forge.commit({ 'a.js': 'zero\none\n2\nthree\n' }, { branch: 'work', from: 'main' });
+  const pull = forge.openPull(author, `Sent to ${kind}`, 'work');
+  expect(await project.settled(1)).toMatchObject([{ event: 'opened', status: 'posted' }]);
+  expect(pull.threads.filter(({ path }) => path)).toMatchObject([
+    { newLine: 3 },
+    { newLine: 4 },
+    { oldLine: 2 },
+  ]);
+
+  await ask('DELETE', `${project.base}/webhook`);
+  expect(forge.hooks.size).toBe(0);
+  forge.commit({ 'a.js': 'more\n' }, { branch: 'work' });
+  await ask('POST', `${project.base}/webhook/polls`);
+  expect((await project.settled(2))[0]).toMatchObject({ event: 'synchronize', status: 'posted' });
   await ask('DELETE', `${project.base}/review`);
 });
 
