@@ -10,6 +10,7 @@ import { ProjectRules, RepositoryConcern } from '@/components/features/rules';
 import { SessionList } from '@/components/features/sessions';
 import { SetupTab } from '@/components/features/setup';
 import { SetupInvitation } from '@/components/features/setup-proposals';
+import { ProjectTriggers } from '@/components/features/triggers';
 import { WebhookDeliveries, WebhookSection } from '@/components/features/webhooks';
 import { Section } from '@/components/ui/section';
 import type { Project } from '@/lib/protocol/projects';
@@ -49,6 +50,7 @@ export function projectTabs(project: Project): Tab[] {
       label: 'Automation',
       view: () => (
         <>
+          <ProjectTriggers project={project} />
           <WebhookSection project={project} />
           {project.role === 'maintainer' && <WebhookDeliveries project={project} />}
         </>
