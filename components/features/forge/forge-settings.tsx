@@ -17,6 +17,9 @@ const KINDS = [
   })),
 ];
 
+const UNDETECTED =
+  'The git URL’s host did not answer as GitHub, GitLab or Gitea does. If it is one, choose it.';
+
 const TOKEN_HINTS = {
   own: 'A token is stored. It stays unless you give another or change the address.',
   git: 'The token of the git URL is used unless you give another.',
@@ -69,6 +72,7 @@ function ForgeForm({ id, stored, maintains }: Props): ReactNode {
     >
       <SelectField
         label="Host"
+        hint={stored.kind || values.kind ? undefined : UNDETECTED}
         options={KINDS}
         value={values.kind}
         disabled={!maintains}

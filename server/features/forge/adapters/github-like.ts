@@ -66,7 +66,7 @@ const numbered = written.omit({ id: true }).extend({
   number: z.int(),
   title: z.string(),
   state: z.enum(['open', 'closed']),
-  labels: many(z.object({ name: z.string() }).transform(({ name }) => name)),
+  labels: many(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)])),
 });
 
 export const issue = numbered.extend({ pull_request: z.object({}).nullish() }).transform((one): Issue => {

@@ -436,7 +436,8 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
 }
 
 const envelope = z.object({
-  object_kind: z.string(),
+  // A group's own events have none.
+  object_kind: z.string().default('group'),
   project: z.object({ path_with_namespace: z.string() }).nullish(),
 });
 /** Some of its events write a time as `2024-01-31 12:00:00 UTC`. */
