@@ -9,7 +9,7 @@ import { forges } from './tables';
 
 export { quotaOf } from './api';
 export { accountClient, type ClientServices, forgeClient, isSignedBy, readEvent } from './client';
-export { detectForge, kindOfHost, usualApiUrl } from './detect';
+export { usualApiUrl } from './detect';
 export { ForgeError, type ForgeFault, hasFault, unlessMissing } from './errors';
 export {
   findPullRequest,
