@@ -98,3 +98,72 @@ test('work goes from a drafted commit through a conflict to a pull request, and 
   await expect(view.getByRole('button', { name: 'later.txt, added' })).toBeVisible();
   host.close();
 });
+
+test('a session carries on a pull request, commits some files and rebases, and another takes a name and a template', async ({
+  signedIn: page,
+  berth,
+}) => {
+  const remote = createRepository(berth.folder, {
+    'a.txt': 'alpha\n',
+    '.github/pull_request_template.md': '## Why\n',
+    '.github/PULL_REQUEST_TEMPLATE/release.md': '## Version\n',
+  });
+  const host = await startHttpGitHost(berth.folder, 'token');
+  const { model: github, service } = standInGithub(remote, { name: forgeName(remote) });
+  host.services.push(service);
+  github.commit({ 'a.txt': 'begun\n' }, { branch: 'fix/login', from: 'main' });
+  github.openPull(github.addAccount('bot', 'write', 'token'), 'Mend <the> login', 'fix/login');
+  github.commit({ 'a.txt': 'theirs\n' });
+  await berth.api.request('PUT', '/installation/network', { privateHosts: [`127.0.0.1:${host.port}`] });
+  const gitUrl = `http://127.0.0.1:${host.port}/${forgeName(remote)}`;
+  const { id: projectId } = await berth.api.json(project, 'POST', '/projects', { name: 'Carried', gitUrl, credential: 'token' });
+  await berth.api.request('PUT', `/projects/${projectId}/forge`, { kind: 'github' });
+  const press = (name: string | RegExp) => page.getByRole('button', { name }).first().click();
+  const view = page.getByRole('region', { name: 'Publish' });
+  const write = (path: string, text: string) =>
+    berth.api.request('PUT', `${new URL(page.url()).pathname}/file?path=${path}`, Buffer.from(text));
+  async function startAndPublish(...paths: string[]): Promise<void> {
+    await press('Start session');
+    await page.waitForURL(/\/sessions\//);
+    for (const path of paths) await write(path, `${path}\n`);
+    await page.getByRole('navigation', { name: 'Views' }).getByRole('button', { name: 'Publish' }).click();
+    await view.getByLabel('Commit message').fill('Work');
+  }
+
+  await page.goto(`/projects/${projectId}`);
+  await press('New session');
+  await page.getByLabel('Work on').selectOption('An open pull request');
+  await page.getByLabel('Pull request', { exact: true }).selectOption('#1 Mend <the> login');
+  await expect(page.getByRole('dialog')).toContainText('pushes to fix/login, which goes into main');
+  await startAndPublish('first.txt', 'second.txt');
+  await view.getByRole('checkbox', { name: 'Commit second.txt' }).uncheck();
+  await press('Commit 1 file');
+  await expect(view.getByRole('button', { name: 'first.txt, added' })).toBeHidden();
+  await view.getByLabel('Commit message').fill('More');
+  await press('Commit all');
+  await press('Rebase onto main');
+  await expect(view).toContainText('The rebase has conflicts in 1 file');
+  await write('a.txt', 'both\n');
+  await press('Finish rebase');
+  await expect(view).toContainText('The rebased commits replace the pushed ones');
+  await press('Push fix/login');
+  await expect(view.getByRole('region', { name: 'Push' })).toContainText('Pushed');
+  expect(remote.git('log', '--format=%s', 'main..fix/login')).toBe('More\nWork\nChange files');
+
+  await page.goto(`/projects/${projectId}`);
+  await press('New session');
+  await page.getByLabel('Branch name').fill('main');
+  await press('Start session');
+  await expect(page.getByRole('dialog')).toContainText('main is the default branch');
+  await page.getByLabel('Branch name').fill('release/2');
+  await startAndPublish('version.txt');
+  await press('Commit all');
+  await press('Push release/2');
+  await press('Open a pull request');
+  await expect(page.getByLabel('Description')).toHaveValue('## Why');
+  await page.getByLabel('Template').selectOption('release.md');
+  await press('Open pull request');
+  await expect(view.getByRole('link', { name: 'GitHub pull request #2' })).toBeVisible();
+  expect(github.pulls[1]).toMatchObject({ head: 'release/2', body: expect.stringMatching(/^## Version\n\n/) });
+  host.close();
+});

@@ -254,14 +254,14 @@ export function UpdateStep({ state, publishing }: StepProps): ReactNode {
     },
   });
   const source = (from: UpdateSource, name: string): ReactNode => (
-    <div className="grid grid-cols-[minmax(0,1fr)_auto] gap-1.5">
+    <>
       <Button {...button({ from, how: 'merge' })} icon={ArrowDownToLine}>
         <span className="truncate">Update from {name}</span>
       </Button>
-      <Button {...button({ from, how: 'rebase' })} icon={GitGraph} aria-label={`Rebase onto ${name}`}>
-        Rebase
+      <Button {...button({ from, how: 'rebase' })} icon={GitGraph}>
+        <span className="truncate">Rebase onto {name}</span>
       </Button>
-    </div>
+    </>
   );
   return (
     <Step title="Update" note={behindBase > 0 ? `${countOf(behindBase, 'commit')} behind` : 'Up to date'}>

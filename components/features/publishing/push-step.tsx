@@ -70,7 +70,7 @@ export function PushStep({ state, publishing }: StepProps): ReactNode {
         <span className="truncate">Push {branch}</span>
       </Button>
       {state.overwrites && (
-        <Remark>The rebased commits replace the pushed ones, unless somebody pushes first.</Remark>
+        <Remark>The rebased commits replace the pushed ones. Anything newer there stops the push.</Remark>
       )}
       {remote && projectId && <ActingAs projectId={projectId} />}
       {!remote && <Remark>This project has no remote, so the branch goes to Berth’s own copy.</Remark>}
