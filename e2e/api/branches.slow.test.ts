@@ -1,4 +1,6 @@
 // Chosen and existing branches, pull requests that are carried on, and updates by rebase.
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { call, say } from '@/e2e/model/scripted-model';
 import { rewindable } from '@/e2e/support/checkpoints';
@@ -6,6 +8,7 @@ import { startGitea } from '@/e2e/support/gitea';
 import { ask, publishingSession } from '@/e2e/support/publishing-session.mjs';
 import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
+import { scriptTeam, tasksOf } from '@/e2e/support/team';
 import { until } from '@/e2e/support/until';
 
 const { model, berth, api } = await sharedBerth();
@@ -230,6 +233,23 @@ test('a rebase that was handed over or killed can be finished, and one that woul
   expect(await session.post('/publish/update', REBASE)).toMatchObject({ code: 'base_rewritten' });
 });
 
+test('a push that the remote took just before a kill still gets its proof', async () => {
+  const { id, remote, open: start } = await addProject();
+  await ask(api, 'PUT', `/projects/${id}/setup`, { checks: [{ name: 'there', command: 'test -f a.txt' }] });
+  const session = await start();
+  const { head } = await session.commit({ 'a.txt': 'a\n' });
+  const inGit = (name) => join(remote.path, '.git', name);
+  const hold = '#!/bin/sh\ntouch reached; while [ -e reached ] && [ ! -e go ]; do sleep 0.05; done';
+  writeFileSync(inGit('hooks/post-receive'), hold, { mode: 0o755 });
+  const cut = Promise.allSettled([session.post('/publish/push')]);
+  await until('the remote to take it', () => existsSync(inGit('reached')));
+  await berth.kill();
+  writeFileSync(inGit('go'), '');
+  await cut;
+  await berth.restart();
+  expect(await until('a proof', async () => (await session.ask('GET', '/proofs')).proofs[0])).toMatchObject({ commit: head });
+});
+
 test("on Gitea, an open pull request is carried on with its base, and a new one gets the repository's template", async () => {
   const [ada, stranger] = [await gitea.createUser(), await gitea.createUser()];
   const template = '\uFEFF---\r\nname: Change\r\n---\r\n## Why\r\n';
@@ -273,4 +293,31 @@ test("on Gitea, an open pull request is carried on with its base, and a new one 
     base: { ref: 'release' },
     body: expect.stringMatching(`^## Why\n\n[^]*Opened for .+/sessions/${session.id}`),
   });
+});
+
+test("a team's task that is open during a rebase is merged afterwards, and only the session's branch leaves", async () => {
+  const project = await addProject();
+  project.colleagueOn('feature', 'Begun', { 'begun.txt': 'begun\n' });
+  const session = await project.open({ branch: 'feature', team: true });
+  project.remote.commit('Base', { 'base.txt': 'base\n' });
+  const lead = [
+    call('TaskCreate', { subject: 'Task', description: 'Write it.' }),
+    call('TaskUpdate', { taskId: '1', status: 'in_progress' }),
+    call('Bash', { command: 'echo task >task.txt; git add .; git commit -qm Task' }),
+  ];
+  scriptTeam(model, { lead });
+  await api.send(session.id, 'Go.');
+  await api.untilIdle(session.id);
+  expect(await session.post('/publish/update', REBASE)).toMatchObject({ overwrites: true });
+  await session.post('/publish/push');
+
+  lead.push(call('TaskUpdate', { taskId: '1', status: 'completed' }));
+  await api.send(session.id, 'Finish.');
+  await api.untilIdle(session.id);
+  expect(await tasksOf(api, session.id)).toMatchObject([{ status: 'completed' }]);
+  await session.post('/publish/update', REBASE);
+  await session.post('/publish/push');
+  expect(project.history('feature')).toEqual(['Begun', 'Task']);
+  expect(project.proposed('feature')).toEqual(['begun.txt', 'task.txt']);
+  expect(project.remote.git('branch', '--format=%(refname:short)')).toBe('feature\nmain');
 });

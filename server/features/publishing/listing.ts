@@ -12,14 +12,16 @@ import type { Scanner } from '@/server/secrets/scanner';
 import type { BranchStatus } from './branch-status';
 import { filesBetween, filesOfCommits, type FileVersion, forkPoint, walk } from './commit-files';
 import { findingsIn, type Scanning } from './findings';
-import { pushedFiles } from './pushed-files';
+import { countUncopied, pushedFiles } from './pushed-files';
 
 export interface Listing extends PushListing {
   /** All of them, for the guards. */
   pushedFiles: PushedFile[];
+  /** Commits that a rebase is said to have taken along, and has not. */
+  uncopied: number;
 }
 
-/** All but the commit come from the server's own records. */
+/** All but the commit, and whether it overwrites, come from the server's own records. */
 interface Question {
   commit: string;
   baseCommit: string | null;
@@ -30,6 +32,7 @@ interface Question {
   formerBases: string[];
   /** Where a session began that did not begin on its base, as at a tag. */
   elsewhere: string | null;
+  overwrites: boolean;
 }
 
 const MAX_COMMITS = 1000;
@@ -44,6 +47,7 @@ const NOTHING: Listing = {
   totalChanges: 0,
   findings: [],
   pushedFiles: [],
+  uncopied: 0,
 };
 
 /** By session and question. Publish asks every few seconds. */
@@ -109,6 +113,7 @@ async function read(folder: string, question: Question, means: Scanning): Promis
     totalChanges: changes.length,
     findings,
     pushedFiles: await pushedFiles(folder, { commit, bases, pushedCommit }),
+    uncopied: question.overwrites ? await countUncopied(folder, { commit, bases, pushedCommit }) : 0,
   };
 }
 
@@ -156,7 +161,7 @@ export class Lister {
   }
 
   async #ask(branchStatus: BranchStatus, commit: string): Promise<{ question: Question; key: string }> {
-    const { branch, base, baseCommit, pushedCommit, start, startedOnBase } = branchStatus;
+    const { branch, base, baseCommit, pushedCommit, start, startedOnBase, overwrites } = branchStatus;
     const { folder } = this.mirror;
     const { published, merged } = await listTips(folder, base);
     const question = {
@@ -166,6 +171,7 @@ export class Lister {
       published,
       formerBases: startedOnBase ? present(start, ...merged) : merged,
       elsewhere: startedOnBase ? null : start,
+      overwrites,
     };
     return {
       question,

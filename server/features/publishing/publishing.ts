@@ -67,10 +67,11 @@ export class Publishing {
       startedOnBase: _onBase,
       ...shown
     } = branchStatus;
-    const { pushedFiles, ...listing } = await this.#lister().list(branchStatus);
+    const { pushedFiles, uncopied, ...listing } = await this.#lister().list(branchStatus);
     return {
       ...shown,
       ...listing,
+      ...(uncopied > 0 && { overwrites: false, behindBranch: uncopied }),
       obstacles: this.#obstaclesTo(shown.branch, pushedFiles),
       blocked: this.#obstacle(),
       forge: forgeOf(this.services, this.row.projectId)?.kind ?? null,

@@ -115,12 +115,12 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     branchStatus = await look();
     requireHead(branchStatus, commit);
     const { branch, base, shared } = branchStatus;
-    // The lease holds the remote to this tip, all of whose commits the rebase has taken along.
-    if (branchStatus.overwrites) replacing ??= branchStatus.pushedCommit ?? undefined;
     const mirror = projects.mirrorOf(row.projectId);
     await withBundle(workspace, mirror, { commit, shared }, async (folder) => {
       const listing = await lister.listIn(folder, branchStatus, commit);
       const { findings, dropped, unpushed } = listing;
+    // The lease holds the remote to this tip, all of whose commits the rebase has taken along.
+    if (branchStatus.overwrites && listing.uncopied === 0) replacing ??= branchStatus.pushedCommit ?? undefined;
       requireListed(listing, wanted.listed ?? before.commits.map(({ id }) => id));
       const [obstacle] = pusher.obstaclesTo(branch, listing.pushedFiles);
       if (obstacle) throw new Refusal(409, obstacle.code, `Nothing was pushed. ${obstacle.message}`);

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { createRepository, type Repository } from '@/e2e/support/repository';
-import { pushedFiles } from './pushed-files';
+import { countUncopied, pushedFiles } from './pushed-files';
 
 const root = mkdtempSync(join(tmpdir(), 'berth-pushed-'));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -74,4 +74,19 @@ test("a colleague's commits are not the session's when they are rebased, or not 
   git('rebase', '--quiet', 'pushed');
   git('rebase', '--quiet', 'main');
   expect(await pathsOf(repository)).toEqual(['own']);
+});
+
+test('a rebase may leave out a commit that the base has got, and no other', async () => {
+  const { path, git } = start();
+  const uncopied = (): Promise<number> =>
+    countUncopied(join(path, '.git'), { commit: git('rev-parse', 'HEAD'), bases: [git('rev-parse', 'main')], pushedCommit: git('rev-parse', 'pushed') });
+  git('rebase', '--quiet', 'main');
+  expect(await uncopied()).toBe(0);
+  git('reset', '--quiet', '--hard', 'HEAD~');
+  expect(await uncopied()).toBe(1);
+
+  git('checkout', '--quiet', 'main');
+  git('merge', '--quiet', '--squash', 'pushed');
+  git('commit', '--quiet', '--message', 'Squashed');
+  expect(await uncopied()).toBe(0);
 });

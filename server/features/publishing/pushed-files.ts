@@ -1,4 +1,5 @@
 // The files that a push changes as the session's own work: not those that the base brought, or that the branch has already.
+// And whether it keeps the commits that it replaces.
 import type { PushedFile } from '@/lib/protocol/publishing';
 import {
   EMPTY_TREE,
@@ -87,4 +88,22 @@ export async function pushedFiles(folder: string, push: Push): Promise<PushedFil
   return [...new Set([...lasting, ...passing.map(({ path }) => path)])]
     .sort()
     .map((path) => ({ path, inHistoryOnly: !lasting.has(path) }));
+}
+
+/**
+ * How many commits of the remote's branch a push after a rebase would lose. The rebase ran in the sandbox, so its word
+ * is not taken. A commit needs no copy if its files are still as the branch has them, or the base has changed them.
+ */
+export async function countUncopied(folder: string, { commit, bases, pushedCommit }: Push): Promise<number> {
+  if (!pushedCommit) return 0;
+  const marked = async (tip: string, others: string[]): Promise<string[]> =>
+    (await walk(folder, [tip], others, '--no-merges', '--format=%H %ae %at %s')).filter((line) => !line.startsWith('commit '));
+  const copies = new Set((await marked(commit, [pushedCommit])).map((line) => line.slice(41)));
+  const missing = (await marked(pushedCommit, [commit])).filter((line) => !copies.has(line.slice(41)));
+  if (missing.length === 0) return 0;
+  const [before, now] = await Promise.all([forkPoint(folder, pushedCommit, bases), forkPoint(folder, commit, bases)]);
+  const fromBase = editsByPath(await filesBetween(folder, before, now));
+  const differing = editsByPath(await filesBetween(folder, pushedCommit, commit));
+  const versions = await filesOfCommits(folder, missing.map((line) => line.slice(0, 40)));
+  return new Set(versions.filter(({ path }) => differing.has(path) && !fromBase.has(path)).map((file) => file.commit)).size;
 }

@@ -47,6 +47,9 @@ export function sessionRoutes({
     }),
     defineRoute('post', '/sessions', {
       summary: 'Start a session in a project where you are a developer or maintainer',
+      description:
+        '400 `default_branch` or `bad_branch` for a `branch` that it cannot have; 409 `from_fork` or ' +
+        '`pull_closed` for a `pullRequest` that it cannot carry on. Several sessions may push to one branch.',
       access: 'user',
       needsRoom: true,
       body: newSession,
