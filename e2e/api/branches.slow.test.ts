@@ -247,7 +247,9 @@ test('a push that the remote took just before a kill still gets its proof', asyn
   writeFileSync(inGit('go'), '');
   await cut;
   await berth.restart();
-  expect(await until('a proof', async () => (await session.ask('GET', '/proofs')).proofs[0])).toMatchObject({ commit: head });
+  expect(await until('a proof', async () => (await session.ask('GET', '/proofs')).proofs[0])).toMatchObject({
+    commit: head,
+  });
 });
 
 test("on Gitea, an open pull request is carried on with its base, and a new one gets the repository's template", async () => {

@@ -119,8 +119,9 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     await withBundle(workspace, mirror, { commit, shared }, async (folder) => {
       const listing = await lister.listIn(folder, branchStatus, commit);
       const { findings, dropped, unpushed } = listing;
-    // The lease holds the remote to this tip, all of whose commits the rebase has taken along.
-    if (branchStatus.overwrites && listing.uncopied === 0) replacing ??= branchStatus.pushedCommit ?? undefined;
+      // The lease holds the remote to this tip, all of whose commits the rebase has taken along.
+      if (branchStatus.overwrites && listing.uncopied === 0)
+        replacing ??= branchStatus.pushedCommit ?? undefined;
       requireListed(listing, wanted.listed ?? before.commits.map(({ id }) => id));
       const [obstacle] = pusher.obstaclesTo(branch, listing.pushedFiles);
       if (obstacle) throw new Refusal(409, obstacle.code, `Nothing was pushed. ${obstacle.message}`);

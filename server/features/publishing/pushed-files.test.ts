@@ -79,7 +79,11 @@ test("a colleague's commits are not the session's when they are rebased, or not 
 test('a rebase may leave out a commit that the base has got, and no other', async () => {
   const { path, git } = start();
   const uncopied = (): Promise<number> =>
-    countUncopied(join(path, '.git'), { commit: git('rev-parse', 'HEAD'), bases: [git('rev-parse', 'main')], pushedCommit: git('rev-parse', 'pushed') });
+    countUncopied(join(path, '.git'), {
+      commit: git('rev-parse', 'HEAD'),
+      bases: [git('rev-parse', 'main')],
+      pushedCommit: git('rev-parse', 'pushed'),
+    });
   git('rebase', '--quiet', 'main');
   expect(await uncopied()).toBe(0);
   git('reset', '--quiet', '--hard', 'HEAD~');

@@ -97,13 +97,23 @@ export async function pushedFiles(folder: string, push: Push): Promise<PushedFil
 export async function countUncopied(folder: string, { commit, bases, pushedCommit }: Push): Promise<number> {
   if (!pushedCommit) return 0;
   const marked = async (tip: string, others: string[]): Promise<string[]> =>
-    (await walk(folder, [tip], others, '--no-merges', '--format=%H %ae %at %s')).filter((line) => !line.startsWith('commit '));
+    (await walk(folder, [tip], others, '--no-merges', '--format=%H %ae %at %s')).filter(
+      (line) => !line.startsWith('commit '),
+    );
   const copies = new Set((await marked(commit, [pushedCommit])).map((line) => line.slice(41)));
   const missing = (await marked(pushedCommit, [commit])).filter((line) => !copies.has(line.slice(41)));
   if (missing.length === 0) return 0;
-  const [before, now] = await Promise.all([forkPoint(folder, pushedCommit, bases), forkPoint(folder, commit, bases)]);
+  const [before, now] = await Promise.all([
+    forkPoint(folder, pushedCommit, bases),
+    forkPoint(folder, commit, bases),
+  ]);
   const fromBase = editsByPath(await filesBetween(folder, before, now));
   const differing = editsByPath(await filesBetween(folder, pushedCommit, commit));
-  const versions = await filesOfCommits(folder, missing.map((line) => line.slice(0, 40)));
-  return new Set(versions.filter(({ path }) => differing.has(path) && !fromBase.has(path)).map((file) => file.commit)).size;
+  const versions = await filesOfCommits(
+    folder,
+    missing.map((line) => line.slice(0, 40)),
+  );
+  return new Set(
+    versions.filter(({ path }) => differing.has(path) && !fromBase.has(path)).map((file) => file.commit),
+  ).size;
 }

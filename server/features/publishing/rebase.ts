@@ -38,7 +38,10 @@ settle() {
 while read -r copy originals; do
   [ -z "$copy" ] || git rev-list --ignore-missing $originals --not $copy --
 done <<<"$EARLIER" >$scratch/copied
-git rev-list --reverse --topo-order --no-merges $ONTO..$HEAD -- >$scratch/all
+# Its copies come first, since what was merged beside them builds on the originals.
+last=\${EARLIER%% *}
+{ git rev-list --reverse --topo-order --no-merges \${last:-$ONTO} --not $ONTO --
+  git rev-list --reverse --topo-order --no-merges $HEAD --not $ONTO $last --; } >$scratch/all
 mapfile -t commits < <(grep -v -x -F -f $scratch/copied $scratch/all)
 
 # What the settled files would be without the commits after each one. Only a conflict needs it.
