@@ -205,6 +205,12 @@ test('forged, repeated and late deliveries are each told so, and leave a review 
   expect((await project.deliveries()).map(({ repeats }) => repeats)).toEqual([0, 1]);
   expect(await repository.reviews(number)).toHaveLength(1);
 
+  expect((await project.state()).polling.isBackup).toBe(true);
+  expect(await send({ ...closed, repository: { ...origin, full_name: 'ada/renamed' } })).toContain(
+    'from ada/renamed',
+  );
+  expect((await project.state()).polling.isBackup).toBe(false);
+
   await ask('DELETE', `${project.base}/review`);
   expect((await deliver(webhookUrl, secret, 'pull_request', closed)).status).toBe(404);
 });

@@ -13,7 +13,10 @@ export const webhookState = z.object({
   setUp: z
     .enum(['none', 'by-hand', 'registered'])
     .describe('`by-hand`: it has a secret, for a person to enter'),
-  heardAt: z.string().optional().describe('The last delivery with the present secret'),
+  heardAt: z
+    .string()
+    .optional()
+    .describe('The last delivery with the present secret, unless it was from another repository'),
   refusedAt: z
     .string()
     .optional()

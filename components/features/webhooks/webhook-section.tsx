@@ -77,7 +77,7 @@ function Connection({ project: { id, role }, forge: { kind, repository }, state 
             The last delivery from {repository} came <TimeAgo at={heardAt} />.
           </Fact>
         ) : isAdded ? (
-          <Fact icon={Clock} title={`Added on ${name}, but nothing has arrived`}>
+          <Fact icon={Clock} title={`Added on ${name}, but nothing from ${repository} arrives`}>
             {name} must be able to reach {new URL(url).origin}. Until it does, Berth polls.
           </Fact>
         ) : (

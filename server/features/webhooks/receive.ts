@@ -51,7 +51,8 @@ export async function receive(database: Database, dispatcher: Dispatcher, arriva
 
   const { id, note, repeats } = database.transaction(() => {
     const heardTopics = [...new Set([...webhook.heardTopics, ...(topic ? [topic] : [])])];
-    if (!isForeign) updateWebhook(database, projectId, { heardAt: new Date().toISOString(), heardTopics });
+    // After a rename every delivery is foreign, while git and the API still redirect. Polling then takes over.
+    updateWebhook(database, projectId, { heardAt: isForeign ? null : new Date().toISOString(), heardTopics });
     const delivery = {
       projectId,
       digest: createHash('sha256').update(body).digest('hex'),
