@@ -116,7 +116,11 @@ test('a session carries on a pull request, commits some files and rebases, and a
   github.commit({ 'a.txt': 'theirs\n' });
   await berth.api.request('PUT', '/installation/network', { privateHosts: [`127.0.0.1:${host.port}`] });
   const gitUrl = `http://127.0.0.1:${host.port}/${forgeName(remote)}`;
-  const { id: projectId } = await berth.api.json(project, 'POST', '/projects', { name: 'Carried', gitUrl, credential: 'token' });
+  const { id: projectId } = await berth.api.json(project, 'POST', '/projects', {
+    name: 'Carried',
+    gitUrl,
+    credential: 'token',
+  });
   await berth.api.request('PUT', `/projects/${projectId}/forge`, { kind: 'github' });
   const press = (name: string | RegExp) => page.getByRole('button', { name }).first().click();
   const view = page.getByRole('region', { name: 'Publish' });
@@ -164,6 +168,9 @@ test('a session carries on a pull request, commits some files and rebases, and a
   await page.getByLabel('Template').selectOption('release.md');
   await press('Open pull request');
   await expect(view.getByRole('link', { name: 'GitHub pull request #2' })).toBeVisible();
-  expect(github.pulls[1]).toMatchObject({ head: 'release/2', body: expect.stringMatching(/^## Version\n\n/) });
+  expect(github.pulls[1]).toMatchObject({
+    head: 'release/2',
+    body: expect.stringMatching(/^## Version\n\n/),
+  });
   host.close();
 });

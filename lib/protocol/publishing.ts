@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { forgeKind, pullRequest } from './forge';
 
-export { pullRequest } from './forge';
-
 export const commitId = z.string().regex(/^[0-9a-f]{40}$/, 'Expected the full hash of a commit');
 
 const words = (max: number): z.ZodString =>

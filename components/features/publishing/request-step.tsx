@@ -16,11 +16,14 @@ import { FormDialog, useFields } from '@/components/ui/form';
 import { countOf } from '@/components/ui/format';
 import { WritingBox } from '@/components/ui/writing-box';
 import { FORGES } from '@/lib/protocol/forge';
+import { isOpen } from '@/lib/protocol/pull-requests';
 import { Outcome, Remark, Step, type StepProps } from './step';
 
 export function RequestStep({ state, publishing }: StepProps): ReactNode {
   const projectId = useSession((view) => view.state?.projectId);
   const { forge, pullRequest, pushedCommit, remote, blocked } = state;
+  const followed = useQuery(apiQuery('/sessions/{id}/pull-request', { id: useWorkspace().sessionId })).data
+    ?.pullRequest;
   if (!remote) return <MergeStep state={state} publishing={publishing} />;
   if (remote.startsWith('/')) return null;
   if (!forge) {
@@ -52,19 +55,21 @@ export function RequestStep({ state, publishing }: StepProps): ReactNode {
         </a>
       )}
       <Slot name="pullRequestDetails" props={{ state }} />
-      <Opens
-        dialog={(close) => (
-          <RequestDialog state={state} publishing={publishing} request={request} onClose={close} />
-        )}
-      >
-        <Button
-          size="sm"
-          icon={GitPullRequest}
-          disabled={!pushedCommit || Boolean(blocked ?? publishing.pending)}
+      {!(followed && isOpen(followed)) && (
+        <Opens
+          dialog={(close) => (
+            <RequestDialog state={state} publishing={publishing} request={request} onClose={close} />
+          )}
         >
-          Open {pullRequest ? 'another' : `a ${request}`}
-        </Button>
-      </Opens>
+          <Button
+            size="sm"
+            icon={GitPullRequest}
+            disabled={!pushedCommit || Boolean(blocked ?? publishing.pending)}
+          >
+            Open {pullRequest ? 'another' : `a ${request}`}
+          </Button>
+        </Opens>
+      )}
       {publishing.last.warning && <Outcome publishing={publishing} of={['pull-request']} />}
     </Step>
   );

@@ -20,6 +20,8 @@ export interface Composed extends NewPullRequest {
 
 /** The client cuts a longer text. */
 const MAX_CHARS = 64_000;
+/** Sections have headings of their own, and one must not read as part of another. */
+const RULE = '\n\n---\n\n';
 
 /** From the default branch, as on the forge. */
 export async function templatesOf(services: Services, projectId: string): Promise<Template[]> {
@@ -90,12 +92,13 @@ export async function compose(
   const own = description || (await templatesOf(services, projectId)).find(({ usual }) => usual)?.text || '';
   const sections = await sectionsOf(services, pushed);
   const signature = signatureOf(services, pushed, forge);
-  const room = Math.floor((MAX_CHARS - own.length - signature.length - 2) / Math.max(sections.length, 1)) - 2;
+  const room =
+    Math.floor((MAX_CHARS - own.length - signature.length - 2) / Math.max(sections.length, 1)) - RULE.length;
   const fitted = sections.map((text) => cutMiddle(text, room, 'the session has the rest'));
   const reasonForDraft = wanted.draft ? undefined : await reasonForDraftOf(services, pushed);
   return {
     title,
-    description: [own, ...fitted, signature].filter(Boolean).join('\n\n'),
+    description: [own, [...fitted, signature].join(RULE)].filter(Boolean).join('\n\n'),
     draft: wanted.draft || reasonForDraft !== undefined,
     reasonForDraft,
   };
