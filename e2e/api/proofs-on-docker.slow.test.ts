@@ -19,12 +19,12 @@ async function parts() {
 test('a proof has services of its own, and after a kill it runs again and leaves nothing in the engine', async () => {
   const turnstile = await startTurnstile();
   onTestFinished(() => turnstile.close());
-  const projectId = await api.createProject({ '.gitignore': 'made\n' });
+  const projectId = await api.createProject({ '.gitignore': 'vendor\n' });
   await turnstile.allow(api, projectId);
   await api.request('PUT', `/projects/${projectId}/setup`, {
-    command: 'touch made',
+    command: 'mkdir vendor; touch vendor/made',
     services: [{ name: 'db', image, env: { POSTGRES_PASSWORD: 'password' }, ports: [5432] }],
-    checks: [{ name: 'database', command: `test -e made; ${CREATE}; ${turnstile.command}` }],
+    checks: [{ name: 'database', command: `test -e vendor/made; ${CREATE}; ${turnstile.command}` }],
   });
   await untilPrepared(api, projectId);
   const session = await publishingSession(model, api, projectId);

@@ -189,10 +189,10 @@ test.each([
 
 test('it starts from the prepared workspace only while the lock files fit', async () => {
   const setup = {
-    command: 'mkdir -p local; touch local/$(cat deps.lock)',
-    checks: [{ name: 'ls', command: 'ls local' }],
+    command: 'mkdir -p vendor; touch vendor/$(cat deps.lock)',
+    checks: [{ name: 'ls', command: 'ls vendor' }],
   };
-  const session = await open(setup, { ...FILES, 'deps.lock': 'old' });
+  const session = await open(setup, { ...FILES, '.gitignore': 'vendor/\n', 'deps.lock': 'old' });
   await untilPrepared(api, session.projectId);
   await session.commit({ 'a.txt': 'a' });
   const copied = await prove(api, session.id);
@@ -208,6 +208,19 @@ test('it starts from the prepared workspace only while the lock files fit', asyn
     problem: 'The set-up command failed. It exited with code 1.',
     checks: [{ status: 'skipped' }],
   });
+});
+
+test("what the set-up built from the default branch's sources cannot make a commit pass", async () => {
+  const setup = {
+    command: 'mkdir -p vendor built; echo ran >> vendor/runs; cp source/* built',
+    checks: [{ name: 'show', command: 'cat vendor/runs built/*' }],
+  };
+  const files = { '.gitignore': 'vendor/\nbuilt/\n', 'source/a': 'old\n', 'source/b': 'deleted\n' };
+  const session = await open(setup, files);
+  await untilPrepared(api, session.projectId);
+  await session.run('rm source/b');
+  await session.commit({ 'source/a': 'new\n' });
+  expect(await prove(api, session.id)).toMatchObject({ checks: [{ log: 'ran\nran\nnew\n' }] });
 });
 
 test("an unpushed commit gets the default branch's submodules, tags and tip", async () => {

@@ -132,7 +132,7 @@ export function SetupForm({ projectId: id, setup, maintains }: Props): ReactNode
           {...bind('start')}
         />
         <CheckRows
-          hint="The server runs them in order on each pushed commit, in a fresh sandbox with empty services and no start commands. Have a check build what it tests: set-up’s files may be the default branch’s."
+          hint="The server runs them in order on each pushed commit, in a fresh sandbox with empty services and no start commands."
           {...bind('checks')}
         />
         {draft.checks.length > 0 && (

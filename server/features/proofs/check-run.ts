@@ -8,7 +8,7 @@ import { type Check, CHECK_LIMIT_SECONDS } from '@/lib/protocol/setup';
 import { cutMiddle, tailOf } from '@/lib/text/cut';
 import type { Core } from '@/server/feature';
 import type { Services } from '@/server/features/services';
-import { adopt, type Setup, tidyCopy, UnattendedNetwork } from '@/server/features/setup';
+import { adopt, dropBuiltFiles, type Setup, tidyCopy, UnattendedNetwork } from '@/server/features/setup';
 import { orAbort } from '@/server/platform/abort';
 import { newId } from '@/server/platform/ids';
 import { checkOut } from '@/server/projects/check-out';
@@ -128,8 +128,11 @@ export class CheckRun {
     this.#notes.push(...(await checkOut(sandbox, source, checkout)));
     // The next call would start it again, without its services and its proxy.
     sandbox.onState(({ detail = '' }) => this.#end(`Its sandbox stopped. ${detail}`.trim()));
-    if (isCopy) await tidyCopy(sandbox, { restored: false });
-    this.prepared = isCopy && setup !== undefined && (await adopt(sandbox, setup)) !== undefined;
+    if (isCopy && setup !== undefined) {
+      await tidyCopy(sandbox, { restored: false });
+      await dropBuiltFiles(sandbox, setup);
+      this.prepared = (await adopt(sandbox, setup)) !== undefined;
+    }
 
     const { hostNames, troubles } = await services.lend(projectId, { id, sandbox, signal });
     this.#notes.push(...troubles);

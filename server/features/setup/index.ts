@@ -9,7 +9,7 @@ import { SetupRuns } from './setup-runs';
 import { preparedWorkspaces } from './tables';
 import { Variables } from './variables';
 
-export { adopt, tidyCopy } from './prepared-files';
+export { adopt, dropBuiltFiles, tidyCopy } from './prepared-files';
 export type { ProjectSetups } from './project-setups';
 export { mayChangeAnything, needsSetup } from './needs-setup';
 export type { SetupRuns } from './setup-runs';

@@ -131,6 +131,19 @@ while IFS= read -r -d '' entry; do git config "\${entry%%$'\\n'*}" "\${entry#*$'
 cat ${NOTES}/id
 `;
 
+/** What an install leaves, which follows from the lock files alone. */
+const INSTALLED = String.raw`/(node_modules|\.?venv|vendor|\.bundle|\.yarn|\.pnp\.[^/]+|\.husky/_|[^/]+\.egg-info|__pycache__|\.env[^/]*|\.git)(/|$)`;
+/** These copy the repository's own code in among the packages. */
+const INSTALLS_SOURCES =
+  /\bpip3? install\b(?![^\n&;]* (-e|--editable)\b)[^\n&;]* ["']?\.(\/|\[|["'\s;]|$)|--no-editable|\b(go|make|cargo|mvnw?|setup\.py) [^\n&;]*\binstall\b/;
+
+// Without its command in the notes, a copy is not adopted.
+const DROP_BUILT = `
+sed -z 's|^...|/|' ${NOTES}/made | { grep -z -v -E "$INSTALLED" || true; } | sed -z 's|^/||' >${NOTES}/built
+xargs -0 -r git --literal-pathspecs clean -d -x --force --force --quiet -- <${NOTES}/built
+if [ -s ${NOTES}/built ] || [ "$INSTALLS_SOURCES" = true ] || grep -q '^diff ' ${NOTES}/changes; then rm -f ${NOTES}/command; fi
+`;
+
 const variablesFor = (command: string): Record<string, string> => ({
   COMMAND: command,
   PATTERNS: lockPatterns(command).join('\n'),
@@ -164,6 +177,15 @@ export function tidyCopy(sandbox: Executor, { restored }: { restored: boolean })
     text: TIDY,
     env,
     failure: 'Files of the prepared workspace may show as changes.',
+  });
+}
+
+/** After the checkout. What the set-up built is another commit's, so it goes, and the set-up is then due again. */
+export function dropBuiltFiles(sandbox: Executor, command: string): Promise<void> {
+  return runScript(sandbox, {
+    text: DROP_BUILT,
+    env: { INSTALLED, INSTALLS_SOURCES: String(INSTALLS_SOURCES.test(command)) },
+    failure: 'What the set-up built for the default branch could not be removed.',
   });
 }
 
