@@ -88,7 +88,7 @@ export async function discard({ body }: Answer): Promise<void> {
   await body?.cancel().catch(() => {});
 }
 
-/** For an API. The answer is read whole here, since Octokit takes one that breaks off for an empty one. */
+/** For an API. The answer is read whole here, so that one which breaks off is not taken for an empty one. */
 export function guardedFetch(
   outbound: Outbound,
 ): (url: string, init?: Partial<Outgoing>) => Promise<Response> {
