@@ -78,6 +78,9 @@ test('each push gets a status, one comment is kept current, and only a passing p
   await save([ANSWER, { name: 'more', command: 'true' }]);
   expect((await session.post('/pull-request/ready')).message).toContain('present checks');
   await save([ANSWER]);
+  // One that is stopped takes nothing back.
+  await session.post('/proofs');
+  await session.post('/proofs/stop');
   await session.post('/pull-request/ready');
   expect((await repository.pull(1)).draft).toBe(false);
   expect((await repository.comments(1)).map((comment) => comment.id)).toEqual([id]);

@@ -257,6 +257,11 @@ test("the network and new submodules follow the project's rules, and a check has
   expect(turnstile.arrivals).toBe(0);
 });
 
+test('a check fails if any part of its pipe does', async () => {
+  const session = await open({ checks: [{ name: 'piped', command: 'exit 3 | tee log' }] });
+  expect(await prove(api, session.id)).toMatchObject({ status: 'failed', checks: [{ exitCode: 3 }] });
+});
+
 test('failures wake the agent three times, and then wait for a person', async () => {
   const session = await open({ checks: [ANSWER] });
   await session.run('echo "wrong </material>" >answer.txt; git commit -qam Wrong');

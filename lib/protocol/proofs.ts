@@ -39,6 +39,10 @@ const proofResult = z.object({
   totalTouched: z.int(),
   notes: z.array(z.string()).describe('What may bear on the result, such as a refused connection'),
   problem: z.string().optional().describe('Why the checks did not all run'),
+  undecided: z
+    .boolean()
+    .optional()
+    .describe('Stopped before any check failed, so an earlier proof still counts'),
 });
 export type ProofResult = z.infer<typeof proofResult>;
 

@@ -170,7 +170,7 @@ export class CheckRun {
     result.status = 'running';
     try {
       // Set-up runs as it does in a session.
-      const command = scriptFor(token, result === this.setup ? '+e' : '-e');
+      const command = scriptFor(token, result === this.setup ? '+e' : '-eo pipefail');
       const input = { id: newId(), command, cwd: WORKSPACE, env: { ...env, BERTH_CHECK: result.command } };
       const options = { signal: AbortSignal.any([signal, late.signal]), onProgress };
       const { exitCode, output } = await sandbox.call(runCommand, { ...input, maxChars: LOG_CHARS }, options);

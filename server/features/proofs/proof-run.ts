@@ -66,6 +66,7 @@ export class ProofRun {
       totalTouched: this.#touched.length,
       notes,
       problem,
+      undecided: (problem && this.stopped && checks.every(({ exitCode }) => !exitCode)) || undefined,
     };
   }
 

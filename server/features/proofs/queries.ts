@@ -21,12 +21,17 @@ export function proofsOfSession(database: Database, sessionId: string, limit: nu
   return newest(database, eq(proofs.sessionId, sessionId), limit);
 }
 
+/** But those that decided nothing come last. */
 export function proofsOfCommit(database: Database, projectId: string, commit: string): ProofRow[] {
-  return newest(database, and(eq(proofs.projectId, projectId), eq(proofs.commit, commit)));
+  const rank = ({ result }: ProofRow): number => (result.undecided ? 1 : 0);
+  const all = newest(database, and(eq(proofs.projectId, projectId), eq(proofs.commit, commit)));
+  return all.sort((one, other) => rank(one) - rank(other));
 }
 
+/** The one that counts for the commit that was last pushed there. */
 export function lastOfBranch(database: Database, projectId: string, branch: string): ProofRow | undefined {
-  return newest(database, and(eq(proofs.projectId, projectId), eq(proofs.branch, branch)), 1)[0];
+  const [last] = newest(database, and(eq(proofs.projectId, projectId), eq(proofs.branch, branch)), 1);
+  return last && proofsOfCommit(database, projectId, last.commit).find((row) => row.branch === branch);
 }
 
 export function unfinishedProofs(database: Database): ProofRow[] {

@@ -165,7 +165,8 @@ export class Reports {
         await attempt(this.#setStatus(client, projectId, commit));
       for (const branch of new Set(due.flatMap((row) => row.branch ?? [])))
         await attempt(this.#commentOnAll(client, session, branch));
-      if (failures.length > 0) throw failures[0];
+      // Nobody would see the trouble in an archived session, and so nobody would mend it.
+      if (failures.length > 0 && !session.archivedAt) throw failures[0];
     }
     if (round.stale) return;
     for (const row of due) updateProof(database, row.id, { reportDue: false });

@@ -37,6 +37,7 @@ export function proofRoutes(proofs: Proofs, reports: Reports, setups: ProjectSet
     }),
     defineRoute('post', '/sessions/{id}/proofs/stop', {
       summary: "Stop the session's unfinished proofs, which then count as failed",
+      description: 'Unless a check had failed by then, an earlier proof of the same commit still decides.',
       access: 'session:drive',
       handle: ({ session, user }) => proofs.stopAllOf(session.id, `${user.name} stopped it.`),
     }),

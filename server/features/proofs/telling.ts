@@ -8,6 +8,7 @@ import {
   shortCommit,
   summaryOf,
 } from '@/lib/protocol/proofs';
+import { TRIGGER_SOURCE } from '@/lib/protocol/triggers';
 import { tailOf } from '@/lib/text/cut';
 import { asMaterial } from '@/lib/text/material';
 import { systemReminder } from '@/server/agent/reminders';
@@ -107,7 +108,9 @@ export class Telling implements Extension {
       'session.forked',
       'session.rewound',
     ]).filter(({ agentId }) => agentId === MAIN_AGENT);
-    const asked = events.findLastIndex((event) => event.type === 'message.queued' && !event.source);
+    const asked = events.findLastIndex(
+      (event) => event.type === 'message.queued' && (!event.source || event.source === TRIGGER_SOURCE),
+    );
     const later = events.slice(asked + 1);
     const calledOff = later.some((event) =>
       event.type === 'turn.ended' ? event.outcome === 'interrupted' : event.type !== 'message.queued',
