@@ -2,6 +2,7 @@
 import type { Database } from '@/server/db/database';
 import { type ForgeClient, hasFault, unlessMissing } from '@/server/features/forge';
 import type { Hint, Subscriber } from '@/server/features/webhooks';
+import { Refusal } from '@/server/platform/refusal';
 import { plural } from '@/server/tools/wording';
 import type { PullRequests } from './pull-requests';
 import { type Followed, listFollowed } from './queries';
@@ -14,6 +15,10 @@ const SKEW_MS = 5 * 60_000;
 const isOpen = ({ state }: Followed): boolean => state === 'open' || state === 'draft';
 const isUnread = ({ number, state }: Followed): boolean => number !== null && state === null;
 
+/** In a project with no token each session is read as its owner, whose trouble is nobody else's. */
+const isOwners = (error: unknown): boolean =>
+  error instanceof Refusal && ['disabled', 'link_lapsed'].includes(error.code);
+
 interface Polled {
   /** By the forge's clock. */
   since: string;
@@ -22,6 +27,21 @@ interface Polled {
 
 export function following(database: Database, pullRequests: PullRequests): Subscriber {
   const polled = new Map<string, Polled>();
+
+  /** The first that has a token, if any has. */
+  async function anyReader(followed: Followed[]): Promise<ForgeClient | undefined> {
+    let found: ForgeClient | undefined;
+    for (const { sessionId } of followed) {
+      try {
+        found = await pullRequests.readerOf(sessionId);
+        if (found.forge.token) break;
+      } catch (error) {
+        if (!isOwners(error)) throw error;
+        pullRequests.noteFailure(sessionId, error);
+      }
+    }
+    return found;
+  }
 
   /** A number that no session has may be one that somebody has just opened for a session's branch. */
   async function about(numbers: number[], followed: Followed[], client: ForgeClient): Promise<Followed[]> {
@@ -41,7 +61,8 @@ export function following(database: Database, pullRequests: PullRequests): Subsc
     for (const { sessionId } of sessions) {
       signal.throwIfAborted();
       await pullRequests.refresh(sessionId, { keepTalk }).catch((error: unknown) => {
-        if (!hasFault(error, 'not-found') && !hasFault(error, 'unprocessable')) throw error;
+        if (!hasFault(error, 'not-found') && !hasFault(error, 'unprocessable') && !isOwners(error))
+          throw error;
       });
     }
     return sessions.length;
@@ -55,7 +76,8 @@ export function following(database: Database, pullRequests: PullRequests): Subsc
   ): Promise<void> {
     const last = polled.get(projectId);
     const now = Date.now();
-    if (!last) {
+    // After a long pause, far more may have changed than there are sessions.
+    if (!last || now - last.allReadAt > 4 * READ_ALL_MS) {
       await read(
         followed.filter(({ state }) => state !== 'merged'),
         signal,
@@ -110,9 +132,9 @@ export function following(database: Database, pullRequests: PullRequests): Subsc
     wants: (projectId) => listFollowed(database, projectId, 1).length > 0,
     async hear(hint, signal) {
       const followed = listFollowed(database, hint.projectId);
-      if (!followed[0]) return undefined;
       try {
-        const client = await pullRequests.readerOf(followed[0].sessionId);
+        const client = await anyReader(followed);
+        if (!client) return undefined;
         if (hint.topic === 'anything') {
           await poll(hint.projectId, followed, client, signal);
           return undefined;

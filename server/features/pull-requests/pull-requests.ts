@@ -242,6 +242,9 @@ export class PullRequests {
     const session = findSession(database, sessionId);
     if (!now || !session || isSame(before, now)) return;
     if (isOpen(now) && now.conflicts === undefined) this.awaitConflicts(sessionId);
+    // Publish goes by the mirror, and would not offer to push a branch that it still has.
+    if (now.branchDeleted && !before?.branchDeleted && now.state !== 'merged')
+      void this.core.projects.refresh(session.projectId);
     this.#changes.announce({ session, before, now });
   }
 

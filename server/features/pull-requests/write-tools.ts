@@ -72,6 +72,14 @@ function obstacleToPush(state: Publication): string | undefined {
       `overwrite it. If you rewrote pushed commits, commit your changes on top of origin/${branch} instead. ` +
       'If somebody else pushed, ask the user to update from the branch in Publish.'
     );
+  if (state.overwrites)
+    return `After the rebase, a push replaces the commits on ${branch}. Only a person can do that, in Publish.`;
+  // What a force-push drops is often a secret.
+  if (state.dropped.length > 0)
+    return (
+      `It would bring back ${plural(state.dropped.length, 'commit')} that a force-push dropped from ${state.base}. ` +
+      'Only a person can do that, in Publish.'
+    );
   if (obstacles[0]) return obstacles[0].message;
   if (findings.length === 0) return undefined;
   return (
