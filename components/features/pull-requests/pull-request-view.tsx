@@ -16,7 +16,7 @@ import {
   X,
 } from 'lucide-react';
 import { Popover } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { externalUrl } from '@/components/content/references';
 import { api } from '@/components/platform/api';
 import { apiQuery, refresh } from '@/components/platform/queries';
@@ -90,6 +90,7 @@ function Icon({ mark: { icon: Shape, colour } }: { mark: Mark }): ReactNode {
 }
 
 export function PullRequestBadge(): ReactNode {
+  const content = useRef<HTMLDivElement>(null);
   const status = useStatus();
   const pull = status?.pullRequest;
   if (!pull) return null;
@@ -115,6 +116,12 @@ export function PullRequestBadge(): ReactNode {
           align="end"
           sideOffset={6}
           collisionPadding={8}
+          ref={content}
+          // The first button would show its tooltip.
+          onOpenAutoFocus={(event) => {
+            event.preventDefault();
+            content.current?.focus();
+          }}
           aria-label={`The session’s ${FORGES[pull.forge].request}`}
           className="z-50 flex max-h-[80vh] w-96 max-w-[calc(100vw-1rem)] animate-appear flex-col gap-2 overflow-y-auto rounded-lg border bg-raised p-3 shadow-float outline-none"
         >
@@ -151,9 +158,8 @@ function Details({ status, pull }: { status: PullRequestStatus; pull: SessionPul
       <div className="flex min-h-6 items-center gap-1.5 text-xs">
         <Icon mark={STATES[pull.state]} />
         <span className="font-medium">{STATES[pull.state].label}</span>
-        <span className="flex-1 truncate text-muted">
-          into {pull.base}, at {pull.headCommit.slice(0, 8)}
-        </span>
+        <span className="flex-1 truncate text-muted">into {pull.base}</span>
+        <code className="text-muted">{pull.headCommit.slice(0, 8)}</code>
         {drives && (
           <IconButton
             size="sm"
@@ -171,7 +177,8 @@ function Details({ status, pull }: { status: PullRequestStatus; pull: SessionPul
       )}
       {pull.state === 'closed' && (
         <Remark>
-          It was closed without a merge. Reopen it on {name}, or open another {request}.
+          It was closed without a merge. Open another {request}
+          {!pull.branchDeleted && `, or reopen it on ${name}`}.
         </Remark>
       )}
       {pull.branchDeleted && (
@@ -267,7 +274,9 @@ function Row({
         </Outside>{' '}
         <span className="ml-auto shrink-0 text-muted">{mark.label}</span>
       </div>
-      {detail && <p className="ml-[19px] line-clamp-2 text-muted wrap-anywhere">{detail}</p>}
+      {detail && (
+        <p className="ml-[19px] line-clamp-2 text-muted wrap-anywhere">{detail.trim().split(/\n\s*\n/, 1)}</p>
+      )}
     </li>
   );
 }
