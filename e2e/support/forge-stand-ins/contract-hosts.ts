@@ -48,6 +48,10 @@ export interface ContractHost {
   rawComments(target: Target): Awaitable<string[]>;
   review(number: number, by: 'owner' | 'writer', review: NewGiteaReview): Awaitable<unknown>;
   hasPendingReview(number: number): Awaitable<boolean>;
+  /** Only GitLab can. */
+  makeConfidential?(issue: Target): void;
+  /** One that may comment, and may not ask whose it is. GitLab has none. */
+  namelessToken?(): Awaitable<string>;
   /** Gitea has no API for it. */
   resolveThreads?(number: number): void;
   /** Makes a commit on which a job of the forge's own CI fails with this log. */
@@ -111,6 +115,10 @@ async function standIn(kind: 'github' | 'gitlab', files: Files): Promise<Contrac
       );
     },
     hasPendingReview: (number) => pullOf(number).reviews.some(({ verdict }) => verdict === 'PENDING'),
+    makeConfidential(issue) {
+      topicOf(issue).confidential = true;
+    },
+    namelessToken: () => model.addAccount('app', 'write', 'ghs_of_an_app').token,
     resolveThreads(number) {
       for (const thread of pullOf(number).threads) thread.resolved = true;
     },
@@ -190,6 +198,7 @@ async function realGitea(files: Files): Promise<ContractHost> {
       await actAsRunner(gitea.url, owned, log);
       return commit;
     },
+    namelessToken: () => people.owner.createToken(['write:repository', 'write:issue']),
     async deployKeys() {
       const keys = await owned.json(
         z.array(z.object({ title: z.string(), read_only: z.boolean() })),

@@ -247,7 +247,11 @@ export function standInGithub(
     const reviewThreads = { pageInfo: { hasNextPage: false, endCursor: null }, nodes };
     return context.json({ data: { repository: { pullRequest: { reviewThreads } } } });
   });
-  app.get('/api/v3/user', (context) => context.json(user(context.var.account)));
+  app.get('/api/v3/user', (context) => {
+    // An app's token.
+    if (context.var.account.token.startsWith('ghs_')) requireRole(context);
+    return context.json(user(context.var.account));
+  });
   app.get('/api/v3/user/repos', (context) =>
     context.json(paged(context, context.var.account.role === 'none' ? [] : [repo])),
   );

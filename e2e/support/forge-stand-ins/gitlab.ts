@@ -64,6 +64,7 @@ export function standInGitlab(repository: Repository, { name, maxPerPage }: Stan
     title: topic.title,
     description: topic.body,
     state: stateOf(topic),
+    ...(!isPull(topic) && { confidential: topic.confidential ?? false }),
     labels: [...topic.labels],
     author: user(topic.author),
     web_url: `${web}/-/${isPull(topic) ? 'merge_requests' : 'issues'}/${topic.number}`,

@@ -35,6 +35,8 @@ export interface Topic extends Note {
   number: number;
   title: string;
   state: 'open' | 'closed' | 'merged';
+  /** Only GitLab has such issues. */
+  confidential?: boolean;
   labels: Set<string>;
   labelEvents: (Note & { added: boolean })[];
   comments: Note[];

@@ -13,6 +13,7 @@ import { gitea } from './adapters/gitea';
 import { github } from './adapters/github';
 import { gitlab } from './adapters/gitlab';
 import { Api, parseJson } from './api';
+import { ForgeError } from './errors';
 import { Marks } from './marks';
 import { place } from './patches';
 import type {
@@ -33,6 +34,9 @@ const MAX_TEXT_CHARS = 64_000;
 const MAX_TITLE_CHARS = 240;
 const MAX_STATUS_CHARS = 140;
 const LOG_BYTES = 64 * 1024;
+
+/** By API and token. */
+const accountIds = new Map<string, string>();
 
 export type ClientServices = SecretStores & Pick<Core, 'projects'>;
 
@@ -78,8 +82,31 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
     return forge.kind === 'gitlab' ? withoutQuickActions(short) : short;
   }
   const titleOf = async (title: string): Promise<string> => headOf(await scanned(title), MAX_TITLE_CHARS);
-  const marked = (target: Target, text: string, key?: string): string =>
-    marks.add(target, fitted(text).trimEnd(), key);
+  const marked = (target: Target, authorId: string | undefined, text: string, key?: string): string =>
+    marks.add(target, authorId, fitted(text).trimEnd(), key);
+
+  const account = `${forge.apiUrl} ${forge.token}`;
+  /** An app's token, or one without the scope, may not ask whose it is. Its first comment then tells. */
+  async function ownId(): Promise<string | undefined> {
+    try {
+      if (!accountIds.has(account))
+        accountIds.set(account, (await accountClient(outbound, forge).currentUser()).id);
+    } catch (error) {
+      if (!(error instanceof ForgeError) || error.temporary) throw error;
+    }
+    return accountIds.get(account);
+  }
+
+  async function post(
+    target: Target,
+    text: string,
+    key: string | undefined,
+    send: (body: string) => Promise<Comment>,
+  ): Promise<Comment> {
+    const posted = await send(marked(target, await ownId(), await redacted(text), key));
+    accountIds.set(account, posted.author.id);
+    return marks.read(target, posted);
+  }
 
   const client: ForgeClient = {
     ...adapter,
@@ -109,10 +136,19 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
         .filter(({ updatedAt }) => Date.parse(updatedAt) >= from)
         .map((one) => marks.read(target, one));
     },
-    comment: async (target, text, key) =>
-      marks.read(target, await adapter.comment(target, marked(target, await redacted(text), key))),
-    editComment: async (target, id, text, key) =>
-      marks.read(target, await adapter.editComment(target, id, marked(target, await redacted(text), key))),
+    comment: (target, text, key) => post(target, text, key, (body) => adapter.comment(target, body)),
+    async editComment(target, id, text, key) {
+      const { author } = (await client.comments(target)).find((one) => one.id === id && one.own) ?? {};
+      if (!author)
+        throw new ForgeError(
+          'not-found',
+          `${FORGES[forge.kind].name} has no comment ${id} of Berth's there.`,
+        );
+      return marks.read(
+        target,
+        await adapter.editComment(target, id, marked(target, author.id, await redacted(text), key)),
+      );
+    },
 
     async reviews(number) {
       // A reply or a lone inline comment comes wrapped in a review that says nothing.
@@ -132,17 +168,18 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
       const target = onPull(number);
       const redact = await redacting([body, ...comments.map((one) => one.body)]);
       const files = comments.length > 0 ? await adapter.files(number) : [];
+      const authorId = await ownId();
       const inline = new Map<InlineComment, Placed>();
       for (const one of comments) {
         const placed = place(one, files);
-        if (placed) inline.set(one, { ...placed, body: marked(target, redact(one.body)) });
+        if (placed) inline.set(one, { ...placed, body: marked(target, authorId, redact(one.body)) });
       }
       const bodyWith = (refused: Placed[]): string => {
         const rest = comments.filter((one) => {
           const placed = inline.get(one);
           return !placed || refused.includes(placed);
         });
-        return marked(target, redact([body, ...rest.map(listed)].join('\n\n')), key);
+        return marked(target, authorId, redact([body, ...rest.map(listed)].join('\n\n')), key);
       };
       const placed = [...inline.values()];
       try {
@@ -155,10 +192,7 @@ export function forgeClient(services: ClientServices, projectId: string, forge: 
     async reply(number, threadId, text, key) {
       const target = onPull(number);
       try {
-        return marks.read(
-          target,
-          await adapter.reply(number, threadId, marked(target, await redacted(text), key)),
-        );
+        return await post(target, text, key, (body) => adapter.reply(number, threadId, body));
       } catch (error) {
         if (!(error instanceof ReviewPending)) throw error;
         const first = (await adapter.threads(number)).find(({ id }) => id === threadId)?.comments[0];

@@ -254,18 +254,17 @@ describe.each(forgeKind.options)('%s', (kind) => {
     async (sort) => {
       const target = sort === 'issue' ? await openIssue() : onPull(await openPull());
       for (const body of ['one', 'two', 'three', 'four']) await host.comment(target, body);
-      const posted = await clientOf(host.people.writer.token).comment(target, '```\nunclosed', 'proof --> 1');
+      const posted = await clientOf(host.people.reader.token).comment(target, '```\nunclosed', 'proof --> 1');
       expect(posted).toMatchObject({
         own: true,
         key: 'proof --> 1',
         body: '```\nunclosed',
-        author: userOf('writer'),
+        author: userOf('reader'),
       });
       await client.editComment(target, posted.id, 'Passed', 'proof --> 1');
 
       const marked = (await host.rawComments(target)).at(-1);
-      await host.comment(target, `> ${marked}`);
-      await host.comment(target, marked.replace(/\.\w{24}/, `.${'0'.repeat(24)}`));
+      for (const copy of [`> ${marked}`, marked]) await host.comment(target, copy);
       const comments = await client.comments(target);
       expect(comments.slice(0, 5).map(({ body }) => body)).toEqual(['one', 'two', 'three', 'four', 'Passed']);
       expect(comments.map(({ own }) => own)).toEqual([false, false, false, false, true, false, false]);
@@ -275,15 +274,44 @@ describe.each(forgeKind.options)('%s', (kind) => {
       });
       expect(await client.comments(target, comments[0].updatedAt)).toHaveLength(7);
       expect(await client.comments(target, new Date(Date.now() + 60_000).toISOString())).toEqual([]);
-      await expect(client.editComment(target, '999999', 'Lost')).rejects.toMatchObject({
+      await expect(client.editComment(target, comments[6].id, 'Theirs')).rejects.toMatchObject({
         fault: 'not-found',
       });
 
       const elsewhere = await openIssue();
-      await host.comment(elsewhere, marked);
+      await clientOf(host.people.writer.token).comment(target, 'Here', 'key');
+      await host.comment(elsewhere, (await host.rawComments(target)).at(-1));
       expect(await client.comments(elsewhere)).toMatchObject([{ own: false }]);
     },
   );
+
+  if (kind === 'gitlab') {
+    test('reads no confidential issue', async () => {
+      const issue = await openIssue('A hole');
+      const { createdAt } = await client.issue(issue);
+      host.makeConfidential(issue);
+      await expect(client.issue(issue)).rejects.toThrow('confidential');
+      await expect(client.comments(issue)).rejects.toMatchObject({ fault: 'not-found' });
+      expect(JSON.stringify(await client.changedSince(createdAt))).not.toContain('A hole');
+      const attributes = { iid: issue.number, title: 'A hole', confidential: true };
+      for (const payload of [
+        { object_kind: 'issue', object_attributes: attributes },
+        { object_kind: 'note', object_attributes: {}, issue: attributes },
+      ])
+        expect(readEvent(kind, Buffer.from(JSON.stringify(payload)), new Headers())).toEqual({
+          kind: 'other',
+          name: payload.object_kind,
+        });
+    });
+  } else {
+    test('knows the comments of a token that may not ask whose it is, and no other words under their mark', async () => {
+      const [issue, nameless] = [await openIssue(), clientOf(await host.namelessToken())];
+      for (const text of [' Failed\r\nhere ', 'Second']) await nameless.comment(issue, text, 'proof');
+      const [first, second] = await host.rawComments(issue);
+      for (const copy of [first.replace('Failed', 'Passed'), second]) await host.comment(issue, copy);
+      expect((await client.comments(issue)).map(({ own }) => own)).toEqual([true, true, false, false]);
+    });
+  }
 
   test('lets no secret, quick action or endless text out by any way of posting', async () => {
     const text = `Leaks ${SECRET} and ${host.people.owner.token}\n/close\n\r/close\n/clo\rse`;

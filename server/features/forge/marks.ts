@@ -15,21 +15,30 @@ export class Marks {
     private readonly forge: ForgeKind,
   ) {}
 
-  add(target: Target, text: string, key = ''): string {
+  /** Anybody can read a mark, so it holds only under its author. If that is unknown, it holds only for this text. */
+  add(target: Target, authorId: string | undefined, text: string, key = ''): string {
     const encoded = Buffer.from(key).toString('base64url');
-    return `<!-- berth ${encoded}.${this.#sign(target, encoded)} -->\n\n${text}`;
+    return `<!-- berth ${encoded}.${this.#sign(target, encoded, authorId ?? wordsOf(text))} -->\n\n${text}`;
   }
 
   read<Item extends Comment>(target: Target, comment: Item): Item {
     const [mark, encoded = '', signature] = MARK.exec(comment.body) ?? [];
-    if (!mark || signature !== this.#sign(target, encoded)) return comment;
-    const key = Buffer.from(encoded, 'base64url').toString() || undefined;
-    return { ...comment, body: comment.body.slice(mark.length), own: true, key };
+    if (!mark) return comment;
+    const body = comment.body.slice(mark.length);
+    const isSignedFor = (holder: string): boolean => signature === this.#sign(target, encoded, holder);
+    if (!isSignedFor(comment.author.id) && !isSignedFor(wordsOf(body))) return comment;
+    return { ...comment, body, own: true, key: Buffer.from(encoded, 'base64url').toString() || undefined };
   }
 
-  #sign({ kind, number }: Target, encoded: string): string {
+  #sign({ kind, number }: Target, encoded: string, holder: string): string {
     // GitHub and Gitea take a pull request for an issue too.
     const place = this.forge === 'gitlab' ? `${kind} ${number}` : number;
-    return createHmac('sha256', this.secret).update(`${place} ${encoded}`).digest('hex').slice(0, 24);
+    return createHmac('sha256', this.secret)
+      .update(`${place} ${encoded} ${holder}`)
+      .digest('hex')
+      .slice(0, 24);
   }
 }
+
+/** Forges trim a text and change its line ends. */
+const wordsOf = (text: string): string => `text ${text.trim().replaceAll(/\s+/g, ' ')}`;

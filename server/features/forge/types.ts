@@ -194,6 +194,7 @@ export interface ForgeClient {
   setDraft(number: number, draft: boolean): Promise<void>;
   files(number: number): Promise<PullFile[]>;
 
+  /** GitLab's confidential issues are not found, and not listed. */
   issue(target: Target): Promise<Issue>;
   /** Issues and pull requests in any state that changed at or after this time. A change of checks is none. */
   changedSince(time: string): Promise<Issue[]>;
@@ -205,6 +206,7 @@ export interface ForgeClient {
   comments(target: Target, since?: string): Promise<Comment[]>;
   /** It always posts. To post once, first look for the key in `comments`. */
   comment(target: Target, text: string, key?: string): Promise<Comment>;
+  /** Only one of Berth's own. */
   editComment(target: Target, id: string, text: string, key?: string): Promise<Comment>;
 
   reviews(number: number): Promise<Review[]>;

@@ -305,7 +305,9 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
         throw new ForgeError('not-found', `Gitea has no thread ${threadId} on pull request ${number}.`);
       const place = { path: first.path, new_position: first.position, old_position: first.original_position };
       const posted = await commentsOf(number, await submit(number, [{ ...place, body }], {}));
-      return commentOf(posted.find((one) => one.body === body) ?? first);
+      const reply = posted.find((one) => one.body === body) ?? posted.at(-1);
+      if (!reply) throw new ForgeError('not-understood', 'Gitea took the reply, and does not show it.');
+      return commentOf(reply);
     },
 
     async checks(commit) {

@@ -2,7 +2,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import type { Api } from '../api';
-import { hasFault, unlessMissing } from '../errors';
+import { ForgeError, hasFault, unlessMissing } from '../errors';
 import type {
   Check,
   Comment,
@@ -36,7 +36,6 @@ const DRAFT = /^(?:\s*(?:draft:|\[draft\]|\(draft\)))+\s*/i;
 const EVENTS = {
   push_events: true,
   issues_events: true,
-  confidential_issues_events: true,
   merge_requests_events: true,
   note_events: true,
   pipeline_events: true,
@@ -90,8 +89,11 @@ function issueOf(one: z.infer<typeof numbered>): Omit<Issue, 'kind'> {
     updatedAt: one.updated_at,
   };
 }
-const issueOfKind = (kind: Target['kind']): z.ZodType<Issue> =>
-  numbered.transform((one) => ({ kind, ...issueOf(one) }));
+/** Nothing for a confidential one, whose words would reach everybody in the project, and a branch's name. */
+const issueOfKind = (kind: Target['kind']): z.ZodType<Issue | undefined> =>
+  numbered
+    .extend({ confidential: z.boolean().nullish() })
+    .transform((one) => (one.confidential ? undefined : { kind, ...issueOf(one) }));
 
 const pull = numbered
   .extend({
@@ -192,10 +194,12 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
   const requests = `${repo}/merge_requests`;
   const pathOf = ({ kind, number }: Target): string =>
     `${kind === 'pull' ? requests : `${repo}/issues`}/${number}`;
-  const getIssue = (target: Target): Promise<Issue> =>
-    api.get(issueOfKind(target.kind), pathOf(target), {
-      subject: `${target.kind === 'pull' ? 'merge request' : 'issue'} ${target.number}`,
-    });
+  async function getIssue(target: Target): Promise<Issue> {
+    const subject = `${target.kind === 'pull' ? 'merge request' : 'issue'} ${target.number}`;
+    const issue = await api.get(issueOfKind(target.kind), pathOf(target), { subject });
+    if (issue) return issue;
+    throw new ForgeError('not-found', `GitLab's ${subject} is confidential, so Berth does not read it.`);
+  }
   const getPull = (number: number): Promise<Pull> =>
     api.get(pull, `${requests}/${number}`, { subject: `merge request ${number}` });
   const discussions = (number: number): Promise<z.infer<typeof discussion>[]> =>
@@ -303,7 +307,8 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
           if (hasFault(error, 'forbidden')) return [];
           throw error;
         });
-      return oldestFirst([...issues, ...(await api.list(many(issueOfKind('pull')), requests, { query }))]);
+      const pulls = await api.list(many(issueOfKind('pull')), requests, { query });
+      return oldestFirst([...issues, ...pulls].filter((one) => one !== undefined));
     },
     async labelsAdded(target) {
       const events = await api.list(many(labelEvent), `${pathOf(target)}/resource_label_events`);
@@ -448,6 +453,7 @@ const eventTime = z
 const titled = z.object({
   iid: z.int().min(1),
   title: z.string(),
+  confidential: z.boolean().nullish(),
   updated_at: eventTime.optional().catch(undefined),
 });
 const onChange = z.object({
@@ -489,6 +495,7 @@ function eventOf(payload: unknown): ForgeEvent {
   const about = { name, repository: origin?.path_with_namespace };
   if (name === 'merge_request' || name === 'issue' || name === 'work_item') {
     const change = onChange.parse(payload);
+    if (change.object_attributes.confidential) return { ...about, kind: 'other' };
     const {
       iid: number,
       title,
@@ -514,7 +521,7 @@ function eventOf(payload: unknown): ForgeEvent {
   if (name === 'note') {
     const { object_attributes, issue, merge_request } = onNote.parse(payload);
     const on = merge_request ?? issue;
-    if (!on) return { ...about, kind: 'other' };
+    if (!on || on.confidential) return { ...about, kind: 'other' };
     const target = { kind: merge_request ? 'pull' : 'issue', number: on.iid } as const;
     return {
       ...about,
