@@ -37,6 +37,7 @@ export interface ContractHost {
     where?: { branch?: string; from?: string },
   ): Awaitable<string>;
   deleteBranch(branch: string): Awaitable<unknown>;
+  protect(branch: string): Awaitable<unknown>;
   openIssue(title: string, body?: string): Awaitable<number>;
   /** The reader's, from a branch of their fork that has this name. */
   openForkPull(branch: string): Awaitable<number>;
@@ -98,6 +99,7 @@ async function standIn(kind: 'github' | 'gitlab', files: Files): Promise<Contrac
     exchanges,
     commit: (changes, where) => model.commit(changes, where),
     deleteBranch: (branch) => repository.git('branch', '-D', branch),
+    protect: (branch) => model.protectedBranches.add(branch),
     openIssue: (title, body) => model.openIssue(people.writer, title, body).number,
     openForkPull: (branch) => model.openPull(people.reader, 'From a fork', branch, { fork: true }).number,
     close: (target) => model.close(topicOf(target)),
@@ -164,6 +166,7 @@ async function realGitea(files: Files): Promise<ContractHost> {
     people,
     commit: (changes, where) => repository.commit(changes, where),
     deleteBranch: (branch) => repository.deleteBranch(branch),
+    protect: (branch) => owned.call('POST', '/branch_protections', { rule_name: branch }),
     openIssue: (title, body) => repository.openIssue(title, body),
     async openForkPull(branch) {
       await owned.as(people.reader).fork();

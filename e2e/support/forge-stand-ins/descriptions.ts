@@ -88,7 +88,7 @@ export function holdAgainst(description: unknown, prefix: string, exchanges: Exc
       path,
       pattern: new RegExp(
         `^${prefix}${path
-          .replace(/(?<=git\/ref\/)\{ref\}/, '.+')
+          .replace(/(?<=git\/ref\/)\{ref\}|\{branch\}$/, '.+')
           .replaceAll(/\{.*?\}/g, '[^/]+')
           .replaceAll(/[()*]/g, '\\$&')}$`,
       ),

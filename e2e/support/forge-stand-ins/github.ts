@@ -266,6 +266,13 @@ export function standInGithub(
   api.get('/git/ref/heads/:branch{.+}', (context) =>
     context.json({ object: { sha: model.tipOf(context.req.param('branch')) ?? missing() } }),
   );
+  api.get('/branches/:branch{.+}', (context) => {
+    const branch = context.req.param('branch');
+    return context.json({
+      commit: { sha: model.tipOf(branch) ?? missing() },
+      protected: model.protectedBranches.has(branch),
+    });
+  });
   api.post('/keys', async (context) => {
     requireRole(context, 'admin');
     const { title, read_only } = await bodyOf(

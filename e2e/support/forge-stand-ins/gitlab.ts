@@ -241,7 +241,10 @@ export function standInGitlab(repository: Repository, { name, maxPerPage }: Stan
     return context.json({ ...user(account), access_level: LEVELS[account.role] });
   });
   api.get('/repository/branches/:branch', (context) =>
-    context.json({ commit: { id: model.tipOf(context.req.param('branch')) ?? missing() } }),
+    context.json({
+      commit: { id: model.tipOf(context.req.param('branch')) ?? missing() },
+      protected: model.protectedBranches.has(context.req.param('branch')),
+    }),
   );
   api.post('/deploy_keys', async (context) => {
     requireLevel(context, 'admin');

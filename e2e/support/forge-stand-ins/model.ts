@@ -83,6 +83,7 @@ export class ForgeModel extends EventEmitter<{ happened: [Happening] }> {
   readonly topics: Topic[] = [];
   readonly statuses: Status[] = [];
   readonly hooks = new Map<number, { url: string; secret: string; events: string[] }>();
+  readonly protectedBranches = new Set<string>();
   readonly deployKeys: { title: string; write: boolean }[] = [];
   #ids = 1000;
 

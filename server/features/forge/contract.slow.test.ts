@@ -214,6 +214,15 @@ describe.each(forgeKind.options)('%s', (kind) => {
     ).rejects.toMatchObject({ temporary: false });
   });
 
+  test("tells a protected branch, also to a token that is no admin's", async () => {
+    await host.commit({ 'g.txt': '' }, { branch: 'release/1', from: 'main' });
+    await host.protect('release/1');
+    const asker = clientOf(host.people.writer.token);
+    await settled(() =>
+      Promise.all(['release/1', 'main', 'none'].map((branch) => asker.isProtected(branch))),
+    ).toEqual([true, false, undefined]);
+  });
+
   test('lists what changed since a time, and who added each label', async () => {
     const issue = await openIssue('Broken', 'It is.');
     const { createdAt } = await client.issue(issue);

@@ -182,6 +182,8 @@ export interface ForgeClient {
   permissionOf(user: ForgeUser): Promise<Permission>;
   /** Nothing if there is no such branch. */
   branchTip(branch: string): Promise<string | undefined>;
+  /** Whether a rule of the forge guards it. Nothing if the token sees no such branch. */
+  isProtected(branch: string): Promise<boolean | undefined>;
 
   pull(number: number): Promise<Pull>;
   /** Those from exactly this branch of this repository, in any state, newest first. Gitea is searched only among the last 100 closed. */

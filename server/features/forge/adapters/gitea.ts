@@ -211,6 +211,11 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
         return hasFault(error, 'forbidden') ? permissionByLists(person) : (unlessMissing(error) ?? 'none');
       }
     },
+    async isProtected(branch) {
+      const guarded = z.object({ protected: z.boolean() });
+      return (await api.get(guarded, `${repo}/branches/${branchPath(branch)}`).catch(unlessMissing))
+        ?.protected;
+    },
     async branchTip(branch) {
       // It answers with every ref that starts so. `/branches` lags behind a push.
       const ref = z.object({ ref: z.string(), object: z.object({ sha }) });

@@ -235,6 +235,11 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
         .catch(unlessMissing);
       return found?.user.id === person.id ? found.permission : 'none';
     },
+    async isProtected(branch) {
+      const guarded = z.object({ protected: z.boolean() });
+      return (await api.get(guarded, `${repo}/branches/${branchPath(branch)}`).catch(unlessMissing))
+        ?.protected;
+    },
     async branchTip(branch) {
       // Unlike `/branches`, this does not lead on to a branch's new name.
       const ref = z.object({ object: z.object({ sha }) });

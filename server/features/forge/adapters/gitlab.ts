@@ -263,6 +263,14 @@ function repositoryAdapter(api: Api, path: string): RepositoryAdapter {
       if (level >= 30) return 'write';
       return level >= 10 ? 'read' : 'none';
     },
+    async isProtected(branch) {
+      const guarded = z.object({ protected: z.boolean() });
+      return (
+        await api
+          .get(guarded, `${repo}/repository/branches/${encodeURIComponent(branch)}`)
+          .catch(unlessMissing)
+      )?.protected;
+    },
     async branchTip(branch) {
       const tip = z.object({ commit: z.object({ id: sha }) });
       return (
