@@ -31,7 +31,7 @@ export const MAY_NOT_WRITE = {
 function mayNotWrite({ remote, secret }: Source, own?: OwnAccess): string {
   return own
     ? `The linked account ${own.login} may not push to ${remote.url}. It needs write access there, and a token that may write.`
-    : MAY_NOT_WRITE[secret?.kind ?? 'none'];
+    : `${MAY_NOT_WRITE[secret?.kind ?? 'none']}\nWith a forge account linked under Settings, you push as yourself.`;
 }
 
 function pushFailure(error: GitError, source: Source, { branch, as }: Push): Refusal {

@@ -102,19 +102,21 @@ function AccountRow({ userId, account }: { userId: string; account: ForgeAccount
         </p>
         {lapsed && <p className="text-xs text-danger">The link has expired or was revoked.</p>}
       </div>
-      {lapsed && isOwn && (
-        <Opens dialog={(close) => <LinkDialog site={{ kind, url }} onClose={close} />}>
-          <Button size="sm">Link again</Button>
-        </Opens>
-      )}
-      <Confirm
-        title={`Unlink ${login}?`}
-        description={`Berth forgets the token, and projects’ own credentials serve again. It stays valid on ${shortUrl(account)} until it is revoked there.`}
-        action="Unlink"
-        onConfirm={unlink}
-      >
-        <Button size="sm">Unlink</Button>
-      </Confirm>
+      <div className="flex gap-2">
+        {lapsed && isOwn && (
+          <Opens dialog={(close) => <LinkDialog site={{ kind, url }} onClose={close} />}>
+            <Button size="sm">Link again</Button>
+          </Opens>
+        )}
+        <Confirm
+          title={`Unlink ${login}?`}
+          description={`Berth forgets the token, and projects’ own credentials serve again. It stays valid on ${shortUrl(account)} until it is revoked there.`}
+          action="Unlink"
+          onConfirm={unlink}
+        >
+          <Button size="sm">Unlink</Button>
+        </Confirm>
+      </div>
     </li>
   );
 }

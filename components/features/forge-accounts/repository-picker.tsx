@@ -1,4 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { clsx } from 'clsx';
 import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
 import { useUser } from '@/components/platform/account';
 import { Link } from '@/components/platform/link';
@@ -20,11 +21,11 @@ const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 export function RepositoryPicker({ onPick }: Props): ReactNode {
   const accounts = useQuery(apiQuery('/users/{id}/forge-accounts', { id: useUser().id })).data?.accounts;
   const [chosenId, setChosenId] = useState<string>();
-  if (!accounts) return null;
-  const account = accounts.find(({ id }) => id === chosenId) ?? accounts[0];
-  if (!account) {
+  const account = accounts?.find(({ id }) => id === chosenId) ?? accounts?.[0];
+  if (!accounts || !account) {
+    // It keeps its room while it loads, so that the fields below do not jump.
     return (
-      <p className="text-xs text-muted">
+      <p className={clsx('text-xs text-muted', !accounts && 'invisible')}>
         <Link href="/settings" className="rounded-sm text-accent underline">
           Link a forge account
         </Link>{' '}
