@@ -36,7 +36,9 @@ function mayNotWrite({ remote, secret }: Source, own?: OwnAccess): string {
 
 function pushFailure(error: GitError, source: Source, { branch, as }: Push): Refusal {
   const said = withoutToken(error.message, source);
-  const remarks = [...said.matchAll(/^remote: *(\S.*)$/gm)].map(([, line = '']) => line.trim());
+  const remarks = [...said.matchAll(/^remote: *(\S.*)$/gm)]
+    .map(([, line = '']) => line.trim())
+    .filter((line) => line !== 'error:');
   const refuse = (code: string, ...lines: string[]): Refusal =>
     new Refusal(409, code, [...lines, 'Your commits are still in the workspace.'].join('\n'));
 
@@ -44,7 +46,8 @@ function pushFailure(error: GitError, source: Source, { branch, as }: Push): Ref
     return refuse('branch_moved', `${branch} has commits on the remote that this session lacks.`);
   }
   const reason = /^ ! \[remote rejected\] .* \((.+)\)$/m.exec(said)?.[1];
-  if (reason) return refuse('push_rejected', `The remote rejected the push: ${reason}.`, ...remarks);
+  const by = as ? ` by ${as.login}` : '';
+  if (reason) return refuse('push_rejected', `The remote rejected the push${by}: ${reason}.`, ...remarks);
   if (NOT_ALLOWED.test(said)) return refuse('credential_refused', mayNotWrite(source, as), ...remarks);
   if (said.includes('dubious ownership')) {
     return refuse('push_rejected', `${source.remote.url} belongs to another user of the server.`);
