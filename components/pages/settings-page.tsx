@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ApiTokens, OwnAccount } from '@/components/features/accounts';
+import { OwnFollowUp } from '@/components/features/follow-up';
 import { OwnForgeAccounts } from '@/components/features/forge-accounts';
 import { OwnInstructions } from '@/components/features/instructions';
 import { backendLabel, SandboxLacks } from '@/components/features/sandboxes';
@@ -33,6 +34,7 @@ export function SettingsPage(): ReactNode {
       <h1 className="text-xl font-semibold">Settings</h1>
       <OwnAccount />
       <OwnForgeAccounts />
+      <OwnFollowUp />
       <ThemeChoice />
       <OwnInstructions />
       <ApiTokens />
