@@ -40,7 +40,7 @@ describe.each([
         .end(JSON.stringify(body));
     if (request.url === userPath) {
       const grant = grants.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
-      if (!grant) return answer(401, { message: 'Bad credentials' });
+      if (!grant || grant.endsAt < Date.now()) return answer(401, { message: 'Bad credentials' });
       return answer(200, { id: grant.id, login: grant.login, username: grant.login });
     }
     const form = Object.fromEntries(new URLSearchParams(await text(request)));
@@ -57,6 +57,7 @@ describe.each([
     // Each answer voids the code and both of the earlier tokens.
     Object.assign(grant, {
       code: null,
+      endsAt: Date.now() + 120 * MINUTE_MS,
       token: randomUUID(),
       refreshToken: randomUUID(),
       issued: grant.issued + 1,
@@ -151,12 +152,23 @@ describe.each([
     [307, {}, { location: '/elsewhere' }],
   ])('the answer %i to a refresh costs no link', async (...instead) => {
     const { grant, link } = await linked();
-    pass(121);
     grant.instead = instead;
+    pass(100);
+    expect((await links.login(link)).token).toBe(grant.token);
+    pass(21);
     await expect(links.login(link)).rejects.toThrow(`${tokenPath} answered ${instead[0]}`);
     expect(findForgeLink(database, link.id).lapsed).toBe(false);
     grant.instead = undefined;
     expect((await links.login(link)).token).toBe(grant.token);
+  });
+
+  test('a link whose refresh is refused works until its token expires', async () => {
+    const { grant, link } = await linked();
+    grant.instead = [no, { error: 'invalid_client' }];
+    pass(100);
+    expect((await links.login(link)).token).toBe(grant.token);
+    pass(21);
+    await expect(links.login(link)).rejects.toMatchObject({ code: 'link_lapsed' });
   });
 
   test('a new login is followed, another id is not, and an unlinked account is not brought back', async () => {

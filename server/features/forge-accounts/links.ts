@@ -93,8 +93,11 @@ export class Links {
     const isDue = expiresAt !== null && expiresAt - Date.now() < ahead;
     let user = isDue && sealedRefreshToken ? undefined : await this.#userOf(this.#stored(id));
     if (!user && sealedRefreshToken) {
-      await this.#refresh(this.#stored(id));
+      const failure = await this.#refresh(this.#stored(id));
+      // Where an early refresh fails, the old token still serves.
       user = await this.#userOf(this.#stored(id));
+      if (!user && failure)
+        throw failure.code === 'oauth_refused' ? this.#lapse(this.#stored(id), failure.message) : failure;
     }
     const link = this.#stored(id);
     if (user?.id !== link.forgeUserId) throw this.#lapse(link);
@@ -115,16 +118,19 @@ export class Links {
       });
   }
 
-  async #refresh(link: ForgeLink): Promise<void> {
+  /** Gives the reason if the forge gave no new token. */
+  async #refresh(link: ForgeLink): Promise<Refusal | undefined> {
     const refreshToken = opened(this.core.vault, link.sealedRefreshToken);
     if (!refreshToken) throw this.#lapse(link);
-    const tokens = await this.oauth.refresh(link, refreshToken).catch((error: unknown) => {
-      throw error instanceof Refusal && error.code === 'oauth_refused'
-        ? this.#lapse(link, error.message)
-        : error;
-    });
-    const next = { ...tokens, refreshToken: tokens.refreshToken ?? refreshToken };
-    updateForgeLink(this.core.database, link.id, this.#sealed(next));
+    try {
+      const tokens = await this.oauth.refresh(link, refreshToken);
+      const next = { ...tokens, refreshToken: tokens.refreshToken ?? refreshToken };
+      updateForgeLink(this.core.database, link.id, this.#sealed(next));
+      return undefined;
+    } catch (error) {
+      if (error instanceof Refusal) return error;
+      throw error;
+    }
   }
 
   #lapse(link: ForgeLink, cause = ''): Refusal {
