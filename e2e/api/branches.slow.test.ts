@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { call, say } from '@/e2e/model/scripted-model';
 import { rewindable } from '@/e2e/support/checkpoints';
 import { startGitea } from '@/e2e/support/gitea';
+import { addPerson } from '@/e2e/support/people';
 import { ask, publishingSession } from '@/e2e/support/publishing-session.mjs';
 import { createRepository } from '@/e2e/support/repository';
 import { sharedBerth } from '@/e2e/support/shared-berth';
@@ -148,6 +149,22 @@ test("two sessions carry on a colleague's branch, and no rewind, fork, archive o
   expect(project.history('feature')).toEqual(['Begun', 'Work']);
 });
 
+test("without a forge, a developer overwrites no branch of others', and nobody pushes to the remote's default", async () => {
+  const project = await addProject();
+  const { id: projectId, remote } = project;
+  project.colleagueOn('develop', 'Begun', { 'begun.txt': 'begun\n' });
+  await ask(api, 'PATCH', `/projects/${projectId}`, { defaultBranch: 'develop' });
+  const developer = await addPerson(api, { projectId });
+  const session = await publishingSession(model, developer.api, projectId, { branch: 'main' });
+  await session.commit({ 'a.txt': 'a\n' });
+  expect(await session.post('/publish/push')).toMatchObject({ code: 'default_branch' });
+
+  remote.git('checkout', '--quiet', 'develop');
+  const replacing = remote.git('rev-parse', 'main');
+  expect(await session.post('/publish/push', { replacing })).toMatchObject({ code: 'protected_branch' });
+  expect(await session.post('/publish/push')).toMatchObject({ unpushed: 0 });
+});
+
 test("a rebase settles conflicts once, and its push never drops a colleague's commit", async () => {
   const project = await addProject();
   const { remote } = project;
@@ -287,6 +304,13 @@ test("on Gitea, an open pull request is carried on with its base, and a new one 
   await session.post('/publish/push');
   await until('the pull request to move', async () => (await repository.pull(pullRequest)).head.sha === head);
   expect(await session.post('/publish/pull-request', { title: 'Again' })).toMatchObject(carried);
+
+  const rule = { rule_name: 'release', enable_push: true };
+  await repository.call('POST', '/branch_protections', rule);
+  const onRelease = await open(projectId, { branch: 'release' });
+  await onRelease.commit({ 'release.txt': 'unreviewed\n' });
+  expect(await onRelease.post('/publish/push')).toMatchObject({ status: 409, code: 'protected_branch' });
+  expect(await repository.readFile('release.txt', 'release')).toBe('release\n');
 
   await repository.setState(pullRequest, 'closed');
   expect(await create(pullRequest)).toMatchObject({ status: 409, code: 'pull_closed' });

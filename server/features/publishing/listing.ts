@@ -112,7 +112,7 @@ async function read(folder: string, question: Question, means: Scanning): Promis
     changes: changes.slice(0, MAX_CHANGES),
     totalChanges: changes.length,
     findings,
-    pushedFiles: await pushedFiles(folder, { commit, bases, pushedCommit }),
+    pushedFiles: await pushedFiles(folder, { ...question, bases }),
     uncopied: question.overwrites ? await countUncopied(folder, { commit, bases, pushedCommit }) : 0,
   };
 }

@@ -40,6 +40,7 @@ import { type Composed, compose, openOnForge, reasonForDraftOf, templatesOf } fr
 import { push } from './push';
 import { rebasesOf, replay, requireRebasable } from './rebase';
 import { type RecordedAction, recordAction } from './record';
+import { NO_BRANCH_ADVICE } from './shared-branches';
 import { abandonMerge, decideConflict, mergeFrom, replacedOnBranch } from './update';
 
 export interface PublishingServices extends Core {
@@ -302,11 +303,7 @@ export class Publishing {
 
   #obstaclesTo(branch: string, files: PushedFile[]): PushObstacle[] {
     if (branch === this.#mirror.defaultBranch) {
-      const { code, message } = defaultBranchRefused(
-        409,
-        branch,
-        'Fork the session to get a branch for its work, or download it.',
-      );
+      const { code, message } = defaultBranchRefused(409, branch, NO_BRANCH_ADVICE);
       return [{ code, message }];
     }
     return this.services.hooks.flatMap((hooks) => hooks.obstacleToPush?.(this.#session.row, files) ?? []);

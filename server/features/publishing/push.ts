@@ -8,12 +8,11 @@ import {
   type PushListing,
   type PushObstacle,
 } from '@/lib/protocol/publishing';
-import type { Database } from '@/server/db/database';
 import { type SessionRow, updateSession } from '@/server/db/sessions';
+import type { Core } from '@/server/feature';
 import type { Actor, ForgeAccounts } from '@/server/features/forge-accounts';
 import { Refusal } from '@/server/platform/refusal';
 import { withBundle } from '@/server/projects/bundle';
-import type { Projects } from '@/server/projects/projects';
 import { MAY_NOT_WRITE, pushBranch } from '@/server/projects/push';
 import { runScript } from '@/server/projects/workspace-script';
 import type { Executor } from '@/server/sandbox/sandbox';
@@ -25,10 +24,9 @@ import { forgetPush, notePush } from './interrupted-pushes';
 import type { Lister } from './listing';
 import { rebasesOf } from './rebase';
 import type { RecordedAction } from './record';
+import { requireRightToBranch } from './shared-branches';
 
-export interface Pusher {
-  database: Database;
-  projects: Projects;
+export interface Pusher extends Core {
   forgeAccounts: ForgeAccounts;
   row: SessionRow;
   workspace: Executor;
@@ -115,9 +113,18 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     branchStatus = await look();
     requireHead(branchStatus, commit);
     const { branch, base, shared } = branchStatus;
+    const overwrites = branchStatus.overwrites || replacing !== undefined;
+    if (overwrites && publisher.byAgent)
+      throw new Refusal(
+        409,
+        'branch_moved',
+        `The push would replace the commits of ${branch}, which only a person may do.`,
+      );
+    if (branchStatus.pushedCommit)
+      await requireRightToBranch(pusher, publisher, actor, { branch, overwriting: replacing !== undefined });
     const mirror = projects.mirrorOf(row.projectId);
     await withBundle(workspace, mirror, { commit, shared }, async (folder) => {
-      const listing = await lister.listIn(folder, branchStatus, commit);
+      const listing = await lister.listIn(folder, { ...branchStatus, overwrites }, commit);
       const { findings, dropped, unpushed } = listing;
       // The lease holds the remote to this tip, all of whose commits the rebase has taken along.
       if (branchStatus.overwrites && listing.uncopied === 0)
@@ -148,7 +155,8 @@ export async function push(pusher: Pusher, wanted: NewPush): Promise<void> {
     });
   } catch (error) {
     // Where the remote has said no, there is nothing to follow up.
-    if (error instanceof Refusal && error.status === 409) forgetPush(database, row.id);
+    if (error instanceof Refusal && error.status === 409 && error.code !== 'push_failed')
+      forgetPush(database, row.id);
     record({
       action: 'push.failed',
       subject: branchStatus.branch,

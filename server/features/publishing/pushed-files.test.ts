@@ -25,13 +25,17 @@ function start(): Repository {
 }
 
 /** Those that are only in the history are in brackets. */
-async function pathsOf({ path, git }: Repository, pushed: string | null = 'pushed'): Promise<string[]> {
+async function pathsOf(
+  { path, git }: Repository,
+  pushed: string | null = 'pushed',
+  overwrites = false,
+): Promise<string[]> {
   const push = {
     commit: git('rev-parse', 'HEAD'),
     bases: [git('rev-parse', 'main')],
     pushedCommit: pushed && git('rev-parse', pushed),
   };
-  const files = await pushedFiles(join(path, '.git'), push);
+  const files = await pushedFiles(join(path, '.git'), { ...push, overwrites });
   return files.map((file) => (file.inHistoryOnly ? `(${file.path})` : file.path));
 }
 
@@ -93,4 +97,15 @@ test('a rebase may leave out a commit that the base has got, and no other', asyn
   git('merge', '--quiet', '--squash', 'pushed');
   git('commit', '--quiet', '--message', 'Squashed');
   expect(await uncopied()).toBe(0);
+});
+
+test('a push that replaces the tip cannot bring back what a pushed commit took out', async () => {
+  const repository = start();
+  const { git, commit } = repository;
+  commit('Stray', { stray: 'x\n' });
+  git('revert', '--no-edit', 'HEAD');
+  git('branch', '--force', 'pushed');
+  git('reset', '--quiet', '--hard', 'HEAD~');
+  commit('Work', { own: 'own\n' });
+  expect(await pathsOf(repository, 'pushed', true)).toEqual(['own', 'stray']);
 });

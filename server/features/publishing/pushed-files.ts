@@ -16,6 +16,8 @@ interface Push {
   bases: string[];
   /** The branch's tip on the remote. */
   pushedCommit: string | null;
+  /** The push replaces that tip. Otherwise it can succeed only once it has it. */
+  overwrites?: boolean;
 }
 
 const GONE = 'gone';
@@ -67,7 +69,7 @@ async function lastingPaths(folder: string, push: Push): Promise<Set<string>> {
   if (parted === pushedCommit) return changed;
   // What others have pushed, and the workspace has yet to take, is no change of the session's.
   const sinceParting = parted === EMPTY_TREE ? has : await changedSince(folder, parted, push, has);
-  return new Set([...changed].filter((path) => sinceParting.has(path)));
+  return new Set([...changed].filter((path) => sinceParting.has(path) || (push.overwrites && has.has(path))));
 }
 
 /** `folder` has the commit and the mirror's objects. */

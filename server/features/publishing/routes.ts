@@ -86,7 +86,9 @@ export function publishingRoutes(services: PublishingServices): Route[] {
         'counts. 409 `findings` for secrets, conflict markers and files over 20 MB, unless their ids are ' +
         'in `overrule`. 409 also while the plan lacks required approvals, `outside_plan` for files that it does ' +
         "not cover, and `default_branch` if the session's has become that. After a rebase it replaces the " +
-        'commits that were rebased, and gives `branch_moved` if the branch has any others.',
+        'commits that were rebased, and gives `branch_moved` if the branch has any others. For a branch that the ' +
+        "session did not make, the project's credential gets `protected_branch` if the forge protects it, and " +
+        'where no forge can say, if anyone but a maintainer sends `replacing`.',
       access: 'session:drive',
       body: newPush,
       response: publication,
