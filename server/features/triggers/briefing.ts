@@ -5,8 +5,8 @@ import { asMaterial } from '@/lib/text/material';
 import type { Comment, Issue } from '@/server/features/forge';
 import { prompt } from '@/server/platform/prompts';
 import type { Delivery } from './queries';
+import { TEXT_CHARS } from './reading';
 
-const TEXT_CHARS = 12_000;
 const COMMENT_CHARS = 2000;
 const COMMENTS = 10;
 
@@ -24,7 +24,7 @@ function requestOf(delivery: Delivery, person: Author): string {
       : '';
   return (
     `${person.name} mentioned you in ${place}${nameOf(delivery)}. They may direct this session, and this is what they ask:\n` +
-    asMaterial(cutMiddle(text ?? '', TEXT_CHARS))
+    asMaterial(text ?? '')
   );
 }
 

@@ -61,7 +61,7 @@ function triggerRoutes(services: Services): Route[] {
       description:
         'They start a session for a developer or maintainer who has linked their account on the forge, in plan mode ' +
         'and open to the project. What the forge has already starts nothing, and neither does a mention in code, in ' +
-        'a quote, or added by an edit. 409 without a forge and its token.',
+        'a quote, or added by an edit. 409 without a forge and its token, or if another project on the repository has the label or mention.',
       access: 'project:manage',
       body: triggerOptions,
       response: settingsSchema,

@@ -1,4 +1,4 @@
-import { and, asc, desc, eq, isNotNull, isNull, ne, or } from 'drizzle-orm';
+import { and, asc, desc, eq, isNull, ne, sql } from 'drizzle-orm';
 import type { Database } from '@/server/db/database';
 import { finder } from '@/server/db/prepared';
 import { sessions } from '@/server/db/schema/sessions';
@@ -10,6 +10,10 @@ export type Delivery = typeof deliveries.$inferSelect;
 export type NewDelivery = typeof deliveries.$inferInsert;
 
 export const findSettings = finder(triggerSettings, triggerSettings.projectId);
+
+export function allSettings(database: Database): SettingsRow[] {
+  return database.select().from(triggerSettings).all();
+}
 
 export function saveSettings(database: Database, row: SettingsRow): void {
   database
@@ -34,15 +38,21 @@ export function updateDelivery(database: Database, id: number, changes: Partial<
   database.update(deliveries).set(changes).where(eq(deliveries.id, id)).run();
 }
 
-/** Those that wait to be dealt with or answered, oldest first. */
-export function openDeliveries(database: Database, projectId: string): Delivery[] {
-  const isOpen = or(eq(deliveries.status, 'received'), isNotNull(deliveries.answer));
+export function findDelivery(database: Database, id: number): Delivery | undefined {
+  return database.select().from(deliveries).where(eq(deliveries.id, id)).get();
+}
+
+/** The ids of those that wait to be dealt with or answered, oldest first. */
+export function openDeliveries(database: Database, projectId: string): number[] {
+  // Spelt as in its index.
+  const isOpen = sql`(status = 'received' or answer is not null)`;
   return database
-    .select()
+    .select({ id: deliveries.id })
     .from(deliveries)
     .where(and(eq(deliveries.projectId, projectId), isOpen))
     .orderBy(asc(deliveries.id))
-    .all();
+    .all()
+    .map(({ id }) => id);
 }
 
 export function latestDeliveries(database: Database, projectId: string, limit: number): Delivery[] {

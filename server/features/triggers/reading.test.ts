@@ -50,12 +50,15 @@ async function read(
   };
   const wanted = {
     projectId: '',
+    apiUrl: '',
     label: '',
     mention: '@berth',
     since: at(10),
     sessionsUrl: 'https://berth.test/sessions/',
   };
-  return (await readDeliveries(client, pull, wanted)).map(({ key, status }) => `${key} ${status}`);
+  return (await readDeliveries(client, pull, wanted)).map(
+    ({ key, status, text }) => `${key} ${status === 'received' && !text ? 'edited' : status}`,
+  );
 }
 
 test("a mention counts unless it is old, Berth's own or edited, which submitting a review does not make it", async () => {
@@ -63,20 +66,21 @@ test("a mention counts unless it is old, Berth's own or edited, which submitting
     comment('old', 9),
     comment('new', 11),
     { ...comment('own', 12), own: true },
-    comment('edited', 13, 20),
+    comment('changed', 13, 20),
   ];
   const review: Review = { ...comment('review', 20), body: '', verdict: 'commented' };
   const thread = {
     id: 'a',
     resolved: false,
-    comments: [comment('pending', 14, 20), comment('edited', 15, 30)],
+    comments: [comment('pending', 14, 20), comment('changed', 15, 30)],
   };
   expect(await read('@berth', comments, [review], [thread])).toEqual([
     'pull/7/description received',
     'pull/7/comment/new received',
-    'pull/7/comment/edited refused',
+    'pull/7/comment/changed edited',
     'pull/7/thread/pending received',
-    'pull/7/thread/edited refused',
+    'pull/7/thread/changed edited',
+    'pull/7/review/review old',
   ]);
 });
 

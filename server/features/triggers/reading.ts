@@ -1,17 +1,17 @@
 // Finds the labels and mentions on an issue or a pull request, as the forge has them now.
 import type { TriggerOptions } from '@/lib/protocol/triggers';
-import { headOf } from '@/lib/text/cut';
+import { cutMiddle, headOf } from '@/lib/text/cut';
 import type { Comment, ForgeClient, ForgeUser, Issue } from '@/server/features/forge';
 import { mentions } from './mentions';
 import type { NewDelivery } from './queries';
 
 /** A forge may touch a comment just after storing it, as for its attachments. */
 const SAME_MOMENT_MS = 2000;
-const EDITED =
-  'The comment was edited before Berth read it, which others than its author can do. Write a new one.';
+export const TEXT_CHARS = 12_000;
 
 export interface Wanted extends TriggerOptions {
   projectId: string;
+  apiUrl: string;
   since: string;
   /** How the addresses of this server's sessions begin. */
   sessionsUrl: string;
@@ -20,7 +20,7 @@ export interface Wanted extends TriggerOptions {
 type Deed = Pick<NewDelivery, 'cause' | 'key'> & Partial<NewDelivery> & { at: string; by: ForgeUser };
 type Client = Pick<ForgeClient, 'labelsAdded' | 'comments' | 'reviews' | 'threads'>;
 
-const sameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
+export const sameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
 
 /** Oldest first. */
 export async function readDeliveries(client: Client, issue: Issue, wanted: Wanted): Promise<NewDelivery[]> {
@@ -31,6 +31,7 @@ export async function readDeliveries(client: Client, issue: Issue, wanted: Wante
     .sort((one, other) => Date.parse(one.at) - Date.parse(other.at))
     .map(({ by, key, ...deed }) => ({
       projectId: wanted.projectId,
+      apiUrl: wanted.apiUrl,
       key: `${kind}/${number}/${key}`,
       kind,
       number,
@@ -57,35 +58,35 @@ async function mentionsOn(client: Client, issue: Issue, { mention, sessionsUrl }
   const reviews = isPull ? await client.reviews(issue.number) : [];
   const threads = isPull ? await client.threads(issue.number) : [];
 
-  function deedOf(place: string, comment: Comment, threadId?: string): Deed[] {
-    const { id, own, body, author, url, createdAt, updatedAt } = comment;
-    if (own || !mentions(body, mention)) return [];
-    // A review's comments are written first, and change when it is submitted.
-    const submitted = reviews.filter((review) => place !== 'comment' && review.author.id === author.id);
-    const moments = [createdAt, ...submitted.flatMap((review) => [review.createdAt, review.updatedAt])];
-    const isAsWritten = moments.some(
+  /** Others than its author can edit a text, and no forge says who did. So an edited one is not taken as theirs. */
+  function deedOf(key: string, written: Issue | Comment, alsoWrittenAt: string[] = []): Deed {
+    const { body, author, url, createdAt, updatedAt } = written;
+    const isAsWritten = [createdAt, ...alsoWrittenAt].some(
       (at) => Math.abs(Date.parse(at) - Date.parse(updatedAt)) <= SAME_MOMENT_MS,
     );
-    const outcome = isAsWritten ? { text: body } : { status: 'refused' as const, detail: EDITED };
-    return [
-      { cause: 'mention', key: `${place}/${id}`, at: createdAt, by: author, url, threadId, ...outcome },
-    ];
+    const text = isAsWritten ? cutMiddle(body, TEXT_CHARS) : null;
+    return { cause: 'mention', key, at: createdAt, by: author, url, text };
   }
+  const asks = ({ own, body }: Comment): boolean => !own && mentions(body, mention);
+  /** For texts whose edits may not show: one that was read without a mention never counts. */
+  const asFirstRead = (deed: Deed, counts: boolean): Deed =>
+    counts ? deed : { ...deed, status: 'old', text: null };
+  /** A review's comments are written first, and change when it is submitted. */
+  const submittedAt = ({ author }: Comment): string[] =>
+    reviews.flatMap((review) => (review.author.id === author.id ? [review.createdAt, review.updatedAt] : []));
 
-  // No forge says who edited a description, so it counts as it was first read. One that Berth wrote has no mark.
-  const asks = mentions(issue.body, mention) && !(isPull && issue.body.includes(sessionsUrl));
+  // A description that Berth wrote has no mark.
+  const isBerths = isPull && issue.body.includes(sessionsUrl);
   return [
-    {
-      cause: 'mention',
-      key: 'description',
-      at: issue.createdAt,
-      by: issue.author,
-      ...(asks ? { text: issue.body } : { status: 'old' }),
-    },
-    ...comments.flatMap((comment) => deedOf('comment', comment)),
-    ...reviews.flatMap((review) => deedOf('review', review)),
-    ...threads.flatMap((thread) =>
-      thread.comments.flatMap((comment) => deedOf('thread', comment, thread.id)),
+    asFirstRead(deedOf('description', issue), !isBerths && mentions(issue.body, mention)),
+    ...comments.filter(asks).map((comment) => deedOf(`comment/${comment.id}`, comment)),
+    ...reviews.map((review) =>
+      asFirstRead(deedOf(`review/${review.id}`, review, [review.updatedAt]), asks(review)),
+    ),
+    ...threads.flatMap(({ id: threadId, comments: said }) =>
+      said
+        .filter(asks)
+        .map((comment) => ({ ...deedOf(`thread/${comment.id}`, comment, submittedAt(comment)), threadId })),
     ),
   ];
 }

@@ -3,10 +3,12 @@ import type { TriggerOptions } from '@/lib/protocol/triggers';
 import { recordAudit } from '@/server/db/audit';
 import type { Database } from '@/server/db/database';
 import type { Core } from '@/server/feature';
-import { type ForgeClient, forgeClient, requireForge } from '@/server/features/forge';
+import { type Forge, type ForgeClient, forgeClient, forgeOf, requireForge } from '@/server/features/forge';
 import { Refusal } from '@/server/platform/refusal';
 import {
   addDeliveries,
+  allSettings,
+  findDelivery,
   deleteSettings,
   findSettings,
   type NewDelivery,
@@ -14,7 +16,7 @@ import {
   saveSettings,
   updateDelivery,
 } from './queries';
-import { readDeliveries } from './reading';
+import { readDeliveries, sameName } from './reading';
 
 /** How far the forge's clock may be from this server's. */
 const SKEW_MS = 5 * 60_000;
@@ -43,6 +45,7 @@ export async function changeTriggers(
   person: User,
 ): Promise<void> {
   const { database } = core;
+  const client = await clientOf(core, projectId);
   const stored = findSettings(database, projectId);
   const polledAt = stored?.polledAt ?? new Date().toISOString();
   const since = safelyBefore(polledAt);
@@ -50,16 +53,17 @@ export async function changeTriggers(
     options[name] === stored?.[name] ? '' : options[name];
   const wanted = {
     projectId,
+    apiUrl: client.forge.apiUrl,
     since,
     label: ifNew('label'),
     mention: ifNew('mention'),
     sessionsUrl: sessionsUrl(core),
   };
 
-  const client = await clientOf(core, projectId);
   const old: NewDelivery[] = [];
   for (const issue of await client.changedSince(since))
     old.push(...(await readDeliveries(client, issue, wanted)));
+  requireUnused(core, projectId, client.forge, options);
   database.transaction(() => {
     addDeliveries(
       database,
@@ -70,12 +74,33 @@ export async function changeTriggers(
   });
 }
 
+/** Two projects on one repository would each start a session. */
+function requireUnused(
+  core: Core,
+  projectId: string,
+  { apiUrl, repository }: Forge,
+  options: TriggerOptions,
+): void {
+  for (const other of allSettings(core.database)) {
+    const forge = other.projectId === projectId ? undefined : forgeOf(core, other.projectId);
+    if (forge?.apiUrl !== apiUrl || !sameName(forge.repository, repository)) continue;
+    for (const name of ['label', 'mention'] as const) {
+      if (options[name] && sameName(options[name], other[name]))
+        throw new Refusal(
+          409,
+          'trigger_taken',
+          `Another project on ${repository} has the ${name} ${options[name]}. Choose another.`,
+        );
+    }
+  }
+}
+
 export function turnTriggersOff(database: Database, projectId: string, person: User): void {
   if (!findSettings(database, projectId)) return;
   database.transaction(() => {
     deleteSettings(database, projectId);
-    for (const { id, status } of openDeliveries(database, projectId)) {
-      const ending = status === 'received' && {
+    for (const id of openDeliveries(database, projectId)) {
+      const ending = findDelivery(database, id)?.status === 'received' && {
         status: 'refused' as const,
         detail: 'Triggers were turned off.',
       };

@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm';
 import { index, integer, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core';
 import type { TriggerDelivery, TriggerStatus } from '@/lib/protocol/triggers';
 import { projects } from '@/server/db/schema/projects';
@@ -32,11 +33,13 @@ export const triggerDeliveries = sqliteTable(
     number: integer('number').notNull(),
     title: text('title').notNull(),
     url: text('url').notNull(),
+    /** The API that it was read from. On another, the same id is somebody else. */
+    apiUrl: text('api_url').notNull().default(''),
     forgeUserId: text('forge_user_id').notNull(),
     login: text('login').notNull(),
     /** Of a mention in a review thread. */
     threadId: text('thread_id'),
-    /** What the person wrote, until it has been dealt with. */
+    /** What the person wrote, until it has been dealt with. A mention without it may have been edited. */
     text: text('text'),
     /** `old` is what must never start anything, such as what was there when triggers were turned on. */
     status: text('status').$type<TriggerStatus | 'old'>().notNull(),
@@ -49,6 +52,9 @@ export const triggerDeliveries = sqliteTable(
   },
   (table) => [
     uniqueIndex('trigger_deliveries_by_key').on(table.projectId, table.key),
+    index('trigger_deliveries_open')
+      .on(table.projectId)
+      .where(sql`status = 'received' or answer is not null`),
     index('trigger_deliveries_by_session').on(table.sessionId),
   ],
 );

@@ -1,4 +1,5 @@
 // Reads what a hint points to, stores each label and mention once, and carries each stored one to its end.
+import { setImmediate as nextRound } from 'node:timers/promises';
 import { type User, authorOf } from '@/lib/protocol/accounts';
 import { messageOf } from '@/lib/protocol/errors';
 import { TRIGGER_SOURCE } from '@/lib/protocol/triggers';
@@ -10,7 +11,8 @@ import { findSession, type SessionRow, updateSession } from '@/server/db/session
 import type { Core } from '@/server/feature';
 import {
   type ForgeClient,
-  ForgeError,
+  forgeOf,
+  hasFault,
   type Issue,
   type Target,
   unlessMissing,
@@ -25,6 +27,7 @@ import { mentions } from './mentions';
 import {
   addDeliveries,
   type Delivery,
+  findDelivery,
   findSettings,
   openDeliveries,
   saveSettings,
@@ -38,6 +41,8 @@ import { clientOf, safelyBefore, sessionsUrl } from './settings';
 const MAX_FAILURES = 10;
 /** Forges keep times to the second, so a reading this soon after a change may have missed another. */
 const SETTLED_MS = 2000;
+const EDITED =
+  'This mention may have been edited before Berth read it, so nothing was started. Write it in a new comment.';
 
 export interface TriggerServices extends Core {
   forgeAccounts: ForgeAccounts;
@@ -49,7 +54,12 @@ type StartListener = (sessionId: string, owner: User) => void;
 
 /** Nobody who may not work here gets an answer, so a stranger cannot make Berth write. */
 const silently = (detail: string): Outcome => ({ status: 'refused', detail });
+const aloud = (detail: string): Outcome => ({ status: 'refused', detail, answer: detail });
 const messageIdOf = ({ id }: Delivery): string => `trigger-${id}`;
+const isOpen = (delivery?: Delivery): delivery is Delivery =>
+  delivery?.status === 'received' || !!delivery?.answer;
+/** No other request would fare better. */
+const stopsAll = (error: unknown): boolean => hasFault(error, 'rate-limit') || hasFault(error, 'bad-token');
 const isTemporary = (error: unknown): boolean => !(error instanceof Refusal) || error.status >= 500;
 
 export class Triggers {
@@ -73,32 +83,34 @@ export class Triggers {
 
   async hear({ projectId, issue, pull }: Hint, signal: AbortSignal): Promise<string | undefined> {
     const client = await clientOf(this.services, projectId);
-    if (pull !== undefined) await this.#readOne(client, projectId, { kind: 'pull', number: pull });
-    else if (issue !== undefined) await this.#readOne(client, projectId, { kind: 'issue', number: issue });
-    else await this.#poll(client, projectId, signal);
+    const errors: unknown[] = [];
+    /** One issue or delivery that fails holds up no other. */
+    const note = (error: unknown): void => {
+      signal.throwIfAborted();
+      if (stopsAll(error)) throw error;
+      errors.push(error);
+    };
+    if (pull !== undefined)
+      await this.#readOne(client, projectId, { kind: 'pull', number: pull }).catch(note);
+    else if (issue !== undefined)
+      await this.#readOne(client, projectId, { kind: 'issue', number: issue }).catch(note);
+    else await this.#poll(client, projectId, note, signal).catch(note);
 
     const { database } = this.services;
-    const told: string[] = [];
-    const errors: unknown[] = [];
-    for (const { id } of openDeliveries(database, projectId)) {
+    const told = new Set<string>();
+    const finish = async (id: number): Promise<void> => {
+      await nextRound(undefined, { signal });
       // Read again before each step, since triggers can be turned off during any wait.
-      const current = (): Delivery | undefined =>
-        openDeliveries(database, projectId).find((one) => one.id === id);
-      try {
-        for (let delivery = current(); delivery; delivery = current()) {
-          signal.throwIfAborted();
-          const changes = await this.#step(client, delivery, signal);
-          updateDelivery(database, id, { ...changes, text: null, failures: 0 });
-          if (changes.detail) told.push(changes.detail);
-        }
-      } catch (error) {
-        signal.throwIfAborted();
-        if (error instanceof ForgeError && error.fault === 'rate-limit') throw error;
-        errors.push(error);
-      }
-    }
+      const delivery = findDelivery(database, id);
+      if (!isOpen(delivery)) return;
+      const changes = await this.#step(client, delivery, signal);
+      updateDelivery(database, id, { ...changes, text: null, failures: 0 });
+      if (changes.detail) told.add(changes.detail);
+      return finish(id);
+    };
+    for (const id of openDeliveries(database, projectId)) await finish(id).catch(note);
     if (errors.length > 0) throw errors[0];
-    return told.join(' ') || undefined;
+    return headOf([...told].join(' '), 1000) || undefined;
   }
 
   async #readOne(client: ForgeClient, projectId: string, target: Target): Promise<void> {
@@ -106,18 +118,31 @@ export class Triggers {
     if (issue) await this.#store(client, projectId, issue);
   }
 
-  async #poll(client: ForgeClient, projectId: string, signal: AbortSignal): Promise<void> {
+  async #poll(
+    client: ForgeClient,
+    projectId: string,
+    note: (error: unknown) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { database } = this.services;
     const before = findSettings(database, projectId);
     if (!before) return;
-    const polledAt = new Date().toISOString();
+    let polledAt = new Date().toISOString();
     const read = new Map<string, { at: number; settled: boolean }>();
     for (const issue of await client.changedSince(safelyBefore(before.polledAt))) {
       signal.throwIfAborted();
       const state = `${issue.kind} ${issue.number} ${issue.updatedAt}`;
       const { at = Date.now(), settled } = this.#read.get(projectId)?.get(state) ?? {};
       read.set(state, { at, settled: Date.now() - at > SETTLED_MS });
-      if (!settled) await this.#store(client, projectId, issue).catch(unlessMissing);
+      if (settled) continue;
+      try {
+        await this.#store(client, projectId, issue).catch(unlessMissing);
+      } catch (error) {
+        note(error);
+        read.delete(state);
+        // What may yet be read is looked for again.
+        if (hasFault(error, 'unavailable') || hasFault(error, 'forbidden')) polledAt = before.polledAt;
+      }
     }
     this.#read.set(projectId, read);
     const now = findSettings(database, projectId);
@@ -129,7 +154,11 @@ export class Triggers {
     const { database } = this.services;
     const before = findSettings(database, projectId);
     if (!before) return;
-    const found = await readDeliveries(client, issue, { ...before, sessionsUrl: sessionsUrl(this.services) });
+    const found = await readDeliveries(client, issue, {
+      ...before,
+      apiUrl: client.forge.apiUrl,
+      sessionsUrl: sessionsUrl(this.services),
+    });
     const now = findSettings(database, projectId);
     if (now && !isSame(before, now)) return this.#store(client, projectId, issue);
     if (now) addDeliveries(database, found);
@@ -138,18 +167,16 @@ export class Triggers {
   /** Each step can be repeated. It rejects for as long as another try is worth making. */
   async #step(client: ForgeClient, delivery: Delivery, signal: AbortSignal): Promise<Partial<Delivery>> {
     const { database, settings } = this.services;
-    const { id, projectId, status, answer, failures } = delivery;
+    const { id, projectId, key, status, answer, failures } = delivery;
     try {
       if (status === 'received') return await this.#act(client, delivery);
-      const key = `trigger-${id}`;
       const posted = (await client.comments(delivery)).some((comment) => comment.key === key);
       if (answer && !posted) await client.comment(delivery, answer, key);
       return { answer: null };
     } catch (error) {
       signal.throwIfAborted();
-      const mayPass = isTemporary(error) || (error instanceof ForgeError && error.fault === 'bad-token');
-      if (error instanceof ForgeError && error.fault === 'rate-limit') throw error;
-      if (mayPass && failures < MAX_FAILURES) {
+      if (stopsAll(error)) throw error;
+      if (isTemporary(error) && failures < MAX_FAILURES) {
         updateDelivery(database, id, { failures: failures + 1 });
         throw error;
       }
@@ -169,6 +196,8 @@ export class Triggers {
   async #act(client: ForgeClient, delivery: Delivery): Promise<Outcome> {
     const { database, forgeAccounts } = this.services;
     const { projectId, forgeUserId, login } = delivery;
+    if (forgeOf(this.services, projectId)?.apiUrl !== delivery.apiUrl)
+      return silently("The project's forge has been changed since, so nothing was started.");
     const person = forgeAccounts.personFor(projectId, forgeUserId);
     if (!person) return silently(`No active account in Berth is linked to ${login}, so nothing was started.`);
     if (!roleMay(roleIn(database, person, projectId), 'work'))
@@ -176,17 +205,21 @@ export class Triggers {
         `${person.name} is no developer or maintainer of this project, so nothing was started.`,
       );
 
-    const issue = await client.issue(delivery);
+    const [issue, comments] = await Promise.all([client.issue(delivery), client.comments(delivery)]);
     // With a session it is one that a killed server began.
     if (!delivery.sessionId) {
-      const atWork = this.#sessionAt(delivery);
+      // As after a backup is restored.
+      if (comments.some(({ key }) => key === delivery.key))
+        return silently('Berth has answered this before.');
+      if (delivery.cause === 'mention' && delivery.text === null) return aloud(EDITED);
+      const atWork = this.#sessionAt(delivery, person);
       if (atWork) return this.#steer(delivery, person, atWork);
-      if (issue.state !== 'open') {
-        const detail = `The ${issue.kind === 'issue' ? 'issue' : 'pull request'} is closed, so nothing was started.`;
-        return { status: 'refused', detail, answer: detail };
-      }
+      if (issue.state !== 'open')
+        return aloud(
+          `The ${issue.kind === 'issue' ? 'issue' : 'pull request'} is closed, so nothing was started.`,
+        );
     }
-    const text = taskOf(delivery, person, issue, await client.comments(issue));
+    const text = taskOf(delivery, person, issue, comments);
     const sessionId = delivery.sessionId ?? (await this.#open(delivery, person, issue));
     this.#send(sessionId, delivery, person, text);
     const url = sessionsUrl(this.services) + sessionId;
@@ -197,14 +230,20 @@ export class Triggers {
     };
   }
 
-  #sessionAt(delivery: Delivery): SessionRow | undefined {
+  /** Of several, the person's own, or else one that they may drive. */
+  #sessionAt(delivery: Delivery, person: User): SessionRow | undefined {
     const { database, pullRequests } = this.services;
     const { projectId, kind, number } = delivery;
     const ids = [
       ...(kind === 'pull' ? pullRequests.sessionsOf(projectId, number) : []),
       ...sessionsAt(database, projectId, delivery),
     ];
-    return ids.flatMap((id) => findSession(database, id) ?? []).find(({ archivedAt }) => !archivedAt);
+    const rows = ids.flatMap((id) => findSession(database, id) ?? []);
+    return (
+      rows.find(({ ownerId }) => ownerId === person.id) ??
+      rows.find((row) => findRights(database, person, row)?.drive) ??
+      rows[0]
+    );
   }
 
   #steer(delivery: Delivery, person: User, session: SessionRow): Outcome {

@@ -1,0 +1,2 @@
+ALTER TABLE `trigger_deliveries` ADD `api_url` text DEFAULT '' NOT NULL;--> statement-breakpoint
+CREATE INDEX `trigger_deliveries_open` ON `trigger_deliveries` (`project_id`) WHERE status = 'received' or answer is not null;
