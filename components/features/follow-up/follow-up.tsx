@@ -60,7 +60,8 @@ function summaryOf({ enabled, rounds, needsPerson }: FollowUp): string {
 /** An item of the status bar, while the session has a pull request to follow or waits for one. */
 export function FollowUpStatus(): ReactNode {
   const { state, wanted, set, owns, drives } = useFollowUp();
-  if (!state || (!state.enabled && state.pullRequest === undefined)) return null;
+  const archived = useSession((view) => view.state?.archivedAt);
+  if (!state || archived || (!state.enabled && state.pullRequest === undefined)) return null;
   return (
     <Popover.Root>
       <Popover.Trigger

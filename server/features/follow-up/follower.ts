@@ -66,11 +66,13 @@ export class Follower {
     return this.#archiving(() => archiveMerged(this.services, id, pull, this.#stopping.signal));
   }
 
-  /** How long until the next try. */
-  #waitAfter(id: string, error: unknown): number {
+  /** How long until the next try. A lasting refusal waits for the next change. */
+  #waitAfter(id: string, error: unknown): number | 'done' {
     if (error instanceof Refusal && ['busy', 'agent_working'].includes(error.code)) return GATHER_MS;
     if (!this.#stopping.signal.aborted)
       logger.warn({ err: error, session: id }, 'A pull request could not be followed up');
+    if (error instanceof ForgeError ? !error.temporary : error instanceof Refusal && error.status < 500)
+      return 'done';
     return Math.max(RETRY_MS, (error instanceof ForgeError && error.waitMs) || 0);
   }
 }

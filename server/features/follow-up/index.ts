@@ -7,6 +7,7 @@ import type { Feature } from '@/server/feature';
 import { defineRoute, type Route } from '@/server/http/route';
 import { Refusal } from '@/server/platform/refusal';
 import { Follower } from './follower';
+import { leaveUnarchived } from './merge';
 import { findFollowUp, isOnByDefault, setDefault, turnOff, turnOn, unarchivedSessionIds } from './queries';
 import type { FollowUpServices } from './rounds';
 import { followUps } from './tables';
@@ -18,7 +19,9 @@ export function followUpFeature(services: FollowUpServices): Feature {
   const announce = live.announcer('/sessions/{id}/follow-up');
   onWrite(database, followUps.sessionId, announce);
   onStatement(database, 'UPDATE OF owner_id ON sessions', 'new.id', announce);
-  pullRequests.subscribe(({ session }) => {
+  pullRequests.subscribe(({ session, before, now }) => {
+    // It may have been merged long ago, as before an upgrade.
+    if (!before && now.state === 'merged') leaveUnarchived(services, session.id, now);
     announce(session.id);
     follower.look(session.id);
   });

@@ -8,13 +8,29 @@ import { branchStatusOf } from '@/server/features/publishing';
 import { fetchHead } from '@/server/features/review';
 import { Refusal } from '@/server/platform/refusal';
 import { countBeyond, knownCommits } from '@/server/projects/mirror-contents';
-import { doneKeys, markDone } from './queries';
+import { doneKeys, lastRestoredAt, markDone } from './queries';
 import { type FollowUpServices, isBusy, type Progress } from './rounds';
 
 const keyOf = ({ number }: SessionPullRequest): string => `${number}/merged`;
 
 export function awaitsArchive({ database }: FollowUpServices, id: string, pull: SessionPullRequest): boolean {
   return pull.state === 'merged' && !doneKeys(database, id).has(keyOf(pull));
+}
+
+export function leaveUnarchived({ database }: FollowUpServices, id: string, pull: SessionPullRequest): void {
+  markDone(database, id, [keyOf(pull)]);
+}
+
+/** An archived session's pull request is not read, so its merge is heard of only after a restore. */
+async function isRestoredSince(
+  { database, pullRequests }: FollowUpServices,
+  id: string,
+  { number }: SessionPullRequest,
+): Promise<boolean> {
+  const restoredAt = lastRestoredAt(database, id);
+  if (!restoredAt) return false;
+  const { updatedAt } = await (await pullRequests.readerOf(id)).pull(number);
+  return Date.parse(restoredAt) > Date.parse(updatedAt);
 }
 
 export async function archiveMerged(
@@ -32,6 +48,10 @@ export async function archiveMerged(
   const keep = (why: string): void =>
     tellOnce(keyOf(pull), 'warning', `The session was not archived, because ${why}`);
 
+  if (await isRestoredSince(services, id, pull)) {
+    leaveUnarchived(services, id, pull);
+    return 'done';
+  }
   // A killed server may have left an archive half made.
   await sessions.get(id).workspace.settled();
   const { row } = sessions.get(id);

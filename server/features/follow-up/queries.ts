@@ -1,6 +1,7 @@
-import { eq, isNull } from 'drizzle-orm';
+import { and, desc, eq, isNull } from 'drizzle-orm';
 import type { Database } from '@/server/db/database';
 import { finder } from '@/server/db/prepared';
+import { auditLog } from '@/server/db/schema/audit';
 import { sessions } from '@/server/db/schema/sessions';
 import type { SessionRow } from '@/server/db/sessions';
 import { followedUp, followUpDefaults, followUps } from './tables';
@@ -46,6 +47,15 @@ export const isOnByDefault = (database: Database, userId: string): boolean =>
 export function setDefault(database: Database, userId: string, enabled: boolean): void {
   if (enabled) database.insert(followUpDefaults).values({ userId }).onConflictDoNothing().run();
   else database.delete(followUpDefaults).where(eq(followUpDefaults.userId, userId)).run();
+}
+
+export function lastRestoredAt(database: Database, sessionId: string): string | undefined {
+  return database
+    .select({ at: auditLog.at })
+    .from(auditLog)
+    .where(and(eq(auditLog.sessionId, sessionId), eq(auditLog.action, 'session.restored')))
+    .orderBy(desc(auditLog.id))
+    .get()?.at;
 }
 
 export function unarchivedSessionIds(database: Database): string[] {

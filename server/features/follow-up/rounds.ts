@@ -1,5 +1,6 @@
 // Hands a resting agent what is new on its pull request, or asks for a person.
 import { authorOf } from '@/lib/protocol/accounts';
+import { messageOf } from '@/lib/protocol/errors';
 import { type EventPayload, MAIN_AGENT } from '@/lib/protocol/events';
 import { FOLLOW_UP_SOURCE, MAX_ROUNDS } from '@/lib/protocol/follow-up';
 import { isOpen, type SessionPullRequest } from '@/lib/protocol/pull-requests';
@@ -60,6 +61,8 @@ function reasonToStop({ database, models }: FollowUpServices, { row, followUp }:
   return end?.outcome === 'interrupted' && end.seq > followUp.seq ? 'The agent was stopped.' : undefined;
 }
 
+const withoutLog = (error: unknown): string => `Its log could not be read: ${messageOf(error)}`;
+
 export async function followUpOn(services: FollowUpServices, id: string): Promise<Progress> {
   const { pullRequests } = services;
   const logs = new Map<string, string>();
@@ -75,7 +78,8 @@ export async function followUpOn(services: FollowUpServices, id: string): Promis
     const reason = reasonToStop(services, due);
     const unread = due.feedback.failures.find(({ key }) => !logs.has(key));
     if (reason) stop(services, due, reason);
-    else if (unread) logs.set(unread.key, await pullRequests.failedLog(due.row, unread.check));
+    else if (unread)
+      logs.set(unread.key, await pullRequests.failedLog(due.row, unread.check).catch(withoutLog));
     else begin(services, due, logs);
   }
   await askForPerson(services, id);
