@@ -390,5 +390,11 @@ test.each([
     const { text } = await until('a round', async () => (await messagesIn(sessionId))[1]);
     expect(text).toMatch(/has 1 failed check\. .*expected 3, got 4/s);
     expect(text.length).toBeLessThan(10_000);
+
+    forge.comment(developer, issue, '@berth as somebody changed it').updatedAt = new Date(
+      Date.now() + 10_000,
+    ).toISOString();
+    await ok(api, 'POST', `/projects/${id}/webhook/polls`);
+    expect(issue.comments.at(-1)?.body).toContain('may have been edited');
   },
 );
