@@ -68,7 +68,7 @@ test("a mention counts unless it is old, Berth's own or edited, which submitting
     { ...comment('own', 12), own: true },
     comment('changed', 13, 20),
   ];
-  const review: Review = { ...comment('review', 20), body: '', verdict: 'commented' };
+  const review: Review = { ...comment('review', 20), verdict: 'commented' };
   const thread = {
     id: 'a',
     resolved: false,
@@ -80,7 +80,7 @@ test("a mention counts unless it is old, Berth's own or edited, which submitting
     'pull/7/comment/changed edited',
     'pull/7/thread/pending received',
     'pull/7/thread/changed edited',
-    'pull/7/review/review old',
+    'pull/7/review/review edited',
   ]);
 });
 

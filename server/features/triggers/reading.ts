@@ -68,7 +68,7 @@ async function mentionsOn(client: Client, issue: Issue, { mention, sessionsUrl }
     return { cause: 'mention', key, at: createdAt, by: author, url, text };
   }
   const asks = ({ own, body }: Comment): boolean => !own && mentions(body, mention);
-  /** For texts whose edits may not show: one that was read without a mention never counts. */
+  /** For a description, whose edits may not show: one that was read without a mention never counts. */
   const asFirstRead = (deed: Deed, counts: boolean): Deed =>
     counts ? deed : { ...deed, status: 'old', text: null };
   /** A review's comments are written first, and change when it is submitted. */
@@ -80,9 +80,8 @@ async function mentionsOn(client: Client, issue: Issue, { mention, sessionsUrl }
   return [
     asFirstRead(deedOf('description', issue), !isBerths && mentions(issue.body, mention)),
     ...comments.filter(asks).map((comment) => deedOf(`comment/${comment.id}`, comment)),
-    ...reviews.map((review) =>
-      asFirstRead(deedOf(`review/${review.id}`, review, [review.updatedAt]), asks(review)),
-    ),
+    // No forge shows whether a review's own text was edited.
+    ...reviews.filter(asks).map((review) => ({ ...deedOf(`review/${review.id}`, review), text: null })),
     ...threads.flatMap(({ id: threadId, comments: said }) =>
       said
         .filter(asks)
