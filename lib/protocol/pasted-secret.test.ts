@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { forgeChanges } from './forge';
 import { mcpServerDraft } from './mcp';
 import { newEndpoint } from './models';
 import { oidcChange } from './oidc';
 import { gitCredential } from './projects';
-import { forgeChanges } from './publishing';
 import { variableDraft } from './variables';
 
 test.each([

@@ -7,13 +7,12 @@ import { OidcConfiguration } from '@/server/auth/oidc/configuration';
 import { openDatabase } from '@/server/db/database';
 import { savePolicy } from '@/server/db/policies';
 import { saveVariable } from '@/server/db/project-variables';
-import { users } from '@/server/db/schema/accounts';
 import { mcpServers } from '@/server/db/schema/mcp';
 import { projects } from '@/server/db/schema/projects';
 import { forgeFeature } from '@/server/features/forge';
 import { saveForge } from '@/server/features/forge/settings';
-import { reviewFeature } from '@/server/features/review';
-import { reviewSettings } from '@/server/features/review/tables';
+import { webhooksFeature } from '@/server/features/webhooks';
+import { incomingWebhooks } from '@/server/features/webhooks/tables';
 import { LiveRoutes } from '@/server/http/socket/live-routes';
 import { readSettings } from '@/server/platform/settings';
 import { openVault } from '@/server/platform/vault';
@@ -44,12 +43,9 @@ for (const [name, value] of Object.entries({
   saveVariable(database, { projectId: 'shop', name, secret: true, value });
 saveVariable(database, { projectId: 'shop', name: 'REGION', secret: false, value: 'europe-north' });
 saveForge(database, { projectId: 'shop', kind: 'github', apiUrl: '', token: vault.seal('token-for-pulls') });
-const owner = { id: 'owner', name: 'Owner', email: 'owner@example.com' };
-database.insert(users).values(owner).run();
-const hook = { secret: vault.seal('secret-for-webhooks'), drafts: false, outsiders: false };
 database
-  .insert(reviewSettings)
-  .values({ projectId: 'shop', ownerId: owner.id, ...hook })
+  .insert(incomingWebhooks)
+  .values({ projectId: 'shop', secret: vault.seal('secret-for-webhooks'), forReviews: false })
   .run();
 const sealedSecrets = {
   Authorization: vault.seal('Bearer token-for-mcp'),
@@ -65,8 +61,8 @@ const provider = {
   sealedSecret: vault.seal('secret-for-sign-on'),
 };
 savePolicy(database, { topic: 'oidc' }, { provider });
-const core = { database, vault, live: new LiveRoutes(database, new AccessChanges()) };
-const secretSources = [forgeFeature, reviewFeature].map((feature) => feature(core).secrets);
+const core = { database, vault, settings, live: new LiveRoutes(database, new AccessChanges()) };
+const secretSources = [forgeFeature, webhooksFeature].map((feature) => feature(core).secrets);
 const scanner = scannerFor({ database, vault, settings, secretSources }, 'shop');
 
 test('the sign-on secret is read from where signing on keeps it', () => {

@@ -33,7 +33,7 @@ describe.each([
   { kind: 'gitlab', paths: ['/oauth/authorize', '/oauth/token', '/api/v4/user'], no: 400 },
 ])('$kind', async ({ kind, paths: [authorizePath, tokenPath, userPath], no }) => {
   const grants = [];
-  const server = createServer(async (request, response) => {
+  const serve = async (request, response) => {
     const answer = (status, body, headers = {}) =>
       response
         .writeHead(status, { 'content-type': 'application/json', ...headers })
@@ -63,7 +63,8 @@ describe.each([
       issued: grant.issued + 1,
     });
     return answer(200, { access_token: grant.token, refresh_token: grant.refreshToken, expires_in: 7200 });
-  });
+  };
+  const server = createServer((request, response) => void serve(request, response));
   const host = `127.0.0.1:${await listen(server)}`;
   afterAll(() => void server.close());
 
