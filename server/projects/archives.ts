@@ -2,6 +2,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { REMOVE_LOCKS } from '@/lib/executor/git-locks';
 import { unpackFiles } from '@/lib/executor/backup';
 import { writeFile } from '@/lib/executor/files';
 import { STATE_FOLDER } from '@/lib/executor/operation';
@@ -10,15 +11,7 @@ import type { Executor } from '@/server/sandbox/sandbox';
 import { type Checkout, identityOf, SET_IDENTITY } from './check-out';
 import { knownCommits, pinCommit } from './mirror-contents';
 import { sendCommits } from './send-commits';
-import {
-  MEGABYTE,
-  REMOVE_LOCKS,
-  readScript,
-  runScript,
-  saveScript,
-  TRANSIT,
-  withTransitFile,
-} from './workspace-script';
+import { MEGABYTE, readScript, runScript, saveScript, TRANSIT, withTransitFile } from './workspace-script';
 
 /** The commit that a session began at, and the mirror that keeps it. */
 export interface Start {

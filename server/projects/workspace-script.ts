@@ -28,8 +28,6 @@ const KILLED = [null, 137, 143];
 /** The script was cut short, so it had no chance to clean up. */
 export class ScriptKilled extends Refusal {}
 
-export { REMOVE_LOCKS } from '@/lib/executor/git-locks';
-
 /**
  * Defines `snapshot`, which prints a tree of the files as they are, and leaves the person's index alone.
  * `git add` would store an untracked repository as a bare link, or fail on it, so its files are named one by one.

@@ -1,6 +1,7 @@
 // Berth's own git commands that write to a workspace. Each holds the lock, and has an intent that says how to repair it.
+import { REMOVE_LOCKS } from '@/lib/executor/git-locks';
 import type { ProjectMirror } from '@/server/projects/upstream';
-import { REMOVE_LOCKS, ScriptKilled } from '@/server/projects/workspace-script';
+import { ScriptKilled } from '@/server/projects/workspace-script';
 import { type Executor, SandboxError } from '@/server/sandbox/sandbox';
 import type { Intent, Intents } from '@/server/session/intents';
 import type { BranchStatus } from './branch-status';
