@@ -153,7 +153,9 @@ test('an admin connects an identity provider, and someone at an allowed domain s
     await signInAs('outsider');
     await expect(page.getByRole('main').getByRole('alert')).toContainText('Ask an admin to invite you');
     await signInAs('insider');
-    await expect(page.getByRole('region', { name: 'Account' })).toContainText('insider@acme.example');
+    await expect(page.getByRole('region', { name: 'Account', exact: true })).toContainText(
+      'insider@acme.example',
+    );
   } finally {
     await berth.api.request('DELETE', '/oidc');
     provider.close();

@@ -22,7 +22,7 @@ export class AccountPages {
   }
 
   async signOut(): Promise<void> {
-    await this.page.getByRole('button', { name: 'Account' }).click();
+    await this.page.getByRole('button', { name: 'Account', exact: true }).click();
     await this.page.getByRole('menuitem', { name: 'Sign out' }).click();
     await this.page.waitForURL('**/sign-in');
   }
