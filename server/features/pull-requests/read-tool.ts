@@ -58,7 +58,9 @@ export function readTool(services: ToolServices): Tool<Input> {
         const wanted = number ?? (await ownNumber(session.id));
         if (what === 'issue') {
           const target = { kind: 'issue', number: wanted } as const;
-          const [issue, comments] = await Promise.all([client.issue(target), client.comments(target)]);
+          // The issue first: for the comments of one that does not exist, Gitea answers 500.
+          const issue = await client.issue(target);
+          const comments = await client.comments(target);
           return { content: await page(issueText(issue, comments)) };
         }
         const pull = await client.pull(wanted);
